@@ -1,0 +1,1 @@
+//! Files, facts, name resolution and the census.

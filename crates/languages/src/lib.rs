@@ -1,0 +1,1 @@
+//! One folder per language: syntax to facts, and its binding rules.

@@ -1,0 +1,1 @@
+//! Child processes: language servers and the tools around them.

@@ -1,0 +1,1 @@
+//! The only writer of sources: lock, tokens, journal, recovery and undo.

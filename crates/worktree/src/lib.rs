@@ -1,0 +1,1 @@
+//! Read-only, contained access to a working tree.
