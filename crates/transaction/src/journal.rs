@@ -1,0 +1,71 @@
+//! What an operation is about to do. It is on disk before the tree is touched.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use recut_model::Refusal;
+use serde::{Deserialize, Serialize};
+
+use crate::Store;
+use crate::format::{Stored, blocked, is_id};
+use crate::record::{Record, Side, Slot};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Journal {
+    /// The operation has committed once the history names this id.
+    pub id: String,
+    pub record: String,
+    pub summary: String,
+    /// The side that the files are going to.
+    pub target: Side,
+    /// Indexes into the record's files, in the order of writing.
+    pub files: Vec<usize>,
+    /// Folders that the operation creates, outermost first.
+    pub new_folders: Vec<String>,
+}
+
+impl Stored for Journal {
+    const VERSION: u64 = 1;
+    const REMEDY: &str = "A write was interrupted and can't be recovered. Check the files with \
+        version control, then delete the journal.";
+}
+
+impl Journal {
+    pub fn slots<'a>(&'a self, record: &'a Record) -> impl Iterator<Item = (usize, &'a Slot)> {
+        (self.files.iter()).filter_map(|&index| Some((index, record.files.get(index)?)))
+    }
+
+    /// Where new content waits until it replaces `path`: beside it, so on the same file system.
+    pub fn draft(&self, index: usize, path: &Path) -> PathBuf {
+        path.with_file_name(format!(".recut-{}-{index}.tmp", self.id))
+    }
+}
+
+impl Store {
+    pub(crate) fn journal_path(&self) -> PathBuf {
+        self.state().join("journal.json")
+    }
+
+    pub(crate) fn open_journal(&self, journal: &Journal) -> io::Result<()> {
+        self.disk.replace(&self.journal_path(), &journal.encode())?;
+        self.disk.flush(&[self.state()])
+    }
+
+    pub(crate) fn close_journal(&self) -> io::Result<()> {
+        self.disk.remove(&self.journal_path())?;
+        self.disk.flush(&[self.state()])
+    }
+
+    pub(crate) fn load_journal(&self) -> Result<Option<Journal>, Refusal> {
+        let path = self.journal_path();
+        let Some(json) = self.disk.read(&path).map_err(blocked)? else {
+            return Ok(None);
+        };
+        let journal = Journal::decode(&path, &json)?;
+        if !is_id(&journal.id) || !is_id(&journal.record) {
+            return Err(Journal::damaged(&path, "an id is malformed"));
+        }
+        Ok(Some(journal))
+    }
+}

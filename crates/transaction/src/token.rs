@@ -1,0 +1,144 @@
+//! A token is the proof that a plan was previewed here, just now, and not yet applied.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use recut_model::{Plan, Refusal, Status, sha256};
+use serde::{Deserialize, Serialize};
+
+use crate::Store;
+use crate::format::{Stored, blocked, is_id, new_id, timestamp};
+use crate::store::stale_if_mismatched;
+
+const LIFETIME_SECONDS: i64 = 300;
+/// An expired token is kept this long, so that a late caller learns why it failed.
+const KEPT_FOR: Duration = Duration::from_secs(3600);
+const MARK_DIGITS: usize = 4;
+const PREVIEW_AGAIN: &str = "Preview again for a new token.";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub token: String,
+    /// RFC 3339, in UTC.
+    pub expires_at: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Grant {
+    /// The hash of the root's path.
+    repository: String,
+    expires_at: i64,
+    summary: String,
+    plan: Plan,
+}
+
+impl Stored for Grant {
+    const VERSION: u64 = 1;
+    const REMEDY: &str = PREVIEW_AGAIN;
+}
+
+impl Store {
+    /// Stores a plan that has been staged, and returns the token that gives it back once.
+    pub fn issue_token(&self, plan: &Plan, summary: &str) -> Result<Token, Refusal> {
+        let grant = Grant {
+            repository: self.repository(),
+            expires_at: self.now() + LIFETIME_SECONDS,
+            summary: summary.to_owned(),
+            plan: plan.clone(),
+        };
+        let id = new_id()?;
+        self.forget_old_tokens();
+        (self.disk.create_private_folder(&self.tokens()))
+            .and_then(|()| (self.disk).create(&self.token_path(&id), &[&grant.encode()], true))
+            .map_err(blocked)?;
+        Ok(Token {
+            token: format!("{}-{id}", &grant.repository[..MARK_DIGITS]),
+            expires_at: timestamp(grant.expires_at),
+        })
+    }
+
+    /// Uses up `token`, and returns its plan and summary. A refusal doesn't use it up.
+    ///
+    /// `expected` is the plan that the caller means to apply, if it has one.
+    pub fn redeem(&self, token: &str, expected: Option<&Plan>) -> Result<(Plan, String), Refusal> {
+        let (path, grant) = self.find_grant(token.trim())?;
+        if self.now() >= grant.expires_at {
+            let reason = format!("the token expired at {}", timestamp(grant.expires_at));
+            return Err(Refusal::new(Status::TokenExpired, reason, PREVIEW_AGAIN));
+        }
+        if expected.is_some_and(|plan| plan.fingerprint() != grant.plan.fingerprint()) {
+            return Err(self.explain_difference(&grant.plan));
+        }
+        // Of several processes that hold the token, only one can remove its file.
+        if !self.disk.remove(&path).map_err(blocked)? {
+            return Err(unknown());
+        }
+        Ok((grant.plan, grant.summary))
+    }
+
+    fn find_grant(&self, token: &str) -> Result<(PathBuf, Grant), Refusal> {
+        let (mark, id) = (token.split_once('-'))
+            .filter(|(mark, id)| mark.len() == MARK_DIGITS && is_id(id))
+            .ok_or_else(unknown)?;
+        let repository = self.repository();
+        if !repository.starts_with(mark) {
+            return Err(self.foreign());
+        }
+        let path = self.token_path(id);
+        let json = self.disk.read(&path).map_err(blocked)?;
+        let grant = Grant::decode(&path, &json.ok_or_else(unknown)?)?;
+        if grant.repository != repository {
+            return Err(self.foreign());
+        }
+        Ok((path, grant))
+    }
+
+    fn explain_difference(&self, previewed: &Plan) -> Refusal {
+        match self.tree.stage(previewed).map_err(stale_if_mismatched) {
+            Err(refusal) if refusal.status == Status::Stale => refusal,
+            _ => Refusal::new(
+                Status::TokenPlanMismatch,
+                "the token is for another plan: the request differs from the preview's, or a \
+                 change to the tree gives it another result",
+                "Repeat the preview's arguments exactly, or preview again.",
+            ),
+        }
+    }
+
+    fn foreign(&self) -> Refusal {
+        let reason = format!(
+            "the token was not issued for {}",
+            self.tree.root().display()
+        );
+        let next = "Use it in the folder where the preview ran, or preview again here.";
+        Refusal::new(Status::TokenRepositoryMismatch, reason, next)
+    }
+
+    /// Housekeeping: what fails now is tried again at the next preview.
+    fn forget_old_tokens(&self) {
+        for path in self.disk.list(&self.tokens()).unwrap_or_default() {
+            let written = path.metadata().and_then(|metadata| metadata.modified());
+            if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
+                let _ = self.disk.remove(&path);
+            }
+        }
+    }
+
+    fn repository(&self) -> String {
+        sha256(self.tree.root().as_os_str().as_encoded_bytes())
+    }
+
+    fn tokens(&self) -> PathBuf {
+        self.state().join("tokens")
+    }
+
+    fn token_path(&self, id: &str) -> PathBuf {
+        self.tokens().join(format!("{id}.json"))
+    }
+}
+
+fn unknown() -> Refusal {
+    let reason = "the token was never issued, or has been used";
+    Refusal::new(Status::TokenUnknown, reason, PREVIEW_AGAIN)
+}
