@@ -35,6 +35,8 @@ pub enum Status {
     UnknownOccurrences,
     InvalidPattern,
     FileTooLarge,
+    Cancelled,
+    InternalError,
 }
 
 impl fmt::Display for Status {

@@ -1,1 +1,15 @@
-fn main() {}
+//! The command line and the MCP server. Both derive from the tools declared in [`tools`].
+
+mod call;
+mod cli;
+mod mcp;
+mod page;
+mod reply;
+mod stop;
+mod tool;
+mod tools;
+mod worker;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

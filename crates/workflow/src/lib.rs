@@ -1,6 +1,12 @@
 //! The pipeline from a request to a checked plan, and from a token to a transaction.
 
 mod planner;
+mod session;
 
 pub use planner::Planner;
 pub use recut_refactor::{Rename, RenameRequest};
+pub use recut_worktree::Change;
+pub use session::{
+    Applied, Edited, Gates, Intent, LogEntry, Preview, Session, Token, Transaction, cancelled,
+    end_writes,
+};

@@ -1,0 +1,82 @@
+//! What a tool answers, as JSON and as text.
+
+mod applied;
+mod diff;
+mod evidence;
+mod outline;
+mod preview;
+mod refusal;
+
+use recut_model::{Refusal, Status};
+use recut_workflow::Edited;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::page::{DOUBT, Page, Shell};
+use crate::tool::Outcome;
+
+pub use applied::Written;
+
+pub trait Reply: Send {
+    fn json(&self) -> Value;
+
+    /// Ends in the next step, where there is one.
+    fn text(&self, page: &mut Page);
+}
+
+pub fn to_json(reply: &impl Serialize) -> Value {
+    serde_json::to_value(reply).expect("a reply holds only JSON values")
+}
+
+pub fn edited(edited: Edited) -> Box<dyn Reply> {
+    match edited {
+        Edited::Previewed(preview) => preview,
+        Edited::Applied(applied) => Box::new(Written::applied(*applied)),
+    }
+}
+
+/// A tool's outcome, with what happened on the way to it, such as a recovery.
+pub struct Answer {
+    outcome: Outcome,
+    notices: Vec<String>,
+}
+
+impl Answer {
+    pub fn new(outcome: Outcome, notices: Vec<String>) -> Self {
+        Self { outcome, notices }
+    }
+
+    pub fn refused(refusal: Refusal) -> Self {
+        Self::new(Err(refusal), Vec::new())
+    }
+
+    pub fn refusal(&self) -> Option<Status> {
+        self.outcome.as_ref().err().map(|refusal| refusal.status)
+    }
+
+    fn reply(&self) -> &dyn Reply {
+        match &self.outcome {
+            Ok(reply) => &**reply,
+            Err(refusal) => refusal,
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        let mut json = self.reply().json();
+        if !self.notices.is_empty() {
+            let own = json["warnings"].as_array().into_iter().flatten().cloned();
+            let notices = self.notices.iter().map(|notice| notice.as_str().into());
+            json["warnings"] = notices.chain(own).collect();
+        }
+        json
+    }
+
+    pub fn text(&self, shell: Option<Shell>) -> String {
+        let mut page = Page::new(shell);
+        for notice in &self.notices {
+            page.put(DOUBT, "Warning: ").line(notice);
+        }
+        self.reply().text(&mut page);
+        page.finish()
+    }
+}

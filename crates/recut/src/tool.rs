@@ -1,0 +1,119 @@
+//! How a tool is declared, once, for both front ends.
+
+use clap::{ArgMatches, Args, Command};
+use recut_model::{Refusal, Status};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::call::Call;
+use crate::reply::Reply;
+
+pub type Outcome = Result<Box<dyn Reply>, Refusal>;
+
+/// A tool's arguments, and what it does with them. The doc comments of the implementing struct
+/// are the help: an agent gets the first paragraph of each, and `--help` prints them all.
+pub trait Run: Send + 'static {
+    fn run(self: Box<Self>, call: &Call) -> Outcome;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Previews, and writes once confirmed. The front ends add the arguments for confirming.
+    Edits,
+    /// Writes at once: it only moves between states that were confirmed before.
+    Restores,
+}
+
+/// Which tools an MCP server offers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Profile {
+    /// No tool that writes
+    Read,
+    /// Rename and rollback
+    Rename,
+    /// Every tool that writes, and the others that an agent needs daily
+    #[default]
+    Refactor,
+    /// Every tool
+    All,
+}
+
+/// A subcommand, an MCP tool, or both.
+pub struct Tool {
+    pub effect: Effect,
+    pub command: Option<AsCommand>,
+    pub mcp: Option<AsMcp>,
+}
+
+pub struct AsCommand {
+    pub name: &'static str,
+    pub describe: fn(Command) -> Command,
+    pub parse: fn(&ArgMatches) -> Result<Box<dyn Run>, clap::Error>,
+}
+
+pub struct AsMcp {
+    pub name: &'static str,
+    profiles: &'static [Profile],
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    pub parse: fn(Value) -> Result<Box<dyn Run>, Refusal>,
+}
+
+impl Tool {
+    pub const fn new(effect: Effect) -> Self {
+        Self {
+            effect,
+            command: None,
+            mcp: None,
+        }
+    }
+
+    pub const fn command<A: Run + Args>(mut self, name: &'static str) -> Self {
+        self.command = Some(AsCommand {
+            name,
+            describe: A::augment_args,
+            parse: |matches| Ok(Box::new(A::from_arg_matches(matches)?)),
+        });
+        self
+    }
+
+    /// [`Profile::All`] holds every tool, and need not be among `profiles`.
+    pub const fn mcp<A: Run + JsonSchema + DeserializeOwned>(
+        mut self,
+        name: &'static str,
+        profiles: &'static [Profile],
+    ) -> Self {
+        self.mcp = Some(AsMcp {
+            name,
+            profiles,
+            schema: A::json_schema,
+            parse: |arguments| Ok(Box::new(from_json::<A>(arguments)?)),
+        });
+        self
+    }
+}
+
+impl AsMcp {
+    pub fn is_in(&self, profile: Profile) -> bool {
+        profile == Profile::All || self.profiles.contains(&profile)
+    }
+}
+
+/// Deserializes arguments; the refusal names the field at fault.
+pub fn from_json<A: DeserializeOwned>(arguments: Value) -> Result<A, Refusal> {
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        bad_arguments(match error.path().iter().next() {
+            Some(_) => format!("`{}`: {}", error.path(), error.inner()),
+            None => error.inner().to_string(),
+        })
+    })
+}
+
+pub fn bad_arguments(reason: impl Into<String>) -> Refusal {
+    Refusal::new(
+        Status::InvalidArgs,
+        reason,
+        "Correct the arguments and try again.",
+    )
+}

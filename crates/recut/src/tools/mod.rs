@@ -1,0 +1,13 @@
+//! Every tool. To add one, write its file and list it here.
+
+mod apply;
+mod history;
+mod rename;
+
+use crate::tool::Tool;
+
+const FILES: &[&[Tool]] = &[rename::TOOLS, apply::TOOLS, history::TOOLS];
+
+pub fn all() -> impl Iterator<Item = &'static Tool> {
+    FILES.iter().copied().flatten()
+}

@@ -1,0 +1,97 @@
+use std::sync::PoisonError;
+
+use recut_model::{Completeness, Plan, Refusal, Status};
+use recut_transaction::Store;
+use recut_worktree::Worktree;
+
+use super::MAY_START;
+use crate::{LogEntry, Token, Transaction, cancelled};
+
+pub struct Writer(Store);
+
+impl Writer {
+    pub fn new(worktree: &Worktree) -> Self {
+        Self(Store::new(worktree))
+    }
+
+    pub fn available(&self) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    pub fn pending_recovery(&self) -> bool {
+        self.0.pending_recovery()
+    }
+
+    pub fn recover(&self) -> Result<Option<String>, Refusal> {
+        let recovered = uninterrupted(|| self.0.recover())?;
+        Ok(recovered.map(|recovered| recovered.to_string()))
+    }
+
+    /// A tree whose state can't be written, such as a read-only mount, can still be previewed.
+    pub fn issue_token(&self, plan: &Plan, summary: &str) -> Result<Token, String> {
+        match self.0.issue_token(plan, summary) {
+            Ok(issued) => Ok(Token {
+                value: issued.token,
+                expires_at: issued.expires_at,
+            }),
+            Err(refusal) => Err(format!("No token: {}. {}", refusal.reason, refusal.next)),
+        }
+    }
+
+    /// Refuses unless `token` is live and its plan still matches the tree. The token is kept.
+    pub fn check(&self, token: &str) -> Result<(), Refusal> {
+        // No token is issued for an empty plan, and a mismatch doesn't use a token up.
+        let empty = Plan::new("", Completeness::Complete, Vec::new());
+        match self.0.redeem(token, Some(&empty)) {
+            Err(refusal) if refusal.status != Status::TokenPlanMismatch => Err(refusal),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn redeem(&self, token: &str, plan: Option<&Plan>) -> Result<(Plan, String), Refusal> {
+        self.0.redeem(token, plan)
+    }
+
+    pub fn apply(&self, plan: &Plan, summary: &str) -> Result<Transaction, Refusal> {
+        uninterrupted(|| self.0.apply(plan, summary)).map(transaction)
+    }
+
+    pub fn undo(&self) -> Result<Transaction, Refusal> {
+        uninterrupted(|| self.0.undo()).map(transaction)
+    }
+
+    pub fn redo(&self) -> Result<Transaction, Refusal> {
+        uninterrupted(|| self.0.redo()).map(transaction)
+    }
+
+    pub fn log(&self) -> Result<Vec<LogEntry>, Refusal> {
+        let entries = self.0.log()?.into_iter().map(|entry| LogEntry {
+            transaction_id: entry.transaction_id,
+            operation: entry.operation,
+            summary: entry.summary,
+            applied_at: entry.applied_at,
+            file_count: entry.files,
+            total_edits: entry.total_edits,
+            undone: entry.undone,
+        });
+        Ok(entries.collect())
+    }
+}
+
+fn uninterrupted<T>(write: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    let may_start = MAY_START.read().unwrap_or_else(PoisonError::into_inner);
+    if *may_start {
+        write()
+    } else {
+        Err(cancelled())
+    }
+}
+
+fn transaction(applied: recut_transaction::Applied) -> Transaction {
+    Transaction {
+        transaction_id: applied.transaction_id,
+        summary: applied.summary,
+        files: applied.files,
+        total_edits: applied.total_edits,
+    }
+}
