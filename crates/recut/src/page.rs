@@ -27,6 +27,11 @@ impl Shell {
         format!("{} {rest}", self.program)
     }
 
+    /// Whether the command can run again by itself, which one that read a pipe can't.
+    pub fn can_repeat(&self) -> bool {
+        !self.arguments.iter().any(|word| word == "-")
+    }
+
     /// The command that is running, with more flags.
     pub fn again(&self, flags: &str) -> String {
         let mut words: Vec<_> = self.arguments.iter().map(|word| quote(word)).collect();

@@ -158,11 +158,10 @@ fn emit(mut stream: impl Write, text: &str) -> u8 {
 
 /// Prints help, the version or a usage error. A script that asked for JSON gets JSON.
 fn usage(error: clap::Error) -> u8 {
+    _ = error.print();
     if !error.use_stderr() {
-        _ = error.print();
         return 0;
     }
-    _ = error.print();
     if std::env::args_os().any(|word| word == "--json") {
         let message = error.to_string();
         let cause = message.split("\n\n").next().unwrap_or_default();

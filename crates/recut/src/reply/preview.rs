@@ -82,10 +82,13 @@ fn for_person(preview: &Preview, page: &mut Page, shell: &Shell) {
         page.offer(purpose, &shell.again(&include));
     }
     let flag = partial_flag(preview);
-    page.offer(
-        &format!("Nothing was written. To write it, add --apply{flag}, or within 5 minutes run:"),
-        &shell.command(format_args!("apply {}{flag}", token.value)),
-    );
+    let by_token = shell.command(format_args!("apply {}{flag}", token.value));
+    page.put(STRONG, "Nothing was written. ");
+    page.offer("To write exactly this diff, within 5 minutes:", &by_token);
+    if shell.can_repeat() {
+        let again = shell.again(&format!("--apply{flag}"));
+        page.offer("Or at any time, from the files as they are then:", &again);
+    }
 }
 
 fn for_agent(preview: &Preview, page: &mut Page) {

@@ -2,7 +2,7 @@ use recut_model::Refusal;
 use serde_json::Value;
 
 use super::{Reply, evidence, to_json};
-use crate::page::{ACCENT, BAD, PLAIN, Page, clip};
+use crate::page::{ACCENT, BAD, PLAIN, Page, STRONG, clip};
 
 /// A reason can quote the request, and a request can be of any length.
 const REASON_CHARS: usize = 1000;
@@ -28,6 +28,13 @@ impl Reply for Refusal {
             });
         }
         evidence::unknowns(page, &self.uncertain_references);
-        page.next(&self.next);
+        page.gap();
+        match page.shell() {
+            Some(shell) if shell.can_repeat() && self.next.contains("--allow-partial") => {
+                page.put(STRONG, "Next: ");
+                page.offer(&self.next, &shell.again("--apply --allow-partial"));
+            }
+            _ => page.next(&self.next),
+        }
     }
 }

@@ -46,10 +46,13 @@ fn the_next_step_can_be_pasted_and_its_token_works_once() {
     let outside = project.beside("");
     let mut preview = project.command(&["-C", "the project", "apply", "plan.json"]);
     let preview = run(preview.current_dir(&outside), "");
-    let applied = project.paste(&outside, preview.offer());
-    assert_eq!((applied.code, project.read("m0.py").as_str()), (0, NEW));
-    assert_eq!(project.paste(&outside, applied.offer()).code, 0);
-    let again = project.paste(&outside, preview.offer());
+    let by_token = preview.out.lines().rev().nth(2).unwrap();
+    for next_step in [by_token, preview.offer()] {
+        let applied = project.paste(&outside, next_step);
+        assert_eq!((applied.code, project.read("m0.py").as_str()), (0, NEW));
+        assert_eq!(project.paste(&outside, applied.offer()).code, 0);
+    }
+    let again = project.paste(&outside, by_token);
     assert!(again.err.starts_with("TOKEN_UNKNOWN"), "{}", again.err);
     assert_eq!((again.code, project.read("m0.py").as_str()), (1, OLD));
 }

@@ -1,4 +1,5 @@
 //! The command line and the MCP server, driven from outside the binary.
+#![cfg(feature = "write")]
 
 mod cli;
 mod client;
