@@ -18,6 +18,8 @@ mod platform;
 mod record;
 mod recovery;
 mod store;
+#[cfg(test)]
+mod tests;
 mod token;
 mod tree;
 

@@ -14,6 +14,7 @@ use crate::disk::Owner;
 use crate::history::History;
 use crate::journal::Journal;
 use crate::record::{Record, Slot};
+use crate::recovery::RETRY;
 
 pub(crate) struct Operation<'a> {
     pub journal: Journal,
@@ -50,18 +51,21 @@ impl Store {
             Failure::Io(error) => rolled_back(&error),
         };
         // A network file system can report an error for a `rename` that took place.
-        let history = self.load_history();
-        if let Ok(history) = &history
-            && history.committed == journal.id
-        {
-            let _ = self.finish(journal, record, history);
-            return Ok(());
+        if touched == journal.files.len() {
+            let history = self.load_history().map_err(|unread| {
+                let reason = format!("{}; then {}", cause(&refusal), unread.reason);
+                Refusal::new(Status::RollbackIncomplete, reason, RETRY)
+            })?;
+            if history.committed == journal.id {
+                let _ = self.finish(journal, record, &history);
+                return Ok(());
+            }
         }
         if let Err(mut incomplete) = self.roll_back(journal, record, touched) {
             incomplete.reason = format!("{}; then {}", cause(&refusal), incomplete.reason).into();
             return Err(incomplete);
         }
-        if let Ok(history) = history {
+        if let Ok(history) = self.load_history() {
             let _ = self.sweep_records(&history);
         }
         Err(refusal)

@@ -32,7 +32,7 @@ mod system {
             mode: metadata.mode() & 0o7777,
             owner: metadata.uid(),
             group: metadata.gid(),
-            extended: extended::read(path),
+            extended: extended::read(path)?,
         })
     }
 
@@ -102,29 +102,42 @@ mod system {
         use std::io;
         use std::path::Path;
 
-        use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, lgetxattr, llistxattr};
+        use rustix::fs::{
+            XattrFlags, fremovexattr, fsetxattr, lgetxattr, lgetxattr_query, llistxattr,
+            llistxattr_query,
+        };
         use rustix::io::Errno;
 
         const ACCESS_LIST: &str = "system.posix_acl_access";
 
-        pub fn read(path: &Path) -> BTreeMap<String, Vec<u8>> {
-            let names = fetch(|buffer| llistxattr(path, buffer)).unwrap_or_default();
-            let read_one = |name: &[u8]| {
-                let name = str::from_utf8(name).ok().filter(|name| !name.is_empty())?;
-                let value = fetch(|buffer| lgetxattr(path, name, buffer))?;
-                Some((name.to_owned(), value))
-            };
-            names.split(|&c| c == 0).filter_map(read_one).collect()
+        pub fn read(path: &Path) -> io::Result<BTreeMap<String, Vec<u8>>> {
+            let names = fetch(llistxattr_query(path), |buffer| llistxattr(path, buffer))?;
+            let names = names.unwrap_or_default();
+            let names = names.split(|&c| c == 0).flat_map(str::from_utf8);
+            let mut all = BTreeMap::new();
+            for name in names.filter(|name| !name.is_empty()) {
+                let size = lgetxattr_query(path, name);
+                let value = fetch(size, |buffer| lgetxattr(path, name, buffer))?;
+                all.extend(value.map(|value| (name.to_owned(), value)));
+            }
+            Ok(all)
         }
 
-        /// Given an empty buffer, these calls say how large it must be.
-        fn fetch(call: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Option<Vec<u8>> {
-            let mut buffer = vec![0; call(&mut []).ok()?];
-            if !buffer.is_empty() {
-                let length = call(&mut buffer).ok()?;
+        /// `None` where the file system has no such thing, or keeps it from this user.
+        fn fetch(
+            size: Result<usize, Errno>,
+            fill: impl Fn(&mut [u8]) -> Result<usize, Errno>,
+        ) -> io::Result<Option<Vec<u8>>> {
+            let filled = size.and_then(|size| {
+                let mut buffer = vec![0; size];
+                let length = if size == 0 { 0 } else { fill(&mut buffer)? };
                 buffer.truncate(length);
+                Ok(buffer)
+            });
+            match filled {
+                Err(Errno::PERM | Errno::ACCESS | Errno::NOTSUP | Errno::NOSYS) => Ok(None),
+                filled => Ok(Some(filled?)),
             }
-            Some(buffer)
         }
 
         pub fn write(file: &File, wanted: &BTreeMap<String, Vec<u8>>) -> io::Result<()> {
@@ -148,8 +161,8 @@ mod system {
     mod extended {
         use std::collections::BTreeMap;
 
-        pub fn read(_: &std::path::Path) -> BTreeMap<String, Vec<u8>> {
-            BTreeMap::new()
+        pub fn read(_: &std::path::Path) -> std::io::Result<BTreeMap<String, Vec<u8>>> {
+            Ok(BTreeMap::new())
         }
 
         pub fn write(_: &std::fs::File, _: &BTreeMap<String, Vec<u8>>) -> std::io::Result<()> {

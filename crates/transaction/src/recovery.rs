@@ -16,6 +16,9 @@ use crate::journal::Journal;
 use crate::record::{Record, Side, Slot};
 use crate::tree::folders_of;
 
+pub(crate) const RETRY: &str =
+    "Remove the cause. The backups are kept, and the next command tries again.";
+
 /// An interrupted write that has been settled. It displays as a sentence for the user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -152,7 +155,7 @@ impl Store {
             ),
             Err(error) => (
                 format!("putting the files back failed: {error}"),
-                "Remove the cause. The backups are kept, and the next command tries again.".into(),
+                RETRY.into(),
                 self.places(&outcome.failed, "not put back yet"),
             ),
         };

@@ -1,0 +1,88 @@
+use super::*;
+
+fn previewed() -> (Project, Plan, String) {
+    let project = Project::new(&[("a", "old")]);
+    let plan = plan([project.edit("a", "old", "new")]);
+    let token = project.store().issue_token(&plan, "a rename").unwrap();
+    (project, plan, token.token)
+}
+
+#[test]
+fn a_token_gives_back_its_plan_once() {
+    let (project, plan, token) = previewed();
+    assert_eq!(token.len(), 15);
+    let redeemed = project.store().redeem(&token, None).unwrap();
+    assert_eq!(redeemed, (plan, "a rename".into()));
+    refused(project.store().redeem(&token, None), Status::TokenUnknown);
+}
+
+#[test]
+fn of_many_holders_one_redeems() {
+    let (project, _, token) = previewed();
+    let redeem = || project.store().redeem(&token, None).is_ok();
+    let winners = std::thread::scope(|scope| {
+        let holders = [(); 8].map(|()| scope.spawn(redeem));
+        holders.map(|holder| usize::from(holder.join().unwrap()))
+    });
+    assert_eq!(winners.iter().sum::<usize>(), 1);
+}
+
+#[test]
+fn a_token_lasts_three_hundred_seconds() {
+    let (project, plan, _) = previewed();
+    let store = |seconds| project.store().at_time(at(seconds));
+    let issued = store(0).issue_token(&plan, "x").unwrap();
+    assert_eq!(issued.expires_at, "1970-01-01T00:05:00Z");
+    refused(store(300).redeem(&issued.token, None), Status::TokenExpired);
+    store(299).redeem(&issued.token, None).unwrap();
+}
+
+#[test]
+fn a_token_is_bound_to_all_of_the_plan_but_its_date() {
+    let (project, mut plan, token) = previewed();
+    let mut other = plan.clone();
+    other.files[0].edits[0].after = "other".into();
+    let result = project.store().redeem(&token, Some(&other));
+    refused(result, Status::TokenPlanMismatch);
+    plan.created_at = Some("later".into());
+    project.store().redeem(&token, Some(&plan)).unwrap();
+}
+
+#[test]
+fn a_plan_that_differs_because_a_file_changed_is_stale() {
+    let (project, _, token) = previewed();
+    project.write("a", "\nold");
+    let recomputed = plan([project.edit("a", "old", "new")]);
+    let result = project.store().redeem(&token, Some(&recomputed));
+    assert_eq!(refused(result, Status::Stale).places[0].file, "a");
+}
+
+#[test]
+fn a_token_is_bound_to_its_repository() {
+    let (project, _, token) = previewed();
+    let mut others = std::iter::repeat_with(previewed);
+    let (other, ..) = others.find(|other| other.2[..4] != token[..4]).unwrap();
+    let result = other.store().redeem(&token, None);
+    refused(result, Status::TokenRepositoryMismatch);
+    project.store().redeem(&token, None).unwrap();
+}
+
+#[test]
+fn anything_else_is_unknown() {
+    let (project, _, token) = previewed();
+    let near = ["0000000000", "../history", ""].map(|id| format!("{}{id}", &token[..5]));
+    for token in near.iter().map(String::as_str).chain(["", "no-such", "é"]) {
+        refused(project.store().redeem(token, None), Status::TokenUnknown);
+    }
+}
+
+#[test]
+fn old_tokens_are_cleared_away() {
+    let (project, plan, token) = previewed();
+    let store = project.store();
+    let path = &store.disk.list(&store.state().join("tokens")).unwrap()[0];
+    let file = fs::File::options().write(true).open(path).unwrap();
+    file.set_modified(at(0)).unwrap();
+    store.issue_token(&plan, "x").unwrap();
+    refused(store.redeem(&token, None), Status::TokenUnknown);
+}
