@@ -58,17 +58,19 @@ impl Store {
         })
     }
 
+    /// Refuses unless `token` is live and its plan still matches the tree. The token is kept.
+    pub fn check_token(&self, token: &str) -> Result<(), Refusal> {
+        self.refuse_stale(&self.live_grant(token)?.1.plan)
+    }
+
     /// Uses up `token`, and returns its plan and summary. A refusal doesn't use it up.
     ///
     /// `expected` is the plan that the caller means to apply, if it has one.
     pub fn redeem(&self, token: &str, expected: Option<&Plan>) -> Result<(Plan, String), Refusal> {
-        let (path, grant) = self.find_grant(token.trim())?;
-        if self.now() >= grant.expires_at {
-            let reason = format!("the token expired at {}", timestamp(grant.expires_at));
-            return Err(Refusal::new(Status::TokenExpired, reason, PREVIEW_AGAIN));
-        }
+        let (path, grant) = self.live_grant(token)?;
         if expected.is_some_and(|plan| plan.fingerprint() != grant.plan.fingerprint()) {
-            return Err(self.explain_difference(&grant.plan));
+            self.refuse_stale(&grant.plan)?;
+            return Err(other_plan());
         }
         // Of several processes that hold the token, only one can remove its file.
         if !self.disk.remove(&path).map_err(blocked)? {
@@ -77,8 +79,8 @@ impl Store {
         Ok((grant.plan, grant.summary))
     }
 
-    fn find_grant(&self, token: &str) -> Result<(PathBuf, Grant), Refusal> {
-        let (mark, id) = (token.split_once('-'))
+    fn live_grant(&self, token: &str) -> Result<(PathBuf, Grant), Refusal> {
+        let (mark, id) = (token.trim().split_once('-'))
             .filter(|(mark, id)| mark.len() == MARK_DIGITS && is_id(id))
             .ok_or_else(unknown)?;
         let repository = self.repository();
@@ -91,18 +93,17 @@ impl Store {
         if grant.repository != repository {
             return Err(self.foreign());
         }
+        if self.now() >= grant.expires_at {
+            let reason = format!("the token expired at {}", timestamp(grant.expires_at));
+            return Err(Refusal::new(Status::TokenExpired, reason, PREVIEW_AGAIN));
+        }
         Ok((path, grant))
     }
 
-    fn explain_difference(&self, previewed: &Plan) -> Refusal {
+    fn refuse_stale(&self, previewed: &Plan) -> Result<(), Refusal> {
         match self.tree.stage(previewed).map_err(stale_if_mismatched) {
-            Err(refusal) if refusal.status == Status::Stale => refusal,
-            _ => Refusal::new(
-                Status::TokenPlanMismatch,
-                "the token is for another plan: the request differs from the preview's, or a \
-                 change to the tree gives it another result",
-                "Repeat the preview's arguments exactly, or preview again.",
-            ),
+            Err(refusal) if refusal.status == Status::Stale => Err(refusal),
+            _ => Ok(()),
         }
     }
 
@@ -141,4 +142,11 @@ impl Store {
 fn unknown() -> Refusal {
     let reason = "the token was never issued, or has been used";
     Refusal::new(Status::TokenUnknown, reason, PREVIEW_AGAIN)
+}
+
+fn other_plan() -> Refusal {
+    let reason = "the token is for another plan: the request differs from the preview's, or a \
+        change to the tree gives it another result";
+    let next = "Repeat the preview's arguments exactly, or preview again.";
+    Refusal::new(Status::TokenPlanMismatch, reason, next)
 }

@@ -133,7 +133,11 @@ impl Store {
         } else {
             version.attributes.clone()
         };
-        let file = (self.disk).create(draft, &[&version.content], attributes.is_some())?;
+        let file = (self.disk).create(draft, &[&version.content], attributes.is_some());
+        let file = file.map_err(|error| {
+            let shown = self.shown(&slot.path);
+            io::Error::new(error.kind(), format!("can't write {shown} ({error})"))
+        })?;
         attributes.map_or(Ok(()), |attributes| {
             self.disk.set_attributes(&file, path, &attributes, owner)
         })

@@ -86,3 +86,14 @@ fn old_tokens_are_cleared_away() {
     store.issue_token(&plan, "x").unwrap();
     refused(store.redeem(&token, None), Status::TokenUnknown);
 }
+
+#[test]
+fn checking_a_token_does_not_spend_it() {
+    let (project, _, token) = previewed();
+    let store = project.store();
+    store.check_token(&token).unwrap();
+    project.write("a", "changed");
+    refused(store.check_token(&token), Status::Stale);
+    store.redeem(&token, None).unwrap();
+    refused(store.check_token(&token), Status::TokenUnknown);
+}
