@@ -107,16 +107,24 @@ impl Oracle for Servers {
             return Ok(Vec::new());
         }
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut warm = match slot.take().and_then(|warm| self.update(warm, language)) {
-            Some(warm) => warm,
-            None => self.start(language)?,
-        };
         // A server that fails is dropped here, so the next request starts another.
-        let answers = warm
-            .session
-            .definitions(at)
-            .map_err(|failure| self.error(&warm.name, failure))?;
-        warm.last_used = Instant::now();
+        let ask = |mut warm: Warm| {
+            let answers = warm
+                .session
+                .definitions(at)
+                .map_err(|failure| self.error(&warm.name, failure))?;
+            warm.last_used = Instant::now();
+            Ok((warm, answers))
+        };
+        let (warm, answers) = match slot
+            .take()
+            .and_then(|warm| self.update(warm, language))
+            .map(ask)
+        {
+            // A warm server may have died of something earlier.
+            None | Some(Err(OracleError::Dead { .. })) => ask(self.start(language)?)?,
+            Some(outcome) => outcome?,
+        };
         *slot = Some(warm);
         Ok(answers)
     }
