@@ -266,7 +266,10 @@ mod tests {
     fn the_pinned_servers_are_those_that_are_tested_and_documented() {
         let tested = include_str!("../../../scripts/tools");
         let documented = include_str!("../../../docs/servers.md");
-        for server in LANGUAGES.iter().filter_map(|language| language.server.as_ref()) {
+        for server in LANGUAGES
+            .iter()
+            .filter_map(|language| language.server.as_ref())
+        {
             let package = match server.kind {
                 Kind::TypeScript => "typescript@",
                 Kind::Ty => "ty==",
@@ -274,7 +277,11 @@ mod tests {
                 Kind::RustAnalyzer => "rust=",
                 Kind::Jdtls => continue,
             };
-            assert!(tested.contains(&format!("{package}{}", server.pinned)), "{}", server.name);
+            assert!(
+                tested.contains(&format!("{package}{}", server.pinned)),
+                "{}",
+                server.name
+            );
             assert!(documented.contains(server.pinned), "{}", server.name);
         }
     }

@@ -95,7 +95,11 @@ impl Host {
             path.canonicalize()
                 .is_ok_and(|real| real.starts_with(&self.root))
         };
-        self.allow_commands || (path.is_absolute() && !path.ancestors().any(inside))
+        // A root at or above the home folder holds the user's own programs.
+        let is_home = self
+            .variable("HOME")
+            .is_some_and(|home| inside(Path::new(home)));
+        self.allow_commands || (path.is_absolute() && (is_home || !path.ancestors().any(inside)))
     }
 
     /// Every folder on `PATH`, trusted or not.

@@ -53,9 +53,14 @@ pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
             next,
         )
     };
-    let unwritable = "Set XDG_CACHE_HOME to a folder that you can write, outside the repository.";
+    let unwritable = "Set XDG_CACHE_HOME to a folder that you can write.";
     let prefix = server.prefix(host).filter(|prefix| host.trusts(prefix));
-    let prefix = prefix.ok_or_else(|| blocked("there is no cache folder".into(), unwritable))?;
+    let prefix = prefix.ok_or_else(|| {
+        blocked(
+            "there is no cache folder outside the repository".into(),
+            unwritable,
+        )
+    })?;
     let io = |error: std::io::Error| blocked(format!("{}: {error}", prefix.display()), unwritable);
     let _lock = lock(&prefix).map_err(io)?;
 
@@ -189,9 +194,9 @@ fn explain(command: &Command, error: RunError) -> String {
     match error {
         RunError::Slow => format!("{program} did not finish"),
         RunError::Failed(said) => {
-            let lines: Vec<_> = said.lines().collect();
+            let lines: Vec<_> = said.lines().map(str::trim).collect();
             let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
-            format!("{program} failed:\n{}", last.join("\n"))
+            format!("{program} failed: {}", last.join(" "))
         }
     }
 }

@@ -16,6 +16,7 @@ crate::tests![
     rust_analyzer_never_sees_the_repositorys_settings,
     doctor_tells_found_missing_and_broken_apart,
     an_installed_server_is_found_afterwards,
+    a_root_that_is_the_home_folder_keeps_its_programs,
     a_failed_install_says_why_and_leaves_nothing,
 ];
 
@@ -214,4 +215,13 @@ fn a_failed_install_says_why_and_leaves_nothing() {
         left.flatten().filter(|entry| entry.path().is_dir()).count(),
         0
     );
+}
+
+fn a_root_that_is_the_home_folder_keeps_its_programs() {
+    let project = project();
+    let bin = project.root.join(".local/bin");
+    script(&bin.join("tsc"), &project.server_script("7.0.0"));
+    let host = project.host(false).with("PATH", bin);
+    assert!(is_missing(ask(host.clone(), &project, "typescript")));
+    ask(host.with("HOME", &project.root), &project, "typescript").unwrap();
 }
