@@ -1,1 +1,26 @@
 //! Files, facts, name resolution and the census.
+//!
+//! [`Sources`] lists the tree, searches its text, and lowers a file to [`Facts`] only when asked.
+//! A [`Program`] joins facts at query time to say what a name means. A [`Census`] puts every hit of
+//! a name in one class. What differs between languages is behind [`Language`].
+
+mod census;
+pub mod facts;
+mod language;
+mod locate;
+mod resolve;
+mod sources;
+mod symbol_id;
+
+pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
+pub use facts::Facts;
+pub use language::{Consequence, Language, Reach, Renaming, Typing};
+pub use resolve::{
+    Ancestor, Ancestry, Answers, Bindings, DeclRef, Doubt, Found, InFile, Meaning, Miss, Module,
+    Outside, OutsideKind, Program, Query, RefRef, ScopeRef, Signature, Type, Value,
+};
+pub use sources::{
+    FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources, Unreadable,
+    is_word_char, word_offsets,
+};
+pub use symbol_id::SymbolId;

@@ -1,1 +1,11 @@
 //! One folder per language: syntax to facts, and its binding rules.
+
+pub mod paths;
+pub mod syntax;
+
+use recut_index::Language;
+
+/// Every language. The first to claim a file gets it.
+#[rustfmt::skip]
+pub static ALL: &[&dyn Language] = &[
+];

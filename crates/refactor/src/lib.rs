@@ -1,5 +1,7 @@
-//! One module per refactoring; each only proposes edits.
+//! One module per refactoring. Each only proposes edits: none does I/O, parses, or knows a language.
 
+mod promise;
 mod rename;
 
-pub use rename::{Rename, RenameRequest};
+pub use promise::{Promise, Surveyed};
+pub use rename::{Rename, RenameDraft, RenameRequest};

@@ -5,6 +5,7 @@
 
 mod catalog;
 mod doctor;
+mod git;
 mod host;
 mod install;
 mod launch;
@@ -15,6 +16,7 @@ mod snapshot;
 mod unix;
 
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
+pub use git::tracked_files;
 pub use host::Host;
 pub use install::{Installed, install, installable_languages};
 pub use servers::Servers;

@@ -1,6 +1,7 @@
 //! The pipeline from a request to a checked plan, and from a token to a transaction.
 
 mod planner;
+mod recheck;
 mod session;
 
 pub use planner::Planner;

@@ -1,3 +1,23 @@
+//! Gives symbols new names, everywhere that the census proves them to be used.
+//!
+//! ```text
+//! const total = add(prices);        const sum = add(prices);
+//! return { total };            =>   return { total: sum };
+//! ```
+
+mod edits;
+mod evidence;
+
+use recut_index::facts::Name;
+use recut_index::{Census, Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Unknown};
+use recut_model::{Evidence, Proposal, Provenance, Refusal, Status};
+
+use crate::{Promise, Surveyed};
+use edits::Edits;
+use evidence::{report, uncertain, unknown_id};
+
+const MAX_RENAMES: usize = 50;
+
 /// One symbol, as the user spelled it, and its new name.
 #[derive(Clone, Debug)]
 pub struct Rename {
@@ -13,4 +33,328 @@ pub struct RenameRequest {
     pub include: Vec<String>,
     /// Keep the old name exported where it is a package's public name.
     pub keep_public_name: bool,
+}
+
+/// A request with its censuses taken. A language server may still settle its unknowns.
+pub struct RenameDraft<'a> {
+    program: &'a Program<'a>,
+    request: &'a RenameRequest,
+    censuses: Vec<Census>,
+}
+
+impl<'a> RenameDraft<'a> {
+    pub fn new(program: &'a Program<'a>, request: &'a RenameRequest) -> Result<Self, Refusal> {
+        let count = request.renames.len();
+        if !(1..=MAX_RENAMES).contains(&count) {
+            let reason = format!("one request takes 1 to {MAX_RENAMES} renames, not {count}");
+            return Err(Refusal::new(
+                Status::InvalidArgs,
+                reason,
+                "Give each symbol with its new name, in batches if need be.",
+            ));
+        }
+        let mut draft = Self {
+            program,
+            request,
+            censuses: Vec::new(),
+        };
+        for rename in &request.renames {
+            let target = program.locate(&rename.symbol)?;
+            draft.check_name(target, &rename.new_name)?;
+            let census = draft.census(target);
+            draft.check_family(&census)?;
+            draft.censuses.push(census);
+        }
+        Ok(draft)
+    }
+
+    /// The names whose definitions would settle an unknown.
+    pub fn questions(&self) -> impl Iterator<Item = (FileId, u32)> {
+        self.censuses
+            .iter()
+            .flat_map(|census| census.questions.iter().copied())
+    }
+
+    fn declared_at(&self, decl: DeclRef, note: &str) -> recut_model::Place {
+        self.program
+            .place(decl.file, self.program.decl(decl).span.start, note)
+    }
+
+    fn check_name(&self, target: DeclRef, new_name: &str) -> Result<(), Refusal> {
+        let old = self.program.decl(target);
+        let refusal = if self.normalised(target, new_name) == old.name {
+            Refusal::new(
+                Status::NoChange,
+                format!("it is already called `{new_name}`"),
+                "Nothing to do.",
+            )
+        } else if let Some(why) =
+            self.program
+                .language(target.file)
+                .reject_name(self.program, target, new_name)
+        {
+            let reason = format!("`{new_name}` can't name this {}: {why}", old.kind.word());
+            Refusal::new(Status::InvalidNewName, reason, "Choose another name.")
+        } else {
+            return Ok(());
+        };
+        Err(refusal.at(self.declared_at(target, "the declaration")))
+    }
+
+    /// A name as the facts hold it.
+    fn normalised(&self, target: DeclRef, name: &str) -> Name {
+        match self.program.language(target.file).ignores_case() {
+            true => name.to_lowercase().into(),
+            false => name.into(),
+        }
+    }
+
+    /// An included declaration brings its own uses along, so it joins the family.
+    fn census(&self, target: DeclRef) -> Census {
+        let census = Census::take(self.program, target, &[]);
+        let included = census
+            .hits
+            .iter()
+            .filter(|hit| self.included(hit).is_some());
+        let also: Vec<_> = included.filter_map(|hit| hit.occurrence?.decl()).collect();
+        if also.is_empty() {
+            return census;
+        }
+        let mut wider = Census::take(self.program, target, &also);
+        // They stay marked as vouched for rather than proven.
+        for first in census
+            .hits
+            .into_iter()
+            .filter(|hit| self.included(hit).is_some())
+        {
+            let same = wider.hits.iter_mut().find(|hit| {
+                (hit.span, hit.occurrence) == (first.span, first.occurrence)
+                    && hit.file == first.file
+            });
+            same.into_iter().for_each(|hit| *hit = first.clone());
+        }
+        wider
+    }
+
+    fn included(&self, hit: &Hit) -> Option<String> {
+        let Class::Unknown(unknown) = &hit.class else {
+            return None;
+        };
+        let id = (!self.request.include.is_empty())
+            .then(|| unknown_id(self.program, hit.file, hit.span, unknown.kind))?;
+        self.request.include.contains(&id).then_some(id)
+    }
+
+    fn check_family(&self, census: &Census) -> Result<(), Refusal> {
+        let name = &self.program.decl(census.target).name;
+        let declaration = self.declared_at(census.target, "the declaration");
+        if self
+            .censuses
+            .iter()
+            .any(|earlier| earlier.family.contains(&census.target))
+        {
+            let reason = format!("two of the renames are of one symbol, `{name}`");
+            return Err(
+                Refusal::new(Status::Conflict, reason, "Give each symbol once.").at(declaration),
+            );
+        }
+        if census.outside.is_empty() {
+            return Ok(());
+        }
+        let reason = format!(
+            "`{name}` overrides or stands in for a name declared outside the repository, which would keep the old name"
+        );
+        let refusal = Refusal::new(
+            Status::Blocked,
+            reason,
+            "Keep the name, or add a member under the new one that calls it.",
+        );
+        let ties = census.outside.iter().take(5);
+        let ties = ties.map(|&(file, offset)| {
+            self.program
+                .place(file, offset, "tied to the outside name here")
+        });
+        Err(ties.fold(refusal.at(declaration), Refusal::at))
+    }
+
+    pub fn propose(mut self) -> Result<(Proposal, Promise), Refusal> {
+        let mut outcome = Outcome::default();
+        let summary = self.summary();
+        for (mut census, rename) in std::mem::take(&mut self.censuses)
+            .into_iter()
+            .zip(&self.request.renames)
+        {
+            self.follow_consequences(&mut census, &rename.new_name, &mut outcome)?;
+            self.edit_hits(&mut census, &rename.new_name, &mut outcome)?;
+            report(self.program, &census.hits, &mut outcome.evidence);
+            outcome.promise.targets.push(census.target);
+            for name in [
+                &self.program.decl(census.target).name,
+                &self.normalised(census.target, &rename.new_name),
+            ] {
+                outcome.promise.names.push(Surveyed {
+                    name: name.to_string(),
+                    home: census.target.file,
+                    reach: census.reach,
+                });
+            }
+        }
+        if let Some(id) = self
+            .request
+            .include
+            .iter()
+            .find(|id| !outcome.included.contains(id))
+        {
+            let reason = format!("no unknown of this rename has the id `{id}`");
+            return Err(Refusal::new(
+                Status::UnknownOccurrences,
+                reason,
+                "Preview again: an id changes when its file does.",
+            ));
+        }
+        outcome.promise.rewritten = outcome.edits.rewritten();
+        let proposal = Proposal {
+            operation: if self.request.renames.len() == 1 {
+                "rename_symbol"
+            } else {
+                "rename_related_symbols"
+            }
+            .to_owned(),
+            summary,
+            files: outcome.edits.into_files(self.program),
+            evidence: outcome.evidence,
+        };
+        Ok((proposal, outcome.promise))
+    }
+
+    fn summary(&self) -> String {
+        let each = self
+            .censuses
+            .iter()
+            .zip(&self.request.renames)
+            .map(|(census, rename)| {
+                let old = self.program.decl(census.target);
+                format!("{} {} to {}", old.kind.word(), old.name, rename.new_name)
+            });
+        format!("rename {}", each.collect::<Vec<_>>().join(", "))
+    }
+
+    fn follow_consequences(
+        &self,
+        census: &mut Census,
+        new_name: &str,
+        outcome: &mut Outcome,
+    ) -> Result<(), Refusal> {
+        let program = self.program;
+        let renaming = Renaming {
+            census,
+            new_name,
+            keep_public_name: self.request.keep_public_name,
+        };
+        for consequence in program
+            .language(census.target.file)
+            .consequences(program, &renaming)
+        {
+            match consequence {
+                Consequence::Refuse {
+                    status,
+                    reason,
+                    at,
+                    next,
+                } => {
+                    let refusal = Refusal::new(status, reason, next)
+                        .at(self.declared_at(census.target, "the declaration"));
+                    let own = (census.target.file, program.decl(census.target).span.start);
+                    let places = at.into_iter().filter(|&place| place != own);
+                    let places =
+                        places.map(|(file, offset)| program.place(file, offset, "the reason"));
+                    return Err(places.fold(refusal, Refusal::at));
+                }
+                Consequence::Unknown {
+                    file,
+                    span,
+                    kind,
+                    reason,
+                } => {
+                    let class = Class::Unknown(Unknown::beside(kind, reason));
+                    census.hits.push(Hit {
+                        file: program.sources.host(file),
+                        span,
+                        occurrence: None,
+                        class,
+                    });
+                }
+                Consequence::Warn(warning) if outcome.evidence.warnings.contains(&warning) => {}
+                Consequence::Warn(warning) => outcome.evidence.warnings.push(warning),
+                Consequence::Edit(file, edit) => {
+                    outcome.edits.rewrite(program.sources.host(file), edit)
+                }
+                Consequence::Move(file, to) => outcome.edits.move_file(file, to),
+            }
+        }
+        census.hits.sort_by_key(|hit| (hit.file, hit.span));
+        Ok(())
+    }
+
+    fn edit_hits(
+        &self,
+        census: &mut Census,
+        new_name: &str,
+        outcome: &mut Outcome,
+    ) -> Result<(), Refusal> {
+        let program = self.program;
+        let mut blockers = Vec::new();
+        for hit in &mut census.hits {
+            if let Class::Unknown(unknown) = &hit.class {
+                outcome.promise.unproven.extend(hit.occurrence);
+                match self.included(hit) {
+                    Some(id) => {
+                        outcome.included.push(id);
+                        hit.class = if unknown.is_name {
+                            Class::Target(Provenance::LexicalExact)
+                        } else {
+                            Class::Other
+                        };
+                    }
+                    None if unknown.blocks => blockers.push(uncertain(program, hit, unknown)),
+                    None => {}
+                }
+            }
+            let Class::Target(provenance) = hit.class else {
+                continue;
+            };
+            if !outcome.edits.rename(program, hit, new_name, provenance) {
+                let reason = "two of the renames give one place different names";
+                let place = program.place(hit.file, hit.span.start, "the place");
+                return Err(
+                    Refusal::new(Status::Conflict, reason, "Do them one after the other.")
+                        .at(place),
+                );
+            }
+            let name = self.normalised(census.target, new_name).to_string();
+            outcome
+                .promise
+                .renamed
+                .extend(hit.occurrence.map(|at| (at, name)));
+        }
+        let Some(first) = blockers.first() else {
+            return Ok(());
+        };
+        let reason = format!("the rename would change behaviour: {}", first.reason);
+        let next =
+            "Keep the old key at these places first, or include their ids to accept the change.";
+        let mut refusal = Refusal::new(Status::Unproven, reason, next)
+            .at(self.declared_at(census.target, "the declaration"));
+        refusal.uncertain_references = blockers;
+        Err(refusal)
+    }
+}
+
+/// What the renames of one request add up to.
+#[derive(Default)]
+struct Outcome {
+    edits: Edits,
+    evidence: Evidence,
+    promise: Promise,
+    included: Vec<String>,
 }

@@ -1,0 +1,176 @@
+//! Places that may use the target's name without writing it.
+
+use super::{Judge, Unknown};
+use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeKind};
+use crate::{DeclRef, FileId, Query, Reach, ScopeRef, Type, Value};
+
+/// How far into fields and type arguments a printed or serialised value is followed.
+const MAX_DEPTH: usize = 4;
+
+impl Judge<'_> {
+    /// The files that may hold a lookup that reaches the target.
+    pub(super) fn files_with_lookups(&self, hit_files: &[FileId]) -> Vec<FileId> {
+        let (program, language) = (self.program, self.language);
+        let mut files = hit_files.to_vec();
+        if self.reach == Reach::Project {
+            // An importer may reach it through any module that passes it on.
+            let exporters = self
+                .survey
+                .bound
+                .iter()
+                .filter(|bound| self.is_target(&bound.meaning.decls));
+            let exporters = exporters.filter_map(|bound| bound.at.decl());
+            let mut words: Vec<_> = exporters
+                .filter(|decl| {
+                    program.facts(decl.file).exports_scope() == program.decl(*decl).scope
+                })
+                .map(|decl| language.module_word(program.path(decl.file)))
+                .collect();
+            words.sort();
+            words.dedup();
+            let is_member = self.is_member();
+            files.extend(program.sources.search(Some(language), |text| {
+                (is_member && language.may_reflect(text, None))
+                    || words
+                        .iter()
+                        .any(|word| language.may_reflect(text, Some(word)))
+            }));
+        }
+        files.extend(&self.kin.files);
+        files.retain(|&file| program.sources.is_in(file, language));
+        files.sort();
+        files.dedup();
+        program.sources.preload(&files);
+        files
+    }
+
+    pub(super) fn judge_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
+        let receiver = || self.program.eval(file, lookup.receiver);
+        let is_field = || self.family.iter().any(|&decl| self.is_data(decl));
+        let name = self.name;
+        let (kind, reason) = match &lookup.kind {
+            LookupKind::Computed {
+                prefix,
+                suffix,
+                reflective,
+            } => {
+                let rest = name.strip_prefix(prefix.as_str())?;
+                rest.strip_suffix(suffix.as_str())?;
+                let has_pattern = !prefix.is_empty() || !suffix.is_empty();
+                let is_near = self.kin.files.contains(&file);
+                let may_be_owner = self.reach == Reach::Project
+                    && (has_pattern || (*reflective && is_near))
+                    && receiver().has_unknown();
+                (self.may_hold(&receiver()) || may_be_owner).then_some(())?;
+                (
+                    "computed_name",
+                    format!("a name computed at run time may be `{name}`"),
+                )
+            }
+            LookupKind::Enumerated => {
+                ((is_field() || !self.is_member()) && self.may_hold(&receiver())).then_some(())?;
+                ("enumerated", format!("the name `{name}` becomes data here"))
+            }
+            LookupKind::Printed => {
+                (is_field() && self.holds_deeply(&receiver(), &mut Vec::new(), 0)).then_some(())?;
+                (
+                    "printed",
+                    format!("the name `{name}` is part of what is printed here"),
+                )
+            }
+            LookupKind::Serialised => {
+                (is_field() && self.holds_deeply(&receiver(), &mut Vec::new(), 0)).then_some(())?;
+                let reason =
+                    format!("`{name}` is a key of the data that is serialised or parsed here");
+                return Some(Unknown {
+                    blocks: true,
+                    ..Unknown::beside("serialised_key", reason)
+                });
+            }
+            LookupKind::Scope(scope) => {
+                let scope = ScopeRef::new(file, *scope);
+                let found =
+                    self.program
+                        .lookup(scope, lookup.span.start, Query::implied(name, file));
+                self.is_target(&self.program.follow(&found).decls)
+                    .then_some(())?;
+                (
+                    "computed_name",
+                    format!("code or names built at run time can see `{name}` here"),
+                )
+            }
+        };
+        Some(Unknown::beside(kind, reason))
+    }
+
+    /// Whether the declaration is stored in each instance, under its name.
+    fn is_data(&self, decl: DeclRef) -> bool {
+        let own = self.program.decl(decl);
+        let in_literal = self
+            .program
+            .owner(decl)
+            .is_some_and(|o| self.program.decl(o).kind == Kind::Literal);
+        self.program.scope_kind(decl) == ScopeKind::Members
+            && (in_literal || matches!(own.kind, Kind::Field | Kind::EnumMember))
+            && (!own.is(Flags::STATIC) || own.kind == Kind::EnumMember)
+    }
+
+    /// Whether a value of this type may have the target as a member.
+    pub(super) fn may_hold(&self, receiver: &Type) -> bool {
+        let found = self
+            .program
+            .member(receiver, Query::implied(self.name, self.target.file));
+        let meaning = self.program.follow(&found);
+        self.is_target(&meaning.decls)
+            || meaning
+                .misses
+                .iter()
+                .any(|miss| self.kin.types.contains(&miss.receiver))
+    }
+
+    fn holds_deeply(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {
+        let program = self.program;
+        value.values().iter().any(|one| {
+            if depth > MAX_DEPTH || seen.contains(one) {
+                return false;
+            }
+            seen.push(one.clone());
+            let own = Type::from(one.clone());
+            let mut inner = match one {
+                Value::Tuple(parts) => parts.to_vec(),
+                Value::Instance(decl, bindings) => program.type_args(*decl, bindings),
+                _ => Vec::new(),
+            };
+            for decl in program.instance_decls(&own) {
+                let ancestry = program.ancestry(decl);
+                let members = ancestry.types.iter().flat_map(|a| program.members(a.decl));
+                let fields =
+                    members.filter(|&m| program.sources.in_repository(m.file) && self.is_data(m));
+                inner.extend(
+                    fields.map(|m| program.implied_member(&own, &program.decl(m).name, m.file)),
+                );
+            }
+            self.may_hold(&own)
+                || inner
+                    .iter()
+                    .any(|part| self.holds_deeply(part, seen, depth + 1))
+        })
+    }
+
+    /// Whether some reflection in the repository could be handed any string and any module.
+    pub(super) fn has_open_reflection(&self) -> bool {
+        let (program, language) = (self.program, self.language);
+        *self.open_reflection.get_or_init(|| {
+            let files = program
+                .sources
+                .search(Some(language), |text| language.may_reflect(text, None));
+            files.into_iter().any(|file| {
+                program.facts(file).lookups.iter().any(|lookup| {
+                    matches!(&lookup.kind, LookupKind::Computed { prefix, suffix, reflective: true }
+                        if prefix.is_empty() && suffix.is_empty())
+                        && program.eval(file, lookup.receiver).has_unknown()
+                })
+            })
+        })
+    }
+}

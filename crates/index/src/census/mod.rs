@@ -1,0 +1,434 @@
+//! The census: every hit of a name is the target, another symbol, prose or unknown.
+
+mod code;
+mod family;
+mod flows;
+mod lookups;
+mod strings;
+mod survey;
+mod unparsed;
+
+use std::cell::OnceCell;
+
+use recut_model::{Provenance, Span};
+
+use crate::facts::{ExprId, Kind};
+use crate::sources::Words;
+use crate::{DeclRef, Doubt, FileId, InFile, Language, Program, Reach};
+use family::Kin;
+pub use survey::{Bound, Occurrence, Site, Survey};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Class {
+    Target(Provenance),
+    Other,
+    /// With its kind: `comment`, `string` or `document`.
+    Prose(&'static str),
+    Unknown(Unknown),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unknown {
+    pub kind: &'static str,
+    pub reason: String,
+    /// The hit is the name itself, so including it is an edit. Otherwise it is an acknowledgement.
+    pub is_name: bool,
+    /// The change is known to matter here, so it is refused until the user includes the place.
+    pub blocks: bool,
+    /// A language server may settle it.
+    pub askable: bool,
+}
+
+impl Unknown {
+    /// A place that doesn't hold the name, or can't be edited.
+    pub fn beside(kind: &'static str, reason: String) -> Self {
+        Self {
+            kind,
+            reason,
+            is_name: false,
+            blocks: false,
+            askable: false,
+        }
+    }
+
+    pub fn at_name(kind: &'static str, reason: String) -> Self {
+        Self {
+            is_name: true,
+            ..Self::beside(kind, reason)
+        }
+    }
+
+    pub fn for_server(kind: &'static str, reason: String) -> Self {
+        Self {
+            askable: true,
+            ..Self::at_name(kind, reason)
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub file: FileId,
+    pub span: Span,
+    /// Absent where the hit isn't code.
+    pub occurrence: Option<Occurrence>,
+    pub class: Class,
+}
+
+pub struct Census {
+    pub target: DeclRef,
+    /// Every declaration of the symbol.
+    pub family: Vec<DeclRef>,
+    pub reach: Reach,
+    /// In order of file and offset.
+    pub hits: Vec<Hit>,
+    /// Places where the symbol is tied to one that is declared outside the repository.
+    pub outside: Vec<(FileId, u32)>,
+    /// Names whose definitions would settle something, with their files.
+    pub questions: Vec<(FileId, u32)>,
+    pub survey: Survey,
+}
+
+/// What is known of the target while its hits are classified.
+struct Judge<'a> {
+    program: &'a Program<'a>,
+    language: &'static dyn Language,
+    target: DeclRef,
+    name: &'a str,
+    reach: Reach,
+    family: &'a [DeclRef],
+    survey: &'a Survey,
+    kin: &'a Kin,
+    open_reflection: OnceCell<bool>,
+}
+
+impl Program<'_> {
+    fn words_for(&self, language: &dyn Language, name: &str) -> Words {
+        let mut words = language.other_spellings(name);
+        words.push(name.to_owned());
+        Words::new(&words, language.ignores_case())
+    }
+
+    /// The files that may name something called `name` that is declared in `home` with this reach.
+    pub fn files_reaching(&self, home: FileId, reach: Reach, name: &str) -> Vec<FileId> {
+        let language = self.language(home);
+        let words = self.words_for(language, name);
+        let files = match reach {
+            Reach::File => vec![self.sources.host(home)],
+            Reach::Calls => self
+                .sources
+                .search(Some(language), |text| words.are_in(text)),
+            Reach::Project => self.sources.search(None, |text| words.are_in(text)),
+        };
+        self.sources.preload(&files);
+        files
+    }
+
+    /// Surveys `name` as a census of each of `targets` would, but classifies nothing.
+    pub fn survey(&self, home: FileId, reach: Reach, name: &str, targets: &[DeclRef]) -> Survey {
+        let code = self.code_in(self.language(home), &self.files_reaching(home, reach, name));
+        let mut survey = Survey::take(self, name, &code);
+        for &target in targets
+            .iter()
+            .filter(|&&target| self.decl(target).name == name)
+        {
+            Kin::gather(self, &mut survey, target, &code);
+        }
+        survey
+    }
+
+    /// The views of these files that hold code in `language`.
+    pub fn code_in(&self, language: &dyn Language, files: &[FileId]) -> Vec<FileId> {
+        let view = |&file: &FileId| match self.sources.language(file)? {
+            own if own.id() == language.id() => Some(file),
+            _ => language
+                .is_embedded()
+                .then(|| self.sources.embedded_in(file)),
+        };
+        files.iter().filter_map(view).collect()
+    }
+}
+
+impl Census {
+    /// Takes the census of the symbol that `target` declares. The user vouches that `also` are
+    /// declarations of it too.
+    pub fn take(program: &Program, target: DeclRef, also: &[DeclRef]) -> Self {
+        let language = program.language(target.file);
+        let name = &program.decl(target).name;
+        let reach_of = |decls: &[DeclRef]| decls.iter().map(|&d| language.reach(program, d)).max();
+        let mut reach = language.reach(program, target);
+        let (files, mut survey, kin) = loop {
+            let files = program.files_reaching(target.file, reach, name);
+            let code = program.code_in(language, &files);
+            let mut survey = Survey::take(program, name, &code);
+            survey.join(&[&[target], also].concat());
+            let kin = Kin::gather(program, &mut survey, target, &code);
+            let tied = [survey.family_of(target), program.related(target).decls].concat();
+            match reach_of(&tied) {
+                Some(wider) if wider > reach => reach = wider,
+                _ => break (files, survey, kin),
+            }
+        };
+        survey
+            .bound
+            .sort_by_key(|bound| (program.sources.host(bound.at.file), bound.span));
+        let family = survey.family_of(target);
+        let judge = Judge {
+            program,
+            language,
+            target,
+            name,
+            reach,
+            family: &family,
+            survey: &survey,
+            kin: &kin,
+            open_reflection: OnceCell::new(),
+        };
+        let hits = judge.hits(&files);
+        let (outside, questions) = (judge.ties_outside(), judge.questions(&hits));
+        Self {
+            target,
+            family,
+            reach,
+            hits,
+            outside,
+            questions,
+            survey,
+        }
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &Hit> {
+        self.hits
+            .iter()
+            .filter(|hit| matches!(hit.class, Class::Target(_)))
+    }
+}
+
+impl Judge<'_> {
+    fn is_target(&self, decls: &[DeclRef]) -> bool {
+        let symbol = self.survey.symbol(self.target);
+        decls.iter().any(|&decl| self.survey.symbol(decl) == symbol)
+    }
+
+    /// Whether objects have it, as opposed to modules or scopes.
+    fn is_member(&self) -> bool {
+        !self.kin.owners.is_empty()
+    }
+
+    fn hits(&self, files: &[FileId]) -> Vec<Hit> {
+        let written = self
+            .survey
+            .bound
+            .iter()
+            .filter(|bound| !bound.span.is_empty());
+        let mut hits: Vec<_> = written
+            .map(|bound| Hit {
+                file: self.program.sources.host(bound.at.file),
+                span: bound.span,
+                occurrence: Some(bound.at),
+                class: self.judge_bound(bound),
+            })
+            .collect();
+        let words = self.program.words_for(self.language, self.name);
+        let in_text: Vec<_> = files
+            .iter()
+            .flat_map(|&file| self.text_hits(file, &words, &hits))
+            .collect();
+        hits.extend(in_text);
+        let unwritten = self.unwritten_uses(files).into_iter();
+        hits.extend(unwritten.map(|(file, span, unknown)| Hit {
+            file,
+            span,
+            occurrence: None,
+            class: Class::Unknown(unknown),
+        }));
+        for hit in &mut hits {
+            if let Some(class) = self.language.classify(self.program, self.target, hit) {
+                hit.class = class;
+            }
+        }
+        hits.sort_by_key(|hit| (hit.file, hit.span));
+        hits
+    }
+
+    /// A file's hits that aren't among `in_code`, which is sorted.
+    fn text_hits(&self, id: FileId, words: &Words, in_code: &[Hit]) -> Vec<Hit> {
+        let file = self.program.file(id);
+        let hit = |span, class| Hit {
+            file: id,
+            span,
+            occurrence: None,
+            class,
+        };
+        let mut spans = words.find_in(&file.text).map(Span::from).peekable();
+        let path = self.program.path(id);
+        if let Some(problem) = &file.problem {
+            let is_prose = |&span: &Span| {
+                matches!(unparsed::classify(path, &file.text, span), Class::Prose(_))
+            };
+            let first = spans.peek().copied().unwrap_or_default();
+            if file.language.is_none() && is_prose(&first) && spans.all(|span| is_prose(&span)) {
+                return vec![hit(first, Class::Prose("document"))];
+            }
+            let reason = format!("the file may use the name, but {problem}");
+            return vec![hit(
+                first,
+                Class::Unknown(Unknown::beside("unreadable_file", reason)),
+            )];
+        }
+        let is_covered = |span: Span| {
+            let started =
+                in_code.partition_point(|hit| (hit.file, hit.span.start) <= (id, span.start));
+            started > 0 && in_code[started - 1].file == id && in_code[started - 1].span.covers(span)
+        };
+        let uncovered: Vec<_> = spans.filter(|&span| !is_covered(span)).collect();
+        if file.language.is_none() {
+            let classify = |span| hit(span, unparsed::classify(path, &file.text, span));
+            return uncovered.into_iter().map(classify).collect();
+        }
+        let views = self.program.code_in(self.language, &[id]);
+        let names = views
+            .iter()
+            .flat_map(|&view| self.other_names(view, &uncovered));
+        let names: Vec<_> = names.collect();
+        let classify = |span: Span| match names.iter().any(|name| name.covers(span)) {
+            true => hit(span, Class::Other),
+            false => hit(span, self.judge_uncovered(id, views.first().copied(), span)),
+        };
+        uncovered.into_iter().map(classify).collect()
+    }
+
+    /// Other names of which a hit is only a part or a spelling: `$count`, `#count`.
+    fn other_names(&self, file: FileId, hits: &[Span]) -> Vec<Span> {
+        let facts = self.program.facts(file);
+        let spans = facts
+            .decls
+            .iter()
+            .map(|d| d.span)
+            .chain(facts.refs.iter().map(|r| r.span));
+        let holds_hit = |span: &Span| {
+            let first = hits.partition_point(|hit| hit.start < span.start);
+            hits.get(first).is_some_and(|&hit| span.covers(hit))
+        };
+        spans
+            .filter(|_| !hits.is_empty())
+            .filter(holds_hit)
+            .collect()
+    }
+
+    fn judge_uncovered(&self, file: FileId, view: Option<FileId>, span: Span) -> Class {
+        let text_in = |file: FileId| Some((file, self.program.facts(file).text_at(span.start)?));
+        if let Some((file, text)) = view.and_then(text_in).or_else(|| text_in(file)) {
+            return self.judge_text(file, text, span);
+        }
+        let word = span.of(&self.program.file(file).text);
+        if view != Some(file) || self.language.is_keyword(word) {
+            return Class::Other;
+        }
+        let reason = "recut doesn't model the syntax around this name".to_owned();
+        Class::Unknown(Unknown::at_name("unknown_syntax", reason))
+    }
+
+    /// Places that may depend on the name without holding it.
+    fn unwritten_uses(&self, hit_files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
+        let (program, name) = (self.program, self.name);
+        let mut uses = Vec::new();
+        for file in self.files_with_lookups(hit_files) {
+            let lookups = program.facts(file).lookups.iter();
+            uses.extend(lookups.filter_map(|l| Some((file, l.span, self.judge_lookup(file, l)?))));
+        }
+        let escape = format!("code outside the repository gets this object, and may use `{name}`");
+        let escapes = self.kin.flows.escapes.iter();
+        uses.extend(
+            escapes.map(|&(file, span)| (file, span, Unknown::beside("escapes", escape.clone()))),
+        );
+        let family = self
+            .survey
+            .bound
+            .iter()
+            .filter(|b| b.at.decl().is_some_and(|d| self.family.contains(&d)));
+        for bound in family.filter(|bound| bound.meaning.doubt >= Some(Doubt::NoSuchMember)) {
+            let reason = format!("code of unknown type gets this object, and may use `{name}`");
+            let unknown = Unknown {
+                askable: true,
+                ..Unknown::beside("escapes", reason)
+            };
+            uses.push((bound.at.file, bound.span, unknown));
+        }
+        uses.extend(
+            self.kin
+                .opaque_bases
+                .iter()
+                .map(|&base| self.opaque_base(base)),
+        );
+        uses
+    }
+
+    fn opaque_base(&self, base: InFile<ExprId>) -> (FileId, Span, Unknown) {
+        let facts = self.program.facts(base.file);
+        let head = facts.head(base.id).map(|id| &facts[id]);
+        let reason = format!(
+            "the members of the base type {}aren't known, and one may have the old name or the new",
+            head.map_or(String::new(), |head| format!("`{}` ", head.name)),
+        );
+        let unknown = Unknown {
+            askable: true,
+            ..Unknown::beside("unknown_base", reason)
+        };
+        let heir = || {
+            facts
+                .decls
+                .iter()
+                .find(|decl| decl.bases.contains(&base.id))
+                .map(|decl| decl.span)
+        };
+        match head.map(|head| head.span).or_else(heir) {
+            Some(span) if self.program.sources.in_repository(base.file) => {
+                (base.file, span, unknown)
+            }
+            _ => (
+                self.target.file,
+                Span::at(self.program.decl(self.target).span.start),
+                unknown,
+            ),
+        }
+    }
+
+    fn ties_outside(&self) -> Vec<(FileId, u32)> {
+        let is_tied = |bound: &&Bound| {
+            let is_import = |decl| self.program.decl(decl).kind == Kind::Import;
+            bound.meaning.outside
+                && self.is_target(&bound.meaning.decls)
+                && bound
+                    .at
+                    .decl()
+                    .is_some_and(|decl| !is_import(decl) || bound.meaning.doubt.is_none())
+        };
+        let tied = self.survey.bound.iter().filter(is_tied);
+        let tied = tied.map(|bound| (bound.at.file, bound.span.start));
+        tied.chain(
+            self.kin
+                .outside
+                .iter()
+                .chain(&self.kin.flows.outside)
+                .copied(),
+        )
+        .collect()
+    }
+
+    fn questions(&self, hits: &[Hit]) -> Vec<(FileId, u32)> {
+        let is_asked = |hit: &&Hit| matches!(&hit.class, Class::Unknown(u) if u.askable && u.kind != "unknown_base");
+        let unknowns = hits
+            .iter()
+            .filter(is_asked)
+            .map(|hit| (hit.file, hit.span.start));
+        let bases = self.kin.opaque_bases.iter().filter_map(|base| {
+            let facts = self.program.facts(base.file);
+            Some((base.file, facts[facts.head(base.id)?].span.start))
+        });
+        let mut questions: Vec<_> = unknowns.chain(bases).collect();
+        questions.sort();
+        questions.dedup();
+        questions
+    }
+}

@@ -1,0 +1,260 @@
+//! What a language says about one file, with no knowledge of any other.
+//!
+//! A *declaration* binds a name in a *scope*; a *reference* uses one. An *expression* is as much
+//! of a value or a type annotation as decides which member `x.name` means. Every identifier in the
+//! file is a declaration or a reference, and every comment and string is a [`Text`]: a hit that is
+//! none of these is unknown.
+
+mod builder;
+mod decl;
+mod expr;
+
+use std::any::Any;
+use std::ops::{Index, IndexMut};
+
+use recut_model::Span;
+use rustc_hash::FxHashMap;
+
+pub use builder::Builder;
+pub use decl::{Decl, Flags, Kind, Space};
+pub use expr::{Argument, Call, Expr, implicit};
+
+pub type Name = compact_str::CompactString;
+
+macro_rules! ids {
+    ($($id:ident => $field:ident: $item:ty),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub u32);
+
+        impl Index<$id> for Facts {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Facts {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+    )*};
+}
+
+ids!(
+    ScopeId => scopes: Scope,
+    DeclId => decls: Decl,
+    RefId => refs: Ref,
+    ExprId => exprs: Expr,
+    CallId => calls: Call,
+    ImportId => imports: Import
+);
+
+impl ScopeId {
+    pub const FILE: Self = Self(0);
+}
+
+impl ExprId {
+    pub const UNKNOWN: Self = Self(0);
+    pub const NOTHING: Self = Self(1);
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub scopes: Vec<Scope>,
+    pub decls: Vec<Decl>,
+    pub refs: Vec<Ref>,
+    pub exprs: Vec<Expr>,
+    pub calls: Vec<Call>,
+    pub imports: Vec<Import>,
+    /// Sorted by start. Where they nest, the innermost counts.
+    pub texts: Vec<Text>,
+    pub shorthands: Vec<Shorthand>,
+    pub lookups: Vec<Lookup>,
+    pub flows: Vec<Flow>,
+    /// Later values of variables that have no declared type.
+    pub assignments: Vec<(RefId, ExprId)>,
+    /// The scope that importers see, if it isn't the file's own.
+    pub exports: Option<ScopeId>,
+    /// Whatever else the language's own rules need.
+    pub extra: Option<Box<dyn Any + Send + Sync>>,
+    by_name: FxHashMap<Name, Vec<DeclId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    /// The top level of a file, or what it exports.
+    Module,
+    /// The body of a type or a namespace: its names are reached through `.`.
+    Members,
+    /// A function or a block.
+    Local,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// Where a name is looked for next. A body that its methods can't see into isn't their parent.
+    pub parent: Option<ScopeId>,
+    /// The type, namespace or function whose body this is.
+    pub owner: Option<DeclId>,
+    /// Values whose members are visible here, after the scope's own names: star imports,
+    /// `export *`, and inherited members where a language shows them unqualified.
+    pub globs: Vec<ExprId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ref {
+    /// Normalised, where the language has several spellings for one name.
+    pub name: Name,
+    pub span: Span,
+    pub scope: ScopeId,
+    pub space: Space,
+    pub kind: RefKind,
+    /// The call of which this is the callee.
+    pub call: Option<CallId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefKind {
+    /// Looked up through the scopes.
+    Name,
+    /// A member of a value, a type or a module. An imported name is one too.
+    Member(ExprId),
+    /// Names a parameter in a call.
+    Keyword(CallId),
+    /// Resolved by [`crate::Language::resolve`], which gives the number its meaning.
+    Custom(u32),
+}
+
+/// One mention of another module.
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub specifier: Name,
+    /// The specifier's text, without quotes.
+    pub span: Span,
+    /// Gone at run time.
+    pub type_only: bool,
+    /// Loaded on demand rather than with the file.
+    pub lazy: bool,
+}
+
+/// A stretch of a file that isn't identifiers. A string's span leaves out its quotes.
+#[derive(Clone, Copy, Debug)]
+pub struct Text {
+    pub span: Span,
+    pub kind: TextKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextKind {
+    Comment,
+    /// A string that is only printed, or is part of a message.
+    Shown,
+    /// A string that may travel anywhere.
+    Data,
+    /// A string that is looked up as a name on this value.
+    Key(ExprId),
+    /// Code that wasn't lowered, such as the argument of `eval`.
+    Code,
+    /// Can't name a symbol: a label, a module specifier, a built-in tag.
+    Inert,
+}
+
+/// One name that stands for both a key and a value, as in `{ total }`.
+#[derive(Clone, Copy, Debug)]
+pub struct Shorthand {
+    pub name: Span,
+    /// Where the key goes when it is written out: before `ref mut`, say.
+    pub start: u32,
+    /// What stands between key and value, such as `": "`.
+    pub separator: &'static str,
+}
+
+/// A place where names are used without being written.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    pub span: Span,
+    pub receiver: ExprId,
+    pub kind: LookupKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LookupKind {
+    /// A member by a name computed at run time, of which the ends may be known. `reflective` says
+    /// that it can't be plain indexing: it is `getattr`, say, or its result is called.
+    Computed {
+        prefix: Name,
+        suffix: Name,
+        reflective: bool,
+    },
+    /// The names of the receiver's fields or exports become data.
+    Enumerated,
+    /// The names of its fields, and of theirs, are printed.
+    Printed,
+    /// The names of its fields, and of theirs, are written to or read from a stored format.
+    Serialised,
+    /// Any name visible in this scope may be used: `eval`, `locals()`.
+    Scope(ScopeId),
+}
+
+/// A value meeting a declared type: an initialiser, an assignment, a `return` or a cast.
+/// Arguments are found through [`Facts::calls`].
+#[derive(Clone, Copy, Debug)]
+pub struct Flow {
+    pub value: ExprId,
+    pub expected: ExprId,
+}
+
+impl Facts {
+    /// Every declaration of `name` in the file, in the order made.
+    pub fn named(&self, name: &str) -> &[DeclId] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn named_in(&self, scope: ScopeId, name: &str) -> impl Iterator<Item = DeclId> {
+        let all = self.named(name).iter().copied();
+        all.filter(move |&id| self[id].scope == scope)
+    }
+
+    pub fn decl_ids(&self) -> impl Iterator<Item = DeclId> + use<> {
+        (0..self.decls.len() as u32).map(DeclId)
+    }
+
+    pub fn ref_ids(&self) -> impl Iterator<Item = RefId> + use<> {
+        (0..self.refs.len() as u32).map(RefId)
+    }
+
+    pub fn decls_in(&self, scope: ScopeId) -> impl Iterator<Item = DeclId> {
+        self.decl_ids().filter(move |&id| self[id].scope == scope)
+    }
+
+    /// `scope` and the scopes around it, innermost first.
+    pub fn scope_chain(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&id| self[id].parent)
+    }
+
+    pub fn text_at(&self, offset: u32) -> Option<&Text> {
+        let started = self.texts.partition_point(|text| text.span.start <= offset);
+        let mut before = self.texts[..started].iter().rev();
+        before.find(|text| text.span.contains(offset))
+    }
+
+    pub fn exports_scope(&self) -> ScopeId {
+        self.exports.unwrap_or(ScopeId::FILE)
+    }
+
+    pub fn extra<T: Any>(&self) -> Option<&T> {
+        self.extra.as_ref()?.downcast_ref()
+    }
+
+    /// The reference that an expression starts from once type arguments are set aside.
+    pub fn head(&self, expr: ExprId) -> Option<RefId> {
+        match self[expr] {
+            Expr::Ref(id) => Some(id),
+            Expr::Instance(of, _) => self.head(of),
+            _ => None,
+        }
+    }
+}

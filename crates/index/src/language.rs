@@ -1,0 +1,215 @@
+use recut_model::{Edit, Span, Status};
+
+use crate::facts::{CallId, ExprId, Facts, Flags, Kind, ScopeKind};
+use crate::{
+    Census, Class, DeclRef, FileId, Found, Hit, Meaning, Occurrence, Program, Query, RefRef, Type,
+    Unreadable, Value,
+};
+
+/// How a value comes to be used as a type that it isn't declared to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Typing {
+    /// Never, or by rules that [`Language::related`] knows. Names are looked up only by reflection.
+    Static,
+    /// By having the right members. Members are commonly looked up by strings.
+    Dynamic,
+}
+
+/// From where a declaration can be named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Only by its plain name, in its own file.
+    File,
+    /// Also as a keyword argument, from any file.
+    Calls,
+    Project,
+}
+
+/// A rename that the census has found the places for.
+pub struct Renaming<'a> {
+    pub census: &'a Census,
+    pub new_name: &'a str,
+    pub keep_public_name: bool,
+}
+
+/// What else a rename entails in one language.
+#[derive(Clone, Debug)]
+pub enum Consequence {
+    Refuse {
+        status: Status,
+        reason: String,
+        at: Vec<(FileId, u32)>,
+        next: String,
+    },
+    /// A place that depends on the name in a way that no edit can follow.
+    Unknown {
+        file: FileId,
+        span: Span,
+        kind: &'static str,
+        reason: String,
+    },
+    Warn(String),
+    /// Replaces any ordinary edit that it overlaps. Hits under it are exempt from the recheck.
+    Edit(FileId, Edit),
+    Move(FileId, String),
+}
+
+/// One language: how its text becomes facts, and where its rules differ from the common ones.
+///
+/// A hook that returns `None` leaves the question to the common rule, which it may also call
+/// itself: each is a public `common_*` method of [`Program`].
+pub trait Language: Sync {
+    /// Also the id that language servers are asked under.
+    fn id(&self) -> &'static str;
+
+    fn typing(&self) -> Typing;
+
+    fn claims(&self, path: &str) -> bool;
+
+    /// Whether a file with no extension and this `#!` line is in the language.
+    fn claims_shebang(&self, _line: &str) -> bool {
+        false
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable>;
+
+    /// Errors that `lower` lets pass but a compiler wouldn't, each with its offset.
+    fn early_errors(&self, _path: &str, _text: &str) -> Vec<(u32, String)> {
+        Vec::new()
+    }
+
+    /// A file name, and declarations of the standard library in the language's own syntax: as much
+    /// as tells what an element, a callback's parameter or an inherited member is.
+    fn prelude(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// Whether its code also lives in other languages' strings.
+    fn is_embedded(&self) -> bool {
+        false
+    }
+
+    /// The facts of its code inside a host file's strings, at the host's offsets.
+    fn lower_embedded(&self, _text: &str, _host: &Facts) -> Facts {
+        Facts::default()
+    }
+
+    // Names.
+
+    /// Why `name` can't be this declaration's name, if it can't.
+    fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String>;
+
+    /// Whether the word can stand in code without being an identifier.
+    fn is_keyword(&self, word: &str) -> bool;
+
+    /// Facts hold lower-case names, and the search ignores case.
+    fn ignores_case(&self) -> bool {
+        false
+    }
+
+    /// Other words that a use of `name` may be written as.
+    fn other_spellings(&self, _name: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The text that an occurrence's span gets under the new name.
+    fn respell(&self, _program: &Program, _at: Occurrence, new_name: &str) -> String {
+        new_name.to_owned()
+    }
+
+    // Resolution.
+
+    /// The module that `specifier` names in `from`: [`Value::Module`] or [`Value::Outside`], and
+    /// [`Value::Unknown`] if it may be in the repository but can't be found.
+    fn module(&self, _program: &Program, _from: FileId, _specifier: &str) -> Type {
+        Type::unknown()
+    }
+
+    /// The word that code importing this file is sure to hold.
+    fn module_word(&self, path: &str) -> String {
+        let file = path.rsplit('/').next().unwrap_or(path);
+        file.split('.').next().unwrap_or(file).to_owned()
+    }
+
+    fn resolve(&self, _program: &Program, _reference: RefRef) -> Option<Found> {
+        None
+    }
+
+    /// A plain name that no scope of its file has. The common rule looks in the prelude.
+    fn global(&self, _program: &Program, _query: Query) -> Option<Found> {
+        None
+    }
+
+    fn member(&self, _program: &Program, _receiver: &Value, _query: Query) -> Option<Found> {
+        None
+    }
+
+    /// Whether a glob of `source` brings in `name`.
+    fn glob_admits(&self, _program: &Program, _source: &Value, _name: &str) -> bool {
+        true
+    }
+
+    fn evaluate(&self, _program: &Program, _file: FileId, _expr: ExprId) -> Option<Type> {
+        None
+    }
+
+    fn call(
+        &self,
+        _program: &Program,
+        _callee: &Value,
+        _file: FileId,
+        _call: CallId,
+    ) -> Option<Type> {
+        None
+    }
+
+    /// Every declaration that gives a type members: itself, partial and merged ones, extensions.
+    fn parts(&self, _program: &Program, _of: DeclRef) -> Option<Vec<DeclRef>> {
+        None
+    }
+
+    /// The declarations that must share this one's name: what it merges with or overrides.
+    fn related(&self, _program: &Program, _decl: DeclRef) -> Option<Meaning> {
+        None
+    }
+
+    /// Whether two members of one name, in types where one inherits both, are one family.
+    fn overrides(&self, _program: &Program, _one: DeclRef, _other: DeclRef) -> bool {
+        true
+    }
+
+    // The census.
+
+    fn reach(&self, program: &Program, decl: DeclRef) -> Reach {
+        let facts = program.facts(decl.file);
+        let decl = &facts[decl.id];
+        match facts[decl.scope].kind {
+            ScopeKind::Members if decl.kind == Kind::TypeParameter => Reach::File,
+            ScopeKind::Local if decl.is(Flags::NAMED) => Reach::Calls,
+            ScopeKind::Local => Reach::File,
+            ScopeKind::Module | ScopeKind::Members => Reach::Project,
+        }
+    }
+
+    /// Whether a file with this text may hold a [`crate::facts::Lookup`] worth parsing it for: on
+    /// the module that `module_word` names, or with `None`, on any object.
+    fn may_reflect(&self, _text: &str, _module_word: Option<&str>) -> bool {
+        false
+    }
+
+    /// Whether a library that is handed this member's owner may use the member by its name.
+    fn outside_may_use(&self, _program: &Program, _member: DeclRef) -> bool {
+        false
+    }
+
+    /// The last word on a hit of a target in this language, in a file of any language.
+    fn classify(&self, _program: &Program, _target: DeclRef, _hit: &Hit) -> Option<Class> {
+        None
+    }
+
+    // Rename.
+
+    fn consequences(&self, _program: &Program, _renaming: &Renaming) -> Vec<Consequence> {
+        Vec::new()
+    }
+}

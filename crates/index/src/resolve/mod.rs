@@ -1,0 +1,170 @@
+//! Name resolution: joins the facts of many files, on demand, to say what a name means.
+//!
+//! It resolves what is written down (scopes, imports, inheritance, declared types and what follows
+//! directly from them) and answers "unknown" for the rest. It checks no types.
+
+mod answers;
+mod calls;
+mod evaluate;
+mod found;
+mod generics;
+mod hierarchy;
+mod members;
+mod memo;
+mod names;
+mod value;
+
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use recut_model::Place;
+
+use crate::facts::{Decl, DeclId, ExprId, Facts, ImportId, Name, Ref, RefId, ScopeId, ScopeKind};
+use crate::sources::Words;
+use crate::{File, FileId, Language, Sources};
+pub use answers::Answers;
+pub use calls::Signature;
+pub use found::{Doubt, Found, Meaning, Miss, Query};
+pub use hierarchy::{Ancestor, Ancestry};
+use memo::Memo;
+pub use value::{Bindings, Module, Outside, OutsideKind, Type, Value};
+
+/// A file's own id for something, made unique in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InFile<Id> {
+    pub file: FileId,
+    pub id: Id,
+}
+
+pub type DeclRef = InFile<DeclId>;
+pub type RefRef = InFile<RefId>;
+pub type ScopeRef = InFile<ScopeId>;
+
+impl<Id> InFile<Id> {
+    pub fn new(file: FileId, id: Id) -> Self {
+        Self { file, id }
+    }
+
+    /// Something else in the same file.
+    pub fn with<Other>(&self, id: Other) -> InFile<Other> {
+        InFile::new(self.file, id)
+    }
+}
+
+/// One tree, with what has been worked out about it so far.
+pub struct Program<'s> {
+    pub sources: &'s Sources,
+    answers: &'s Answers,
+    found: Memo<RefRef, Found>,
+    meanings: Memo<RefRef, Meaning>,
+    exprs: Memo<InFile<ExprId>, Type>,
+    variables: Memo<DeclRef, Type>,
+    modules: Memo<InFile<ImportId>, Type>,
+    parts: Memo<DeclRef, Rc<[DeclRef]>>,
+    ancestries: Memo<DeclRef, Rc<Ancestry>>,
+    subtypes: Memo<DeclRef, Rc<[DeclRef]>>,
+    searches: Memo<(&'static str, Name), Rc<[FileId]>>,
+    language_state: Memo<(TypeId, Name), Rc<dyn Any>>,
+    /// The globs being searched, as star imports may be circular.
+    open_globs: RefCell<Vec<(ScopeRef, Name)>>,
+}
+
+impl<'s> Program<'s> {
+    pub fn new(sources: &'s Sources, answers: &'s Answers) -> Self {
+        Self {
+            sources,
+            answers,
+            found: Memo::default(),
+            meanings: Memo::default(),
+            exprs: Memo::default(),
+            variables: Memo::default(),
+            modules: Memo::default(),
+            parts: Memo::default(),
+            ancestries: Memo::default(),
+            subtypes: Memo::default(),
+            searches: Memo::default(),
+            language_state: Memo::default(),
+            open_globs: RefCell::default(),
+        }
+    }
+
+    pub fn file(&self, file: FileId) -> &'s File {
+        self.sources.file(file)
+    }
+
+    pub fn facts(&self, file: FileId) -> &'s Facts {
+        &self.file(file).facts
+    }
+
+    pub fn path(&self, file: FileId) -> &'s str {
+        self.sources.path(file)
+    }
+
+    pub fn decl(&self, decl: DeclRef) -> &'s Decl {
+        &self.facts(decl.file)[decl.id]
+    }
+
+    pub fn reference(&self, reference: RefRef) -> &'s Ref {
+        &self.facts(reference.file)[reference.id]
+    }
+
+    /// The language of a file that has facts.
+    pub fn language(&self, file: FileId) -> &'static dyn Language {
+        self.file(file)
+            .language
+            .expect("only a language makes facts")
+    }
+
+    pub fn scope_kind(&self, decl: DeclRef) -> ScopeKind {
+        self.facts(decl.file)[self.decl(decl).scope].kind
+    }
+
+    /// The type, namespace or function in whose body this is declared.
+    pub fn owner(&self, decl: DeclRef) -> Option<DeclRef> {
+        let owner = self.facts(decl.file)[self.decl(decl).scope].owner;
+        owner.map(|id| decl.with(id))
+    }
+
+    pub fn place(&self, file: FileId, offset: u32, note: impl Into<String>) -> Place {
+        Place {
+            file: self.path(file).to_owned(),
+            line: Some(self.file(file).line(offset)),
+            note: note.into(),
+        }
+    }
+
+    /// The files of a language whose text holds `word`.
+    pub fn files_with(&self, language: &'static dyn Language, word: &str) -> Rc<[FileId]> {
+        let search = || {
+            let words = Words::new(&[word], language.ignores_case());
+            self.sources
+                .search(Some(language), |text| words.are_in(text))
+                .into()
+        };
+        self.searches
+            .get((language.id(), word.into()), search)
+            .unwrap_or_default()
+    }
+
+    /// Every declaration of `name` in a language's files. It lowers each file that holds the word.
+    pub fn declarations_of(&self, language: &'static dyn Language, name: &str) -> Vec<DeclRef> {
+        let files = self.files_with(language, name);
+        self.sources.preload(&files);
+        let in_file = |&file: &FileId| {
+            let named = self.facts(file).named(name).iter();
+            named.map(move |&id| DeclRef::new(file, id))
+        };
+        files.iter().flat_map(in_file).collect()
+    }
+
+    /// Something that a language works out once for this tree, such as its manifests, kept by its
+    /// type and `key`. `None` when it is asked for in the course of being made.
+    pub fn memo<T: Any>(&self, key: &str, make: impl FnOnce() -> T) -> Option<Rc<T>> {
+        let key = (TypeId::of::<T>(), key.into());
+        self.language_state
+            .get(key, || Rc::new(make()))?
+            .downcast()
+            .ok()
+    }
+}

@@ -1,0 +1,111 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use recut_model::LineIndex;
+use rustc_hash::FxHashMap;
+
+use super::content::{Content, too_deep_to_parse};
+use crate::facts::{Builder, Facts};
+use crate::{Language, Unreadable};
+
+/// The stack that a thread needs to lower and resolve any file within the limits. It is address
+/// space: only what a file really nests is ever touched.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// A file's text and facts. An unreadable file has a `problem`, and no facts.
+pub struct File {
+    pub text: Arc<str>,
+    pub facts: Facts,
+    pub problem: Option<Unreadable>,
+    pub language: Option<&'static dyn Language>,
+    lines: OnceLock<LineIndex>,
+}
+
+impl File {
+    pub(super) fn new(
+        text: Arc<str>,
+        language: Option<&'static dyn Language>,
+        lowered: Result<Facts, Unreadable>,
+    ) -> Self {
+        let (facts, problem) = match lowered {
+            Ok(facts) => (facts, None),
+            Err(problem) => (no_facts(), Some(problem)),
+        };
+        Self {
+            text,
+            facts,
+            problem,
+            language,
+            lines: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn lower(
+        path: &str,
+        content: &Content,
+        language: Option<&'static dyn Language>,
+    ) -> Self {
+        let text = &content.text;
+        let lowered = match (&content.problem, language) {
+            (Some(problem), _) => Err(problem.clone()),
+            (None, None) => Ok(no_facts()),
+            (None, Some(_)) if too_deep_to_parse(text) => Err(Unreadable::TooDeep),
+            (None, Some(language)) => contain_panic(|| language.lower(path, text)),
+        };
+        Self::new(text.clone(), language, lowered)
+    }
+
+    pub fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text))
+    }
+
+    pub fn line(&self, offset: u32) -> u32 {
+        self.lines().line(offset)
+    }
+
+    pub fn is_in(&self, language: &dyn Language) -> bool {
+        self.language.is_some_and(|own| own.id() == language.id())
+    }
+}
+
+pub(super) fn no_facts() -> Facts {
+    Builder::default().finish().unwrap_or_default()
+}
+
+/// One bad file never stops a run, even if it trips a parser.
+pub(super) fn contain_panic(
+    lower: impl FnOnce() -> Result<Facts, Unreadable>,
+) -> Result<Facts, Unreadable> {
+    catch_unwind(AssertUnwindSafe(lower)).unwrap_or_else(|_| {
+        Err(Unreadable::Syntax {
+            offset: 0,
+            message: "the parser failed on it".to_owned(),
+        })
+    })
+}
+
+/// Lowered files, kept between requests. An entry serves only the very text it was made from.
+#[derive(Default)]
+pub struct FactCache(Mutex<FxHashMap<String, Arc<File>>>);
+
+impl FactCache {
+    pub(super) fn get_or_lower(
+        &self,
+        path: &str,
+        content: &Content,
+        lower: impl FnOnce() -> File,
+    ) -> Arc<File> {
+        if content.problem.is_some() {
+            return Arc::new(lower());
+        }
+        let files = || self.0.lock().unwrap_or_else(|poison| poison.into_inner());
+        let cached = files().get(path).cloned();
+        cached
+            .filter(|file| file.text == content.text)
+            .unwrap_or_else(|| {
+                let file = Arc::new(lower());
+                files().insert(path.to_owned(), file.clone());
+                file
+            })
+    }
+}

@@ -1,0 +1,345 @@
+//! The files of one tree at one moment. Each is read at most once, and lowered only on demand.
+
+mod content;
+mod file;
+mod listing;
+mod words;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rayon::prelude::*;
+
+use crate::Language;
+use content::Content;
+pub use content::{MAX_NESTING, Unreadable};
+pub use file::{FactCache, File, STACK_BYTES};
+use listing::Access;
+pub(crate) use listing::is_dependency;
+pub(crate) use words::Words;
+pub use words::{is_word_char, word_offsets};
+
+/// How many files outside the repository a server's answers may bring in.
+const MAX_OUTSIDE_FILES: usize = 256;
+
+static WORKERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+    let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+    builder.build().ok()
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Repository,
+    /// The embedded language's view of this repository file's strings.
+    Embedded(FileId),
+    Prelude,
+    /// A library's file that a language server pointed to.
+    Outside,
+}
+
+/// Changes laid over the tree in memory: a path's new text, or `None` where it is gone.
+pub type Overlay = Vec<(String, Option<Arc<str>>)>;
+
+struct Slot {
+    path: String,
+    access: Access,
+    origin: Origin,
+    language: OnceLock<Option<&'static dyn Language>>,
+    content: OnceLock<Content>,
+    file: OnceLock<Arc<File>>,
+    embedded: OnceLock<Box<File>>,
+}
+
+impl Slot {
+    fn new(path: String, access: Access, origin: Origin) -> Self {
+        Self {
+            path,
+            access,
+            origin,
+            language: OnceLock::new(),
+            content: OnceLock::new(),
+            file: OnceLock::new(),
+            embedded: OnceLock::new(),
+        }
+    }
+
+    fn holding(path: &str, origin: Origin, text: Arc<str>) -> Self {
+        let mut slot = Self::new(path.to_owned(), Access::Direct, origin);
+        slot.content = Content {
+            text,
+            problem: None,
+        }
+        .into();
+        slot
+    }
+}
+
+pub struct Sources {
+    root: PathBuf,
+    languages: &'static [&'static dyn Language],
+    cache: Arc<FactCache>,
+    /// The repository's files, sorted by path.
+    listed: Vec<Slot>,
+    /// Each language's prelude, then files outside the repository.
+    unlisted: Vec<OnceLock<Slot>>,
+}
+
+impl FileId {
+    const EMBEDDED: u32 = 1 << 31;
+}
+
+impl Sources {
+    /// Lists the tree at the canonical `root`. `tracked` gives the paths in git's index.
+    pub fn open(
+        root: &Path,
+        languages: &'static [&'static dyn Language],
+        cache: Arc<FactCache>,
+        tracked: impl FnOnce() -> Vec<String> + Send,
+    ) -> Self {
+        let listed = listing::list(root, tracked).into_iter();
+        let slots = listed.map(|(path, access)| Slot::new(path, access, Origin::Repository));
+        Self::of(root, languages, cache, slots.collect())
+    }
+
+    fn of(
+        root: &Path,
+        languages: &'static [&'static dyn Language],
+        cache: Arc<FactCache>,
+        listed: Vec<Slot>,
+    ) -> Self {
+        let preludes = languages.iter().map(|&language| {
+            let (name, text) = language.prelude().unwrap_or_default();
+            let mut slot =
+                Slot::holding(&format!("<prelude>/{name}"), Origin::Prelude, text.into());
+            slot.language = Some(language).into();
+            OnceLock::from(slot)
+        });
+        let outside = std::iter::repeat_with(OnceLock::new).take(MAX_OUTSIDE_FILES);
+        Self {
+            root: root.to_owned(),
+            languages,
+            cache,
+            listed,
+            unlisted: preludes.chain(outside).collect(),
+        }
+    }
+
+    /// The same tree with changes laid over it. File ids don't carry over.
+    pub fn with_overlay(&self, overlay: &Overlay) -> Self {
+        let changed: rustc_hash::FxHashSet<_> = overlay.iter().map(|(path, _)| path).collect();
+        let kept = self
+            .listed
+            .iter()
+            .filter(|slot| !changed.contains(&slot.path));
+        let mut listed: Vec<_> = kept
+            .map(|slot| Slot {
+                language: slot.language.clone(),
+                content: slot.content.clone(),
+                file: slot.file.clone(),
+                ..Slot::new(slot.path.clone(), slot.access, slot.origin)
+            })
+            .collect();
+        listed.extend(overlay.iter().filter_map(|(path, text)| {
+            Some(Slot::holding(path, Origin::Repository, text.clone()?))
+        }));
+        listed.sort_by(|a, b| a.path.cmp(&b.path));
+        Self::of(&self.root, self.languages, self.cache.clone(), listed)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn slot(&self, id: FileId) -> &Slot {
+        let index = (id.0 & !FileId::EMBEDDED) as usize;
+        self.listed.get(index).unwrap_or_else(|| {
+            let slot = self.unlisted[index - self.listed.len()].get();
+            slot.expect("an id is given out only for a filled slot")
+        })
+    }
+
+    /// The repository's files, in order of path.
+    pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.listed.len() as u32).map(FileId)
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        let found = self
+            .listed
+            .binary_search_by(|slot| slot.path.as_str().cmp(path));
+        found.ok().map(|index| FileId(index as u32))
+    }
+
+    /// The files at any depth under `folder`, which is "" for the root.
+    pub fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
+        let prefix = if folder.is_empty() {
+            String::new()
+        } else {
+            format!("{folder}/")
+        };
+        let start = self.listed.partition_point(|slot| slot.path < prefix);
+        let count = self.listed[start..].partition_point(|slot| slot.path.starts_with(&prefix));
+        (start as u32..(start + count) as u32).map(FileId)
+    }
+
+    /// Relative to the root; absolute for a file outside the repository.
+    pub fn path(&self, id: FileId) -> &str {
+        &self.slot(id).path
+    }
+
+    pub fn origin(&self, id: FileId) -> Origin {
+        match id.0 & FileId::EMBEDDED {
+            0 => self.slot(id).origin,
+            _ => Origin::Embedded(self.host(id)),
+        }
+    }
+
+    pub fn in_repository(&self, id: FileId) -> bool {
+        self.slot(id).origin == Origin::Repository
+    }
+
+    /// The embedded language's view of the strings in `host`.
+    pub fn embedded_in(&self, host: FileId) -> FileId {
+        FileId(host.0 | FileId::EMBEDDED)
+    }
+
+    /// The file itself, given it or an embedded view of it.
+    pub fn host(&self, id: FileId) -> FileId {
+        FileId(id.0 & !FileId::EMBEDDED)
+    }
+
+    pub fn prelude(&self, language: &dyn Language) -> FileId {
+        let index = self
+            .languages
+            .iter()
+            .position(|known| known.id() == language.id());
+        FileId((self.listed.len() + index.expect("the language is registered")) as u32)
+    }
+
+    /// Brings in a library's file by its absolute path, while there is room.
+    pub fn outside(&self, path: &Path) -> Option<FileId> {
+        let path = path.to_str()?;
+        let new = || Slot::new(path.to_owned(), Access::Direct, Origin::Outside);
+        let index = self
+            .unlisted
+            .iter()
+            .position(|slot| slot.get_or_init(new).path == path)?;
+        Some(FileId((self.listed.len() + index) as u32))
+    }
+
+    pub fn language(&self, id: FileId) -> Option<&'static dyn Language> {
+        let mut languages = self.languages.iter().copied();
+        if id != self.host(id) {
+            return languages.find(|language| language.is_embedded());
+        }
+        let slot = self.slot(id);
+        *slot.language.get_or_init(|| {
+            if Path::new(&slot.path).extension().is_some() {
+                return languages.find(|language| language.claims(&slot.path));
+            }
+            let content = slot.content.get_or_init(|| self.read(slot, false));
+            let shebang = content
+                .text
+                .lines()
+                .next()
+                .filter(|line| line.starts_with("#!"))?;
+            languages.find(|language| language.claims_shebang(shebang))
+        })
+    }
+
+    pub fn is_in(&self, id: FileId, language: &dyn Language) -> bool {
+        self.language(id)
+            .is_some_and(|own| own.id() == language.id())
+    }
+
+    fn read(&self, slot: &Slot, is_source: bool) -> Content {
+        if slot.access == Access::Closed {
+            return Content::unreadable("", Unreadable::Io("it couldn't be listed".to_owned()));
+        }
+        let mut content = Content::read(&self.root.join(&slot.path), is_source);
+        if slot.access == Access::Linked {
+            content.problem.get_or_insert(Unreadable::Linked);
+        }
+        content
+    }
+
+    fn content(&self, id: FileId) -> &Content {
+        let (slot, is_source) = (self.slot(id), self.language(self.host(id)).is_some());
+        slot.content.get_or_init(|| self.read(slot, is_source))
+    }
+
+    /// A file's text, without lowering it.
+    pub fn text(&self, id: FileId) -> &str {
+        &self.content(id).text
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        let (slot, language) = (self.slot(id), self.language(id));
+        if let Origin::Embedded(host) = self.origin(id) {
+            let host = self.file(host);
+            return slot.embedded.get_or_init(|| {
+                let facts = language.map_or(Ok(file::no_facts()), |language| {
+                    file::contain_panic(|| Ok(language.lower_embedded(&host.text, &host.facts)))
+                });
+                Box::new(File::new(host.text.clone(), language, facts))
+            });
+        }
+        slot.file.get_or_init(|| {
+            let content = self.content(id);
+            let lower = || File::lower(&slot.path, content, language);
+            self.cache.get_or_lower(&slot.path, content, lower)
+        })
+    }
+
+    /// Lowers files on every core, ahead of their use.
+    pub fn preload(&self, ids: &[FileId]) {
+        self.filter(ids, |id| self.file(id).problem.is_none());
+    }
+
+    /// The ids that pass `test`, which runs on every core.
+    pub fn filter(&self, ids: &[FileId], test: impl Fn(FileId) -> bool + Sync) -> Vec<FileId> {
+        match &*WORKERS {
+            Some(pool) => pool.install(|| ids.par_iter().copied().filter(|&id| test(id)).collect()),
+            None => ids.iter().copied().filter(|&id| test(id)).collect(),
+        }
+    }
+
+    /// Whether a file's text passes `test`, or might: one that can't be read counts.
+    fn may_match(&self, id: FileId, test: &(impl Fn(&str) -> bool + Sync)) -> bool {
+        let slot = self.slot(id);
+        let judge = |content: &Content| match content.problem {
+            Some(Unreadable::Io(_)) => true,
+            Some(Unreadable::TooLarge) => {
+                content::huge_file_matches(&self.root.join(&slot.path), test)
+            }
+            _ => test(&content.text),
+        };
+        if self.language(id).is_some() || slot.content.get().is_some() {
+            return judge(self.content(id));
+        }
+        // Only code is searched again, so other text is kept only when it matches.
+        let content = self.read(slot, false);
+        judge(&content) && judge(slot.content.get_or_init(|| content))
+    }
+
+    /// The files whose text passes `test`: all of them, or those of one language.
+    pub fn search(
+        &self,
+        language: Option<&dyn Language>,
+        test: impl Fn(&str) -> bool + Sync,
+    ) -> Vec<FileId> {
+        self.filter(&self.ids().collect::<Vec<_>>(), |id| {
+            language.is_none_or(|language| self.is_in(id, language)) && self.may_match(id, &test)
+        })
+    }
+
+    /// The ids of the languages that the repository has files in.
+    pub fn languages_present(&self) -> Vec<&'static str> {
+        let present = |language: &dyn Language| self.ids().any(|id| self.is_in(id, language));
+        let languages = self.languages.iter().filter(|&&language| present(language));
+        languages.map(|language| language.id()).collect()
+    }
+}

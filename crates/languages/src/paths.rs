@@ -1,0 +1,36 @@
+//! Paths as the index spells them: relative to the root, with `/`, and "" for the root itself.
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Without the dot, or "" if there is none.
+pub fn extension(path: &str) -> &str {
+    file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+}
+
+/// The folders that hold `path`, innermost first, ending with the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder(path)), |at| {
+        (!at.is_empty()).then(|| folder(at))
+    })
+}
+
+/// `relative` from `folder`, without `.` and `..`. `None` if it leaves the repository.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    (!relative.starts_with('/')).then(|| parts.join("/"))
+}

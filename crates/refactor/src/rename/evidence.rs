@@ -1,0 +1,77 @@
+//! Reports what the census found, in the user's terms.
+
+use recut_index::{Class, FileId, Hit, Program, Unknown};
+use recut_model::{Evidence, Mention, Span, Tally, Uncertain, sha256};
+
+/// Short, as agents pay for it, and bound to the line so that it can't outlive an edit there.
+pub fn unknown_id(program: &Program, file: FileId, span: Span, kind: &str) -> String {
+    let source = program.file(file);
+    let line = source.lines().excerpt(&source.text, span.start);
+    let place = format!("{}\0{}\0{kind}\0{line}", program.path(file), span.start);
+    format!("u{}", &sha256(place.as_bytes())[..6])
+}
+
+pub fn uncertain(program: &Program, hit: &Hit, unknown: &Unknown) -> Uncertain {
+    let file = program.file(hit.file);
+    let language = file.language.filter(|_| unknown.askable);
+    let reason = match language.map(|language| program.answers().failure(language.id())) {
+        None => unknown.reason.clone(),
+        Some(Some(failure)) => format!("{}, and {failure}", unknown.reason),
+        Some(None) => format!("{}, even to the language server", unknown.reason),
+    };
+    Uncertain {
+        id: unknown_id(program, hit.file, hit.span, unknown.kind),
+        file: program.path(hit.file).to_owned(),
+        line: file.line(hit.span.start),
+        kind: unknown.kind.to_owned(),
+        excerpt: file.lines().excerpt(&file.text, hit.span.start),
+        reason,
+    }
+}
+
+/// Adds one census's hits, which are sorted, to the evidence.
+pub fn report(program: &Program, hits: &[Hit], evidence: &mut Evidence) {
+    let tally = evidence.census.get_or_insert_with(Tally::default);
+    for same_span in hits.chunk_by(|a, b| (a.file, a.span) == (b.file, b.span)) {
+        let mut is_counted = false;
+        if same_span
+            .iter()
+            .any(|hit| matches!(hit.class, Class::Target(_)))
+        {
+            tally.target += 1;
+            is_counted = true;
+        }
+        for hit in same_span {
+            match &hit.class {
+                Class::Unknown(unknown) => {
+                    let entry = uncertain(program, hit, unknown);
+                    if !evidence
+                        .uncertain_references
+                        .iter()
+                        .any(|known| known.id == entry.id)
+                    {
+                        tally.unknown += 1;
+                        evidence.uncertain_references.push(entry);
+                    }
+                    is_counted = true;
+                }
+                Class::Prose(kind) => {
+                    let file = program.file(hit.file);
+                    let mention = Mention {
+                        file: program.path(hit.file).to_owned(),
+                        line: file.line(hit.span.start),
+                        kind: (*kind).to_owned(),
+                        excerpt: file.lines().excerpt(&file.text, hit.span.start),
+                    };
+                    if evidence.not_modified.last() != Some(&mention) {
+                        evidence.not_modified.push(mention);
+                    }
+                    tally.prose += 1;
+                    is_counted = true;
+                }
+                Class::Target(_) | Class::Other => {}
+            }
+        }
+        tally.other += usize::from(!is_counted);
+    }
+}
