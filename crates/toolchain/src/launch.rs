@@ -59,6 +59,12 @@ pub fn find(host: &Host, language: &Language) -> Result<Found, OracleError> {
     let server = language.server.as_ref().ok_or(OracleError::Unsupported)?;
     for program in candidates(host, server) {
         match probe(host, server, &program) {
+            Ok(_) if server.kind == Kind::Gopls && host.programs("go").next().is_none() => {
+                return Err(OracleError::Missing {
+                    server: "go (for gopls)".into(),
+                    install: "micromamba install --channel conda-forge go".into(),
+                });
+            }
             Ok(version) => {
                 return Ok(Found {
                     name: server.name.into(),
@@ -199,7 +205,7 @@ impl Found {
             Some(Kind::Ty) => ty(host, &mut launch),
             Some(Kind::Gopls) => gopls(host, &mut launch),
             Some(Kind::RustAnalyzer) => rust::configure(host, &self.program, snapshot, &mut launch),
-            Some(Kind::Jdtls) => jdtls(host, &mut launch),
+            Some(Kind::Jdtls) => jdtls(host, &self.program, &mut launch),
             None => {}
         }
         Ok(launch)
@@ -260,7 +266,18 @@ fn gopls(host: &Host, launch: &mut Launch) {
     }
 }
 
-fn jdtls(host: &Host, launch: &mut Launch) {
+fn jdtls(host: &Host, program: &Path, launch: &mut Launch) {
+    // conda-forge's launcher expects its environment to be active.
+    let prefix = program
+        .ancestors()
+        .nth(2)
+        .filter(|prefix| prefix.join("conda-meta").is_dir());
+    if let Some(prefix) = prefix {
+        launch
+            .command
+            .env("CONDA_PREFIX", prefix)
+            .env("JAVA_HOME", prefix.join("lib/jvm"));
+    }
     launch.settings = json!({"java": {
         "autobuild": {"enabled": false},
         "import": {

@@ -103,6 +103,8 @@ impl Connection {
 
     fn cause_of_death(&mut self) -> String {
         let said = self.last_words.recv_timeout(GRACE).unwrap_or_default();
+        // Its pipes close a moment before it can be reaped.
+        thread::sleep(GRACE / 10);
         let status = self.group.child.try_wait().ok().flatten();
         let status = status.map_or("it closed its output".into(), |status| status.to_string());
         match said.is_empty() {

@@ -141,6 +141,8 @@ fn doctor_tells_found_missing_and_broken_apart() {
         &project.server_script("Version 7.0.1"),
     );
     script(&project.user.join("bin/gopls"), "[ \"$1\" = version ]");
+    assert!(is_missing(ask(project.bare_host(), &project, "go")));
+    script(&project.user.join("bin/go"), "echo go version go1.26.3");
     script(&project.user.join("bin/terraform"), "echo Terraform v1.9.2");
     let host = project.bare_host().with("RECUT_SERVER_TIMEOUT", "soon");
     let checkup = doctor(&host, &["typescript", "go", "terraform"]);
@@ -154,7 +156,7 @@ fn doctor_tells_found_missing_and_broken_apart() {
         ("node", ToolState::Missing, None),
         ("tsc", ToolState::Found, Some("7.0.1")),
         ("gopls", ToolState::Broken, None),
-        ("go", ToolState::Missing, None),
+        ("go", ToolState::Found, Some("1.26.3")),
         ("terraform", ToolState::Found, Some("1.9.2")),
     ];
     assert_eq!(rows, expected);
