@@ -67,6 +67,7 @@ pub fn command() -> Command {
         .arg_required_else_help(true)
         .args([directory, json].map(|arg| arg.global(true).display_order(100)))
         .subcommands(tools)
+        .subcommands(super::setup::commands())
         .subcommand(mcp::Options::augment_args(Command::new("mcp")))
         .subcommand(Completions::augment_args(Command::new("completions")))
 }

@@ -1,6 +1,7 @@
 //! The command line: parses, runs one call, prints its answer and picks the exit status.
 
 mod grammar;
+mod setup;
 mod spinner;
 
 use std::io::{self, ErrorKind, Write};
@@ -28,8 +29,8 @@ pub fn main() -> ExitCode {
     ExitCode::from(outcome.unwrap_or_else(usage))
 }
 
-fn dispatch(matches: ArgMatches) -> Result<u8, clap::Error> {
-    let (name, matches) = matches.subcommand().expect("a subcommand is required");
+fn dispatch(line: ArgMatches) -> Result<u8, clap::Error> {
+    let (name, matches) = line.subcommand().expect("a subcommand is required");
     let directory = matches
         .get_one::<PathBuf>("directory")
         .map(PathBuf::as_path);
@@ -57,6 +58,7 @@ fn dispatch(matches: ArgMatches) -> Result<u8, clap::Error> {
             };
             served.unwrap_or_else(|refusal| output.print(&Answer::refused(refusal)))
         }
+        None if setup::handles(name) => output.print(&setup::run(directory, &line)?),
         None => emit(io::stdout(), &grammar::completions(matches)?),
     })
 }
