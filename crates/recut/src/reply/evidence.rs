@@ -4,6 +4,9 @@ use recut_model::{Mention, Tally, Uncertain};
 
 use crate::page::{ACCENT, DOUBT, FAINT, PLAIN, Page, STRONG, clip, count};
 
+/// An agent gets as many unknowns as fit in this, with their reasons.
+const UNKNOWN_BYTES: usize = 1200;
+
 pub fn census(page: &mut Page, tally: &Tally) {
     let classes = [
         (tally.target, "the target"),
@@ -24,15 +27,9 @@ pub fn unknowns(page: &mut Page, unknowns: &[Uncertain]) {
     if unknowns.is_empty() {
         return;
     }
-    let shown = &unknowns[..unknowns.len().min(page.cap(8, usize::MAX))];
     let width = page.cap(70, usize::MAX);
-    let mut groups: Vec<Vec<&Uncertain>> = Vec::new();
-    for unknown in shown {
-        match groups.iter_mut().find(|g| g[0].reason == unknown.reason) {
-            Some(group) => group.push(unknown),
-            None => groups.push(vec![unknown]),
-        }
-    }
+    let groups = by_reason(unknowns, width, page.cap(UNKNOWN_BYTES, usize::MAX));
+    let left_out = unknowns.len() - groups.iter().map(Vec::len).sum::<usize>();
     page.gap();
     let heading = format!("Unknown, not edited ({}):", unknowns.len());
     page.put(DOUBT, heading).end();
@@ -44,12 +41,28 @@ pub fn unknowns(page: &mut Page, unknowns: &[Uncertain]) {
             page.line(clip(&unknown.excerpt, width));
         }
     }
-    if shown.len() < unknowns.len() {
-        let left_out = unknowns.len() - shown.len();
+    if left_out > 0 {
         page.line(format_args!(
             "  … and {left_out} more; output_format \"json\" lists all"
         ));
     }
+}
+
+/// The first unknown, and those after it that fit in `room`.
+fn by_reason(unknowns: &[Uncertain], width: usize, room: usize) -> Vec<Vec<&Uncertain>> {
+    let mut groups: Vec<Vec<&Uncertain>> = Vec::new();
+    let mut used = 0;
+    for unknown in unknowns {
+        let group = groups.iter().position(|it| it[0].reason == unknown.reason);
+        used += unknown.id.len() + unknown.file.len() + unknown.excerpt.len().min(width);
+        used += group.map_or(unknown.reason.len(), |_| 0);
+        match group {
+            _ if used > room && !groups.is_empty() => break,
+            Some(group) => groups[group].push(unknown),
+            None => groups.push(vec![unknown]),
+        }
+    }
+    groups
 }
 
 pub fn prose(page: &mut Page, mentions: &[Mention]) {
@@ -73,7 +86,8 @@ pub fn warnings(page: &mut Page, warnings: &[String]) {
     if !warnings.is_empty() {
         page.gap();
     }
+    let width = page.cap(400, usize::MAX);
     page.list(warnings, page.cap(5, usize::MAX), |page, warning| {
-        page.put(DOUBT, "Warning: ").line(warning);
+        page.put(DOUBT, "Warning: ").line(clip(warning, width));
     });
 }

@@ -1,6 +1,8 @@
 //! The command line and the MCP server, driven from outside the binary.
 #![cfg(feature = "write")]
 
+#[cfg(feature = "token-budgets")]
+mod budgets;
 mod cli;
 mod client;
 mod interruptions;

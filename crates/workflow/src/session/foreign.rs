@@ -38,8 +38,10 @@ pub fn read(given: &Value) -> Result<Computed, Refusal> {
     }
     let checked = "the plan matches the files; whether it keeps their behaviour was not checked";
     evidence.warnings.insert(0, checked.to_owned());
-    let summary = given["summary"].as_str().unwrap_or(&plan.operation);
-    let summary = summary.chars().take(200).collect();
+    let summary = match given["summary"].as_str() {
+        Some(summary) => summary.chars().take(200).collect(),
+        None => format!("{:.100} plan", plan.operation),
+    };
     Ok((plan, summary, evidence))
 }
 

@@ -1,6 +1,6 @@
 use std::sync::PoisonError;
 
-use recut_model::{Completeness, Plan, Refusal, Status};
+use recut_model::{Plan, Refusal};
 use recut_transaction::Store;
 use recut_worktree::Worktree;
 
@@ -38,14 +38,8 @@ impl Writer {
         }
     }
 
-    /// Refuses unless `token` is live and its plan still matches the tree. The token is kept.
     pub fn check(&self, token: &str) -> Result<(), Refusal> {
-        // No token is issued for an empty plan, and a mismatch doesn't use a token up.
-        let empty = Plan::new("", Completeness::Complete, Vec::new());
-        match self.0.redeem(token, Some(&empty)) {
-            Err(refusal) if refusal.status != Status::TokenPlanMismatch => Err(refusal),
-            _ => Ok(()),
-        }
+        self.0.check_token(token)
     }
 
     pub fn redeem(&self, token: &str, plan: Option<&Plan>) -> Result<(Plan, String), Refusal> {
