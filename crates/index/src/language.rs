@@ -30,6 +30,8 @@ pub struct Renaming<'a> {
     pub census: &'a Census,
     pub new_name: &'a str,
     pub keep_public_name: bool,
+    /// The declarations of every symbol that the request renames.
+    pub together: &'a [DeclRef],
 }
 
 /// What else a rename entails in one language.

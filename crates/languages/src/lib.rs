@@ -2,10 +2,12 @@
 
 pub mod paths;
 pub mod syntax;
+mod typescript;
 
 use recut_index::Language;
 
 /// Every language. The first to claim a file gets it.
 #[rustfmt::skip]
 pub static ALL: &[&dyn Language] = &[
+    &typescript::TypeScript,
 ];

@@ -40,6 +40,8 @@ pub struct RenameDraft<'a> {
     program: &'a Program<'a>,
     request: &'a RenameRequest,
     censuses: Vec<Census>,
+    /// The declarations of all of them.
+    together: Vec<DeclRef>,
 }
 
 impl<'a> RenameDraft<'a> {
@@ -57,12 +59,14 @@ impl<'a> RenameDraft<'a> {
             program,
             request,
             censuses: Vec::new(),
+            together: Vec::new(),
         };
         for rename in &request.renames {
             let target = program.locate(&rename.symbol)?;
             draft.check_name(target, &rename.new_name)?;
             let census = draft.census(target);
             draft.check_family(&census)?;
+            draft.together.extend(&census.family);
             draft.censuses.push(census);
         }
         Ok(draft)
@@ -148,11 +152,7 @@ impl<'a> RenameDraft<'a> {
     fn check_family(&self, census: &Census) -> Result<(), Refusal> {
         let name = &self.program.decl(census.target).name;
         let declaration = self.declared_at(census.target, "the declaration");
-        if self
-            .censuses
-            .iter()
-            .any(|earlier| earlier.family.contains(&census.target))
-        {
+        if self.together.contains(&census.target) {
             let reason = format!("two of the renames are of one symbol, `{name}`");
             return Err(
                 Refusal::new(Status::Conflict, reason, "Give each symbol once.").at(declaration),
@@ -250,6 +250,7 @@ impl<'a> RenameDraft<'a> {
             census,
             new_name,
             keep_public_name: self.request.keep_public_name,
+            together: &self.together,
         };
         for consequence in program
             .language(census.target.file)

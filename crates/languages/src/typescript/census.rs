@@ -1,0 +1,179 @@
+//! Where the census of a JavaScript name departs from the common rules.
+
+use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
+use recut_index::{
+    Class, DeclRef, Hit, Program, Query, Reach, Type, Unknown, Value, is_word_char, word_offsets,
+};
+use recut_model::Provenance;
+
+use super::{extra, globals};
+
+/// Members that libraries commonly call on whatever they are given.
+const PROTOCOL_NAMES: [&str; 14] = [
+    "catch",
+    "close",
+    "complete",
+    "end",
+    "error",
+    "finally",
+    "handleEvent",
+    "length",
+    "next",
+    "on",
+    "pipe",
+    "read",
+    "subscribe",
+    "write",
+];
+
+pub fn reach(program: &Program, decl: DeclRef) -> Reach {
+    let (facts, own) = (program.facts(decl.file), program.decl(decl));
+    let is_exported = || {
+        let mut exports = facts.named_in(facts.exports_scope(), &own.name);
+        exports.any(|id| facts[id].same_as.is_some())
+    };
+    let is_private = match facts[own.scope].kind {
+        ScopeKind::Local => true,
+        ScopeKind::Members => own.is(Flags::PRIVATE),
+        ScopeKind::Module => {
+            own.scope == ScopeId::FILE && !globals::is_global(program, decl) && !is_exported()
+        }
+    };
+    if is_private {
+        Reach::File
+    } else {
+        Reach::Project
+    }
+}
+
+/// The name that a line binds to a whole module.
+fn namespace_bound_by(line: &str) -> Option<&str> {
+    let words = |text| str::split(text, |c| !is_word_char(c) && c != '$');
+    match line.split_once("* as ") {
+        Some((_, rest)) => words(rest).next(),
+        None if line.contains("require(") || line.contains("import(") => {
+            words(line.split_once('=')?.0.trim_end()).next_back()
+        }
+        None => None,
+    }
+}
+
+pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
+    let Some(word) = module_word else {
+        let marks = [
+            "JSON.", ".json(", "Object.", "Reflect.", "console.", "](", "]?.(", " in ", "[`",
+            "\" +", "' +",
+        ];
+        return marks.iter().any(|mark| text.contains(mark));
+    };
+    // Only a module that is used other than as `module.name` can be looked into.
+    word_offsets(text, word).any(|at| {
+        let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let end = text[at..]
+            .find('\n')
+            .map_or(text.len(), |newline| at + newline);
+        namespace_bound_by(&text[start..end]).is_some_and(|name| {
+            let is_bare = |&at: &usize| {
+                text[at + name.len()..].starts_with(['[', ')', ',', '}', ';'])
+                    || text[..at].ends_with("...")
+            };
+            word_offsets(text, name)
+                .filter(|at| !(start..end).contains(at))
+                .any(|at| is_bare(&at))
+        })
+    })
+}
+
+pub fn outside_may_use(program: &Program, member: DeclRef) -> bool {
+    let own = program.decl(member);
+    let is_plain_data = program
+        .owner(member)
+        .is_some_and(|owner| program.decl(owner).kind != Kind::Class);
+    (is_plain_data && own.kind == Kind::Field) || PROTOCOL_NAMES.contains(&own.name.as_str())
+}
+
+pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let reference = hit.occurrence.and_then(|at| at.reference());
+    match &hit.class {
+        Class::Unknown(unknown)
+            if program.decl(target).is(Flags::PRIVATE) && unknown.kind != "unknown_syntax" =>
+        {
+            // Nothing outside its class can see a `#name`, nor can reflection.
+            reference.is_none().then_some(Class::Other)
+        }
+        Class::Unknown(unknown) if unknown.kind == "string" => {
+            is_key_of_target(program, target, hit).then_some(Class::Target(Provenance::Resolved))
+        }
+        // A script's top-level name is a member of the global object only, and that is resolved.
+        Class::Unknown(unknown)
+            if unknown.kind == "untyped_receiver" && globals::is_global(program, target) =>
+        {
+            let RefKind::Member(receiver) = program.reference(reference?).kind else {
+                return None;
+            };
+            let facts = program.facts(hit.file);
+            let name = facts.head(receiver).map(|head| facts[head].name.as_str());
+            (!name.is_none_or(|name| {
+                globals::is_global_object(name) || ["root", "top", "parent", "win"].contains(&name)
+            }))
+            .then_some(Class::Other)
+        }
+        Class::Other
+            if extends_library_type(program, target) && program.meaning(reference?).outside =>
+        {
+            let reason = "the receiver's type is a library's, which the repository adds members to"
+                .to_owned();
+            Some(Class::Unknown(Unknown::for_server(
+                "untyped_receiver",
+                reason,
+            )))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the member is declared in an interface that may merge with a library's.
+fn extends_library_type(program: &Program, member: DeclRef) -> bool {
+    let Some(owner) = program
+        .owner(member)
+        .filter(|&owner| program.decl(owner).kind == Kind::Interface)
+    else {
+        return false;
+    };
+    let is_shared = |decl: DeclRef| {
+        let scope = program.decl(decl).scope;
+        globals::is_global(program, decl)
+            || extra(program, decl.file).is_some_and(|extra| extra.augmentations.contains(&scope))
+    };
+    std::iter::successors(Some(owner), |&decl| program.owner(decl)).any(is_shared)
+}
+
+/// Whether a string stands where the compiler requires a key of the target's owner.
+fn is_key_of_target(program: &Program, target: DeclRef, hit: &Hit) -> bool {
+    let strings = extra(program, hit.file).map_or(&[][..], |extra| &extra.typed_strings);
+    let Some(&(_, expected)) = strings.iter().find(|(span, _)| *span == hit.span) else {
+        return false;
+    };
+    let keyed = |value: &Value| match value {
+        Value::Instance(decl, bindings)
+            if program.decl(*decl).name == "KeyOf" && !program.sources.in_repository(decl.file) =>
+        {
+            program.type_args(*decl, bindings).into_iter().collect()
+        }
+        _ => Type::default(),
+    };
+    let owners = program.eval(hit.file, expected).map(keyed);
+    let meaning = program.follow(&program.member(
+        &owners,
+        Query::implied(&program.decl(target).name, hit.file),
+    ));
+    let family = program.related(target).decls;
+    let is_target = |&member: &DeclRef| {
+        program
+            .related(member)
+            .decls
+            .iter()
+            .any(|decl| family.contains(decl))
+    };
+    meaning.doubt.is_none() && !meaning.decls.is_empty() && meaning.decls.iter().all(is_target)
+}

@@ -1,0 +1,311 @@
+//! What else depends on a JavaScript name: the language's own protocols, JSX, decorators,
+//! frameworks' conventions, and star exports.
+
+use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
+use recut_index::{
+    Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, Value, word_offsets,
+};
+use recut_model::Status;
+
+use super::{TypeScript, extra};
+use crate::paths;
+
+/// Members that the language calls without their names being written.
+const IMPLICIT_MEMBERS: [&str; 6] = [
+    "hasOwnProperty",
+    "then",
+    "toJSON",
+    "toLocaleString",
+    "toString",
+    "valueOf",
+];
+const ITERATOR_MEMBERS: [&str; 5] = ["done", "next", "return", "throw", "value"];
+const JSX_PROPS: [&str; 3] = ["children", "key", "ref"];
+
+/// Exports that common frameworks and hosts look for by name.
+const CONVENTIONAL_EXPORTS: [&str; 19] = [
+    "DELETE",
+    "GET",
+    "HEAD",
+    "OPTIONS",
+    "PATCH",
+    "POST",
+    "PUT",
+    "activate",
+    "deactivate",
+    "generateMetadata",
+    "generateStaticParams",
+    "getServerSideProps",
+    "getStaticPaths",
+    "getStaticProps",
+    "handler",
+    "loader",
+    "metadata",
+    "middleware",
+    "revalidate",
+];
+
+fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>) -> Consequence {
+    let next = if status == Status::Blocked {
+        "Keep this name."
+    } else {
+        "Choose another name."
+    };
+    Consequence::Refuse {
+        status,
+        reason,
+        at,
+        next: next.to_owned(),
+    }
+}
+
+pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
+    let mut all = Vec::from_iter(implicit_member(program, renaming));
+    all.extend(jsx_factory(program, renaming));
+    all.extend(star_collision(program, renaming));
+    all.extend(own_name_read(program, renaming));
+    let is_used = renaming
+        .census
+        .targets()
+        .any(|hit| hit.file != renaming.census.target.file);
+    for &decl in &renaming.census.family {
+        let own = program.decl(decl);
+        let unknown = |kind, reason| Consequence::Unknown {
+            file: decl.file,
+            span: own.span,
+            kind,
+            reason,
+        };
+        if own.is(Flags::DECORATED) {
+            all.push(unknown(
+                "decorated",
+                format!("a decorator may register `{}` under its name", own.name),
+            ));
+        }
+        if own.is(Flags::EXPORTED) && !is_used && CONVENTIONAL_EXPORTS.contains(&own.name.as_str())
+        {
+            all.push(unknown(
+                "convention",
+                format!("a framework may look for an export called `{}`", own.name),
+            ));
+        }
+    }
+    all
+}
+
+fn implicit_member(program: &Program, renaming: &Renaming) -> Option<Consequence> {
+    let census = renaming.census;
+    let members = || {
+        census
+            .family
+            .iter()
+            .copied()
+            .filter(|&decl| !program.owner_types(decl).is_empty())
+    };
+    let is_in = |words: &[&str]| {
+        members().any(|member| {
+            words
+                .iter()
+                .any(|word| program.file(member.file).text.contains(word))
+        })
+    };
+    let is_prop = || {
+        let has_jsx = |file| extra(program, file).is_some_and(|extra| extra.has_jsx);
+        members().any(|m| program.decl(m).kind == Kind::Field)
+            && census.targets().any(|hit| has_jsx(hit.file))
+    };
+    let old = program.decl(members().next()?).name.as_str();
+    [
+        (old, Status::Blocked),
+        (renaming.new_name, Status::Conflict),
+    ]
+    .into_iter()
+    .find_map(|(name, status)| {
+        let user = match name {
+            _ if IMPLICIT_MEMBERS.contains(&name) => "the language",
+            _ if ITERATOR_MEMBERS.contains(&name)
+                && is_in(&["[Symbol.iterator]", "[Symbol.asyncIterator]"])
+                && is_iterator(program, members(), name) =>
+            {
+                "iteration"
+            }
+            _ if JSX_PROPS.contains(&name) && is_prop() => "JSX",
+            _ => return None,
+        };
+        Some(refuse(
+            status,
+            format!("{user} uses a member called `{name}` without naming it"),
+            Vec::new(),
+        ))
+    })
+}
+
+/// Whether an owner looks like an iterator, or like the result of one's `next`.
+fn is_iterator(program: &Program, mut members: impl Iterator<Item = DeclRef>, name: &str) -> bool {
+    let partner = match name {
+        "next" => {
+            return members.any(|member| {
+                program.decl(member).kind != Kind::Field
+                    || program
+                        .owner(member)
+                        .is_some_and(|o| program.decl(o).kind == Kind::Literal)
+            });
+        }
+        "value" => "done",
+        "done" => "value",
+        _ => "next",
+    };
+    let mut owners = members.flat_map(|member| program.owner_types(member));
+    owners.any(|owner| {
+        !program
+            .members_named(owner, Query::implied(partner, owner.file))
+            .is_empty()
+    })
+}
+
+/// JSX compiles to calls of a function that it doesn't name.
+fn jsx_factory(program: &Program, renaming: &Renaming) -> Option<Consequence> {
+    let old = program.decl(renaming.census.target).name.as_str();
+    let is_configured = |file: FileId| {
+        let folders = paths::ancestors(program.path(file));
+        let configs = folders.flat_map(|folder| {
+            ["tsconfig.json", "jsconfig.json"].map(|name| paths::join(folder, name))
+        });
+        let texts =
+            configs.filter_map(|path| Some(program.sources.text(program.sources.find(&path?)?)));
+        let settings = texts
+            .flat_map(|text| text.split([',', '\n']))
+            .filter(|setting| setting.contains("Factory\""));
+        settings
+            .into_iter()
+            .any(|setting| word_offsets(setting, old).next().is_some())
+    };
+    let factory = renaming.census.targets().find(|hit| {
+        let is_top_level = hit
+            .occurrence
+            .and_then(|at| at.decl())
+            .is_some_and(|d| program.decl(d).scope == ScopeId::FILE);
+        let jsx = extra(program, hit.file).filter(|extra| extra.has_jsx && is_top_level);
+        jsx.is_some_and(|extra| {
+            old == "React"
+                || extra.jsx_pragmas.iter().any(|name| name == old)
+                || is_configured(hit.file)
+        })
+    })?;
+    let reason = format!(
+        "the JSX in {} compiles to calls of `{old}`",
+        program.path(factory.file)
+    );
+    Some(refuse(
+        Status::Blocked,
+        reason,
+        vec![(factory.file, factory.span.start)],
+    ))
+}
+
+/// A module that would export two things under the new name drops one, even if nothing here uses it.
+fn star_collision(program: &Program, renaming: &Renaming) -> Option<Consequence> {
+    let (census, new_name) = (renaming.census, renaming.new_name);
+    let home = census.target.file;
+    let old = program.decl(census.target).name.as_str();
+    let is_export =
+        |decl: &DeclRef| program.facts(decl.file).exports_scope() == program.decl(*decl).scope;
+    census
+        .targets()
+        .filter_map(|hit| hit.occurrence?.decl())
+        .find(is_export)?;
+    program
+        .declarations_of(&TypeScript, new_name)
+        .into_iter()
+        .find(is_export)?;
+    let barrels = program
+        .sources
+        .search(Some(&TypeScript), |text| text.contains("export *"));
+    barrels.into_iter().find_map(|file| {
+        let exports = ScopeRef::new(file, program.facts(file).exports_scope());
+        let exported = |name| {
+            program
+                .follow(&program.in_scope(exports, u32::MAX, Query::implied(name, home)))
+                .decls
+        };
+        exported(old)
+            .iter()
+            .find(|decl| census.family.contains(decl))?;
+        let other = exported(new_name)
+            .into_iter()
+            .find(|decl| !renaming.together.contains(decl))?;
+        let reason = format!(
+            "{} would export two symbols as `{new_name}`",
+            program.path(file)
+        );
+        Some(refuse(
+            Status::Conflict,
+            reason,
+            vec![(other.file, program.decl(other).span.start)],
+        ))
+    })
+}
+
+/// Reads of a function's or a class's own `.name`.
+fn own_name_read(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
+    let census = renaming.census;
+    let target = program.decl(census.target);
+    let is_named_value = |value: &Value| matches!(value, Value::Function { .. } | Value::Type(_));
+    if program.scope_kind(census.target) == ScopeKind::Members
+        || !program
+            .type_of_decl(census.target)
+            .values()
+            .iter()
+            .any(is_named_value)
+    {
+        return Vec::new();
+    }
+    let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
+    if target.kind == Kind::Class {
+        files.extend(program.sources.search(Some(&TypeScript), |text| {
+            text.contains("constructor.name") || text.contains("new.target.name")
+        }));
+    }
+    files.sort();
+    files.dedup();
+    let reads = files.into_iter().flat_map(|file| {
+        let names = program.facts(file).refs.iter().filter(|reference| reference.name == "name");
+        names.filter(move |it| matches!(it.kind, RefKind::Member(of) if is_target_value(program, census, file, of))).map(move |it| (file, it.span))
+    });
+    let reason = format!("this reads the name `{}` at run time", target.name);
+    reads
+        .map(|(file, span)| Consequence::Unknown {
+            file,
+            span,
+            kind: "own_name",
+            reason: reason.clone(),
+        })
+        .collect()
+}
+
+/// Whether `expr` is the target, or the `constructor` of something that may be an instance of it.
+fn is_target_value(
+    program: &Program,
+    census: &recut_index::Census,
+    file: FileId,
+    expr: recut_index::facts::ExprId,
+) -> bool {
+    let facts = program.facts(file);
+    if let Some(head) = facts
+        .head(expr)
+        .filter(|&head| facts[head].name == "constructor")
+        && let RefKind::Member(object) = facts[head].kind
+    {
+        let types = program.instance_decls(&program.eval(file, object));
+        return types
+            .into_iter()
+            .any(|of| program.ancestry(census.target).includes(of));
+    }
+    let is_declaration = |value: &Value| matches!(value, Value::Function { .. } | Value::Type(_));
+    let own = program.type_of_decl(census.target);
+    program
+        .eval(file, expr)
+        .values()
+        .iter()
+        .any(|value| is_declaration(value) && own.values().contains(value))
+}

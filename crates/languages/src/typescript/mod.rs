@@ -1,0 +1,140 @@
+//! TypeScript and JavaScript, with JSX, in ES and CommonJS modules and in scripts.
+
+mod census;
+mod consequences;
+mod globals;
+mod listed_files;
+mod lower;
+mod modules;
+mod names;
+mod public_names;
+mod values;
+
+use recut_index::facts::{CallId, ExprId, Flags};
+use recut_index::{
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
+    Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
+};
+
+use crate::paths;
+use lower::Extra;
+
+pub struct TypeScript;
+
+const EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+
+fn extra<'s>(program: &Program<'s>, file: FileId) -> Option<&'s Extra> {
+    program.facts(file).extra()
+}
+
+impl Language for TypeScript {
+    fn id(&self) -> &'static str {
+        "typescript"
+    }
+
+    fn typing(&self) -> Typing {
+        Typing::Dynamic
+    }
+
+    fn claims(&self, path: &str) -> bool {
+        EXTENSIONS.contains(&paths::extension(path))
+    }
+
+    fn claims_shebang(&self, line: &str) -> bool {
+        line.split([' ', '/']).any(|word| word.trim() == "node")
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
+        lower::lower(path, text)
+    }
+
+    fn early_errors(&self, path: &str, text: &str) -> Vec<(u32, String)> {
+        lower::early_errors(path, text)
+    }
+
+    fn prelude(&self) -> Option<(&'static str, &'static str)> {
+        Some(("prelude.d.ts", include_str!("prelude.d.ts.txt")))
+    }
+
+    fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String> {
+        names::reject(program, decl, name)
+    }
+
+    fn is_keyword(&self, word: &str) -> bool {
+        names::is_keyword(word)
+    }
+
+    fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
+        modules::resolve(program, from, specifier)
+    }
+
+    fn module_word(&self, path: &str) -> String {
+        let stem = paths::file_name(path).split('.').next().unwrap_or_default();
+        let folder = paths::file_name(paths::folder(path));
+        if stem == "index" && !folder.is_empty() {
+            folder
+        } else {
+            stem
+        }
+        .to_owned()
+    }
+
+    fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
+        values::resolve(program, reference)
+    }
+
+    fn global(&self, program: &Program, query: Query) -> Option<Found> {
+        globals::find(program, query)
+    }
+
+    fn member(&self, program: &Program, receiver: &Value, query: Query) -> Option<Found> {
+        values::member(program, receiver, query)
+    }
+
+    fn glob_admits(&self, _: &Program, source: &Value, name: &str) -> bool {
+        !matches!(source, Value::Module(_)) || !["default", lower::ASSIGNED_EXPORT].contains(&name)
+    }
+
+    fn evaluate(&self, program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
+        values::evaluate(program, file, expr)
+    }
+
+    fn call(&self, _: &Program, callee: &Value, _: FileId, _: CallId) -> Option<Type> {
+        // What `module.exports` was set to stands beside the module, and is what is called.
+        matches!(callee, Value::Module(_)).then(Type::default)
+    }
+
+    fn parts(&self, program: &Program, of: DeclRef) -> Option<Vec<DeclRef>> {
+        globals::parts(program, of)
+    }
+
+    fn related(&self, program: &Program, decl: DeclRef) -> Option<Meaning> {
+        globals::related(program, decl)
+    }
+
+    fn overrides(&self, program: &Program, one: DeclRef, other: DeclRef) -> bool {
+        program.decl(one).is(Flags::STATIC) == program.decl(other).is(Flags::STATIC)
+    }
+
+    fn reach(&self, program: &Program, decl: DeclRef) -> Reach {
+        census::reach(program, decl)
+    }
+
+    fn may_reflect(&self, text: &str, module_word: Option<&str>) -> bool {
+        census::may_reflect(text, module_word)
+    }
+
+    fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {
+        census::outside_may_use(program, member)
+    }
+
+    fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+        census::classify(program, target, hit)
+    }
+
+    fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
+        let mut all = consequences::of(program, renaming);
+        all.extend(public_names::of(program, renaming));
+        all
+    }
+}

@@ -1,0 +1,289 @@
+//! From an import specifier to files: relative paths, tsconfig `paths`, workspaces and `exports`.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use oxc_resolver::{Resolution, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
+use recut_index::{FileId, Language, OutsideKind, Program, Type};
+use serde_json::Value as Json;
+
+use super::listed_files::ListedFiles;
+use super::lower::OWN_MODULE;
+use super::{EXTENSIONS, TypeScript};
+use crate::paths;
+
+/// A package may give each of these consumers another file, and all of them are the module.
+const CONDITIONS: [&[&str]; 3] = [
+    &["source", "development", "import", "node"],
+    &["types", "require", "node"],
+    &["browser", "import"],
+];
+
+struct Manifest {
+    folder: String,
+    json: Json,
+}
+
+struct Modules {
+    files: ListedFiles,
+    resolvers: Vec<ResolverGeneric<ListedFiles>>,
+    manifests: Vec<Manifest>,
+}
+
+pub struct Package {
+    pub name: String,
+    pub is_private: bool,
+    /// The files that its users can import.
+    pub entries: Vec<FileId>,
+}
+
+fn options(conditions: &[&str]) -> ResolveOptions {
+    let strings = |words: &[&str]| {
+        words
+            .iter()
+            .map(|word| (*word).to_owned())
+            .collect::<Vec<_>>()
+    };
+    let alias = |from: &str, to: &[&str]| (from.to_owned(), strings(to));
+    ResolveOptions {
+        tsconfig: Some(TsconfigDiscovery::Auto),
+        condition_names: strings(conditions),
+        extensions: strings(&[
+            ".ts", ".tsx", ".js", ".jsx", ".d.ts", ".mjs", ".cjs", ".mts", ".cts", ".json",
+        ]),
+        extension_alias: vec![
+            alias(".js", &[".ts", ".tsx", ".js", ".jsx", ".d.ts"]),
+            alias(".jsx", &[".tsx", ".jsx"]),
+            alias(".mjs", &[".mts", ".mjs", ".d.mts"]),
+            alias(".cjs", &[".cts", ".cjs", ".d.cts"]),
+        ],
+        main_fields: strings(&["source", "module", "main", "types", "typings"]),
+        builtin_modules: true,
+        node_path: false,
+        ..ResolveOptions::default()
+    }
+}
+
+fn modules(program: &Program) -> Option<Rc<Modules>> {
+    program.memo("", || {
+        let sources = program.sources;
+        let files = ListedFiles::of(sources);
+        let first = ResolverGeneric::new_with_file_system(files.clone(), options(CONDITIONS[0]));
+        let mut resolvers: Vec<_> = CONDITIONS[1..]
+            .iter()
+            .map(|set| first.clone_with_options(options(set)))
+            .collect();
+        resolvers.insert(0, first);
+        let manifest = |id| {
+            let json =
+                serde_json::from_str(sources.text(id).trim_start_matches('\u{feff}')).ok()?;
+            Some(Manifest {
+                folder: paths::folder(sources.path(id)).to_owned(),
+                json,
+            })
+        };
+        let ids = sources
+            .ids()
+            .filter(|&id| paths::file_name(sources.path(id)) == "package.json");
+        Modules {
+            files,
+            resolvers,
+            manifests: ids.filter_map(manifest).collect(),
+        }
+    })
+}
+
+/// Splits `@scope/name/sub` after the package's name.
+fn package_name(specifier: &str) -> (&str, &str) {
+    let mut slashes = specifier.match_indices('/').map(|(at, _)| at);
+    specifier.split_at(
+        slashes
+            .nth(usize::from(specifier.starts_with('@')))
+            .unwrap_or(specifier.len()),
+    )
+}
+
+impl Modules {
+    fn listed(&self, program: &Program, path: &Path) -> Option<FileId> {
+        program
+            .sources
+            .find(&self.files.source(self.files.relative(path)?)?)
+    }
+
+    fn each_listed(
+        &self,
+        program: &Program,
+        resolve: impl Fn(&ResolverGeneric<ListedFiles>) -> Result<Resolution, ResolveError>,
+    ) -> Vec<FileId> {
+        let resolved = self
+            .resolvers
+            .iter()
+            .filter_map(|resolver| resolve(resolver).ok());
+        resolved
+            .filter_map(|resolution| self.listed(program, resolution.path()))
+            .collect()
+    }
+
+    /// A workspace's package is found by its name, whether or not it has been linked.
+    fn in_package(&self, program: &Program, manifest: &Manifest, specifier: &str) -> Vec<FileId> {
+        let folder = program.sources.root().join(&manifest.folder);
+        let relative = format!(".{}", package_name(specifier).1);
+        let asked = if manifest.json.get("exports").is_some() {
+            specifier
+        } else {
+            &relative
+        };
+        self.each_listed(program, |resolver| resolver.resolve(&folder, asked))
+    }
+
+    fn files_for(&self, program: &Program, from: FileId, specifier: &str) -> Vec<FileId> {
+        let importer = program.sources.root().join(program.path(from));
+        // A tsconfig that can't be read mustn't stop what doesn't need one.
+        let mut files = self.each_listed(program, |resolver| {
+            let plain = |_| resolver.resolve(importer.parent().unwrap_or(&importer), specifier);
+            resolver.resolve_file(&importer, specifier).or_else(plain)
+        });
+        if files.is_empty() {
+            let named = self
+                .manifests
+                .iter()
+                .filter(|manifest| manifest.json["name"] == package_name(specifier).0);
+            files.extend(named.flat_map(|manifest| self.in_package(program, manifest, specifier)));
+        }
+        files
+    }
+
+    /// Whether a specifier that led to no listed file is surely not one of the repository's modules.
+    fn outside_kind(
+        &self,
+        program: &Program,
+        from: FileId,
+        specifier: &str,
+    ) -> Option<OutsideKind> {
+        let name = package_name(specifier).0;
+        let folder = program
+            .sources
+            .root()
+            .join(paths::folder(program.path(from)));
+        let resolution = self.resolvers[0].resolve(folder, specifier);
+        let depends = |manifest: &Manifest| {
+            let tables = [
+                "dependencies",
+                "devDependencies",
+                "peerDependencies",
+                "optionalDependencies",
+            ];
+            tables
+                .iter()
+                .any(|table| manifest.json[table].get(name).is_some())
+        };
+        let is_asset = specifier.starts_with('.')
+            && matches!(
+                paths::extension(specifier),
+                "css" | "scss" | "less" | "svg" | "png" | "jpg"
+            );
+        if matches!(resolution, Err(ResolveError::Builtin { .. })) || specifier.starts_with("node:")
+        {
+            return Some(OutsideKind::StandardModule);
+        }
+        let is_ours = specifier.starts_with('.')
+            || self
+                .manifests
+                .iter()
+                .any(|manifest| manifest.json["name"] == name);
+        // Anything else may be a bundler's alias.
+        let is_dependency = resolution.is_ok()
+            || self.manifests.iter().any(depends)
+            || specifier.starts_with("https:");
+        (is_asset || (!is_ours && is_dependency)).then_some(OutsideKind::Module)
+    }
+}
+
+pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
+    if specifier == OWN_MODULE {
+        return program.module_of(program.path(from), &[from]);
+    }
+    let Some(modules) = modules(program).filter(|_| program.sources.in_repository(from)) else {
+        return Type::outside(OutsideKind::Module, specifier);
+    };
+    let mut files = modules.files_for(program, from, specifier);
+    files.extend(
+        files
+            .clone()
+            .into_iter()
+            .flat_map(|file| twins(program, file)),
+    );
+    files.sort();
+    files.dedup();
+    match files.first() {
+        // Another language's file, such as a Vue component, may re-export anything.
+        Some(&file)
+            if !TypeScript.claims(program.path(file))
+                && paths::extension(program.path(file)) != "json" =>
+        {
+            Type::unknown()
+        }
+        Some(&file) => program.module_of(program.path(file), &files),
+        None => match modules.outside_kind(program, from, specifier) {
+            Some(kind) => Type::outside(kind, specifier),
+            None => Type::unknown(),
+        },
+    }
+}
+
+/// A JavaScript file's declaration file, or a declaration file's JavaScript.
+pub fn twins(program: &Program, file: FileId) -> Vec<FileId> {
+    const PAIRS: [(&str, &str); 4] = [
+        (".js", ".d.ts"),
+        (".jsx", ".d.ts"),
+        (".mjs", ".d.mts"),
+        (".cjs", ".d.cts"),
+    ];
+    let path = program.path(file);
+    let swaps = PAIRS
+        .into_iter()
+        .flat_map(|(code, types)| [(code, types), (types, code)]);
+    let others = swaps.filter_map(|(from, to)| Some(format!("{}{to}", path.strip_suffix(from)?)));
+    others
+        .filter_map(|other| program.sources.find(&other))
+        .collect()
+}
+
+/// The named package that a file is part of.
+pub fn package_of(program: &Program, file: FileId) -> Option<Package> {
+    let modules = modules(program)?;
+    let mut folders = paths::ancestors(program.path(file));
+    let manifest = folders.find_map(|folder| {
+        modules
+            .manifests
+            .iter()
+            .find(|m| m.folder == folder && m.json["name"].is_string())
+    })?;
+    let name = manifest.json["name"].as_str()?;
+    let subpaths = manifest.json["exports"]
+        .as_object()
+        .into_iter()
+        .flat_map(|exports| exports.keys());
+    let stem = paths::file_name(program.path(file))
+        .split('.')
+        .next()
+        .unwrap_or_default();
+    let specifiers = subpaths.filter_map(|subpath| {
+        Some(format!(
+            "{name}/{}",
+            subpath.strip_prefix("./")?.replace('*', stem)
+        ))
+    });
+    let specifiers = specifiers.chain([name.to_owned()]);
+    let mut entries: Vec<_> = specifiers
+        .flat_map(|specifier| modules.in_package(program, manifest, &specifier))
+        .collect();
+    entries.retain(|&entry| EXTENSIONS.contains(&paths::extension(program.path(entry))));
+    entries.sort();
+    entries.dedup();
+    Some(Package {
+        name: name.to_owned(),
+        is_private: manifest.json["private"] == true,
+        entries,
+    })
+}

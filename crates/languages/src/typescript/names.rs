@@ -1,0 +1,52 @@
+use recut_index::facts::{Kind, ScopeKind};
+use recut_index::{DeclRef, Program};
+
+use crate::syntax::is_identifier;
+
+/// Can't name a variable in a module or in strict code.
+const RESERVED: &str = "arguments await break case catch class const continue debugger default delete do else \
+    enum eval export extends false finally for function if implements import in instanceof interface let new null \
+    package private protected public return static super switch this throw true try typeof undefined var void \
+    while with yield";
+
+const BUILT_IN_TYPES: &str = "any bigint boolean never number object string symbol unknown";
+
+/// Keywords in some places, and ordinary names elsewhere.
+const CONTEXTUAL: &str = "abstract accessor as assert asserts async constructor declare defer from get global \
+    infer intrinsic is keyof meta module namespace of out override readonly require satisfies set source target \
+    type unique using";
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
+
+pub fn is_keyword(word: &str) -> bool {
+    [RESERVED, BUILT_IN_TYPES, CONTEXTUAL]
+        .iter()
+        .any(|words| is_among(words, word))
+}
+
+pub fn reject(program: &Program, decl: DeclRef, name: &str) -> Option<String> {
+    let own = program.decl(decl);
+    let is_member = program.scope_kind(decl) == ScopeKind::Members;
+    let is_type = own.kind.is_type() || matches!(own.kind, Kind::TypeAlias | Kind::TypeParameter);
+    let why = if own.name.starts_with('#') != name.starts_with('#') {
+        "a private name keeps its `#`, and no other name has one"
+    } else if !is_identifier(name.strip_prefix('#').unwrap_or(name), &['$']) {
+        "it isn't an identifier"
+    } else if is_member
+        && matches!(
+            name,
+            "constructor" | "#constructor" | "prototype" | "__proto__"
+        )
+    {
+        "the language gives it a meaning of its own"
+    } else if !is_member && is_among(RESERVED, name) {
+        "it is a reserved word"
+    } else if is_type && is_among(BUILT_IN_TYPES, name) {
+        "it is a built-in type"
+    } else {
+        return None;
+    };
+    Some(why.to_owned())
+}
