@@ -1,5 +1,6 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
+mod go;
 pub mod paths;
 pub mod syntax;
 mod typescript;
@@ -10,4 +11,5 @@ use recut_index::Language;
 #[rustfmt::skip]
 pub static ALL: &[&dyn Language] = &[
     &typescript::TypeScript,
+    &go::Go,
 ];

@@ -1,0 +1,106 @@
+//! Go. Selectors are resolved from declared types, and interfaces by comparing method sets.
+
+mod exposure;
+mod families;
+mod flows;
+mod identity;
+mod keys;
+mod lower;
+mod members;
+mod names;
+mod notes;
+mod packages;
+mod rules;
+mod standard;
+mod text;
+mod values;
+
+use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
+use recut_index::{
+    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Program, Query, Reach,
+    RefRef, Renaming, Type, Typing, Unreadable, Value,
+};
+
+pub struct Go;
+
+const KEYWORDS: &str = "break case chan const continue default defer else fallthrough for func go \
+    goto if import interface map package range return select struct switch type var";
+
+impl Language for Go {
+    fn id(&self) -> &'static str {
+        "go"
+    }
+
+    fn typing(&self) -> Typing {
+        Typing::Static
+    }
+
+    fn claims(&self, path: &str) -> bool {
+        path.ends_with(".go")
+    }
+
+    fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
+        lower::lower(text)
+    }
+
+    fn prelude(&self) -> Option<(&'static str, &'static str)> {
+        Some(("prelude.go", include_str!("prelude.go.txt")))
+    }
+
+    fn reject_name(&self, _program: &Program, _decl: DeclRef, name: &str) -> Option<String> {
+        let why = match name {
+            _ if !crate::syntax::is_identifier(name, &[]) => "it isn't a Go identifier",
+            _ if self.is_keyword(name) => "it is a keyword",
+            "_" => "the blank identifier declares nothing",
+            "true" | "false" | "nil" | "iota" => "it would hide a predeclared constant",
+            _ => return None,
+        };
+        Some(why.to_owned())
+    }
+
+    fn is_keyword(&self, word: &str) -> bool {
+        KEYWORDS.split(' ').any(|keyword| keyword == word)
+    }
+
+    fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
+        packages::resolve(program, from, specifier)
+    }
+
+    fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
+        names::resolve(program, reference)
+    }
+
+    fn member(&self, program: &Program, receiver: &Value, query: Query) -> Option<Found> {
+        Some(names::member(program, receiver, query))
+    }
+
+    fn evaluate(&self, program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
+        values::evaluate(program, file, expr)
+    }
+
+    fn related(&self, program: &Program, decl: DeclRef) -> Option<Meaning> {
+        Some(families::related(program, decl))
+    }
+
+    fn reach(&self, program: &Program, decl: DeclRef) -> Reach {
+        match (program.scope_kind(decl), program.decl(decl).kind) {
+            (ScopeKind::Local, _) | (_, Kind::Import) => Reach::File,
+            _ => Reach::Project,
+        }
+    }
+
+    fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+        text::classify(program, target, hit)
+    }
+
+    fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
+        let mut all = rules::consequences(program, renaming);
+        if !all
+            .iter()
+            .any(|one| matches!(one, Consequence::Refuse { .. }))
+        {
+            all.extend(exposure::consequences(program, renaming));
+        }
+        all
+    }
+}
