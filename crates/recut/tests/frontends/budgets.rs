@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::Client;
-use crate::project::{OLD, Project};
+use crate::client::{Client, confirmed};
+use crate::project::{OLD, Project, shop};
 
 #[track_caller]
 fn assert_within(budget: usize, text: &str) {
@@ -16,7 +16,7 @@ fn assert_within(budget: usize, text: &str) {
 
 #[test]
 fn the_catalogues_are_small() {
-    let project = Project::with_plan(0).0;
+    let project = shop();
     for (profile, budget) in [("rename", 450), ("refactor", 3000)] {
         let tools = Client::with_profile(&project, profile).tools();
         assert_within(budget, &Value::from(tools).to_string());
@@ -43,5 +43,37 @@ fn a_500_edit_plan_with_many_reasons_for_doubt_is_capped() {
         preview.contains("and 485 more") && preview.contains("u07c1e"),
         "{preview}"
     );
+    assert_within(1000, &preview);
+}
+
+#[test]
+fn a_seven_edit_rename_is_cheap() {
+    let project = shop();
+    let mut client = Client::writing(&project);
+    let rename = json!({"symbol": "total", "new_name": "sumOfPrices"});
+    let preview = client.text("rename_symbol", rename.clone());
+    assert!(preview.contains("7 edits in 3 files"), "{preview}");
+    let token = preview.rsplit('"').nth(1).unwrap();
+    let applied = client.text("rename_symbol", confirmed(&rename, &json!(token)));
+    assert!(applied.starts_with("APPLIED"), "{applied}");
+    assert_within(350, &(preview + &applied));
+}
+
+#[test]
+fn a_500_edit_preview_with_unknowns_and_prose_is_capped() {
+    let user = "from shop.cart import total\n# Shows the total.\n\
+                print(total(), total(), total())\nprint(total())\n\
+                print(getattr(__import__('shop.cart').cart, 'total'))\n";
+    let users = (0..100).map(|n| (format!("shop/storefront/views/checkout_step_{n}.py"), user));
+    let cart = ("shop/cart.py".to_owned(), "def total():\n    return 1\n");
+    let project = Project::new(users.chain([cart]));
+    let rename = json!({"symbol": "shop/cart.py#total", "new_name": "amount"});
+    let preview = Client::writing(&project).text("rename_symbol", rename);
+    assert!(preview.contains("501 edits in 101 files"), "{preview}");
+    assert!(
+        preview.contains("and 86 more") && preview.contains("Unknown"),
+        "{preview}"
+    );
+    assert!(preview.lines().last().unwrap().starts_with("Next: "));
     assert_within(1000, &preview);
 }

@@ -8,3 +8,4 @@ mod client;
 mod interruptions;
 mod mcp;
 mod project;
+mod rename;

@@ -137,3 +137,27 @@ pub fn run(command: &mut Command, input: &str) -> Run {
         err: String::from_utf8(output.stderr).unwrap(),
     }
 }
+
+/// A function with seven uses in three files, and one mention in a comment.
+pub fn shop() -> Project {
+    Project::new([
+        (
+            "src/pricing/cart.ts",
+            "// The total is in cents.\n\
+             export function total(prices: number[]): number {\n\
+             \x20 return prices.reduce((a, b) => a + b, 0);\n}\n\
+             export const average = (prices: number[]) => total(prices) / prices.length;\n",
+        ),
+        (
+            "src/checkout.ts",
+            "import { total } from \"./pricing/cart\";\n\
+             export const due = (prices: number[], credit: number) => total(prices) - credit;\n\
+             export const isFree = (prices: number[]) => total(prices) === 0;\n",
+        ),
+        (
+            "src/report.ts",
+            "import { total } from \"./pricing/cart\";\n\
+             export const revenue = (orders: number[][]) => orders.map((order) => total(order));\n",
+        ),
+    ])
+}
