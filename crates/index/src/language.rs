@@ -199,6 +199,11 @@ pub trait Language: Sync {
         false
     }
 
+    /// Whether the module that declares this may be a value of unknown type somewhere.
+    fn module_escapes(&self, _program: &Program, _decl: DeclRef) -> bool {
+        true
+    }
+
     /// Whether a library that is handed this member's owner may use the member by its name.
     fn outside_may_use(&self, _program: &Program, _member: DeclRef) -> bool {
         false

@@ -188,6 +188,9 @@ impl Program<'_> {
                 "recut can't tell which declaration this name means",
             ),
         };
+        if status == Status::NotFound {
+            self.wonder(file, offset);
+        }
         let next = "Name a declaration in the repository, as PATH#NAME@LINE.";
         Err(Refusal::new(status, reason, next).at(self.place(file, offset, "the name")))
     }

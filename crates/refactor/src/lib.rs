@@ -4,4 +4,4 @@ mod promise;
 mod rename;
 
 pub use promise::{Promise, Surveyed};
-pub use rename::{Rename, RenameDraft, RenameRequest};
+pub use rename::{Rename, RenameRequest, rename};

@@ -1,12 +1,11 @@
 //! From a request to a checked proposal. Nothing here writes.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use recut_index::{Answers, FactCache, FileId, Program, Sources};
-use recut_model::{Location, Oracle, Progress, Proposal, Refusal};
-use recut_refactor::{RenameDraft, RenameRequest};
+use recut_index::{Answers, FactCache, Program, Sources};
+use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status};
+use recut_refactor::{Promise, RenameRequest};
 use recut_toolchain::{Servers, tracked_files};
 
 use crate::cancelled;
@@ -14,9 +13,6 @@ use crate::recheck::recheck;
 
 /// An answer about a base class can raise a question about that class's own base.
 const MAX_ROUNDS: usize = 12;
-
-/// Questions by language id.
-type Questions = BTreeMap<&'static str, Vec<Location>>;
 
 /// Plans refactorings of one tree. It keeps facts and language servers warm between requests.
 /// Call it on a thread with [`recut_index::STACK_BYTES`] of stack.
@@ -52,57 +48,87 @@ impl Planner {
         self.sources().languages_present()
     }
 
+    /// Runs a query on the tree as it is now. Where it [wonders](Program::wonder) about names, a
+    /// language server is asked and the query runs again.
+    pub fn read<T>(
+        &self,
+        progress: &dyn Progress,
+        query: impl Fn(&Program) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        self.settle(progress, query, |_, answer| Ok(answer))
+    }
+
+    /// Runs a refactoring as [`Planner::read`] would, then holds its proposal to its promise.
+    pub fn plan(
+        &self,
+        progress: &dyn Progress,
+        refactoring: impl Fn(&Program) -> Result<(Proposal, Promise), Refusal>,
+    ) -> Result<Proposal, Refusal> {
+        self.settle(progress, refactoring, |program, (proposal, promise)| {
+            progress.stage("checking the result");
+            recheck(program, &proposal, &promise).map(|()| proposal)
+        })
+    }
+
     pub fn rename(
         &self,
         request: &RenameRequest,
         progress: &dyn Progress,
     ) -> Result<Proposal, Refusal> {
-        progress.stage("searching for the name");
+        self.plan(progress, |program| recut_refactor::rename(program, request))
+    }
+
+    fn settle<Draft, T>(
+        &self,
+        progress: &dyn Progress,
+        draft: impl Fn(&Program) -> Result<Draft, Refusal>,
+        finish: impl FnOnce(&Program, Draft) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        progress.stage("reading the sources");
         let sources = self.sources();
         let mut answers = Answers::default();
         let mut rounds = 0;
         loop {
             let program = Program::new(&sources, &answers);
-            let draft = RenameDraft::new(&program, request)?;
+            let drafted = draft(&program);
             if progress.cancelled() {
                 return Err(cancelled());
             }
-            let questions = unasked(&program, draft.questions());
-            if questions.is_empty() || rounds == MAX_ROUNDS {
-                let (proposal, promise) = draft.propose()?;
-                progress.stage("checking the result");
-                recheck(&program, &proposal, &promise)?;
-                return Ok(proposal);
+            let questions = program.open_questions();
+            let is_final = |refusal: &Refusal| {
+                !matches!(
+                    refusal.status,
+                    Status::Unproven | Status::NotFound | Status::UnknownOccurrences
+                )
+            };
+            if questions.is_empty() || rounds == MAX_ROUNDS || drafted.as_ref().is_err_and(is_final)
+            {
+                return finish(&program, drafted?);
             }
-            self.ask(questions, &mut answers, progress);
+            for (language, places) in questions {
+                self.ask(language, places, &mut answers, progress);
+            }
             rounds += 1;
         }
     }
 
-    fn ask(&self, questions: Questions, answers: &mut Answers, progress: &dyn Progress) {
-        for (language, places) in questions {
-            progress.stage(&format!(
-                "asking the {language} server about {} places",
-                places.len()
-            ));
-            match self.servers.definitions(language, &places) {
-                Ok(replies) => places
-                    .into_iter()
-                    .zip(replies)
-                    .for_each(|(at, reply)| answers.record(at, reply)),
-                Err(error) => answers.record_failure(language, error.to_string()),
-            }
+    fn ask(
+        &self,
+        language: &'static str,
+        places: Vec<Location>,
+        answers: &mut Answers,
+        progress: &dyn Progress,
+    ) {
+        progress.stage(&format!(
+            "asking the {language} server about {} places",
+            places.len()
+        ));
+        match self.servers.definitions(language, &places) {
+            Ok(replies) => places
+                .into_iter()
+                .zip(replies)
+                .for_each(|(at, reply)| answers.record(at, reply)),
+            Err(error) => answers.record_failure(language, error.to_string()),
         }
     }
-}
-
-fn unasked(program: &Program, places: impl Iterator<Item = (FileId, u32)>) -> Questions {
-    let mut questions = Questions::new();
-    for (file, offset) in places {
-        let (language, at) = (program.language(file).id(), program.location(file, offset));
-        if program.answers().failure(language).is_none() && !program.answers().was_asked(&at) {
-            questions.entry(language).or_default().push(at);
-        }
-    }
-    questions
 }

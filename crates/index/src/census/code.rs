@@ -38,7 +38,7 @@ impl Judge<'_> {
             return Class::Other;
         }
         match reference.kind {
-            RefKind::Member(_) if self.reach == Reach::Project => {
+            RefKind::Member(_) if self.may_be_anywhere() => {
                 unknown("untyped_receiver", "the type of the receiver isn't known")
             }
             RefKind::Keyword(_) if self.may_be_keyword() => unknown(

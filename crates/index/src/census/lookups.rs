@@ -58,9 +58,9 @@ impl Judge<'_> {
                 rest.strip_suffix(suffix.as_str())?;
                 let has_pattern = !prefix.is_empty() || !suffix.is_empty();
                 let is_near = self.kin.files.contains(&file);
-                let may_be_owner = self.reach == Reach::Project
-                    && (has_pattern || (*reflective && is_near))
-                    && receiver().has_unknown();
+                let may_be_owner = (has_pattern || (*reflective && is_near))
+                    && receiver().has_unknown()
+                    && self.may_be_anywhere();
                 (self.may_hold(&receiver()) || may_be_owner).then_some(())?;
                 (
                     "computed_name",

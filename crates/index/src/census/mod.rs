@@ -84,8 +84,7 @@ pub struct Census {
     pub hits: Vec<Hit>,
     /// Places where the symbol is tied to one that is declared outside the repository.
     pub outside: Vec<(FileId, u32)>,
-    /// Names whose definitions would settle something, with their files.
-    pub questions: Vec<(FileId, u32)>,
+
     pub survey: Survey,
 }
 
@@ -100,6 +99,7 @@ struct Judge<'a> {
     survey: &'a Survey,
     kin: &'a Kin,
     open_reflection: OnceCell<bool>,
+    module_escapes: OnceCell<bool>,
 }
 
 impl Program<'_> {
@@ -183,16 +183,17 @@ impl Census {
             survey: &survey,
             kin: &kin,
             open_reflection: OnceCell::new(),
+            module_escapes: OnceCell::new(),
         };
         let hits = judge.hits(&files);
-        let (outside, questions) = (judge.ties_outside(), judge.questions(&hits));
+        let outside = judge.ties_outside();
+        judge.raise_questions(&hits);
         Self {
             target,
             family,
             reach,
             hits,
             outside,
-            questions,
             survey,
         }
     }
@@ -213,6 +214,13 @@ impl Judge<'_> {
     /// Whether objects have it, as opposed to modules or scopes.
     fn is_member(&self) -> bool {
         !self.kin.owners.is_empty()
+    }
+
+    /// Whether a value of unknown type may have it as a member.
+    fn may_be_anywhere(&self) -> bool {
+        let escapes = || self.language.module_escapes(self.program, self.target);
+        self.reach == Reach::Project
+            && (self.is_member() || *self.module_escapes.get_or_init(escapes))
     }
 
     fn hits(&self, files: &[FileId]) -> Vec<Hit> {
@@ -416,7 +424,7 @@ impl Judge<'_> {
         .collect()
     }
 
-    fn questions(&self, hits: &[Hit]) -> Vec<(FileId, u32)> {
+    fn raise_questions(&self, hits: &[Hit]) {
         let is_asked = |hit: &&Hit| matches!(&hit.class, Class::Unknown(u) if u.askable && u.kind != "unknown_base");
         let unknowns = hits
             .iter()
@@ -426,9 +434,8 @@ impl Judge<'_> {
             let facts = self.program.facts(base.file);
             Some((base.file, facts[facts.head(base.id)?].span.start))
         });
-        let mut questions: Vec<_> = unknowns.chain(bases).collect();
-        questions.sort();
-        questions.dedup();
-        questions
+        unknowns
+            .chain(bases)
+            .for_each(|(file, offset)| self.program.wonder(file, offset));
     }
 }

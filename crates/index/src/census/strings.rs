@@ -83,7 +83,8 @@ impl Judge<'_> {
 
     fn is_looked_up_by_strings(&self, is_own_language: bool) -> bool {
         let is_dynamic_member = self.is_member() && self.language.typing() == Typing::Dynamic;
-        is_own_language && (is_dynamic_member || self.has_open_reflection())
+        is_own_language
+            && (is_dynamic_member || (self.has_open_reflection() && self.may_be_anywhere()))
     }
 
     fn judge_key(&self, file: FileId, receiver: ExprId) -> Class {
@@ -91,7 +92,9 @@ impl Judge<'_> {
         let found = self
             .program
             .member(&receiver, Query::implied(self.name, file));
-        if self.may_hold(&receiver) || self.is_in_doubt(&self.program.follow(&found)) {
+        if self.may_hold(&receiver)
+            || (self.is_in_doubt(&self.program.follow(&found)) && self.may_be_anywhere())
+        {
             let reason = "a member is looked up by this string".to_owned();
             return Class::Unknown(Unknown::at_name("string", reason));
         }

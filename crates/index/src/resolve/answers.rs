@@ -1,5 +1,6 @@
 //! What language servers said, kept by position so that it outlives one [`Program`].
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use recut_model::{Answer, Location};
@@ -29,10 +30,6 @@ impl Answers {
         self.failures.get(language).map(String::as_str)
     }
 
-    pub fn was_asked(&self, question: &Location) -> bool {
-        self.definitions.contains_key(question)
-    }
-
     /// The same answers about a tree in which `moved` says where each place has gone.
     pub fn carried_over(&self, moved: impl Fn(&Location) -> Location) -> Self {
         let entry = |(at, answer): (_, &Answer)| (moved(at), answer.iter().map(&moved).collect());
@@ -46,6 +43,26 @@ impl Answers {
 impl Program<'_> {
     pub fn answers(&self) -> &Answers {
         self.answers
+    }
+
+    /// Notes that the definition of the name at this place would settle something. The pipeline
+    /// asks a language server, and runs the request again with the answer.
+    pub fn wonder(&self, file: FileId, offset: u32) {
+        self.questions.borrow_mut().insert((file, offset));
+    }
+
+    /// What has been wondered and not yet asked, by language id.
+    pub fn open_questions(&self) -> BTreeMap<&'static str, Vec<Location>> {
+        let mut open: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &(file, offset) in self.questions.borrow().iter() {
+            let (language, at) = (self.language(file).id(), self.location(file, offset));
+            if self.answers.failure(language).is_none()
+                && !self.answers.definitions.contains_key(&at)
+            {
+                open.entry(language).or_default().push(at);
+            }
+        }
+        open
     }
 
     pub fn location(&self, file: FileId, offset: u32) -> Location {

@@ -242,6 +242,7 @@ impl Program<'_> {
         for signature in signatures {
             // A lambda or a literal would otherwise be asked for the type that it is asking for.
             let bindings = self.call_bindings(&signature, file, call, |arg| !arg.contextual);
+            let bindings = self.with_bounds(&signature, &bindings);
             expected.join(
                 match self.parameter_for(&signature, call, position as usize) {
                     Some(param) => self.substitute(&self.argument_type(param), &bindings),
@@ -250,6 +251,19 @@ impl Program<'_> {
             );
         }
         expected
+    }
+
+    /// Adds its bound to each of the signature's type parameters that the arguments left unknown.
+    fn with_bounds(&self, signature: &Signature, bindings: &Bindings) -> Bindings {
+        let own = self.free_parameters(signature.function);
+        let bounded = |(param, seen): &(DeclRef, Type)| {
+            let mut seen = seen.clone();
+            if seen.has_unknown() && own.iter().any(|(free, _)| free == param) {
+                seen.join(self.substitute(&self.bound(*param), bindings));
+            }
+            (*param, seen)
+        };
+        bindings.iter().map(bounded).collect()
     }
 
     /// Applies `each` to the signatures among `of`, passing over alternatives that aren't functions.

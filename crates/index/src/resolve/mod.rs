@@ -16,6 +16,7 @@ mod value;
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use recut_model::Place;
@@ -66,6 +67,8 @@ pub struct Program<'s> {
     subtypes: Memo<DeclRef, Rc<[DeclRef]>>,
     searches: Memo<(&'static str, Name), Rc<[FileId]>>,
     language_state: Memo<(TypeId, Name), Rc<dyn Any>>,
+    /// Names whose definitions a language server should be asked for.
+    questions: RefCell<BTreeSet<(FileId, u32)>>,
     /// The globs being searched, as star imports may be circular.
     open_globs: RefCell<Vec<(ScopeRef, Name)>>,
 }
@@ -85,6 +88,7 @@ impl<'s> Program<'s> {
             subtypes: Memo::default(),
             searches: Memo::default(),
             language_state: Memo::default(),
+            questions: RefCell::default(),
             open_globs: RefCell::default(),
         }
     }

@@ -1,6 +1,7 @@
 //! Reads one file, and says why when it can be searched but not understood.
 
 use std::fmt;
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -52,26 +53,33 @@ impl Content {
         }
     }
 
-    /// `is_source` keeps a file with NUL bytes from being passed over as binary.
-    pub fn read(path: &Path, is_source: bool) -> Self {
+    /// The file's content, and its metadata from before it was read. `is_source` keeps a file with
+    /// NUL bytes from being passed over as binary.
+    pub fn read(path: &Path, is_source: bool) -> (Self, Option<Metadata>) {
         match read_capped(path) {
-            Ok(Some(bytes)) => decode(&bytes, is_source),
-            Ok(None) => Self::unreadable("", Unreadable::TooLarge),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::default(),
-            Err(error) => Self::unreadable("", Unreadable::Io(error.to_string())),
+            Ok((Some(bytes), metadata)) => (decode(&bytes, is_source), Some(metadata)),
+            Ok((None, _)) => (Self::unreadable("", Unreadable::TooLarge), None),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => (Self::default(), None),
+            Err(error) => (
+                Self::unreadable("", Unreadable::Io(error.to_string())),
+                None,
+            ),
         }
     }
 }
 
-fn read_capped(path: &Path) -> io::Result<Option<Vec<u8>>> {
+fn read_capped(path: &Path) -> io::Result<(Option<Vec<u8>>, Metadata)> {
     let file = std::fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > MAX_FILE_BYTES {
-        return Ok(None);
+    let metadata = file.metadata()?;
+    if metadata.len() > MAX_FILE_BYTES {
+        return Ok((None, metadata));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes))
+    Ok((
+        (bytes.len() as u64 <= MAX_FILE_BYTES).then_some(bytes),
+        metadata,
+    ))
 }
 
 fn looks_binary(bytes: &[u8]) -> bool {

@@ -1,8 +1,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use recut_model::LineIndex;
-use rustc_hash::FxHashMap;
 
 use super::content::{Content, too_deep_to_parse};
 use crate::facts::{Builder, Facts};
@@ -82,30 +81,4 @@ pub(super) fn contain_panic(
             message: "the parser failed on it".to_owned(),
         })
     })
-}
-
-/// Lowered files, kept between requests. An entry serves only the very text it was made from.
-#[derive(Default)]
-pub struct FactCache(Mutex<FxHashMap<String, Arc<File>>>);
-
-impl FactCache {
-    pub(super) fn get_or_lower(
-        &self,
-        path: &str,
-        content: &Content,
-        lower: impl FnOnce() -> File,
-    ) -> Arc<File> {
-        if content.problem.is_some() {
-            return Arc::new(lower());
-        }
-        let files = || self.0.lock().unwrap_or_else(|poison| poison.into_inner());
-        let cached = files().get(path).cloned();
-        cached
-            .filter(|file| file.text == content.text)
-            .unwrap_or_else(|| {
-                let file = Arc::new(lower());
-                files().insert(path.to_owned(), file.clone());
-                file
-            })
-    }
 }

@@ -1,5 +1,6 @@
 //! The files of one tree at one moment. Each is read at most once, and lowered only on demand.
 
+mod cache;
 mod content;
 mod file;
 mod listing;
@@ -11,9 +12,10 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use rayon::prelude::*;
 
 use crate::Language;
+pub use cache::FactCache;
 use content::Content;
 pub use content::{MAX_NESTING, Unreadable};
-pub use file::{FactCache, File, STACK_BYTES};
+pub use file::{File, STACK_BYTES};
 use listing::Access;
 pub(crate) use listing::is_dependency;
 pub(crate) use words::Words;
@@ -101,7 +103,9 @@ impl Sources {
     ) -> Self {
         let listed = listing::list(root, tracked).into_iter();
         let slots = listed.map(|(path, access)| Slot::new(path, access, Origin::Repository));
-        Self::of(root, languages, cache, slots.collect())
+        let sources = Self::of(root, languages, cache, slots.collect());
+        sources.cache.retain(|path| sources.find(path).is_some());
+        sources
     }
 
     fn of(
@@ -259,7 +263,7 @@ impl Sources {
         if slot.access == Access::Closed {
             return Content::unreadable("", Unreadable::Io("it couldn't be listed".to_owned()));
         }
-        let mut content = Content::read(&self.root.join(&slot.path), is_source);
+        let mut content = self.cache.read(&self.root, &slot.path, is_source);
         if slot.access == Access::Linked {
             content.problem.get_or_insert(Unreadable::Linked);
         }
@@ -309,20 +313,14 @@ impl Sources {
 
     /// Whether a file's text passes `test`, or might: one that can't be read counts.
     fn may_match(&self, id: FileId, test: &(impl Fn(&str) -> bool + Sync)) -> bool {
-        let slot = self.slot(id);
-        let judge = |content: &Content| match content.problem {
+        let content = self.content(id);
+        match content.problem {
             Some(Unreadable::Io(_)) => true,
             Some(Unreadable::TooLarge) => {
-                content::huge_file_matches(&self.root.join(&slot.path), test)
+                content::huge_file_matches(&self.root.join(self.path(id)), test)
             }
             _ => test(&content.text),
-        };
-        if self.language(id).is_some() || slot.content.get().is_some() {
-            return judge(self.content(id));
         }
-        // Only code is searched again, so other text is kept only when it matches.
-        let content = self.read(slot, false);
-        judge(&content) && judge(slot.content.get_or_init(|| content))
     }
 
     /// The files whose text passes `test`: all of them, or those of one language.

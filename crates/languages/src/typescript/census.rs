@@ -1,12 +1,13 @@
 //! Where the census of a JavaScript name departs from the common rules.
 
-use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
+use recut_index::facts::{Expr, ExprId, Flags, Kind, RefKind, ScopeId, ScopeKind};
 use recut_index::{
-    Class, DeclRef, Hit, Program, Query, Reach, Type, Unknown, Value, is_word_char, word_offsets,
+    Class, DeclRef, Doubt, FileId, Hit, Program, Query, Reach, RefRef, Type, Unknown, Value,
+    is_word_char, word_offsets,
 };
 use recut_model::Provenance;
 
-use super::{extra, globals};
+use super::{TypeScript, extra, globals, names};
 
 /// Members that libraries commonly call on whatever they are given.
 const PROTOCOL_NAMES: [&str; 14] = [
@@ -84,6 +85,66 @@ pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
     })
 }
 
+/// A module is reached only through its imports, unless one of them is used as a value or can't be followed.
+pub fn module_escapes(program: &Program, decl: DeclRef) -> bool {
+    if program.owner(decl).is_some() || globals::is_global(program, decl) {
+        return true;
+    }
+    let query = Query::implied(&program.decl(decl).name, decl.file);
+    let is_in_doubt = |&file: &FileId| {
+        let facts = program.facts(file);
+        let mut refs = facts
+            .refs
+            .iter()
+            .filter(|reference| reference.name == query.name);
+        refs.any(|reference| {
+            matches!(reference.kind, RefKind::Member(of) if starts_at_module(program, file, of)
+            && program.member(&program.eval(file, of), query).decls.is_empty())
+        })
+    };
+    if program
+        .files_with(&TypeScript, query.name)
+        .iter()
+        .any(is_in_doubt)
+    {
+        return true;
+    }
+    let marks = ["* as", "require", "import(", "import.meta", "exports"];
+    let files = program.sources.search(Some(&TypeScript), |text| {
+        marks.iter().any(|mark| text.contains(mark))
+    });
+    program.sources.preload(&files);
+    files.into_iter().any(|file| {
+        let loose = extra(program, file).map_or(&[][..], |extra| &extra.loose_modules);
+        loose.iter().any(|&module| {
+            let found = program.member(&program.eval(file, module), query);
+            !found.decls.is_empty() || found.doubt == Some(Doubt::Unresolved)
+        })
+    })
+}
+
+/// Whether an expression is an import that couldn't be followed to its declaration.
+fn starts_at_module(program: &Program, file: FileId, expr: ExprId) -> bool {
+    let facts = program.facts(file);
+    let is_import = |(decl, _): &(DeclRef, _)| {
+        let own = program.decl(*decl);
+        own.kind == Kind::Import || matches!(program.facts(decl.file)[own.value], Expr::Module(_))
+    };
+    let names_import = |head| {
+        program
+            .find(RefRef::new(file, head))
+            .decls
+            .iter()
+            .any(is_import)
+    };
+    let values = program.eval(file, expr);
+    (matches!(facts[expr], Expr::Module(_)) || facts.head(expr).is_some_and(names_import))
+        && values
+            .values()
+            .iter()
+            .any(|value| matches!(value, Value::Unknown | Value::Module(_)))
+}
+
 pub fn outside_may_use(program: &Program, member: DeclRef) -> bool {
     let own = program.decl(member);
     let is_plain_data = program
@@ -119,6 +180,19 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             .then_some(Class::Other)
         }
         Class::Other
+            if reference.is_some_and(|name| is_unbound(program, name))
+                && program.scope_kind(target) == ScopeKind::Module
+                && reach(program, target) == Reach::Project =>
+        {
+            let reason =
+                "nothing here declares or imports this name, so a build tool may supply the target"
+                    .to_owned();
+            Some(Class::Unknown(Unknown::for_server(
+                "unresolved_name",
+                reason,
+            )))
+        }
+        Class::Other
             if extends_library_type(program, target) && program.meaning(reference?).outside =>
         {
             let reason = "the receiver's type is a library's, which the repository adds members to"
@@ -130,6 +204,15 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         }
         _ => None,
     }
+}
+
+/// Whether a plain name is declared nowhere that is known.
+fn is_unbound(program: &Program, reference: RefRef) -> bool {
+    let own = program.reference(reference);
+    own.kind == RefKind::Name
+        && !names::is_well_known_global(&own.name)
+        && program.find(reference).decls.is_empty()
+        && !program.meaning(reference).from_server
 }
 
 /// Whether the member is declared in an interface that may merge with a library's.

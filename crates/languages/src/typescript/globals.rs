@@ -103,6 +103,7 @@ fn merged_elsewhere(program: &Program, decl: DeclRef) -> Vec<DeclRef> {
     let mut merged = own.same_as.map_or(Vec::new(), |origin| {
         program.meaning(decl.with(origin)).decls
     });
+    merged.extend(namespace_export(program, decl).decls);
     if own.scope == ScopeId::FILE && own.is(Flags::EXPORTED) {
         let augments = |other: &DeclRef| {
             let origin = program.decl(*other).same_as;
@@ -144,7 +145,6 @@ pub fn related(program: &Program, decl: DeclRef) -> Option<Meaning> {
     let mut meaning = program.common_related(decl);
     if program.decl(decl).kind != Kind::Import {
         meaning.join(program.follow(&Found::of(merged_elsewhere(program, decl))));
-        meaning.join(namespace_export(program, decl));
     }
     Some(meaning)
 }

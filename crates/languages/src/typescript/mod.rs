@@ -124,6 +124,10 @@ impl Language for TypeScript {
         census::may_reflect(text, module_word)
     }
 
+    fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {
+        census::module_escapes(program, decl)
+    }
+
     fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {
         census::outside_may_use(program, member)
     }

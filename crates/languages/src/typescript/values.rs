@@ -32,7 +32,8 @@ pub fn member(program: &Program, receiver: &Value, query: Query) -> Option<Found
         |name, args: &[Type]| program.member(&builtin(program, name, args, query.file), query);
     match receiver {
         Value::Tuple(parts) => Some(on_builtin("Array", &[parts.iter().cloned().collect()])),
-        Value::Function { .. } => Some(on_builtin("Function", &[])),
+        // A constructor function has a class beside it, which knows its prototype.
+        Value::Function { .. } if query.name != "prototype" => Some(on_builtin("Function", &[])),
         Value::Type(class)
             if query.name == "prototype" && program.decl(*class).kind == Kind::Class =>
         {

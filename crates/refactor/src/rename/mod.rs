@@ -9,7 +9,7 @@ mod edits;
 mod evidence;
 
 use recut_index::facts::Name;
-use recut_index::{Census, Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Unknown};
+use recut_index::{Census, Class, Consequence, DeclRef, Hit, Program, Renaming, Unknown};
 use recut_model::{Evidence, Proposal, Provenance, Refusal, Status};
 
 use crate::{Promise, Surveyed};
@@ -35,8 +35,15 @@ pub struct RenameRequest {
     pub keep_public_name: bool,
 }
 
-/// A request with its censuses taken. A language server may still settle its unknowns.
-pub struct RenameDraft<'a> {
+pub fn rename<'a>(
+    program: &'a Program<'a>,
+    request: &'a RenameRequest,
+) -> Result<(Proposal, Promise), Refusal> {
+    RenameDraft::new(program, request)?.propose()
+}
+
+/// A request with its censuses taken.
+struct RenameDraft<'a> {
     program: &'a Program<'a>,
     request: &'a RenameRequest,
     censuses: Vec<Census>,
@@ -45,7 +52,7 @@ pub struct RenameDraft<'a> {
 }
 
 impl<'a> RenameDraft<'a> {
-    pub fn new(program: &'a Program<'a>, request: &'a RenameRequest) -> Result<Self, Refusal> {
+    fn new(program: &'a Program<'a>, request: &'a RenameRequest) -> Result<Self, Refusal> {
         let count = request.renames.len();
         if !(1..=MAX_RENAMES).contains(&count) {
             let reason = format!("one request takes 1 to {MAX_RENAMES} renames, not {count}");
@@ -64,19 +71,12 @@ impl<'a> RenameDraft<'a> {
         for rename in &request.renames {
             let target = program.locate(&rename.symbol)?;
             draft.check_name(target, &rename.new_name)?;
-            let census = draft.census(target);
-            draft.check_family(&census)?;
+            let mut census = draft.census(target);
+            draft.check_family(&mut census, &rename.new_name)?;
             draft.together.extend(&census.family);
             draft.censuses.push(census);
         }
         Ok(draft)
-    }
-
-    /// The names whose definitions would settle an unknown.
-    pub fn questions(&self) -> impl Iterator<Item = (FileId, u32)> {
-        self.censuses
-            .iter()
-            .flat_map(|census| census.questions.iter().copied())
     }
 
     fn declared_at(&self, decl: DeclRef, note: &str) -> recut_model::Place {
@@ -149,7 +149,7 @@ impl<'a> RenameDraft<'a> {
         self.request.include.contains(&id).then_some(id)
     }
 
-    fn check_family(&self, census: &Census) -> Result<(), Refusal> {
+    fn check_family(&self, census: &mut Census, new_name: &str) -> Result<(), Refusal> {
         let name = &self.program.decl(census.target).name;
         let declaration = self.declared_at(census.target, "the declaration");
         if self.together.contains(&census.target) {
@@ -161,6 +161,8 @@ impl<'a> RenameDraft<'a> {
         if census.outside.is_empty() {
             return Ok(());
         }
+        // The language may know which outside name it is.
+        self.follow_consequences(census, new_name, &mut Outcome::default())?;
         let reason = format!(
             "`{name}` overrides or stands in for a name declared outside the repository, which would keep the old name"
         );
@@ -177,7 +179,7 @@ impl<'a> RenameDraft<'a> {
         Err(ties.fold(refusal.at(declaration), Refusal::at))
     }
 
-    pub fn propose(mut self) -> Result<(Proposal, Promise), Refusal> {
+    fn propose(mut self) -> Result<(Proposal, Promise), Refusal> {
         let mut outcome = Outcome::default();
         let summary = self.summary();
         for (mut census, rename) in std::mem::take(&mut self.censuses)

@@ -108,6 +108,11 @@ impl Lower<'_> {
         let call = self.facts.call(span(it), callee);
         self.facts[call].type_args = self.type_arguments(it.type_arguments.as_deref());
         let usage = use_of(&it.callee);
+        // A computed `require`, or a bundler's import of a whole folder, may give any module.
+        let callee_text = span(&it.callee).of(self.text);
+        if ["require", "require.context", "import.meta.glob"].contains(&callee_text) {
+            self.extra.loose_modules.push(ExprId::UNKNOWN);
+        }
         self.arguments(call, &it.arguments, usage);
         self.prototype_call(it, call);
         self.filled_collection(it, call);
@@ -177,9 +182,7 @@ impl Lower<'_> {
         }
         let expected = self.facts.expr(Expr::Expected(call, position));
         let value = self.expr(argument, expected);
-        let is_module = argument
-            .get_identifier_reference()
-            .is_some_and(|id| self.namespaces.contains(&id.name.as_str().into()));
+        let is_module = self.is_module(value);
         let kind = match usage {
             Use::Serialises if position == 0 => LookupKind::Serialised,
             Use::Enumerates => LookupKind::Enumerated,

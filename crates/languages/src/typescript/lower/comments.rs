@@ -91,13 +91,12 @@ impl Lower<'_> {
             let is_key = text[at + word.len()..]
                 .trim_start_matches('?')
                 .starts_with(':');
-            if !text[..at].ends_with('.') && !is_key {
-                let start = braces.start + at as u32;
-                self.name(
-                    word,
-                    Span::new(start, start + word.len() as u32),
-                    Space::ANY,
-                );
+            let start = braces.start + at as u32;
+            let written = Span::new(start, start + word.len() as u32);
+            if is_key {
+                self.facts.text(written, TextKind::Data);
+            } else if !text[..at].ends_with('.') {
+                self.name(word, written, Space::ANY);
             }
         }
     }

@@ -1,5 +1,5 @@
 use oxc_ast::ast::*;
-use recut_index::facts::{Expr, ExprId, LookupKind, Name, Space, TextKind};
+use recut_index::facts::{Expr, ExprId, LookupKind, Name, RefKind, Space, TextKind};
 use recut_model::Span;
 
 use super::{INDEXED, Lower, span, unquoted};
@@ -89,9 +89,29 @@ impl Lower<'_> {
 
     /// `expected` is the type that the context gives to literals and lambdas.
     pub(super) fn expr(&mut self, expression: &Expression, expected: ExprId) -> ExprId {
+        let value = self.receiver(expression, expected);
+        if self.is_module(value) {
+            self.extra.loose_modules.push(value);
+        }
+        value
+    }
+
+    fn receiver(&mut self, expression: &Expression, expected: ExprId) -> ExprId {
         self.nested(ExprId::UNKNOWN, |lower| {
             lower.lower_expr(expression, expected)
         })
+    }
+
+    /// Whether it is written as a whole module, or as a name that is bound to one.
+    pub(super) fn is_module(&self, value: ExprId) -> bool {
+        match self.facts[value] {
+            Expr::Ref(id) => {
+                self.facts[id].kind == RefKind::Name
+                    && self.namespaces.contains(&self.facts[id].name)
+            }
+            Expr::Module(_) => true,
+            _ => false,
+        }
     }
 
     fn lower_expr(&mut self, expression: &Expression, expected: ExprId) -> ExprId {
@@ -290,7 +310,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn member_expression(&mut self, it: &MemberExpression, is_called: bool) -> ExprId {
-        let object = self.value(it.object());
+        let object = self.receiver(it.object(), ExprId::NOTHING);
         match it {
             MemberExpression::StaticMemberExpression(it) => {
                 self.member(object, &it.property.name, span(&it.property))

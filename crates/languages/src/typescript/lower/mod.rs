@@ -48,6 +48,8 @@ pub struct Extra {
     pub global_scopes: Vec<ScopeId>,
     /// The bodies of `declare module "x"`.
     pub augmentations: Vec<ScopeId>,
+    /// Modules that are used as values, rather than only to the left of a dot.
+    pub loose_modules: Vec<ExprId>,
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
 }

@@ -44,6 +44,9 @@ impl Lower<'_> {
     pub(super) fn alias(&mut self, scope: ScopeId, name: &str, at: Span, value: ExprId) -> DeclId {
         let decl = self.facts.declare_in(scope, name, at, Kind::Import);
         self.facts[decl].value = value;
+        if scope == self.exports && self.is_module(value) {
+            self.extra.loose_modules.push(value);
+        }
         if let Expr::Ref(source) = self.facts[value]
             && self.facts[source].span == at
         {
@@ -207,6 +210,7 @@ impl Lower<'_> {
                 ExprId::UNKNOWN
             }
         };
+        self.extra.loose_modules.push(module);
         self.facts.builtin("Promise", &[module])
     }
 

@@ -33,10 +33,7 @@ impl Lower<'_> {
     pub(super) fn spread(&mut self, literal: DeclId, source: &Expression) {
         let expected = self.facts[literal].value;
         let value = self.expr(source, expected);
-        if source
-            .get_identifier_reference()
-            .is_some_and(|id| self.namespaces.contains(&id.name.as_str().into()))
-        {
+        if self.is_module(value) {
             self.facts
                 .lookup(span(source), value, LookupKind::Enumerated);
         }
