@@ -2,6 +2,7 @@
 
 mod go;
 pub mod paths;
+mod python;
 pub mod syntax;
 mod typescript;
 
@@ -12,4 +13,5 @@ use recut_index::Language;
 pub static ALL: &[&dyn Language] = &[
     &typescript::TypeScript,
     &go::Go,
+    &python::Python,
 ];

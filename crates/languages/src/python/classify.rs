@@ -1,0 +1,183 @@
+//! Where Python knows better than the census what a hit is.
+
+use recut_index::facts::{Flags, Kind, RefKind, ScopeKind, TextKind};
+use recut_index::{Class, DeclRef, Hit, Program, Query, Unknown, Value};
+use recut_model::Provenance;
+
+use super::evaluate::is_typed_dict;
+use super::notes::{ASSIGNED, Notes, RECORD};
+use super::routes::Routes;
+use super::{Python, library};
+
+pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let is_python = program.sources.is_in(hit.file, &Python);
+    match &hit.class {
+        Class::Prose("document") => in_document(program, hit),
+        _ if !is_python => None,
+        Class::Prose("comment") => in_doctest(program, target, hit),
+        Class::Prose(_) => as_keyword(program, target, hit),
+        Class::Other => dictionary_keyword(program, target, hit),
+        Class::Unknown(unknown) => match unknown.kind {
+            "string" => as_key(program, target, hit),
+            "unknown_callee" => is_stray_keyword(program, target, hit).then_some(Class::Other),
+            "printed" => (!is_printed(program, target)).then_some(Class::Other),
+            _ => None,
+        },
+        Class::Target(_) => None,
+    }
+}
+
+fn unknown(kind: &'static str, reason: &str) -> Option<Class> {
+    Some(Class::Unknown(Unknown::at_name(kind, reason.to_owned())))
+}
+
+fn in_doctest(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let examples = &Notes::of(program, hit.file).doctests;
+    examples.iter().find(|example| example.covers(hit.span))?;
+    let text = program.sources.text(hit.file);
+    let (before, after) = (
+        &text[..hit.span.start as usize],
+        &text[hit.span.end as usize..],
+    );
+    let is_keyword = after.starts_with('=') && !after.starts_with("==");
+    let may_be_used = match program.scope_kind(target) {
+        ScopeKind::Local => is_keyword && program.decl(target).is(Flags::NAMED),
+        ScopeKind::Members => is_keyword || before.ends_with(['.', '"', '\'']),
+        ScopeKind::Module => true,
+    };
+    unknown("doctest", "a doctest may use the name here").filter(|_| may_be_used)
+}
+
+/// An example in a document is a test only where the project runs such files.
+fn in_document(program: &Program, hit: &Hit) -> Option<Class> {
+    struct RunsDocuments(bool);
+    let before = &program
+        .sources
+        .text(hit.file)
+        .get(..hit.span.start as usize)?;
+    let line = before.rsplit('\n').next()?.trim_start();
+    line.strip_prefix(">>> ").or(line.strip_prefix("... "))?;
+    let marks = [
+        "doctest-glob",
+        "doctest_glob",
+        "testfile(",
+        "DocFileSuite",
+        "-m doctest",
+    ];
+    let runs = program.memo("", || {
+        let files = program
+            .sources
+            .search(None, |text| marks.iter().any(|it| text.contains(it)));
+        RunsDocuments(!files.is_empty())
+    })?;
+    unknown("doctest", "a doctest may use the name here").filter(|_| runs.0)
+}
+
+/// Whether this file may build the keywords that reach the target from a dictionary.
+fn builds_keywords(program: &Program, target: DeclRef, hit: &Hit) -> bool {
+    let routes = Routes::to(program, target);
+    routes.spreads.iter().any(|(file, _)| *file == hit.file)
+        || routes.escapes.iter().any(|it| it.file == hit.file)
+}
+
+fn as_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let text = program.facts(hit.file).text_at(hit.span.start)?;
+    let is_key = text.kind == TextKind::Data && text.span == hit.span;
+    unknown("string", "this key may become a keyword argument")
+        .filter(|_| is_key && builds_keywords(program, target, hit))
+}
+
+/// `name=` in `dict(name=...)`.
+fn dictionary_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let facts = program.facts(hit.file);
+    let RefKind::Keyword(call) = program.reference(hit.occurrence?.reference()?).kind else {
+        return None;
+    };
+    let callee = &facts[facts.head(facts[call].callee)?].name;
+    let may_be_used =
+        || library::is_dictionary_key(program, target) || builds_keywords(program, target, hit);
+    unknown("string", "this key may stand for the name")
+        .filter(|_| matches!(callee.as_str(), "dict" | "update") && may_be_used())
+}
+
+/// A string that is a dictionary's key.
+fn as_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let text = program.facts(hit.file).text_at(hit.span.start)?;
+    let container = *Notes::of(program, hit.file).keys.get(&text.span.start)?;
+    let class = library::class_of(program, target).filter(|_| text.span == hit.span)?;
+    let container = program.eval(hit.file, container);
+    if !library::is_dictionary_key(program, target) {
+        let may_be_used = library::has_opaque_base(program, class)
+            || library::is_enum_member(program, target)
+            || !Routes::to(program, target).spreads.is_empty();
+        return (!may_be_used).then_some(Class::Prose("string"));
+    }
+    let are_typed = container
+        .values()
+        .iter()
+        .all(|it| is_typed_dict(program, it));
+    let query = Query::implied(&program.decl(target).name, hit.file);
+    let family = program.related(target).decls;
+    let is_kin = |decl| {
+        program
+            .related(decl)
+            .decls
+            .iter()
+            .any(|it| family.contains(it))
+    };
+    let keys = program.follow(&program.member(&container, query)).decls;
+    match keys.iter().filter(|&&key| is_kin(key)).count() {
+        _ if !are_typed || keys.is_empty() => None,
+        0 => Some(Class::Other),
+        count => (count == keys.len()).then_some(Class::Target(Provenance::Resolved)),
+    }
+}
+
+/// Whether a keyword in a call of something unknown can't be the target's all the same.
+fn is_stray_keyword(program: &Program, target: DeclRef, hit: &Hit) -> bool {
+    if program.decl(target).kind != Kind::Parameter {
+        let family = program.related(target).decls;
+        let is_assigned =
+            |&it: &DeclRef| program.decl(it).is(ASSIGNED) || program.decl(it).kind != Kind::Field;
+        return family.iter().all(is_assigned);
+    }
+    let facts = program.facts(hit.file);
+    let reference = hit.occurrence.and_then(|at| at.reference());
+    let Some(RefKind::Keyword(call)) = reference.map(|it| program.reference(it).kind) else {
+        return false;
+    };
+    let callee = program.eval(hit.file, facts[call].callee);
+    let routes = Routes::to(program, target);
+    let is_decorated = program
+        .owner(target)
+        .is_some_and(|it| program.decl(it).is(Flags::DECORATED));
+    // A method of another name, on whatever receiver, is another function.
+    let is_other_method = facts.head(facts[call].callee).is_some_and(|id| {
+        matches!(facts[id].kind, RefKind::Member(_))
+            && !routes.callees.contains(&facts[id].name)
+            && !facts[id].name.starts_with("assert_")
+    });
+    is_other_method
+        && callee.values() == [Value::Unknown]
+        && routes.escapes.is_empty()
+        && !routes.is_anonymous
+        && !is_decorated
+}
+
+/// Only generated `repr`s hold the names of fields.
+fn is_printed(program: &Program, target: DeclRef) -> bool {
+    let Some(class) = library::class_of(program, target) else {
+        return true;
+    };
+    let is_generated = program
+        .related(target)
+        .decls
+        .iter()
+        .any(|&it| program.decl(it).is(RECORD))
+        || library::is_dictionary_key(program, target)
+        || library::is_enum_member(program, target);
+    is_generated
+        && program
+            .members_named(class, Query::implied("__repr__", class.file))
+            .is_empty()
+}

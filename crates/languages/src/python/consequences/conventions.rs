@@ -1,0 +1,201 @@
+//! Names that Python, a test runner or a library gives a meaning to.
+
+use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::{DeclRef, Query, Value};
+
+use super::Rename;
+use crate::paths;
+use crate::python::notes::{
+    ASSIGNED, AUTOMATIC, MODULE_NAME, Notes, RECORD, is_dunder, is_test_file,
+};
+use crate::python::{is_among, library, modules};
+
+/// Bases in the prelude that find methods by how their names start.
+const DISPATCHERS: [(&str, &str); 7] = [
+    ("ast_NodeVisitor", "visit_"),
+    ("cmd_Cmd", "do_"),
+    ("cmd_Cmd", "help_"),
+    ("cmd_Cmd", "complete_"),
+    ("enum_Enum", "_"),
+    ("http_server_BaseHTTPRequestHandler", "do_"),
+    ("reprlib_Repr", "repr_"),
+];
+
+const TEST_HOOKS: &str = "collect_ignore collect_ignore_glob load_tests pytestmark setUpModule \
+    setup_class setup_function setup_method setup_module tearDownModule teardown_class \
+    teardown_function teardown_method teardown_module";
+
+/// By the name of a module or of its folder: what frameworks read from it. `*` is any constant.
+const READ_BY_FRAMEWORKS: [(&str, &str); 7] = [
+    ("asgi", "application"),
+    ("commands", "Command"),
+    ("migrations", "Migration"),
+    ("settings", "*"),
+    (
+        "urls",
+        "app_name handler400 handler403 handler404 handler500 urlpatterns",
+    ),
+    (
+        "versions",
+        "branch_labels depends_on down_revision downgrade revision upgrade",
+    ),
+    ("wsgi", "application"),
+];
+
+const KEEP: &str = "Keep the name.";
+
+impl Rename<'_> {
+    pub(super) fn conventions(&mut self, decl: DeclRef) {
+        let (own, old) = (self.program.decl(decl), self.old);
+        if is_dunder(old) && own.kind != Kind::Parameter {
+            let reason = format!("Python and its tools look `{old}` up by that name");
+            self.refuse(decl, reason, KEEP);
+        }
+        if own.is(MODULE_NAME) {
+            let reason = format!("`{old}` is a module, which is named by its file");
+            self.refuse(decl, reason, "Move the file, or import it under an alias.");
+        }
+        self.test_discovery(decl);
+        if let Some(class) = library::class_of(self.program, decl) {
+            self.dispatch(decl, class);
+            self.stored_names(decl, class);
+            self.read_from_class(decl, class);
+        } else if own.scope == ScopeId::FILE {
+            self.read_from_module(decl);
+        }
+    }
+
+    fn test_discovery(&mut self, decl: DeclRef) {
+        let (program, own) = (self.program, self.program.decl(decl));
+        let class = library::class_of(program, decl);
+        let is_case = |class| library::descends_from(program, class, "unittest_TestCase");
+        let in_tests = is_test_file(program.path(decl.file));
+        let is_scanned = match class {
+            Some(class) => is_case(class) || in_tests,
+            None => in_tests && own.scope == ScopeId::FILE,
+        };
+        let prefix = match own.kind {
+            Kind::Function | Kind::Method => "test",
+            Kind::Class if !is_case(decl) => "Test",
+            _ => "",
+        };
+        let is_hook = |name: &&str| name.starts_with("pytest_") || is_among(TEST_HOOKS, name);
+        if !is_scanned {
+        } else if let Some(hook) = [self.old, self.new].into_iter().find(is_hook) {
+            self.refuse(
+                decl,
+                format!("the test runner looks for `{hook}` by name"),
+                KEEP,
+            );
+        } else if self.old.starts_with(prefix) != self.new.starts_with(prefix) {
+            let reason = format!("the test runner runs it only if its name starts with `{prefix}`");
+            self.refuse(decl, reason, "Choose a name that starts the same way.");
+        }
+    }
+
+    fn dispatch(&mut self, decl: DeclRef, class: DeclRef) {
+        let program = self.program;
+        for (base, prefix) in DISPATCHERS {
+            // An enum gives a meaning only to a name with an underscore at each end.
+            let fits =
+                |name: &&str| name.starts_with(prefix) && (prefix != "_" || name.ends_with('_'));
+            let Some(name) = [self.old, self.new].into_iter().find(fits) else {
+                continue;
+            };
+            let subclasses = program.subtypes(class);
+            let mut classes = subclasses.iter().chain([&class]);
+            if classes.any(|&class| library::descends_from(program, class, base)) {
+                let base = base.replace('_', ".");
+                self.refuse(decl, format!("`{base}` calls `{name}` by its name"), KEEP);
+            }
+        }
+    }
+
+    fn stored_names(&mut self, decl: DeclRef, class: DeclRef) {
+        let (program, own, old) = (self.program, self.program.decl(decl), self.old);
+        let is_model = |base: &String| {
+            ["pydantic", "msgspec", "sqlmodel"]
+                .iter()
+                .any(|library| base.starts_with(library))
+        };
+        let is_declared = own.kind == Kind::Field && own.is(Flags::TYPED) && !own.is(ASSIGNED);
+        let mut decorators = Notes::of(program, class.file).decorators_of(class.id);
+        let is_attrs = decorators.any(|it| it.path.starts_with("attr"));
+        if is_declared
+            && !old.starts_with('_')
+            && library::outside_bases(program, class).iter().any(is_model)
+        {
+            let reason =
+                format!("`{old}` is also the key that the model is parsed from and dumped to");
+            self.refuse(
+                decl,
+                reason,
+                "Rename it by hand, giving it the old name as its alias.",
+            );
+        } else if own.is(AUTOMATIC) && library::descends_from(program, class, "enum_StrEnum") {
+            let reason = format!("`auto()` makes this member's value from the name `{old}`");
+            self.refuse(decl, reason, "Write the value out, then rename.");
+        } else if own.is(RECORD) && is_attrs && (old.starts_with('_') || self.new.starts_with('_'))
+        {
+            let reason = "attrs drops a field's leading underscore in the constructor".to_owned();
+            self.refuse(decl, reason, "Rename it by hand.");
+        } else if self.new.starts_with('_')
+            && own.is(RECORD)
+            && library::descends_from(program, class, "NamedTuple")
+        {
+            let reason = "a named tuple's field can't start with an underscore".to_owned();
+            self.refuse(decl, reason, "Choose another name.");
+        }
+    }
+
+    fn read_from_class(&mut self, decl: DeclRef, class: DeclRef) {
+        let (program, span) = (self.program, self.program.decl(decl).span);
+        let has = |name| {
+            program
+                .member_of(&Value::Param(class), Query::implied(name, class.file))
+                .exists()
+        };
+        let is_options = matches!(&*program.decl(class).name, "Meta" | "Config" | "Media")
+            && library::class_of(program, class).is_some();
+        if is_options {
+            let reason = "the outer class's base may read this option by its name".to_owned();
+            self.doubt(decl.file, span, "convention", reason);
+        } else if [self.old, self.new].contains(&"keys") && has("__getitem__") {
+            let reason = "`dict()` and `**` treat an object with `keys` as a mapping".to_owned();
+            self.doubt(decl.file, span, "convention", reason);
+        }
+    }
+
+    fn read_from_module(&mut self, decl: DeclRef) {
+        let (program, old) = (self.program, self.old);
+        let stem = modules::stem(program.path(decl.file));
+        let places = [
+            paths::file_name(stem),
+            paths::file_name(paths::folder(stem)),
+        ];
+        let is_constant = !old.contains(char::is_lowercase) && !old.starts_with('_');
+        let is_read = READ_BY_FRAMEWORKS.iter().any(|(place, names)| {
+            places.contains(place) && (is_among(names, old) || (*names == "*" && is_constant))
+        });
+        let is_table = program.decl(decl).kind == Kind::Class
+            && library::outside_bases(program, decl)
+                .iter()
+                .any(|it| it.ends_with(".Model") || it.ends_with("SQLModel"));
+        if is_read || is_table {
+            let reason = format!("a framework may know this by the name `{old}`");
+            self.doubt(decl.file, program.decl(decl).span, "convention", reason);
+        }
+        let is_package = paths::file_name(program.path(decl.file)).starts_with("__init__.");
+        let is_taken = |file: &str| {
+            paths::join(stem, &format!("{}{file}", self.new))
+                .is_some_and(|it| program.sources.find(&it).is_some())
+        };
+        if is_package && (is_taken(".py") || is_taken("/__init__.py")) {
+            let reason = format!(
+                "importing the package's module `{}` would replace it",
+                self.new
+            );
+            self.refuse(decl, reason, "Choose another name.");
+        }
+    }
+}

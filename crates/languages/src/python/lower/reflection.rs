@@ -1,0 +1,119 @@
+//! Places where names are looked up by strings, or become data.
+
+use recut_index::facts::{CallId, ExprId, LookupKind, Name, RefKind, ScopeId, TextKind};
+use ruff_python_ast::{self as ast, InterpolatedStringElement as Element};
+
+use super::Lowerer;
+
+/// The text that a computed string is sure to start with, and to end with.
+fn known_ends(expr: &ast::Expr) -> (&str, &str) {
+    fn around<'a>(template: &'a ast::Expr, open: char, close: &[char]) -> (&'a str, &'a str) {
+        let text = template.as_string_literal_expr();
+        let text = text.map_or("", |text| text.value.to_str());
+        let after = text.rsplit_once(open).map(|(_, field)| field);
+        let suffix = after.and_then(|field| field.split_once(close));
+        (
+            text.split_once(open).map_or("", |(prefix, _)| prefix),
+            suffix.map_or("", |(_, suffix)| suffix),
+        )
+    }
+    fn literal(element: Option<&Element>) -> &str {
+        let part = element.and_then(Element::as_literal);
+        part.map_or("", |part| &part.value)
+    }
+    match expr {
+        ast::Expr::StringLiteral(text) => (text.value.to_str(), text.value.to_str()),
+        ast::Expr::FString(text) => match text.as_single_part_fstring() {
+            Some(text) => (
+                literal(text.elements.first()),
+                literal(text.elements.last()),
+            ),
+            None => ("", ""),
+        },
+        ast::Expr::BinOp(sum) if sum.op == ast::Operator::Add => {
+            (known_ends(&sum.left).0, known_ends(&sum.right).1)
+        }
+        ast::Expr::BinOp(format) if format.op == ast::Operator::Mod => {
+            around(&format.left, '%', &[])
+        }
+        ast::Expr::Call(call) => match call.func.as_attribute_expr() {
+            Some(method) if method.attr.as_str() == "format" => around(&method.value, '{', &['}']),
+            _ => ("", ""),
+        },
+        _ => ("", ""),
+    }
+}
+
+impl Lowerer<'_> {
+    /// Lowers an expression whose value is looked up as a name on `receiver`.
+    pub(super) fn attribute_name(&mut self, receiver: ExprId, name: &ast::Expr) -> ExprId {
+        if self.plain_string(name).is_some() {
+            return self.string(name, TextKind::Key(receiver));
+        }
+        let (prefix, suffix) = known_ends(name);
+        let kind = LookupKind::Computed {
+            prefix: Name::from(prefix),
+            suffix: if name.is_string_literal_expr() {
+                ""
+            } else {
+                suffix
+            }
+            .into(),
+            reflective: true,
+        };
+        self.b.lookup(self.span(name), receiver, kind);
+        self.value(name)
+    }
+
+    /// In `globals()[name]`, what is known of the name replaces the lookup of every name.
+    pub(super) fn namespace_item(&mut self, subscript: &ast::ExprSubscript) {
+        if subscript.value.is_call_expr() && self.head_path(&subscript.value) == "globals" {
+            self.b.lookups.pop();
+            let own = self.module("", self.span(subscript));
+            let (prefix, suffix) = known_ends(&subscript.slice);
+            let is_whole = subscript.slice.is_string_literal_expr();
+            let kind = LookupKind::Computed {
+                prefix: prefix.into(),
+                suffix: if is_whole { "" } else { suffix }.into(),
+                reflective: true,
+            };
+            self.b.lookup(self.span(&*subscript.slice), own, kind);
+        }
+    }
+
+    pub(super) fn reflection(&mut self, path: &str, call: &ast::ExprCall, id: CallId, on: ExprId) {
+        let (span, scope) = (self.span(call), self.b.scope);
+        let first = self.b[id].args.first().map(|first| first.value);
+        let is_written = |code: &ast::Expr| code.is_string_literal_expr();
+        let (receiver, kind) = match (path, first) {
+            ("globals", None) => (ExprId::UNKNOWN, LookupKind::Scope(ScopeId::FILE)),
+            ("locals" | "vars" | "dir", None) => (ExprId::UNKNOWN, LookupKind::Scope(scope)),
+            ("eval" | "exec", Some(_))
+                if call.arguments.len() == 1 && !call.arguments.args.iter().all(is_written) =>
+            {
+                (ExprId::UNKNOWN, LookupKind::Scope(scope))
+            }
+            ("vars" | "dir" | "inspect.getmembers" | "typing.get_type_hints", Some(of))
+            | ("dataclasses.fields" | "attr.fields" | "attrs.fields", Some(of))
+            | ("pickle.dump" | "pickle.dumps", Some(of)) => (of, LookupKind::Enumerated),
+            ("dataclasses.asdict" | "attr.asdict" | "attrs.asdict", Some(of)) => {
+                (of, LookupKind::Serialised)
+            }
+            ("json.dump" | "json.dumps" | "yaml.dump" | "yaml.safe_dump", Some(of)) => {
+                // In `dumps(vars(x))` and `dumps(x.__dict__)`, the lookup just made is of `x`.
+                let inner = self.b.lookups.last().filter(|inner| {
+                    inner.kind == LookupKind::Enumerated && span.covers(inner.span)
+                });
+                (inner.map_or(of, |it| it.receiver), LookupKind::Serialised)
+            }
+            _ if self.calls_method(id, "_asdict") => (on, LookupKind::Serialised),
+            _ => return,
+        };
+        self.b.lookup(span, receiver, kind);
+    }
+
+    fn calls_method(&self, call: CallId, name: &str) -> bool {
+        let callee = self.plain_reference(self.b[call].callee);
+        callee.is_some_and(|id| self.b[id].name == name && self.b[id].kind != RefKind::Name)
+    }
+}

@@ -1,0 +1,148 @@
+//! Python, and its stub files.
+
+mod classify;
+mod consequences;
+mod evaluate;
+mod fixtures;
+mod keywords;
+mod library;
+mod lower;
+mod members;
+mod modules;
+mod names;
+mod notes;
+mod routes;
+mod writers;
+
+use recut_index::facts::{CallId, ExprId};
+use recut_index::{
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
+    RefRef, Renaming, Type, Typing, Unreadable, Value,
+};
+
+use crate::{paths, syntax};
+
+pub struct Python;
+
+/// No file in a repository has this path.
+const PRELUDE_PATH: &str = "<builtins>.pyi";
+
+const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
+    elif else except finally for from global if import in is lambda nonlocal not or pass raise \
+    return try while with yield";
+
+/// Words that stand in code without being names, though a name may be spelled the same.
+const SOFT_KEYWORDS: &str = "_ b br case f fr lazy match r rb rf rt t tr type u";
+
+fn is_among(words: &str, word: &str) -> bool {
+    words.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+impl Language for Python {
+    fn id(&self) -> &'static str {
+        "python"
+    }
+
+    fn typing(&self) -> Typing {
+        Typing::Dynamic
+    }
+
+    fn claims(&self, path: &str) -> bool {
+        matches!(paths::extension(path), "py" | "pyi" | "pyw")
+    }
+
+    fn claims_shebang(&self, line: &str) -> bool {
+        let mut words = line.split(['/', ' ']);
+        words.any(|word| word.starts_with("python") || word.starts_with("pypy"))
+            || line.contains("uv run")
+    }
+
+    fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
+        lower::lower(path, text)
+    }
+
+    fn prelude(&self) -> Option<(&'static str, &'static str)> {
+        let text = concat!(include_str!("builtins.txt"), include_str!("stdlib.txt"));
+        Some((PRELUDE_PATH, text))
+    }
+
+    fn reject_name(&self, _: &Program, _: DeclRef, name: &str) -> Option<String> {
+        let why = if is_among(KEYWORDS, name) {
+            "it is a keyword"
+        } else if !syntax::is_identifier(name, &[]) {
+            "it isn't an identifier"
+        } else if notes::is_dunder(name) {
+            "Python keeps names with two underscores at each end for its own use"
+        } else {
+            return None;
+        };
+        Some(why.to_owned())
+    }
+
+    fn is_keyword(&self, word: &str) -> bool {
+        is_among(KEYWORDS, word) || is_among(SOFT_KEYWORDS, word)
+    }
+
+    fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
+        modules::resolve(program, from, specifier)
+    }
+
+    fn module_word(&self, path: &str) -> String {
+        paths::file_name(modules::stem(path)).to_owned()
+    }
+
+    fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
+        names::resolve(program, reference)
+    }
+
+    fn member(&self, program: &Program, receiver: &Value, query: Query) -> Option<Found> {
+        members::member(program, receiver, query)
+    }
+
+    fn glob_admits(&self, program: &Program, source: &Value, name: &str) -> bool {
+        modules::star_admits(program, source, name)
+    }
+
+    fn evaluate(&self, program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
+        evaluate::evaluate(program, file, expr)
+    }
+
+    fn call(&self, program: &Program, callee: &Value, file: FileId, call: CallId) -> Option<Type> {
+        evaluate::call(program, callee, file, call)
+    }
+
+    fn parts(&self, program: &Program, of: DeclRef) -> Option<Vec<DeclRef>> {
+        let mut parts = program.common_parts(of);
+        parts.extend(names::twins(program, of));
+        Some(parts)
+    }
+
+    fn related(&self, program: &Program, decl: DeclRef) -> Option<Meaning> {
+        Some(names::related(program, decl))
+    }
+
+    fn may_reflect(&self, text: &str, module_word: Option<&str>) -> bool {
+        let holds = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+        let marks = [
+            "attr(",
+            "vars(",
+            "__dict__",
+            "getmembers(",
+            "asdict(",
+            "dir(",
+        ];
+        module_word.is_none_or(holds) && marks.into_iter().any(holds)
+    }
+
+    fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {
+        library::is_duck_typed(&program.decl(member).name)
+    }
+
+    fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+        classify::classify(program, target, hit)
+    }
+
+    fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
+        consequences::of(program, renaming)
+    }
+}
