@@ -32,6 +32,8 @@ pub struct Renaming<'a> {
     pub keep_public_name: bool,
     /// The declarations of every symbol that the request renames.
     pub together: &'a [DeclRef],
+    /// The new name of each of `together`.
+    pub new_names: &'a [&'a str],
 }
 
 /// What else a rename entails in one language.
@@ -45,6 +47,13 @@ pub enum Consequence {
     },
     /// A place that depends on the name in a way that no edit can follow.
     Unknown {
+        file: FileId,
+        span: Span,
+        kind: &'static str,
+        reason: String,
+    },
+    /// A file that stays as it is unless the user includes this unknown. The recheck sees it edited.
+    Withhold {
         file: FileId,
         span: Span,
         kind: &'static str,

@@ -32,8 +32,25 @@ impl Program<'_> {
     pub fn locate(&self, symbol: &str) -> Result<DeclRef, Refusal> {
         let id = SymbolId::parse(symbol);
         let found = match id.path {
-            Some(path) => self.locate_in(self.readable_file(path)?, &id)?,
-            None => self.declared_as(&self.files_naming(&id), id.name.unwrap_or_default()),
+            Some(path) => {
+                let file = self.readable_file(path)?;
+                match self.locate_in(file, &id)? {
+                    none if none.is_empty() => {
+                        self.locate_in(self.sources.embedded_in(file), &id)?
+                    }
+                    own => own,
+                }
+            }
+            None => {
+                let (files, name) = (self.files_naming(&id), id.name.unwrap_or_default());
+                match self.declared_as(&files, name) {
+                    none if none.is_empty() => {
+                        let embedded = files.iter().map(|&file| self.sources.embedded_in(file));
+                        self.declared_as(&embedded.collect::<Vec<_>>(), name)
+                    }
+                    own => own,
+                }
+            }
         };
         let mut symbols = self.distinct_symbols(found);
         match symbols.len() {

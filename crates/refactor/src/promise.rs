@@ -24,4 +24,6 @@ pub struct Promise {
     pub unproven: FxHashSet<Occurrence>,
     /// Text that is rewritten whole, on the language's own authority.
     pub rewritten: Vec<(FileId, Span)>,
+    /// Paths whose edits are checked with the rest, then left out of the plan.
+    pub withheld: Vec<String>,
 }

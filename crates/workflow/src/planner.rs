@@ -64,9 +64,13 @@ impl Planner {
         progress: &dyn Progress,
         refactoring: impl Fn(&Program) -> Result<(Proposal, Promise), Refusal>,
     ) -> Result<Proposal, Refusal> {
-        self.settle(progress, refactoring, |program, (proposal, promise)| {
+        self.settle(progress, refactoring, |program, (mut proposal, promise)| {
             progress.stage("checking the result");
-            recheck(program, &proposal, &promise).map(|()| proposal)
+            recheck(program, &proposal, &promise)?;
+            proposal
+                .files
+                .retain(|file| !promise.withheld.contains(&file.path));
+            Ok(proposal)
         })
     }
 

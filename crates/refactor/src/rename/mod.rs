@@ -49,6 +49,7 @@ struct RenameDraft<'a> {
     censuses: Vec<Census>,
     /// The declarations of all of them.
     together: Vec<DeclRef>,
+    new_names: Vec<&'a str>,
 }
 
 impl<'a> RenameDraft<'a> {
@@ -67,6 +68,7 @@ impl<'a> RenameDraft<'a> {
             request,
             censuses: Vec::new(),
             together: Vec::new(),
+            new_names: Vec::new(),
         };
         for rename in &request.renames {
             let target = program.locate(&rename.symbol)?;
@@ -74,6 +76,7 @@ impl<'a> RenameDraft<'a> {
             let mut census = draft.census(target);
             draft.check_family(&mut census, &rename.new_name)?;
             draft.together.extend(&census.family);
+            (draft.new_names).resize(draft.together.len(), &rename.new_name);
             draft.censuses.push(census);
         }
         Ok(draft)
@@ -253,6 +256,7 @@ impl<'a> RenameDraft<'a> {
             new_name,
             keep_public_name: self.request.keep_public_name,
             together: &self.together,
+            new_names: &self.new_names,
         };
         for consequence in program
             .language(census.target.file)
@@ -286,6 +290,23 @@ impl<'a> RenameDraft<'a> {
                         occurrence: None,
                         class,
                     });
+                }
+                Consequence::Withhold {
+                    file,
+                    span,
+                    kind,
+                    reason,
+                } => {
+                    let hit = Hit {
+                        file,
+                        span,
+                        occurrence: None,
+                        class: Class::Unknown(Unknown::beside(kind, reason)),
+                    };
+                    if self.included(&hit).is_none() {
+                        outcome.promise.withheld.push(program.path(file).to_owned());
+                    }
+                    census.hits.push(hit);
                 }
                 Consequence::Warn(warning) if outcome.evidence.warnings.contains(&warning) => {}
                 Consequence::Warn(warning) => outcome.evidence.warnings.push(warning),
