@@ -1,0 +1,188 @@
+//! Which files depend on which.
+
+mod cycles;
+mod links;
+mod walk;
+
+use std::sync::Arc;
+
+use recut_index::Program;
+use recut_model::Place;
+use serde::Serialize;
+
+pub use cycles::Cycle;
+use links::{Links, Target};
+
+/// How one file needs another, from the strongest need down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EdgeKind {
+    /// Imported when the file loads.
+    Runtime,
+    /// Imported on demand.
+    Lazy,
+    /// Imported for types alone, and gone at run time.
+    TypeOnly,
+    /// Used with no import, as between the files of one Go package. It loads nothing.
+    Reference,
+}
+
+impl EdgeKind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Runtime => "runtime",
+            Self::Lazy => "lazy",
+            Self::TypeOnly => "type-only",
+            Self::Reference => "reference",
+        }
+    }
+}
+
+/// One file's strongest need of another, and the first line that shows it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Edge {
+    pub from: Arc<str>,
+    pub to: Arc<str>,
+    pub line: u32,
+    pub kind: EdgeKind,
+    /// The import names the package of `to`, so that the rest of that package comes with it.
+    #[serde(skip)]
+    whole_package: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Node {
+    pub path: Arc<str>,
+    pub language: &'static str,
+    pub lines: u32,
+}
+
+/// An import that leads to no file of the repository.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mention {
+    pub file: Arc<str>,
+    pub line: u32,
+    pub specifier: String,
+}
+
+/// Every source file of a tree and the edges between them. It outlives the program it was made of.
+#[derive(Debug, Default)]
+pub struct ModuleGraph {
+    /// Sorted by path.
+    files: Vec<Node>,
+    /// Sorted by both ends.
+    edges: Vec<Edge>,
+    outside: Vec<Mention>,
+    unresolved: Vec<Mention>,
+    unreadable: Vec<Place>,
+}
+
+/// The folder that holds a file: `.` for the root.
+pub fn package_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
+
+impl ModuleGraph {
+    /// Lowers every source file. It asks no language server.
+    pub fn of(program: &Program) -> Self {
+        let sources = program.sources;
+        let all: Vec<_> = sources.ids().collect();
+        let ids = sources.filter(&all, |id| sources.language(id).is_some());
+        sources.preload(&ids);
+        let node = |&id| Node {
+            path: program.path(id).into(),
+            language: program.language(id).id(),
+            lines: sources.text(id).lines().count() as u32,
+        };
+        let mut graph = Self {
+            files: ids.iter().map(node).collect(),
+            ..Self::default()
+        };
+        for (index, &id) in ids.iter().enumerate() {
+            let (from, file) = (graph.files[index].path.clone(), program.file(id));
+            if let Some(problem) = &file.problem {
+                graph.unreadable.push(Place {
+                    file: from.to_string(),
+                    line: None,
+                    note: problem.to_string(),
+                });
+            }
+            for link in Links::of(program, id) {
+                let line = file.line(link.offset);
+                let mention = |specifier: &str| Mention {
+                    file: from.clone(),
+                    line,
+                    specifier: specifier.to_owned(),
+                };
+                match link.target {
+                    Target::Outside(specifier) => graph.outside.push(mention(specifier)),
+                    Target::Unresolved(specifier) => graph.unresolved.push(mention(specifier)),
+                    Target::File(to) | Target::InPackage(to) => {
+                        let found = ids.binary_search(&to).ok().filter(|&to| to != index);
+                        graph.edges.extend(found.map(|to| Edge {
+                            from: from.clone(),
+                            to: graph.files[to].path.clone(),
+                            line,
+                            kind: link.kind,
+                            whole_package: matches!(link.target, Target::InPackage(_)),
+                        }));
+                    }
+                }
+            }
+        }
+        (graph.edges).sort_by(|a, b| (a.ends(), a.kind, a.line).cmp(&(b.ends(), b.kind, b.line)));
+        graph.edges.dedup_by(|a, b| a.ends() == b.ends());
+        graph
+    }
+
+    /// The source files, in order of path.
+    pub fn files(&self) -> &[Node] {
+        &self.files
+    }
+
+    /// At most one from one file to another, in order of their paths.
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    /// Imports of the standard library and of other projects.
+    pub fn outside(&self) -> &[Mention] {
+        &self.outside
+    }
+
+    /// Imports that may mean a file of the repository, which wasn't found.
+    pub fn unresolved(&self) -> &[Mention] {
+        &self.unresolved
+    }
+
+    /// Source files whose own edges are unknown.
+    pub fn unreadable(&self) -> &[Place] {
+        &self.unreadable
+    }
+
+    pub fn imports_of(&self, path: &str) -> &[Edge] {
+        let start = self.edges.partition_point(|edge| *edge.from < *path);
+        let count = self.edges[start..].partition_point(|edge| *edge.from == *path);
+        &self.edges[start..start + count]
+    }
+
+    pub fn importers_of(&self, path: &str) -> impl Iterator<Item = &Edge> {
+        self.edges.iter().filter(move |edge| *edge.to == *path)
+    }
+
+    /// A file's position in [`Self::files`].
+    pub fn index_of(&self, path: &str) -> Option<usize> {
+        (self.files.binary_search_by(|node| (*node.path).cmp(path))).ok()
+    }
+
+    fn edge(&self, from: &str, to: &str) -> Option<&Edge> {
+        let found = (self.edges).binary_search_by(|edge| edge.ends().cmp(&(from, to)));
+        found.ok().map(|index| &self.edges[index])
+    }
+}
+
+impl Edge {
+    fn ends(&self) -> (&str, &str) {
+        (&self.from, &self.to)
+    }
+}

@@ -1,0 +1,57 @@
+//! Following edges over more than one step.
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Edge, ModuleGraph};
+
+impl ModuleGraph {
+    /// The files that depend on any of `paths`, nearest first, each with its distance.
+    pub fn dependents_of(&self, paths: &[&str]) -> Vec<(&str, u32)> {
+        let mut importers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        for edge in &self.edges {
+            importers.entry(&edge.to).or_default().push(&edge.from);
+        }
+        let mut seen: FxHashSet<&str> = paths.iter().copied().collect();
+        let mut queue: VecDeque<_> = paths.iter().map(|&path| (path, 0)).collect();
+        let mut reached = Vec::new();
+        while let Some((path, distance)) = queue.pop_front() {
+            for &importer in importers.get(path).into_iter().flatten() {
+                if seen.insert(importer) {
+                    reached.push((importer, distance + 1));
+                    queue.push_back((importer, distance + 1));
+                }
+            }
+        }
+        reached
+    }
+
+    /// The fewest edges that pass `follow` and lead from a file that passes `is_start` to one that
+    /// passes `is_end`. There is at least one, so that a file's way to itself is a loop.
+    pub fn shortest_path(
+        &self,
+        is_start: impl Fn(&str) -> bool,
+        is_end: impl Fn(&str) -> bool,
+        follow: impl Fn(&Edge) -> bool,
+    ) -> Option<Vec<&Edge>> {
+        let paths = self.files.iter().map(|node| &*node.path);
+        let mut queue: VecDeque<_> = paths.filter(|path| is_start(path)).collect();
+        let mut came_by: FxHashMap<_, Option<&Edge>> = queue.iter().map(|&at| (at, None)).collect();
+        while let Some(path) = queue.pop_front() {
+            for edge in self.imports_of(path).iter().filter(|edge| follow(edge)) {
+                if is_end(&edge.to) {
+                    let back = std::iter::successors(Some(edge), |edge| came_by[&*edge.from]);
+                    let mut edges: Vec<_> = back.collect();
+                    edges.reverse();
+                    return Some(edges);
+                }
+                came_by.entry(&edge.to).or_insert_with(|| {
+                    queue.push_back(&edge.to);
+                    Some(edge)
+                });
+            }
+        }
+        None
+    }
+}
