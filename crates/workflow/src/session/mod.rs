@@ -82,6 +82,11 @@ impl Session {
         self.worktree.root()
     }
 
+    /// For queries, through [`Planner::read`].
+    pub fn planner(&self) -> &Planner {
+        &self.planner
+    }
+
     /// Forgets all that was kept warm, which a panic may have left half-updated.
     pub fn reset(&mut self) {
         self.planner = Planner::new(self.root(), self.gates.commands);
