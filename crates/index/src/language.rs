@@ -65,6 +65,32 @@ pub enum Consequence {
     Move(FileId, String),
 }
 
+/// Why a declaration may be needed though nothing in the repository names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Code outside the repository can name it.
+    Public,
+    /// A test runner finds it.
+    Test,
+    /// The runtime or a tool starts from it.
+    EntryPoint,
+    /// The language uses it for its owner: a constructor, an operator, a hook.
+    Protocol,
+    /// A decorator, an attribute or a base class may record it.
+    Registered,
+}
+
+/// Why a declaration's text can't simply be taken out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// Declaring it runs code.
+    Effects,
+    /// It isn't a statement of its own, or its neighbours depend on its place.
+    Entangled,
+    /// The language has no rule for deleting it.
+    NoRule,
+}
+
 /// One language: how its text becomes facts, and where its rules differ from the common ones.
 ///
 /// A hook that returns `None` leaves the question to the common rule, which it may also call
@@ -227,5 +253,22 @@ pub trait Language: Sync {
 
     fn consequences(&self, _program: &Program, _renaming: &Renaming) -> Vec<Consequence> {
         Vec::new()
+    }
+
+    // Deletion.
+
+    /// Asked of every declaration in a tree, so it reads facts and doesn't parse.
+    fn role(&self, _program: &Program, _decl: DeclRef) -> Option<Role> {
+        Some(Role::Public)
+    }
+
+    /// The whole statement that makes this declaration and no other, without the comments above it.
+    fn removal(&self, _program: &Program, _decl: DeclRef) -> Result<Span, Obstacle> {
+        Err(Obstacle::NoRule)
+    }
+
+    /// Whether a file with an unused import fails to compile.
+    fn rejects_unused_imports(&self) -> bool {
+        false
     }
 }

@@ -14,7 +14,7 @@ mod symbol_id;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
 pub use facts::Facts;
-pub use language::{Consequence, Language, Reach, Renaming, Typing};
+pub use language::{Consequence, Language, Obstacle, Reach, Renaming, Role, Typing};
 pub use resolve::{
     Ancestor, Ancestry, Answers, Bindings, DeclRef, Doubt, Found, InFile, Meaning, Miss, Module,
     Outside, OutsideKind, Program, Query, RefRef, ScopeRef, Signature, Type, Value,
