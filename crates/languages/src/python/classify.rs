@@ -2,23 +2,26 @@
 
 use recut_index::facts::{Flags, Kind, RefKind, ScopeKind, TextKind};
 use recut_index::{Class, DeclRef, Hit, Program, Query, Unknown, Value};
-use recut_model::Provenance;
+use recut_model::{Provenance, Span};
 
 use super::evaluate::is_typed_dict;
 use super::notes::{ASSIGNED, Notes, RECORD};
 use super::routes::Routes;
-use super::{Python, library};
+use super::{Python, library, modules};
 
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let is_python = program.sources.is_in(hit.file, &Python);
     match &hit.class {
         Class::Prose("document") => in_document(program, hit),
+        Class::Unknown(unknown) if unknown.kind == "unparsed_file" => {
+            in_tool_settings(program, hit)
+        }
         _ if !is_python => None,
         Class::Prose("comment") => in_doctest(program, target, hit),
         Class::Prose(_) => as_keyword(program, target, hit),
         Class::Other => dictionary_keyword(program, target, hit),
         Class::Unknown(unknown) => match unknown.kind {
-            "string" => as_key(program, target, hit),
+            "string" => as_key(program, target, hit).or_else(|| as_path(program, target, hit)),
             "unknown_callee" => is_stray_keyword(program, target, hit).then_some(Class::Other),
             "printed" => (!is_printed(program, target)).then_some(Class::Other),
             _ => None,
@@ -71,6 +74,37 @@ fn in_document(program: &Program, hit: &Hit) -> Option<Class> {
         RunsDocuments(!files.is_empty())
     })?;
     unknown("doctest", "a doctest may use the name here").filter(|_| runs.0)
+}
+
+/// Python's tools name a symbol only after its module, as in `shop.cli:main`.
+fn in_tool_settings(program: &Program, hit: &Hit) -> Option<Class> {
+    let path = program.path(hit.file);
+    let is_tools = matches!(
+        crate::paths::file_name(path),
+        "pyproject.toml"
+            | "setup.cfg"
+            | "tox.ini"
+            | ".pre-commit-config.yaml"
+            | ".readthedocs.yaml"
+    );
+    let before = program
+        .sources
+        .text(hit.file)
+        .get(..hit.span.start as usize)?;
+    let line = before.rsplit('\n').next()?;
+    let is_code = before.ends_with(['.', ':']) || line.contains("import ");
+    (is_tools && !is_code).then_some(Class::Prose("document"))
+}
+
+/// A path such as a patch target, which leads to a namesake in another module.
+fn as_path(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let text = program.facts(hit.file).text_at(hit.span.start)?;
+    let before = Span::new(text.span.start, hit.span.start).of(program.sources.text(hit.file));
+    let module = modules::absolute(program, hit.file, before.strip_suffix(['.', ':'])?)?;
+    let query = Query::implied(&program.decl(target).name, hit.file);
+    let meaning = program.follow(&program.member(&module, query));
+    let is_member = library::class_of(program, target).is_some();
+    (is_member && meaning.doubt.is_none() && !meaning.decls.is_empty()).then_some(Class::Other)
 }
 
 /// Whether this file may build the keywords that reach the target from a dictionary.
@@ -151,6 +185,15 @@ fn is_stray_keyword(program: &Program, target: DeclRef, hit: &Hit) -> bool {
     let is_decorated = program
         .owner(target)
         .is_some_and(|it| program.decl(it).is(Flags::DECORATED));
+    let method = facts.head(facts[call].callee).map(|id| &facts[id]);
+    if method.is_some_and(|it| {
+        matches!(&*it.name, "format" | "update")
+            && it.kind != RefKind::Name
+            && !routes.callees.contains(&it.name)
+    }) && callee.values() == [Value::Unknown]
+    {
+        return true;
+    }
     // A method of another name, on whatever receiver, is another function.
     let is_other_method = facts.head(facts[call].callee).is_some_and(|id| {
         matches!(facts[id].kind, RefKind::Member(_))

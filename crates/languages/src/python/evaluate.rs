@@ -1,20 +1,39 @@
 //! The values of the expressions that only Python has.
 
 use recut_index::facts::{CallId, Expr, ExprId, Flags, Kind, RefKind, ScopeKind};
-use recut_index::{DeclRef, FileId, OutsideKind, Program, RefRef, Type, Value};
+use recut_index::{DeclRef, FileId, Found, OutsideKind, Program, RefRef, Type, Value};
 
-use super::library;
 use super::notes::{GENERATOR, Notes, last_part, op};
 use super::writers::files_writing;
+use super::{library, loops};
 
 pub fn evaluate(program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
-    let (op, operands) = match &program.facts(file)[expr] {
-        Expr::Custom(op, operands) => (*op, operands),
-        Expr::Ref(id) => return Some(variable(program, RefRef::new(file, *id))),
-        _ => return None,
-    };
-    let operand = |index: usize| program.eval(file, operands[index]);
-    let result = match op {
+    let eval = |expr| program.eval(file, expr);
+    match &program.facts(file)[expr] {
+        Expr::Custom(op, operands) => Some(operation(program, file, *op, operands, &eval)),
+        Expr::Ref(id) => Some(variable(program, RefRef::new(file, *id))),
+        _ => None,
+    }
+}
+
+/// How many of an operation's operands, from the first, aren't made from the others.
+pub fn direct_operands(op: u32) -> usize {
+    if matches!(op, op::BINARY | op::LATEST) {
+        2
+    } else {
+        1
+    }
+}
+
+pub fn operation(
+    program: &Program,
+    file: FileId,
+    op: u32,
+    operands: &[ExprId],
+    eval: &dyn Fn(ExprId) -> Type,
+) -> Type {
+    let operand = |index: usize| eval(operands[index]);
+    match op {
         op::CLASS_OF => operand(0).map(|value| class_of(program, value)),
         op::INSTANCES => instances(program, &operand(0)),
         op::NARROW => narrow(program, &operand(0), &operand(1)),
@@ -22,6 +41,7 @@ pub fn evaluate(program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
             let classes = program.instance_decls(&operand(1));
             keep(&operand(0), |value| !is_instance(program, value, &classes))
         }
+        op::LATEST if has_one_declared_type(program, file, operands[0]) => operand(0),
         op::LATEST => latest(program, operand(1), || operand(0)),
         op::SUBSCRIPT => operand(0).map(|value| subscript(program, file, value, || operand(1))),
         op::SLICE => operand(0).map(|value| match value {
@@ -39,9 +59,8 @@ pub fn evaluate(program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
             _ => Type::unknown(),
         },
         op::FIXTURE_VALUE => operand(0).map(|value| fixture_value(program, file, value)),
-        _ => return None,
-    };
-    Some(result)
+        _ => Type::unknown(),
+    }
 }
 
 fn keep(of: &Type, test: impl Fn(&Value) -> bool) -> Type {
@@ -113,6 +132,19 @@ fn narrow(program: &Program, subject: &Type, tested: &Type) -> Type {
         }
         passing
     })
+}
+
+/// The declared type then says all, and the value may depend on the very question being asked.
+fn has_one_declared_type(program: &Program, file: FileId, variable: ExprId) -> bool {
+    let Some(reference) = program.facts(file).head(variable) else {
+        return false;
+    };
+    let found = program.find(RefRef::new(file, reference));
+    found
+        .decls
+        .iter()
+        .any(|(decl, _)| program.decl(*decl).is(Flags::TYPED))
+        && matches!(program.type_of(&found).values(), [Value::Instance(..)])
 }
 
 fn latest(program: &Program, assigned: Type, variable: impl Fn() -> Type) -> Type {
@@ -246,10 +278,18 @@ fn is_filled_by_callee(program: &Program, holder: DeclRef) -> bool {
     })
 }
 
-/// A name's value, with what subclasses and other files give it where it has no declared type.
 fn variable(program: &Program, reference: RefRef) -> Type {
-    let found = program.find(reference);
-    let mut values = program.type_of(&found);
+    let receiver = || match program.reference(reference).kind {
+        RefKind::Member(receiver) => program.eval(reference.file, receiver),
+        _ => Type::default(),
+    };
+    loops::value(program, reference)
+        .unwrap_or_else(|| widened(program, &program.find(reference), receiver))
+}
+
+/// A name's value, with what subclasses and other files give it where it has no declared type.
+pub fn widened(program: &Program, found: &Found, receiver: impl Fn() -> Type) -> Type {
+    let mut values = program.type_of(found);
     let decls = || found.decls.iter().map(|(decl, _)| *decl);
     let is_open = |decl: DeclRef| {
         let own = program.decl(decl);
@@ -267,10 +307,8 @@ fn variable(program: &Program, reference: RefRef) -> Type {
     if values.has_unknown() || !values.values().iter().any(|it| is_own(program, it)) {
         return values;
     }
-    if let RefKind::Member(receiver) = program.reference(reference).kind {
-        for replacement in overrides(program, first, &program.eval(reference.file, receiver)) {
-            values.join(program.type_of_decl(replacement));
-        }
+    for replacement in overrides(program, first, &receiver()) {
+        values.join(program.type_of_decl(replacement));
     }
     let name = &program.decl(first).name;
     for file in files_writing(program, first.file, name) {

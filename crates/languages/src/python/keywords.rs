@@ -48,7 +48,14 @@ impl Search<'_> {
                     .iter()
                     .any(|(decl, _)| is_held(program.decl(*decl).kind))
             });
+        let is_builtin = |it| {
+            let meaning = program.meaning(it);
+            meaning.outside && meaning.doubt.is_none() && meaning.decls.is_empty()
+        };
         let callees = program.eval(call.file, callee);
+        if callees.values() == [Value::Unknown] && reference.is_some_and(is_builtin) {
+            return self.outside(call);
+        }
         let mut found = if callees.is_empty() {
             unresolved()
         } else {
@@ -171,6 +178,10 @@ impl Search<'_> {
         if !program.sources.in_repository(function.file) {
             return self.outside(call);
         }
+        // Overload signatures may leave out what the function behind them takes.
+        let mut merged = program.merged_with(function).into_iter();
+        let implementation = merged.find(|&it| program.decl(it).is(Flags::IMPLEMENTATION));
+        let function = implementation.unwrap_or(function);
         let params = program.decl(function).params.iter();
         let mut params = params.map(|&id| function.with(id));
         let is_it =
@@ -191,11 +202,11 @@ impl Search<'_> {
                 found.join(self.call(function.with(forward)));
             }
         }
-        // The function reads the key itself, or an override may take what it ignores.
+        // An override may take what this method ignores.
         let is_read = gathered.keys.iter().any(|key| key == self.name);
         let is_open = library::class_of(program, function).is_some()
             && !is_constructor(&program.decl(function).name);
-        if (is_read && !found.decls.is_empty()) || (is_open && !is_read && !found.exists()) {
+        if is_open && !is_read && !found.exists() {
             found.doubt = Some(Doubt::Unresolved);
         }
         found

@@ -2,10 +2,12 @@
 
 mod classify;
 mod consequences;
+mod escapes;
 mod evaluate;
 mod fixtures;
 mod keywords;
 mod library;
+mod loops;
 mod lower;
 mod members;
 mod modules;
@@ -24,8 +26,8 @@ use crate::{paths, syntax};
 
 pub struct Python;
 
-/// No file in a repository has this path.
-const PRELUDE_PATH: &str = "<builtins>.pyi";
+/// No file that Python claims has this name.
+const PRELUDE_NAME: &str = "builtins.txt";
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
     elif else except finally for from global if import in is lambda nonlocal not or pass raise \
@@ -63,7 +65,7 @@ impl Language for Python {
 
     fn prelude(&self) -> Option<(&'static str, &'static str)> {
         let text = concat!(include_str!("builtins.txt"), include_str!("stdlib.txt"));
-        Some((PRELUDE_PATH, text))
+        Some((PRELUDE_NAME, text))
     }
 
     fn reject_name(&self, _: &Program, _: DeclRef, name: &str) -> Option<String> {
@@ -132,6 +134,10 @@ impl Language for Python {
             "dir(",
         ];
         module_word.is_none_or(holds) && marks.into_iter().any(holds)
+    }
+
+    fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {
+        escapes::module_escapes(program, decl)
     }
 
     fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {

@@ -1,6 +1,6 @@
 //! Names that Python, a test runner or a library gives a meaning to.
 
-use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::facts::{Expr, Flags, Kind, ScopeId};
 use recut_index::{DeclRef, Query, Value};
 
 use super::Rename;
@@ -62,6 +62,39 @@ impl Rename<'_> {
             self.read_from_class(decl, class);
         } else if own.scope == ScopeId::FILE {
             self.read_from_module(decl);
+        }
+    }
+
+    /// A library's names aren't listed, and a later star import of it may bring in the new one.
+    pub(super) fn later_star_imports(&mut self) {
+        let (program, census) = (self.program, self.census);
+        for file in self
+            .files()
+            .into_iter()
+            .filter(|_| program.decl(census.target).scope == ScopeId::FILE)
+        {
+            let facts = program.facts(file);
+            let first = facts.named_in(ScopeId::FILE, self.old).next();
+            let mut bound_at = first.map(|id| facts[id].span.start);
+            for &glob in &facts[ScopeId::FILE].globs {
+                let Expr::Module(import) = facts[glob] else {
+                    continue;
+                };
+                let (source, span) = (program.eval(file, glob), facts[import].span);
+                if program
+                    .member(&source, Query::implied(self.old, file))
+                    .decls
+                    .is_empty()
+                {
+                    let is_unlisted = !matches!(source.values(), [Value::Module(_)]);
+                    if is_unlisted && bound_at.is_some_and(|at| at < span.start) {
+                        let reason = format!("this import may bring in another `{}`", self.new);
+                        self.doubt(file, span, "unresolved_name", reason);
+                    }
+                } else {
+                    bound_at.get_or_insert(span.start);
+                }
+            }
         }
     }
 

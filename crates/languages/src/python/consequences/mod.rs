@@ -32,6 +32,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     }
     rename.names_as_data();
     rename.unseen_keywords();
+    rename.later_star_imports();
     rename.echoes();
     rename.mangled_uses();
     rename.public_name(renaming.keep_public_name);

@@ -23,7 +23,7 @@ use ruff_python_ast::token::TokenKind;
 use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::PRELUDE_PATH;
+use super::PRELUDE_NAME;
 use super::notes::{ATTRIBUTE, Notes, is_test_file};
 use classes::Class;
 pub use classes::makes_record;
@@ -36,7 +36,7 @@ pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
     })?;
     let mut lowerer = Lowerer {
         text,
-        is_prelude: path == PRELUDE_PATH,
+        is_prelude: crate::paths::file_name(path) == PRELUDE_NAME,
         is_test: is_test_file(path),
         ..Lowerer::default()
     };

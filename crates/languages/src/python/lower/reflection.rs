@@ -11,7 +11,11 @@ fn known_ends(expr: &ast::Expr) -> (&str, &str) {
         let text = template.as_string_literal_expr();
         let text = text.map_or("", |text| text.value.to_str());
         let after = text.rsplit_once(open).map(|(_, field)| field);
-        let suffix = after.and_then(|field| field.split_once(close));
+        let suffix = after.and_then(|field| {
+            field
+                .split_once(close)
+                .filter(|(inside, _)| open == '{' || inside.is_empty())
+        });
         (
             text.split_once(open).map_or("", |(prefix, _)| prefix),
             suffix.map_or("", |(_, suffix)| suffix),
@@ -34,7 +38,9 @@ fn known_ends(expr: &ast::Expr) -> (&str, &str) {
             (known_ends(&sum.left).0, known_ends(&sum.right).1)
         }
         ast::Expr::BinOp(format) if format.op == ast::Operator::Mod => {
-            around(&format.left, '%', &[])
+            let text = format.left.as_string_literal_expr();
+            let is_plain = text.is_some_and(|text| !text.value.to_str().contains("%("));
+            around(&format.left, '%', if is_plain { &['s'] } else { &[] })
         }
         ast::Expr::Call(call) => match call.func.as_attribute_expr() {
             Some(method) if method.attr.as_str() == "format" => around(&method.value, '{', &['}']),
