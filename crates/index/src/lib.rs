@@ -5,6 +5,7 @@
 //! a name in one class. What differs between languages is behind [`Language`].
 
 mod census;
+mod code;
 pub mod facts;
 mod language;
 mod locate;
@@ -13,6 +14,7 @@ mod sources;
 mod symbol_id;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
+pub use code::{Code, Source};
 pub use facts::Facts;
 pub use language::{Consequence, Language, Obstacle, Reach, Renaming, Role, Typing};
 pub use resolve::{

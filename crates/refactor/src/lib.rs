@@ -1,7 +1,9 @@
 //! One module per refactoring. Each only proposes edits: none does I/O, parses, or knows a language.
 
+mod changes;
 mod promise;
 mod rename;
 
-pub use promise::{Promise, Surveyed};
+pub use changes::Changes;
+pub use promise::{Conserved, Landed, Promise, Surveyed};
 pub use rename::{Rename, RenameRequest, rename};

@@ -1,6 +1,6 @@
 //! What a refactoring says will stay true, for the pipeline to check on the edited tree.
 
-use recut_index::{DeclRef, FileId, Occurrence, Reach};
+use recut_index::{DeclRef, FileId, Occurrence, Reach, Source};
 use recut_model::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,4 +26,23 @@ pub struct Promise {
     pub rewritten: Vec<(FileId, Span)>,
     /// Paths whose edits are checked with the rest, then left out of the plan.
     pub withheld: Vec<String>,
+    pub conserved: Conserved,
+}
+
+/// References that keep their meaning, though their text or their declaration may move.
+#[derive(Clone, Debug, Default)]
+pub struct Conserved {
+    /// The files whose every reference is compared.
+    pub watched: Vec<FileId>,
+    pub landed: Vec<Landed>,
+    /// Declarations whose uses go to another or, with `None`, to one that the change writes.
+    pub redirected: FxHashMap<DeclRef, Option<DeclRef>>,
+}
+
+/// A piece of new text whose meaning is known, at its place in the edited tree.
+#[derive(Clone, Debug)]
+pub struct Landed {
+    pub path: String,
+    pub span: Span,
+    pub source: Source,
 }

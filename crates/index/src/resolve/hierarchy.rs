@@ -293,7 +293,7 @@ impl Program<'_> {
         if !self.ancestry(literal).unknown.is_empty() && found.decls.is_empty() {
             found.doubt = Some(Doubt::Unresolved);
         }
-        found.outside &= found.doubt.is_none();
+        found.outside &= found.doubt.is_none() && found.decls.is_empty();
         found.misses.clear();
         found
     }

@@ -4,6 +4,7 @@ mod cache;
 mod content;
 mod file;
 mod listing;
+mod style;
 mod words;
 
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use oxc_resolver::{Resolution, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
-use recut_index::{FileId, Language, OutsideKind, Program, Type};
+use recut_index::{FileId, Language, OutsideKind, Program, Query, Type};
 use serde_json::Value as Json;
 
 use super::listed_files::ListedFiles;
@@ -202,6 +202,9 @@ impl Modules {
 pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
     if specifier == OWN_MODULE {
         return program.module_of(program.path(from), &[from]);
+    }
+    if matches!(specifier, "events" | "node:events") {
+        return program.type_of(&program.in_prelude(Query::implied("NodeEventEmitter", from)));
     }
     let Some(modules) = modules(program).filter(|_| program.sources.in_repository(from)) else {
         return Type::outside(OutsideKind::Module, specifier);

@@ -2,6 +2,7 @@
 //! require every occurrence of the names involved to mean what it meant.
 
 mod meanings;
+mod references;
 mod shift;
 
 use recut_index::{FileId, Overlay, Program, Sources, Unreadable};
@@ -23,7 +24,9 @@ pub fn recheck(before: &Program, proposal: &Proposal, promise: &Promise) -> Resu
     require_parsing(before.sources, &sources, &proposal.files, |id| {
         parse_error(&sources, id)
     })?;
-    meanings::require_same(before, &Program::new(&sources, &answers), &shift, promise)?;
+    let after = Program::new(&sources, &answers);
+    meanings::require_same(before, &after, &shift, promise)?;
+    references::require_same(before, &after, &shift, &promise.conserved)?;
     require_parsing(before.sources, &sources, &proposal.files, |id| {
         new_early_error(before.sources, &sources, id)
     })
@@ -107,11 +110,14 @@ fn require_parsing(
         return Ok(());
     };
     let reason = format!("the result wouldn't compile: {message}");
-    Err(
-        Refusal::new(Status::Conflict, reason, "Choose another name.").at(Place {
-            file: after.path(id).to_owned(),
-            line: Some(after.file(id).line(offset)),
-            note: "the error".to_owned(),
-        }),
+    Err(Refusal::new(
+        Status::Conflict,
+        reason,
+        "Choose another name, or make the change by hand.",
     )
+    .at(Place {
+        file: after.path(id).to_owned(),
+        line: Some(after.file(id).line(offset)),
+        note: "the error".to_owned(),
+    }))
 }

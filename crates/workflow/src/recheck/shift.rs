@@ -52,6 +52,17 @@ impl<'a> Shift<'a> {
         Span::new(start, start + span.len())
     }
 
+    /// Where a span starts afterwards, unless an edit touches it.
+    pub fn untouched(&self, path: &str, span: Span) -> Option<u32> {
+        let edits = self
+            .files
+            .get(path)
+            .map_or(&[][..], |(file, _)| &file.edits);
+        let next = edits.get(edits.partition_point(|edit| edit.span.end <= span.start));
+        let is_clear = next.is_none_or(|edit| edit.span.start >= span.end.max(span.start + 1));
+        is_clear.then(|| self.span(path, span).start)
+    }
+
     pub fn location(&self, root: &Path, at: &Location) -> Location {
         let path = at.path.strip_prefix(root).ok().and_then(Path::to_str);
         let moved = path.and_then(|path| {

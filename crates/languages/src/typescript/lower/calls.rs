@@ -29,6 +29,8 @@ const TAKES_A_KEY: [&str; 14] = [
 enum Use {
     Ordinary,
     Prints,
+    /// Its strings are messages.
+    Titles,
     Serialises,
     Parses,
     Enumerates,
@@ -38,6 +40,8 @@ enum Use {
         reflective: bool,
     },
     Evaluates,
+    /// Makes an object that inherits from its argument.
+    Derives,
 }
 
 fn use_of(callee: &Expression) -> Use {
@@ -53,18 +57,19 @@ fn use_of(callee: &Expression) -> Use {
     };
     match (object, name) {
         ("console", _) | ("util", "inspect") => Use::Prints,
-        ("", "describe" | "it" | "test") => Use::Prints,
-        ("", _) if name.ends_with("Error") => Use::Prints,
+        ("", "describe" | "it" | "test") => Use::Titles,
+        ("", _) if name.ends_with("Error") => Use::Titles,
         ("JSON", "stringify") => Use::Serialises,
         ("JSON", "parse") => Use::Parses,
         ("Object", "keys" | "entries" | "getOwnPropertyNames") | ("Reflect", "ownKeys") => {
             Use::Enumerates
         }
         ("Object", "values") => Use::Iterates,
+        ("Object", "create") => Use::Derives,
         ("", "eval") => Use::Evaluates,
-        ("Reflect" | "Object", _) if TAKES_A_KEY.contains(&name) => {
-            Use::TakesKey { reflective: true }
-        }
+        ("Reflect" | "Object", _) if TAKES_A_KEY.contains(&name) => Use::TakesKey {
+            reflective: name != "defineProperty",
+        },
         ("" | "_" | "jest" | "mock" | "sandbox" | "sinon" | "vi", _)
             if TAKES_A_KEY.contains(&name) =>
         {
@@ -116,6 +121,9 @@ impl Lower<'_> {
         self.arguments(call, &it.arguments, usage);
         self.prototype_call(it, call);
         self.filled_collection(it, call);
+        if usage == Use::Derives {
+            return self.derived_object(it, call);
+        }
         let reads_json = it.arguments.is_empty() && it.callee_name() == Some("json");
         if usage == Use::Parses || reads_json {
             // Its type is whatever it is cast or assigned to, which `note_parsed` ties to this place.
@@ -161,7 +169,7 @@ impl Lower<'_> {
         );
         let first = self.facts[call].args.first().map(|first| first.value);
         match (usage, first) {
-            (Use::Prints, _) if is_text => return self.shown(argument),
+            (Use::Prints | Use::Titles, _) if is_text => return self.shown(argument),
             (Use::Evaluates, None) => {
                 if plain_string(argument).is_none() {
                     self.facts.lookup(
@@ -186,7 +194,7 @@ impl Lower<'_> {
         let kind = match usage {
             Use::Serialises if position == 0 => LookupKind::Serialised,
             Use::Enumerates => LookupKind::Enumerated,
-            Use::Ordinary | Use::Prints if is_module => LookupKind::Enumerated,
+            Use::Ordinary | Use::Prints | Use::Titles if is_module => LookupKind::Enumerated,
             Use::Prints => LookupKind::Printed,
             _ => return value,
         };

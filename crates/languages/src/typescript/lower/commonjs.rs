@@ -141,7 +141,11 @@ impl Lower<'_> {
             self.note_commonjs(&target.object, Some(&target.property));
             return Some(self.export_object(&it.right, span(it)));
         }
-        self.commonjs_value(&target.object)?;
+        if self.names_own_module(&target.object) {
+            self.value(&target.object);
+        } else {
+            self.commonjs_value(&target.object)?;
+        }
         let value = self.value(&it.right);
         self.export_value(
             &target.property.name,
@@ -150,6 +154,14 @@ impl Lower<'_> {
             span(it),
         );
         Some(value)
+    }
+
+    /// Whether it is a variable that was set as in `var app = module.exports = {}`.
+    fn names_own_module(&self, expression: &Expression) -> bool {
+        let variable = expression
+            .get_identifier_reference()
+            .and_then(|id| self.declared(&id.name));
+        variable.is_some_and(|decl| matches!(self.facts[self.facts[decl].value], Expr::Module(import) if self.facts[import].specifier == OWN_MODULE))
     }
 
     fn export_value(&mut self, name: &str, at: Span, value: ExprId, extent: Span) {

@@ -109,6 +109,17 @@ impl Lower<'_> {
         Some(value)
     }
 
+    /// `Object.create(base)` is a new object, which may be given members of its own.
+    pub(super) fn derived_object(&mut self, it: &CallExpression, call: CallId) -> ExprId {
+        let base = self.facts[call].args.first().map(|given| given.value);
+        if self.is_typescript || it.arguments.len() != 1 || base == Some(ExprId::NOTHING) {
+            return ExprId::UNKNOWN;
+        }
+        let object = self.literal(span(it), ExprId::NOTHING);
+        self.facts[object].bases.extend(base);
+        self.facts.expr(Expr::Decl(object))
+    }
+
     /// `inherits(A, B)`, `Object.assign(A.prototype, mixin)` and their like give a class more bases.
     pub(super) fn prototype_call(&mut self, it: &CallExpression, call: CallId) {
         let Some(first) = it.arguments.first().and_then(Argument::as_expression) else {
