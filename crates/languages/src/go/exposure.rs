@@ -32,7 +32,7 @@ struct Exposure<'a> {
     /// The renamed fields, methods or types.
     renamed: Vec<DeclRef>,
     /// The types of values that hold the subject, and that are put in interfaces.
-    erased: OnceCell<Vec<Value>>,
+    erased: OnceCell<Vec<(FileId, Value)>>,
 }
 
 /// What a walk through a type came upon.
@@ -289,9 +289,15 @@ impl Exposure<'_> {
                 self.contents(&erased.clone().into(), Some(sink))
                     .has_subject
             };
-            self.erased()
+            // A dump of a container of anything would otherwise show every type there is.
+            let is_dump = matches!(sink, Sink::Verb(_))
+                && needs.is_empty()
+                && !value.values().contains(interface);
+            let mut near = self
+                .erased()
                 .iter()
-                .any(|erased| fits(erased) && shows(erased))
+                .filter(|(at, _)| !is_dump || *at == file);
+            near.any(|(_, erased)| fits(erased) && shows(erased))
         })
     }
 
@@ -434,7 +440,7 @@ impl Exposure<'_> {
         }
     }
 
-    fn erased(&self) -> &[Value] {
+    fn erased(&self) -> &[(FileId, Value)] {
         self.erased.get_or_init(|| {
             let program = self.program;
             let mut erased = Vec::new();
@@ -452,12 +458,17 @@ impl Exposure<'_> {
                     continue;
                 }
                 for value in pointee(program, &flow.value).values() {
-                    if !erased.contains(value) {
-                        erased.push(value.clone());
+                    let entry = (flow.file, value.clone());
+                    let mut in_file = erased
+                        .iter()
+                        .rev()
+                        .take_while(|(file, _)| *file == flow.file);
+                    if !in_file.any(|known| *known == entry) {
+                        erased.push(entry);
                     }
                 }
             }
-            erased.retain(|value| self.contents(&value.clone().into(), None).has_subject);
+            erased.retain(|(_, value)| self.contents(&value.clone().into(), None).has_subject);
             erased
         })
     }

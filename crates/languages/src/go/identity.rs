@@ -114,6 +114,14 @@ pub struct Need<'s> {
     signature: Signature,
 }
 
+impl Need<'_> {
+    /// Whether a type that knows nothing of the repository could have it.
+    pub fn is_open(&self) -> bool {
+        let names_own_type = |spelled: &String| spelled.contains(':');
+        super::notes::is_exported(self.name) && !self.signature.iter().any(names_own_type)
+    }
+}
+
 pub fn standard_needs(of: &standard::Described, file: FileId) -> Vec<Need<'static>> {
     let need = |(name, signature): &(&'static str, Signature)| Need {
         name,

@@ -4,6 +4,7 @@ mod exposure;
 mod families;
 mod flows;
 mod identity;
+mod implementers;
 mod keys;
 mod lower;
 mod members;
@@ -99,6 +100,7 @@ impl Language for Go {
             .iter()
             .any(|one| matches!(one, Consequence::Refuse { .. }))
         {
+            all.extend(implementers::consequences(program, &renaming.census.family));
             all.extend(exposure::consequences(program, renaming));
         }
         all

@@ -105,7 +105,10 @@ pub fn member(program: &Program, receiver: &Value, query: Query) -> Found {
             let instance = program.instantiate(&receiver.clone().into(), &[]);
             program.member(&instance, query)
         }
-        _ => members::select(program, receiver, query.name, query.file, &[]).found(),
+        _ => match pointee(program, &receiver.clone().into()).values() {
+            [outside @ Value::Outside(_)] => member(program, outside, query),
+            _ => members::select(program, receiver, query.name, query.file, &[]).found(),
+        },
     }
 }
 

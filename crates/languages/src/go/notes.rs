@@ -55,6 +55,8 @@ pub struct Notes {
     pub offered: Vec<(Name, u32)>,
     /// Uses of `reflect` that may see or compute a name.
     pub reflections: Vec<(Reflected, Span)>,
+    /// The types that assertions and type switches test for.
+    pub tested: Vec<(Span, ExprId)>,
     /// The arguments of `panic`.
     pub panics: Vec<Span>,
 }

@@ -47,7 +47,7 @@ impl Lowering<'_> {
             "type_assertion_expression" => {
                 self.value_in(node, "operand");
                 let asserted = node.child_by_field_name("type");
-                asserted.map_or(ExprId::UNKNOWN, |asserted| self.tested_type(asserted))
+                asserted.map_or(ExprId::UNKNOWN, |asserted| self.asserted_type(asserted))
             }
             "unary_expression" => self.unary(node),
             "binary_expression" => self.binary(node),

@@ -170,7 +170,7 @@ impl Lowering<'_> {
         let is_clause = |part: &Node| matches!(part.kind(), "type_case" | "default_case");
         for clause in parts(node).into_iter().filter(is_clause) {
             let types = named_fields(clause, "type").into_iter();
-            let types: Vec<_> = types.map(|one| self.tested_type(one)).collect();
+            let types: Vec<_> = types.map(|one| self.asserted_type(one)).collect();
             self.scoped(None, |this| {
                 if let Some(name) = alias {
                     let (name, unwritten) = (this.source(name), Span::at(span(clause).start));

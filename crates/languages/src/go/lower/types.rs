@@ -54,7 +54,13 @@ impl Lowering<'_> {
         self.facts.builtin(name, &args)
     }
 
-    pub(super) fn tested_type(&mut self, node: Node) -> ExprId {
+    pub(super) fn asserted_type(&mut self, node: Node) -> ExprId {
+        let tested = self.tested_type(node);
+        self.notes.tested.push((span(node), tested));
+        tested
+    }
+
+    fn tested_type(&mut self, node: Node) -> ExprId {
         let was_testing = std::mem::replace(&mut self.is_testing_type, true);
         let tested = self.type_of(node);
         self.is_testing_type = was_testing;

@@ -1,0 +1,117 @@
+//! An interface of the repository may be implemented by outside types, whose methods can't follow.
+
+use recut_index::facts::Kind;
+use recut_index::{Consequence, DeclRef, OutsideKind, Program, Type, Value};
+use recut_model::Status;
+
+use super::flows::{self, Meeting};
+use super::notes::notes;
+use super::rules::refuse;
+use super::standard::DESCRIBED;
+use super::values::{pointee, underlying};
+use super::{Go, families, identity, members};
+
+pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
+    let interface_of = |&method: &DeclRef| {
+        let owner = program.owner(method)?;
+        let is_asked = program.decl(owner).kind == Kind::Interface;
+        is_asked.then(|| families::instance(program, owner))
+    };
+    let interfaces: Vec<_> = family.iter().filter_map(interface_of).collect();
+    let is_open = |interface: &Value| {
+        let needs = identity::needs(program, interface, family[0].file);
+        needs.iter().all(identity::Need::is_open)
+    };
+    if !interfaces.iter().any(is_open) {
+        return Vec::new();
+    }
+    let name = &program.decl(family[0]).name;
+    let asks_for_it = |of: &Type, file| {
+        of.values()
+            .iter()
+            .find(|&value| {
+                let selected = members::select(program, value, name, file, &[]).members;
+                let is_asked = |(member, _): &(DeclRef, _)| {
+                    family.contains(member) && interface_of(member).is_some()
+                };
+                selected.iter().any(is_asked) && !is_concrete(program, value) && is_open(value)
+            })
+            .cloned()
+    };
+    let reason = format!(
+        "a type from outside the repository may provide `{name}` here, and would keep the old name"
+    );
+    let blocked = |at| {
+        refuse(
+            Status::Blocked,
+            reason.replace("may provide", "provides"),
+            at,
+            "Keep the name, or wrap that type.",
+        )
+    };
+    let unknown = |file, span| Consequence::Unknown {
+        file,
+        span,
+        kind: "escapes",
+        reason: reason.clone(),
+    };
+    let files = program.sources.search(Some(&Go), |_| true);
+    let mut all = Vec::new();
+    for flow in flows::in_files(program, files.clone())
+        .iter()
+        .flat_map(|all| all.iter())
+    {
+        match is_outside(program, flow) {
+            Some(false) => {}
+            _ if asks_for_it(&flow.expected, flow.file).is_none() => {}
+            Some(true) => return vec![blocked((flow.file, flow.span.start))],
+            None => all.push(unknown(flow.file, flow.span)),
+        }
+    }
+    // With no implementation here, a test for the interface can only be meant for outside types.
+    let is_implemented = interfaces.len() < family.len();
+    for file in files {
+        for &(span, tested) in &notes(program, file).tested {
+            match asks_for_it(&program.eval(file, tested), file) {
+                Some(_) if !is_implemented => all.push(unknown(file, span)),
+                Some(interface) if has_standard_implementation(program, &interface, file) => {
+                    all.push(unknown(file, span))
+                }
+                _ => {}
+            }
+        }
+    }
+    all
+}
+
+/// A struct may get the method from an interface that it embeds.
+fn is_concrete(program: &Program, value: &Value) -> bool {
+    let inner = underlying(program, &value.clone().into());
+    let is_interface = |one: &Value| matches!(one, Value::Instance(decl, _) if program.decl(*decl).kind == Kind::Interface);
+    !inner.values().iter().any(is_interface)
+}
+
+/// `None` where the value's type isn't known.
+fn is_outside(program: &Program, flow: &Meeting) -> Option<bool> {
+    match pointee(program, &flow.value).values() {
+        [Value::Outside(outside)] => Some(outside.name.contains('#')),
+        [Value::Unknown] => None,
+        _ => Some(false),
+    }
+}
+
+fn has_standard_implementation(
+    program: &Program,
+    interface: &Value,
+    file: recut_index::FileId,
+) -> bool {
+    let needs = identity::needs(program, interface, file);
+    let is_imported = |name| {
+        let quoted = format!("\"{}\"", super::standard::package_of(name));
+        !program.files_with(&Go, &quoted).is_empty()
+    };
+    DESCRIBED.iter().any(|known| {
+        let value = Type::outside(OutsideKind::Instance, known.name);
+        identity::satisfies(program, &value.values()[0], &needs) && is_imported(known.name)
+    })
+}
