@@ -3,7 +3,9 @@
 mod go;
 pub mod paths;
 mod python;
+mod shell;
 pub mod syntax;
+mod terraform;
 mod typescript;
 
 use recut_index::Language;
@@ -14,4 +16,6 @@ pub static ALL: &[&dyn Language] = &[
     &typescript::TypeScript,
     &go::Go,
     &python::Python,
+    &shell::Shell,
+    &terraform::Terraform,
 ];
