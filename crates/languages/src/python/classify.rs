@@ -1,6 +1,6 @@
 //! Where Python knows better than the census what a hit is.
 
-use recut_index::facts::{Flags, Kind, RefKind, ScopeKind, TextKind};
+use recut_index::facts::{Expr, Flags, Kind, LookupKind, RefKind, ScopeKind, TextKind};
 use recut_index::{Class, DeclRef, Hit, Program, Query, Unknown, Value};
 use recut_model::{Provenance, Span};
 
@@ -16,13 +16,17 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         Class::Unknown(unknown) if unknown.kind == "unparsed_file" => {
             in_tool_settings(program, hit)
         }
+        Class::Prose("string") if is_imported_by_text(program, target, hit) => {
+            unknown("string", "this text may be run, or name an entry point")
+        }
         _ if !is_python => None,
         Class::Prose("comment") => in_doctest(program, target, hit),
-        Class::Prose(_) => as_keyword(program, target, hit),
+        Class::Prose(_) => as_string(program, target, hit),
         Class::Other => dictionary_keyword(program, target, hit),
         Class::Unknown(unknown) => match unknown.kind {
             "string" => as_key(program, target, hit).or_else(|| as_path(program, target, hit)),
             "unknown_callee" => is_stray_keyword(program, target, hit).then_some(Class::Other),
+            "computed_name" => is_far_fetched(program, target, hit).then_some(Class::Other),
             "printed" => (!is_printed(program, target)).then_some(Class::Other),
             _ => None,
         },
@@ -114,11 +118,49 @@ fn builds_keywords(program: &Program, target: DeclRef, hit: &Hit) -> bool {
         || routes.escapes.iter().any(|it| it.file == hit.file)
 }
 
-fn as_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+/// A string that is the name and nothing else.
+fn as_string(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let text = program.facts(hit.file).text_at(hit.span.start)?;
-    let is_key = text.kind == TextKind::Data && text.span == hit.span;
+    (text.kind == TextKind::Data && text.span == hit.span).then_some(())?;
+    if program.decl(target).kind.is_type() && library::has_opaque_base(program, target) {
+        return unknown(
+            "string",
+            "the class's library may look it up by this string",
+        );
+    }
     unknown("string", "this key may become a keyword argument")
-        .filter(|_| is_key && builds_keywords(program, target, hit))
+        .filter(|_| builds_keywords(program, target, hit))
+}
+
+/// `from shop import name` in a script's text, or `shop = shop.cli:name`.
+fn is_imported_by_text(program: &Program, target: DeclRef, hit: &Hit) -> bool {
+    let before = program
+        .sources
+        .text(hit.file)
+        .get(..hit.span.start as usize)
+        .unwrap_or_default();
+    let line = before.rsplit(['\n', '"', '\'']).next().unwrap_or_default();
+    let module = line
+        .strip_suffix(':')
+        .and_then(|it| it.rsplit([' ', '=']).next());
+    let is_entry_point = module
+        .is_some_and(|it| !it.is_empty() && modules::absolute(program, hit.file, it).is_some());
+    let words = || line.split([' ', ';']);
+    let is_import =
+        words().any(|it| it == "import") && (words().any(|it| it == "from") || line.ends_with('.'));
+    program.scope_kind(target) == ScopeKind::Module && (is_entry_point || is_import)
+}
+
+/// A private method isn't what code finds by a wholly unknown name on a wholly unknown object,
+/// unless it builds the name from a string, which is a hit of its own.
+fn is_far_fetched(program: &Program, target: DeclRef, hit: &Hit) -> bool {
+    let own = program.decl(target);
+    let mut lookups = program.facts(hit.file).lookups.iter();
+    own.kind == Kind::Method && own.name.starts_with('_') && hit.file != target.file
+  && lookups.find(|it| it.span == hit.span).is_some_and(|lookup| {
+   matches!(&lookup.kind, LookupKind::Computed { prefix, suffix, .. } if prefix.is_empty() && suffix.is_empty())
+    && program.eval(hit.file, lookup.receiver).values() == [Value::Unknown]
+ })
 }
 
 /// `name=` in `dict(name=...)`.
@@ -139,6 +181,17 @@ fn as_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let text = program.facts(hit.file).text_at(hit.span.start)?;
     let container = *Notes::of(program, hit.file).keys.get(&text.span.start)?;
     let class = library::class_of(program, target).filter(|_| text.span == hit.span)?;
+    let facts = program.facts(hit.file);
+    let head = match facts[container] {
+        Expr::Call(call) => facts[call].callee,
+        _ => container,
+    };
+    if facts
+        .head(head)
+        .is_some_and(|id| matches!(&*facts[id].name, "__dict__" | "vars" | "locals"))
+    {
+        return None;
+    }
     let container = program.eval(hit.file, container);
     if !library::is_dictionary_key(program, target) {
         let may_be_used = library::has_opaque_base(program, class)

@@ -1,7 +1,7 @@
 //! The values of the expressions that only Python has.
 
 use recut_index::facts::{CallId, Expr, ExprId, Flags, Kind, RefKind, ScopeKind};
-use recut_index::{DeclRef, FileId, Found, OutsideKind, Program, RefRef, Type, Value};
+use recut_index::{DeclRef, FileId, Found, OutsideKind, Program, Query, RefRef, Type, Value};
 
 use super::notes::{GENERATOR, Notes, last_part, op};
 use super::writers::files_writing;
@@ -50,6 +50,7 @@ pub fn operation(
             _ => Type::unknown(),
         }),
         op::BINARY => binary(program, &operand(0), &operand(1), || operand(2)),
+        op::CLASSES => keep(&operand(0), |value| matches!(value, Value::Type(_))),
         op::KEYED => keep(&operand(0), |value| match value {
             Value::Type(class) => library::descends_from(program, *class, "enum_Enum"),
             other => is_typed_dict(program, other),
@@ -69,7 +70,7 @@ fn keep(of: &Type, test: impl Fn(&Value) -> bool) -> Type {
 }
 
 fn builtin(program: &Program, file: FileId, name: &str, element: Type) -> Type {
-    let class = program.in_prelude(recut_index::Query::implied(name, file));
+    let class = program.in_prelude(Query::implied(name, file));
     program.instantiate(&program.type_of(&class), &[element])
 }
 
@@ -291,6 +292,13 @@ fn variable(program: &Program, reference: RefRef) -> Type {
 pub fn widened(program: &Program, found: &Found, receiver: impl Fn() -> Type) -> Type {
     let mut values = program.type_of(found);
     let decls = || found.decls.iter().map(|(decl, _)| *decl);
+    // Reading a field that holds a descriptor gives what its `__get__` returns.
+    let is_descriptor = |value: &Value| matches!(value, Value::Instance(class, _) if program.sources.in_repository(class.file) && !program.common_member(value, Query::implied("__get__", class.file)).decls.is_empty());
+    if decls().any(|it| program.decl(it).kind == Kind::Field)
+        && values.values().iter().any(is_descriptor)
+    {
+        return Type::unknown();
+    }
     let is_open = |decl: DeclRef| {
         let own = program.decl(decl);
         matches!(own.kind, Kind::Variable | Kind::Field | Kind::Other(_))

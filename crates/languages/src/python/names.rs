@@ -10,6 +10,8 @@ use crate::paths;
 pub fn resolve(program: &Program, reference: RefRef) -> Option<Found> {
     let own = program.reference(reference);
     match own.kind {
+        // A `parametrize` mark on a class or a module stands in for the fixtures of its names.
+        RefKind::Name if own.space == Space::TYPE => Some(fixtures::requested(program, reference)),
         RefKind::Name => plain_name(program, reference),
         RefKind::Member(_) if is_mangled(&own.name) => members::private(program, reference),
         RefKind::Member(_) => None,

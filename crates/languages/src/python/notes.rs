@@ -55,6 +55,8 @@ pub mod op {
     pub const INSTANCES: u32 = 10;
     /// A value that is indexed: itself where its keys are names, as in an enum or a `TypedDict`.
     pub const KEYED: u32 = 11;
+    /// Values: those that are classes.
+    pub const CLASSES: u32 = 12;
 }
 
 #[derive(Default)]
@@ -63,6 +65,7 @@ pub struct Notes {
     /// In source order, with each one's body.
     pub classes: Vec<(Span, DeclId)>,
     pub decorators: Vec<Decorator>,
+    pub metaclasses: FxHashMap<DeclId, ExprId>,
     /// By function: what becomes of its `**kwargs`.
     pub gathered: FxHashMap<DeclId, Gathered>,
     pub spreads: Vec<Spread>,
@@ -166,5 +169,8 @@ pub fn last_part(dotted: &str) -> &str {
 /// Whether pytest reads this file without being told to.
 pub fn is_test_file(path: &str) -> bool {
     let file = crate::paths::file_name(path);
-    file.starts_with("test") || file.ends_with("_test.py") || file == "conftest.py"
+    file.starts_with("test_")
+        || file == "tests.py"
+        || file.ends_with("_test.py")
+        || file == "conftest.py"
 }

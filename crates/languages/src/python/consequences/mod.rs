@@ -4,6 +4,7 @@ mod conventions;
 mod decorators;
 mod edits;
 mod names_as_data;
+mod stand_ins;
 
 use recut_index::facts::Decl;
 use recut_index::{Census, Consequence, DeclRef, FileId, Program, Renaming};
@@ -33,6 +34,8 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     rename.names_as_data();
     rename.unseen_keywords();
     rename.later_star_imports();
+    rename.other_implementations();
+    rename.class_creation();
     rename.echoes();
     rename.mangled_uses();
     rename.public_name(renaming.keep_public_name);

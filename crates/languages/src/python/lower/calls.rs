@@ -135,7 +135,10 @@ impl Lowerer<'_> {
             Role::Code => self.value_or_text(expr, TextKind::Code),
             Role::Attribute => self.attribute_name(self.b[id].args[0].value, expr),
             Role::AnyAttribute if expr.is_string_literal_expr() => {
-                self.string(expr, TextKind::Code)
+                for (_, span) in self.words_in(expr) {
+                    self.b.text(span, TextKind::Key(ExprId::UNKNOWN));
+                }
+                ExprId::UNKNOWN
             }
             Role::AnyAttribute => self.attribute_name(ExprId::UNKNOWN, expr),
             Role::Key => self.key(receiver, expr),

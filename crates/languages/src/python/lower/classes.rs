@@ -129,8 +129,11 @@ impl Lowerer<'_> {
     /// Keywords in a class's heading go to the metaclass, or to a base's `__init_subclass__`.
     fn class_keywords(&mut self, id: DeclId, arguments: &ast::Arguments) {
         for keyword in &arguments.keywords {
-            self.value(&keyword.value);
+            let value = self.value(&keyword.value);
             let Some(name) = &keyword.arg else { continue };
+            if name.as_str() == "metaclass" {
+                self.notes.metaclasses.insert(id, value);
+            }
             if matches!(name.as_str(), "metaclass" | "total") {
                 self.b.text(self.span(name), TextKind::Inert);
                 continue;

@@ -4,6 +4,7 @@ use recut_index::facts::{Expr, ExprId, LookupKind, RefKind, ScopeKind, Space, Te
 use ruff_python_ast as ast;
 
 use super::Lowerer;
+use super::reflection::any_name;
 use crate::python::notes::{ATTRIBUTE, op};
 
 impl Lowerer<'_> {
@@ -130,7 +131,8 @@ impl Lowerer<'_> {
         let value = (self.b).mention(name, span, RefKind::Member(receiver), ATTRIBUTE);
         match name {
             "__class__" => return self.custom(op::CLASS_OF, &[receiver]),
-            "__dict__" | "__members__" | "_fields" | "__annotations__" | "__dataclass_fields__" => {
+            "__dict__" => self.attributes_listed(span, receiver),
+            "__members__" | "_fields" | "__annotations__" | "__dataclass_fields__" => {
                 self.b.lookup(span, receiver, LookupKind::Enumerated);
             }
             _ => {}
@@ -162,13 +164,8 @@ impl Lowerer<'_> {
             (Some((name, _)), _) => self.b.expr(Expr::Member(container, name)),
             (_, Some(position)) => self.b.expr(Expr::Nth(container, position)),
             _ => {
-                let computed = LookupKind::Computed {
-                    prefix: "".into(),
-                    suffix: "".into(),
-                    reflective: false,
-                };
                 let keyed = self.custom(op::KEYED, &[container]);
-                self.b.lookup(self.span(key), keyed, computed);
+                self.b.lookup(self.span(key), keyed, any_name());
                 ExprId::UNKNOWN
             }
         };

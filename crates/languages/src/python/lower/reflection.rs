@@ -1,9 +1,11 @@
 //! Places where names are looked up by strings, or become data.
 
 use recut_index::facts::{CallId, ExprId, LookupKind, Name, RefKind, ScopeId, TextKind};
+use recut_model::Span;
 use ruff_python_ast::{self as ast, InterpolatedStringElement as Element};
 
 use super::Lowerer;
+use crate::python::notes::op;
 
 /// The text that a computed string is sure to start with, and to end with.
 fn known_ends(expr: &ast::Expr) -> (&str, &str) {
@@ -50,7 +52,23 @@ fn known_ends(expr: &ast::Expr) -> (&str, &str) {
     }
 }
 
+/// A lookup of any of a known receiver's members.
+pub fn any_name() -> LookupKind {
+    LookupKind::Computed {
+        prefix: "".into(),
+        suffix: "".into(),
+        reflective: false,
+    }
+}
+
 impl Lowerer<'_> {
+    /// `vars(x)` or `x.__dict__`: an instance's fields, or all that a class declares.
+    pub(super) fn attributes_listed(&mut self, span: Span, of: ExprId) {
+        let classes = self.custom(op::CLASSES, &[of]);
+        self.b.lookup(span, classes, any_name());
+        self.b.lookup(span, of, LookupKind::Enumerated);
+    }
+
     /// Lowers an expression whose value is looked up as a name on `receiver`.
     pub(super) fn attribute_name(&mut self, receiver: ExprId, name: &ast::Expr) -> ExprId {
         if self.plain_string(name).is_some() {
@@ -99,7 +117,9 @@ impl Lowerer<'_> {
             {
                 (ExprId::UNKNOWN, LookupKind::Scope(scope))
             }
-            ("vars" | "dir" | "inspect.getmembers" | "typing.get_type_hints", Some(of))
+            ("dir" | "inspect.getmembers", Some(of)) => (of, any_name()),
+            ("vars", Some(of)) => return self.attributes_listed(span, of),
+            ("typing.get_type_hints", Some(of))
             | ("dataclasses.fields" | "attr.fields" | "attrs.fields", Some(of))
             | ("pickle.dump" | "pickle.dumps", Some(of)) => (of, LookupKind::Enumerated),
             ("dataclasses.asdict" | "attr.asdict" | "attrs.asdict", Some(of)) => {
