@@ -12,7 +12,6 @@ fn recut(arguments: &[&str]) -> (Option<i32>, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_recut"));
     command
         .env_clear()
-        .env("RECUT_SERVER_TIMEOUT", "soon")
         .env("HOME", home.path())
         .env("PATH", home.path());
     let output = command
@@ -28,25 +27,27 @@ fn recut(arguments: &[&str]) -> (Option<i32>, String) {
 }
 
 #[test]
-fn doctor_warns_of_a_bad_setting() {
-    let (status, text) = recut(&["doctor", "--json"]);
+fn doctor_covers_the_languages_present_and_names_the_cure() {
+    let (status, text) = recut(&["doctor"]);
     assert_eq!(status, Some(0));
-    let reply: Value = serde_json::from_str(&text).unwrap();
     assert!(
-        reply["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("RECUT_SERVER_TIMEOUT")
+        text.contains("recut servers install python") && !text.contains("gopls"),
+        "{text}"
     );
+    let reply: Value = serde_json::from_str(&recut(&["doctor", "--json"]).1).unwrap();
+    assert_eq!(reply["tools"][0]["name"], "ty");
+    assert_eq!(reply["tools"][0]["state"], "missing");
 }
 
 #[test]
 fn install_names_the_package_managers_that_it_lacks() {
-    let (status, reply) = recut(&["--json", "servers", "install", "typescript", "go"]);
-    assert_eq!(status, Some(1));
-    assert!(
-        reply.contains("npm") && reply.contains("micromamba"),
-        "{reply}"
-    );
+    for (languages, needed) in [
+        (&[][..], &["pip"][..]),
+        (&["typescript", "go"], &["npm", "micromamba"]),
+    ] {
+        let (status, reply) = recut(&[&["--json", "servers", "install"], languages].concat());
+        assert_eq!(status, Some(1));
+        assert!(needed.iter().all(|name| reply.contains(name)), "{reply}");
+    }
     assert_eq!(recut(&["servers", "install", "cobol"]).0, Some(2));
 }

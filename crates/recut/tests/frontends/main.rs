@@ -5,6 +5,7 @@
 mod budgets;
 mod cli;
 mod client;
+mod hard_files;
 mod interruptions;
 mod mcp;
 mod project;

@@ -147,3 +147,57 @@ fn a_long_list_of_prose_is_capped_with_a_count() {
     assert_eq!(preview["notModified"].as_array().unwrap().len(), 200);
     assert_eq!(preview["notModifiedOmitted"], 30);
 }
+
+#[test]
+fn a_missing_slow_or_dead_server_leaves_the_unknown_and_says_what_would_settle_it() {
+    let source = "class Cart:\n    def total(self): ...\n\n\ndef show(thing):\n    thing.total()\n";
+    let project = Project::new([("cart.py", source)]);
+    for (server, advice) in [
+        ("no-such-server", "not installed"),
+        ("sleep 30", "RECUT_SERVER_TIMEOUT"),
+        ("false", "recut doctor"),
+    ] {
+        let mut command = project.command(&["rename", "Cart.total", "amount", "--json"]);
+        command
+            .env_remove("RECUT_SERVERS")
+            .env("RECUT_SERVER_PYTHON", server);
+        if advice == "RECUT_SERVER_TIMEOUT" {
+            command.env(advice, "0.2");
+        }
+        let preview = run(&mut command, "").json();
+        let reason = preview["uncertainReferences"][0]["reason"]
+            .as_str()
+            .unwrap();
+        assert!(reason.contains(advice), "{server}: {reason}");
+    }
+}
+
+#[test]
+fn the_readme_s_first_command_previews_the_example() {
+    let repository = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let readme = std::fs::read_to_string(repository.join("README.md")).unwrap();
+    let line = readme
+        .lines()
+        .find_map(|line| line.strip_prefix("cargo run -- -C examples/shop "));
+    let arguments: Vec<_> = line
+        .unwrap()
+        .split('#')
+        .next()
+        .unwrap()
+        .split_whitespace()
+        .collect();
+    let sources = std::fs::read_dir(repository.join("examples/shop/src"))
+        .unwrap()
+        .flatten();
+    let project = Project::new(sources.map(|file| {
+        (
+            format!("src/{}", file.file_name().display()),
+            std::fs::read_to_string(file.path()).unwrap(),
+        )
+    }));
+    let preview = project
+        .recut(&[&arguments[..], &["--json"]].concat())
+        .json();
+    assert_eq!(preview["completeness"], "COMPLETE", "{preview}");
+    assert_eq!(preview["plan"]["files"].as_array().unwrap().len(), 3);
+}
