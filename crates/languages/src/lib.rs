@@ -1,6 +1,8 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
 mod go;
+mod java;
+mod overloads;
 pub mod paths;
 mod python;
 mod shell;
@@ -18,4 +20,5 @@ pub static ALL: &[&dyn Language] = &[
     &python::Python,
     &shell::Shell,
     &terraform::Terraform,
+    &java::Java,
 ];

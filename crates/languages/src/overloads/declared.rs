@@ -1,0 +1,85 @@
+//! Finds the declarations in a package or a namespace without parsing every file that uses them.
+
+use recut_index::facts::Name;
+use recut_index::{DeclRef, Doubt, FileId, Found, Language, Program, is_word_char, word_offsets};
+use rustc_hash::FxHashMap;
+
+use super::container;
+
+/// The words that may be declared, each with the files that may declare it.
+struct Headings(FxHashMap<Name, Vec<FileId>>);
+
+/// A keyword that starts a declaration, and how many words after it the name may come.
+pub type Heading = (&'static str, usize);
+
+/// The words of a declaration's heading, passing over comments.
+fn words_after(mut rest: &str) -> impl Iterator<Item = &str> {
+    let in_word = |c: char| is_word_char(c) || c == '$';
+    std::iter::from_fn(move || {
+        loop {
+            rest = rest.trim_start_matches(|c| !in_word(c) && !matches!(c, '/' | '{' | ';'));
+            rest = match rest.get(..2) {
+                Some("/*") => rest.split_once("*/")?.1,
+                Some("//") => rest.split_once('\n')?.1,
+                _ => break,
+            };
+        }
+        let (word, after) = rest.split_at(rest.find(|c| !in_word(c)).unwrap_or(rest.len()));
+        rest = after;
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+fn scan(program: &Program, language: &dyn Language, headings: &[Heading]) -> Headings {
+    let mut files_of: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
+    for file in program.sources.search(Some(language), |_| true) {
+        let text = program.sources.text(file);
+        for &(keyword, distance) in headings {
+            let ends = word_offsets(text, keyword).map(|at| at + keyword.len());
+            for word in ends.flat_map(|end| words_after(&text[end..]).take(distance)) {
+                let files = files_of.entry(word.into()).or_default();
+                if files.last() != Some(&file) {
+                    files.push(file);
+                }
+            }
+        }
+    }
+    Headings(files_of)
+}
+
+/// The repository's declarations of `name` directly in `within`, or else the prelude's.
+pub fn in_container(
+    program: &Program,
+    language: &dyn Language,
+    headings: &[Heading],
+    (within, name): (&str, &str),
+) -> Found {
+    let known = program.memo(language.id(), || scan(program, language, headings));
+    let files = known.as_ref().and_then(|known| known.0.get(name));
+    let files = files.map_or(&[][..], Vec::as_slice);
+    let in_file = |&file: &FileId| {
+        let named = program.facts(file).named(name).iter();
+        let named = named.map(move |&id| DeclRef::new(file, id));
+        named.filter(|&decl| container(program, decl) == Some(within))
+    };
+    let mut found = Found::of(files.iter().flat_map(in_file));
+    if !found.exists() {
+        found = Found::of(in_file(&program.sources.prelude(language)));
+    }
+    let is_unread = |&file: &FileId| program.file(file).problem.is_some();
+    if !found.exists() && files.iter().any(is_unread) {
+        found.doubt = Some(Doubt::Unresolved);
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heading_is_read_past_comments_and_up_to_its_body() {
+        let words: Vec<_> = words_after(" /* old */ Cart // new\n<T> { int n; }").collect();
+        assert_eq!(words, ["Cart", "T"]);
+    }
+}
