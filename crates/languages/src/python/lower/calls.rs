@@ -123,6 +123,7 @@ impl Lowerer<'_> {
             self.keyword(id, keyword, named);
         }
         self.note_filling(call, id, receiver);
+        self.note_parametrized(call, id);
         self.reflection(&path, call, id, receiver);
         (self.call_result(&path, call, id), id)
     }
@@ -255,6 +256,32 @@ impl Lowerer<'_> {
         self.fill(receiver, key, value);
     }
 
+    fn note_parametrized(&mut self, call: &ast::ExprCall, id: CallId) {
+        let ("parametrize", [names, rows]) = (method_name(call), &call.arguments.args[..]) else {
+            return;
+        };
+        let listed = self.listed_names(names).unwrap_or_default();
+        let row = self.element(self.b[id].args[1].value);
+        let is_single = listed.len() == 1 && names.is_string_literal_expr();
+        // With one name, a row is the value itself, unless `pytest.param` wraps it.
+        let is_bare = |row: &ast::Expr| self.head_path(row) != "pytest.param";
+        if is_single
+            && !rows
+                .as_list_expr()
+                .is_some_and(|rows| rows.elts.iter().all(is_bare))
+        {
+            return;
+        }
+        for (position, (name, _)) in (0..).zip(listed) {
+            let value = if is_single {
+                row
+            } else {
+                self.b.expr(Expr::Nth(row, position))
+            };
+            self.parametrized.push((name, value));
+        }
+    }
+
     fn call_result(&mut self, path: &str, call: &ast::ExprCall, id: CallId) -> ExprId {
         let args: Vec<_> = self.b[id].args.iter().map(|arg| arg.value).collect();
         let first = call.arguments.args.first();
@@ -265,6 +292,10 @@ impl Lowerer<'_> {
                 let is_own = first.is_none_or(|first| Some(self.path(first).as_str()) == own);
                 let class = class.filter(|_| is_own);
                 class.map_or(ExprId::UNKNOWN, |class| self.b.expr(Expr::Super(class)))
+            }
+            ("pytest.param", _) if !call.arguments.args.iter().any(ast::Expr::is_starred_expr) => {
+                self.b
+                    .expr(Expr::Tuple(args[..call.arguments.args.len()].into()))
             }
             ("type", &[of]) => self.custom(op::CLASS_OF, &[of]),
             ("typing.cast", &[declared, value]) => {

@@ -67,6 +67,7 @@ impl Lowerer<'_> {
         let (name, extent) = (function.name.as_str(), self.span(function));
         let id = self.bind(name, self.span(&function.name), Kind::Function, extent);
         let first_decorator = self.b.refs.len();
+        self.parametrized.clear();
         let decorators = self.decorators(id, &function.decorator_list);
         let first = self.b.refs.len();
         let parent = self.type_parameters(id, function.type_params.as_deref());
@@ -196,6 +197,10 @@ impl Lowerer<'_> {
         for param in params.into_iter().skip(patches) {
             let (name, span) = (self.b[param].name.clone(), self.b[param].span);
             if given.contains(&name) {
+                let values = self.parametrized.iter().find(|(own, _)| *own == name);
+                if let Some(&(_, values)) = values.filter(|_| !self.b[param].is(Flags::TYPED)) {
+                    self.b[param].value = values;
+                }
                 continue;
             }
             let kind = RefKind::Custom(FIXTURE_REQUEST);

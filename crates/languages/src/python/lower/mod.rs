@@ -37,7 +37,8 @@ pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
     let mut lowerer = Lowerer {
         text,
         is_prelude: crate::paths::file_name(path) == PRELUDE_NAME,
-        is_test: is_test_file(path),
+        // A plain `tests.py` is pytest's only if it imports pytest.
+        is_test: is_test_file(path) && crate::paths::file_name(path) != "tests.py",
         ..Lowerer::default()
     };
     let mut is_sharing = false;
@@ -73,6 +74,8 @@ struct Lowerer<'t> {
     type_comments: Vec<Span>,
     /// The scope of the type parameters that the signature being read declares.
     generics: Option<ScopeId>,
+    /// The values that the `parametrize` marks just read give each name.
+    parametrized: Vec<(Name, ExprId)>,
     frame: Frame,
     narrowings: Narrowings,
 }
