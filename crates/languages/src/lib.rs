@@ -6,6 +6,7 @@ mod overloads;
 pub mod paths;
 mod python;
 mod shell;
+mod statements;
 pub mod syntax;
 mod terraform;
 mod typescript;

@@ -16,7 +16,7 @@ mod snapshot;
 mod unix;
 
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
-pub use git::tracked_files;
+pub use git::{changed_files, tracked_files};
 pub use host::Host;
 pub use install::{Installed, install, installable_languages};
 pub use servers::Servers;

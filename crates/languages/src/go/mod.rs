@@ -1,5 +1,6 @@
 //! Go. Selectors are resolved from declared types, and interfaces by comparing method sets.
 
+mod deletion;
 mod exposure;
 mod families;
 mod flows;
@@ -18,9 +19,10 @@ mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
 use recut_index::{
-    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Program, Query, Reach,
-    RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Program, Query,
+    Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 pub struct Go;
 
@@ -104,5 +106,17 @@ impl Language for Go {
             all.extend(exposure::consequences(program, renaming));
         }
         all
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
+    }
+
+    fn rejects_unused_imports(&self) -> bool {
+        true
     }
 }

@@ -2,6 +2,7 @@
 
 mod classify;
 mod consequences;
+mod deletion;
 mod escapes;
 mod evaluate;
 mod fixtures;
@@ -18,9 +19,10 @@ mod writers;
 
 use recut_index::facts::{CallId, ExprId};
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
-    RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
+    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::{paths, syntax};
 
@@ -150,5 +152,13 @@ impl Language for Python {
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         consequences::of(program, renaming)
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

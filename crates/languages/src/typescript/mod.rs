@@ -2,6 +2,7 @@
 
 mod census;
 mod consequences;
+mod deletion;
 mod globals;
 mod listed_files;
 mod lower;
@@ -12,9 +13,10 @@ mod values;
 
 use recut_index::facts::{CallId, ExprId, Flags};
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
-    Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
+    Query, Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::paths;
 use lower::Extra;
@@ -140,5 +142,13 @@ impl Language for TypeScript {
         let mut all = consequences::of(program, renaming);
         all.extend(public_names::of(program, renaming));
         all
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

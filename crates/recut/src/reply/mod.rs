@@ -5,6 +5,7 @@ mod diff;
 mod evidence;
 mod outline;
 mod preview;
+mod queries;
 mod refusal;
 
 use recut_model::{Refusal, Status};
@@ -16,6 +17,7 @@ use crate::page::{DOUBT, Page, Shell};
 use crate::tool::Outcome;
 
 pub use applied::Written;
+pub use queries::capped;
 
 pub trait Reply: Send {
     fn json(&self) -> Value;

@@ -2,11 +2,12 @@
 
 mod apply;
 mod history;
+mod queries;
 mod rename;
 
 use crate::tool::Tool;
 
-const FILES: &[&[Tool]] = &[rename::TOOLS, apply::TOOLS, history::TOOLS];
+const FILES: &[&[Tool]] = &[rename::TOOLS, apply::TOOLS, history::TOOLS, queries::TOOLS];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     FILES.iter().copied().flatten()

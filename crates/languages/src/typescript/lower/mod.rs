@@ -89,7 +89,7 @@ struct Lower<'t> {
     extra: Extra,
 }
 
-fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> ParserReturn<'a> {
+pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> ParserReturn<'a> {
     let source_type = SourceType::from_path(path).unwrap_or(SourceType::unambiguous());
     let source_type = source_type.with_jsx(source_type.is_jsx() || source_type.is_javascript());
     let options = ParseOptions {

@@ -1,0 +1,96 @@
+//! Which symbols differ between two texts of a file. Comments and blank lines don't count.
+
+use std::collections::BTreeMap;
+
+use recut_index::{DeclRef, FileId, Program};
+use recut_model::Span;
+use serde::Serialize;
+
+use crate::outline::{Outline, first_declaration};
+use crate::{Symbol, text};
+
+/// A file that changed, as it was.
+#[derive(Clone, Debug)]
+pub struct OldFile {
+    pub path: String,
+    /// `None` if the file is new.
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Changed,
+    Removed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangedSymbol {
+    pub change: Change,
+    /// A removed symbol is described as it was.
+    #[serde(flatten)]
+    pub symbol: Symbol,
+}
+
+/// A file's code, shared out among its symbols by their qualified names.
+#[derive(Default)]
+pub struct Shares {
+    pub symbols: BTreeMap<String, (Vec<DeclRef>, String)>,
+    pub top_level: String,
+}
+
+impl Shares {
+    pub fn of(program: &Program, id: Option<FileId>) -> Self {
+        let mut shares = Self::default();
+        let Some(id) = id else { return shares };
+        let (file, outline) = (program.file(id), Outline::of(program, id));
+        let mut cuts = vec![0, file.text.len() as u32];
+        for &symbol in outline.symbols() {
+            let (decls, _) = shares.symbols.entry(outline.qualified(symbol)).or_default();
+            let first = first_declaration(program, DeclRef::new(id, symbol));
+            if !decls.contains(&first) {
+                decls.push(first);
+            }
+            cuts.extend([
+                file.facts[symbol].extent.start,
+                file.facts[symbol].extent.end,
+            ]);
+        }
+        cuts.sort();
+        cuts.dedup();
+        for pair in cuts.windows(2) {
+            let piece = Span::new(pair[0], pair[1]);
+            let share = match outline.holder(piece) {
+                Some(it) => &mut shares.symbols.entry(outline.qualified(it)).or_default().1,
+                None => &mut shares.top_level,
+            };
+            let code = text::code_in(file, piece).concat();
+            let lines = code.lines().map(str::trim_end);
+            share.extend(lines.filter(|it| !it.is_empty()).flat_map(|it| [it, "\n"]));
+        }
+        shares
+    }
+
+    pub fn declarations(&self, name: &str) -> &[DeclRef] {
+        self.symbols.get(name).map_or(&[], |(decls, _)| decls)
+    }
+
+    /// A removed declaration belongs to the old tree, and the others to this one.
+    pub fn changes_since(&self, old: &Self) -> Vec<(Change, DeclRef)> {
+        let mut changes = Vec::new();
+        for (name, (decls, code)) in &self.symbols {
+            let change = match old.symbols.get(name) {
+                None => Change::Added,
+                Some((_, before)) if before != code => Change::Changed,
+                Some(_) => continue,
+            };
+            changes.extend(decls.iter().map(|&decl| (change, decl)));
+        }
+        changes.sort_by_key(|&(_, decl)| decl);
+        let gone = (old.symbols.iter()).filter(|(name, _)| !self.symbols.contains_key(*name));
+        changes
+            .extend(gone.flat_map(|(_, (decls, _))| decls.iter().map(|&it| (Change::Removed, it))));
+        changes
+    }
+}

@@ -1,0 +1,201 @@
+//! A declaration's heading and comments, read from the text by rules that all languages share.
+
+use recut_index::facts::{Decl, Text, TextKind};
+use recut_index::{DeclRef, File, Program};
+use recut_model::Span;
+
+const SIGNATURE_CHARS: usize = 240;
+
+/// A comment with one of these speaks for the file or to a tool, not of what follows it.
+const FILE_MARKS: [&str; 18] = [
+    "#!/",
+    "#endregion",
+    "#region",
+    "-*-",
+    "/// <reference",
+    "//!",
+    "@callback",
+    "@flow",
+    "@jsx",
+    "@license",
+    "@ts-check",
+    "@ts-nocheck",
+    "@typedef",
+    "Copyright",
+    "SPDX-",
+    "eslint-disable ",
+    "eslint-enable",
+    "go:generate",
+];
+
+pub fn line_start(text: &str, offset: u32) -> u32 {
+    let before = Span::new(0, offset).of(text);
+    let mark = before.len() - before.trim_start_matches('\u{feff}').len();
+    before.rfind('\n').map_or(mark, |at| at + 1) as u32
+}
+
+/// The offset of the line's `\n`, or the text's end.
+pub fn line_end(text: &str, offset: u32) -> u32 {
+    let after = text.get(offset as usize..).unwrap_or_default();
+    offset + after.find('\n').unwrap_or(after.len()) as u32
+}
+
+/// The first and last line of a span.
+pub fn line_range(file: &File, span: Span) -> (u32, u32) {
+    let last = span.start + span.of(&file.text).trim_end().len().saturating_sub(1) as u32;
+    (file.line(span.start), file.line(last))
+}
+
+/// The text of the lines that a span touches.
+pub fn whole_lines(text: &str, span: Span) -> Span {
+    let end = span.start + span.of(text).trim_end().len() as u32;
+    Span::new(line_start(text, span.start), line_end(text, end))
+}
+
+/// The extent, with those of the overloads or accessors that follow it directly.
+pub fn full_extent(program: &Program, decl: DeclRef) -> Span {
+    let (file, mut whole) = (program.file(decl.file), program.decl(decl).extent);
+    let merged = program.merged_with(decl).into_iter();
+    let mut others: Vec<_> = merged.map(|other| program.decl(other).extent).collect();
+    others.sort();
+    for &other in &others {
+        if other.start >= whole.end && is_blank(file, Span::new(whole.end, other.start)) {
+            whole.end = other.end;
+        }
+    }
+    for &other in others.iter().rev() {
+        if other.end <= whole.start && is_blank(file, Span::new(other.end, whole.start)) {
+            whole.start = other.start;
+        }
+    }
+    whole
+}
+
+/// The comments and strings that start in a span.
+fn texts_in(file: &File, span: Span) -> &[Text] {
+    let before = |offset| (file.facts.texts).partition_point(|text| text.span.start < offset);
+    &file.facts.texts[before(span.start)..before(span.end.max(span.start))]
+}
+
+/// The pieces of a span that aren't comments.
+pub fn code_in(file: &File, span: Span) -> Vec<&str> {
+    let (mut pieces, mut from) = (Vec::new(), span.start);
+    let texts = texts_in(file, span).iter();
+    for comment in texts.filter(|text| text.kind == TextKind::Comment) {
+        pieces.push(Span::new(from, comment.span.start).of(&file.text));
+        from = from.max(comment.span.end);
+    }
+    pieces.push(Span::new(from, span.end).of(&file.text));
+    pieces
+}
+
+/// Whether a span holds only spaces and comments.
+pub fn is_blank(file: &File, span: Span) -> bool {
+    code_in(file, span).iter().all(|it| it.trim().is_empty())
+}
+
+/// Where the comments that stand directly above the code at `start` begin.
+pub fn comments_start(file: &File, mut start: u32) -> u32 {
+    let text = &*file.text;
+    for comment in texts_in(file, Span::new(0, start)).iter().rev() {
+        if comment.span.start >= start {
+            continue;
+        }
+        let own = comment.span.of(text).trim_end();
+        let gap = Span::new(comment.span.start + own.len() as u32, start).of(text);
+        let before = Span::new(line_start(text, comment.span.start), comment.span.start);
+        let is_attached = matches!(comment.kind, TextKind::Comment | TextKind::Code)
+            && gap.trim().is_empty()
+            && gap.matches('\n').count() <= 1
+            && before.of(text).trim().is_empty();
+        let names_encoding = file.line(comment.span.start) <= 2 && own.contains("coding");
+        if !is_attached || names_encoding || FILE_MARKS.iter().any(|mark| own.contains(mark)) {
+            break;
+        }
+        start = comment.span.start;
+    }
+    start
+}
+
+/// From the start of the name's line to where the body opens or the line ends.
+fn heading(file: &File, decl: &Decl) -> Span {
+    let text = file.text.as_bytes();
+    let line = line_start(&file.text, decl.span.start);
+    let is_long_line = (decl.span.start - line) as usize > SIGNATURE_CHARS / 4;
+    let start = match is_long_line {
+        true => decl.extent.start.clamp(line, decl.span.start),
+        false => line,
+    };
+    let end = decl.extent.end.max(decl.span.end);
+    let mut texts = texts_in(file, Span::new(decl.span.end, end))
+        .iter()
+        .peekable();
+    let (mut at, mut depth, mut last) = (decl.span.end, 0, b' ');
+    while at < end {
+        if let Some(skipped) = texts.next_if(|text| text.span.start <= at) {
+            at = at.max(skipped.span.end);
+            continue;
+        }
+        let (byte, rest) = (text[at as usize], &text[at as usize + 1..]);
+        let opens_type =
+            b":|&<,".contains(&last) || rest.starts_with(b"}") && !rest.starts_with(b"}\n");
+        let goes_on = || b"<,".contains(&last) || rest.trim_ascii_start().starts_with(b">");
+        match byte {
+            b'{' if depth == 0 && !opens_type => break,
+            b';' if depth == 0 => break,
+            b'\n' if depth == 0 && !goes_on() => break,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        if !byte.is_ascii_whitespace() {
+            last = byte;
+        }
+        at += 1;
+    }
+    Span::new(start, at.min(end))
+}
+
+/// The heading on one line.
+pub fn signature(file: &File, decl: &Decl) -> String {
+    let code = code_in(file, heading(file, decl)).concat();
+    let words: Vec<_> = code.split_whitespace().take(SIGNATURE_CHARS).collect();
+    let joined = words.join(" ").replace("( ", "(").replace(", )", ")");
+    let joined = joined.replace(" )", ")");
+    clip(joined.trim_end_matches([':', '=', ' ']), SIGNATURE_CHARS)
+}
+
+pub fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((at, _)) => format!("{}…", &text[..at]),
+        None => text.to_owned(),
+    }
+}
+
+/// The docstring, or else the comments above, without their marks.
+pub fn documentation(file: &File, decl: &Decl) -> Option<String> {
+    let text = &*file.text;
+    let after = heading(file, decl).end;
+    let first = texts_in(file, Span::new(after, decl.extent.end)).first();
+    let docstring = first.filter(|first| {
+        let opener = Span::new(after, first.span.start).of(text).trim();
+        first.kind == TextKind::Comment && opener.ends_with(['"', '\'']) && opener.len() <= 4
+    });
+    let lines: Vec<_> = match docstring {
+        Some(docstring) => docstring.span.of(text).lines().map(str::trim).collect(),
+        None => {
+            let start = line_start(text, decl.extent.start);
+            let above = Span::new(comments_start(file, start), start);
+            above.of(text).lines().map(without_marks).collect()
+        }
+    };
+    Some(lines.join("\n").trim().to_owned()).filter(|doc| !doc.is_empty())
+}
+
+fn without_marks(line: &str) -> &str {
+    let line = line.trim().trim_end_matches("*/");
+    let marks = ["/**", "/*", "///", "//", "#:", "#", "--", "*"];
+    let bare = marks.iter().find_map(|mark| line.strip_prefix(mark));
+    let bare = bare.unwrap_or(line);
+    bare.strip_prefix(' ').unwrap_or(bare).trim_end()
+}
