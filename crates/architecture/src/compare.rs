@@ -4,7 +4,10 @@ use recut_index::Program;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::{Cycle, ModuleGraph};
+use crate::baseline::Baseline;
+use crate::check::Tree;
+use crate::rules::Rules;
+use crate::{Cycle, Finding, ModuleGraph};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Difference<T> {
@@ -17,6 +20,11 @@ pub struct Difference<T> {
 pub struct Comparison {
     /// Runtime cycles. One that gains a loop counts as introduced, and its example is that loop.
     pub cycles: Difference<Cycle>,
+    /// Of the rules about layers and budgets, whether or not the baseline holds them.
+    pub violations: Difference<Finding>,
+    /// Why `violations` is empty, if a rule file has a mistake.
+    #[serde(skip)]
+    pub rules_unread: Option<String>,
     /// The graph before the change, which says who depends on what was changed.
     #[serde(skip)]
     pub before: ModuleGraph,
@@ -30,11 +38,35 @@ pub fn compare(before: &Program, after: &Program, moved: &[(&str, &str)]) -> Com
     let new_path = |path: &str| forth.get(path).copied().unwrap_or(path).to_owned();
     let old_path = |path: &str| back.get(path).copied().unwrap_or(path).to_owned();
     let (old, new) = (ModuleGraph::of(before), ModuleGraph::of(after));
+    let (rules, rules_unread) = match Rules::read(before.sources) {
+        Ok(rules) => (rules, None),
+        Err(refusal) => (Rules::default(), Some(refusal.reason.into())),
+    };
+    let were = Tree::new(before, &old, &rules).structural_findings();
+    let are = Tree::new(after, &new, &rules).structural_findings();
     Comparison {
+        violations: Difference {
+            introduced: not_among(&are, &were, new_path),
+            removed: not_among(&were, &are, old_path),
+        },
+        rules_unread,
         cycles: Difference {
             introduced: new.cycles_not_in(&old, old_path),
             removed: old.cycles_not_in(&new, new_path),
         },
         before: old,
     }
+}
+
+/// `here` gives, for a path in `others`, the path among `findings`. Size alone is no difference.
+fn not_among(
+    findings: &[Finding],
+    others: &[Finding],
+    here: impl Fn(&str) -> String,
+) -> Vec<Finding> {
+    let mut known = Baseline::of(others);
+    for debt in &mut known.violations {
+        (debt.file, debt.subject, debt.size) = (here(&debt.file), here(&debt.subject), u32::MAX);
+    }
+    known.sift(findings.to_vec()).0
 }

@@ -3,8 +3,19 @@
 //! A *package* is a folder. An *edge* says that one file depends on another. A *cycle* is a largest
 //! set of files that all reach each other. Nothing here writes, and no language is named.
 
+mod baseline;
+mod check;
 mod compare;
+mod document;
 mod graph;
+mod overview;
+mod rules;
+mod settings;
 
+pub use baseline::{BASELINE, accept_violations};
+pub use check::{Code, Finding, ReadyRename, Report, State, check};
 pub use compare::{Comparison, Difference, compare};
 pub use graph::{Cycle, Edge, EdgeKind, Mention, ModuleGraph, Node, package_of};
+pub use overview::{Dependency, Grain, Overview, Package, is_within};
+pub use rules::{Prose, Severity};
+pub use settings::Settings;

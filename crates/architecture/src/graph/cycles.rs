@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Edge, EdgeKind, ModuleGraph, package_of};
@@ -33,6 +33,18 @@ pub(super) fn is_test_beside_sources(path: &str) -> bool {
 /// an unlabelled edge to each of its files.
 type Loads<'g> = DiGraph<(), Option<&'g Edge>>;
 
+impl Cycle {
+    /// The example, as `a.py:3 → b.py:1 → a.py`.
+    pub fn spelled(&self) -> String {
+        let steps = self
+            .example
+            .iter()
+            .map(|edge| format!("{}:{}", edge.from, edge.line));
+        let end = self.example.last().map(|edge| edge.target().to_owned());
+        steps.chain(end).collect::<Vec<_>>().join(" → ")
+    }
+}
+
 impl ModuleGraph {
     /// The runtime cycles, then those that only a lazy or a type-only import closes or widens.
     pub fn cycles(&self) -> Vec<Cycle> {
@@ -47,18 +59,13 @@ impl ModuleGraph {
 
     /// The runtime cycles that hold an edge which `other` lacks. `there` gives a file's path in it.
     pub(crate) fn cycles_not_in(&self, other: &Self, there: impl Fn(&str) -> String) -> Vec<Cycle> {
-        let mut home = FxHashMap::default();
-        for (index, cycle) in (other.cycles_through(EdgeKind::Runtime, |_| true))
-            .iter()
-            .enumerate()
-        {
-            home.extend(cycle.files.iter().map(|file| (file.clone(), index)));
-        }
+        let known = other.cycles_through(EdgeKind::Runtime, |_| true);
+        let looped: FxHashSet<_> = known.into_iter().flat_map(|cycle| cycle.files).collect();
         self.cycles_through(EdgeKind::Runtime, |edge| {
             let (from, to) = (there(&edge.from), there(&edge.to));
             let was_loaded = (other.edge(&from, &to)).is_some_and(|old| old.kind == edge.kind);
             // A file that changes package can close a cycle with no new edge.
-            let was_looped = home.contains_key(&*from);
+            let was_looped = looped.contains(&*from);
             !(was_loaded && was_looped)
         })
     }

@@ -175,6 +175,22 @@ impl ModuleGraph {
         (self.files.binary_search_by(|node| (*node.path).cmp(path))).ok()
     }
 
+    /// The files that pass `keep`, and the edges between them.
+    pub(crate) fn among(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let files = self.files.iter().filter(|node| keep(&node.path));
+        let mut graph = Self {
+            files: files.cloned().collect(),
+            ..Self::default()
+        };
+        let has = |path| graph.index_of(path).is_some();
+        let edges = self
+            .edges
+            .iter()
+            .filter(|edge| has(&edge.from) && has(&edge.to));
+        graph.edges = edges.cloned().collect();
+        graph
+    }
+
     fn edge(&self, from: &str, to: &str) -> Option<&Edge> {
         let found = (self.edges).binary_search_by(|edge| edge.ends().cmp(&(from, to)));
         found.ok().map(|index| &self.edges[index])
@@ -182,6 +198,14 @@ impl ModuleGraph {
 }
 
 impl Edge {
+    /// What the source names: the file, or its package where that is imported as a whole.
+    pub fn target(&self) -> &str {
+        match self.whole_package {
+            true => package_of(&self.to),
+            false => &self.to,
+        }
+    }
+
     fn ends(&self) -> (&str, &str) {
         (&self.from, &self.to)
     }

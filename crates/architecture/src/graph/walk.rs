@@ -54,4 +54,33 @@ impl ModuleGraph {
         }
         None
     }
+
+    /// For each other file that reaches one which passes `is_end`, by edges that pass `follow`: the
+    /// first edge of its shortest way there.
+    pub(crate) fn steps_toward(
+        &self,
+        is_end: impl Fn(&str) -> bool,
+        follow: impl Fn(&Edge) -> bool,
+    ) -> FxHashMap<&str, &Edge> {
+        let mut incoming: FxHashMap<&str, Vec<&Edge>> = FxHashMap::default();
+        for edge in self
+            .edges
+            .iter()
+            .filter(|edge| !is_end(&edge.from) && follow(edge))
+        {
+            incoming.entry(&edge.to).or_default().push(edge);
+        }
+        let paths = self.files.iter().map(|node| &*node.path);
+        let mut queue: VecDeque<_> = paths.filter(|path| is_end(path)).collect();
+        let mut steps = FxHashMap::default();
+        while let Some(path) = queue.pop_front() {
+            for &edge in incoming.get(path).into_iter().flatten() {
+                steps.entry(&*edge.from).or_insert_with(|| {
+                    queue.push_back(&edge.from);
+                    edge
+                });
+            }
+        }
+        steps
+    }
 }

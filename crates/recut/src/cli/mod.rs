@@ -140,6 +140,7 @@ impl Output {
             None => emit(anstream::stdout(), &text()),
         };
         match answer.refusal() {
+            None if answer.failed() => FAILED,
             None => printed,
             Some(Status::InvalidArgs) => WRONG_USAGE,
             Some(_) => FAILED,

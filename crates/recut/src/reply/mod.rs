@@ -1,8 +1,11 @@
 //! What a tool answers, as JSON and as text.
 
 mod applied;
+pub mod check;
 mod diff;
 mod evidence;
+mod export;
+pub mod map;
 mod outline;
 mod preview;
 mod queries;
@@ -24,6 +27,11 @@ pub trait Reply: Send {
 
     /// Ends in the next step, where there is one.
     fn text(&self, page: &mut Page);
+
+    /// Whether the answer, though no refusal, is a verdict that must fail a script.
+    fn failed(&self) -> bool {
+        false
+    }
 }
 
 pub fn to_json(reply: &impl Serialize) -> Value {
@@ -54,6 +62,10 @@ impl Answer {
 
     pub fn refusal(&self) -> Option<Status> {
         self.outcome.as_ref().err().map(|refusal| refusal.status)
+    }
+
+    pub fn failed(&self) -> bool {
+        self.reply().failed()
     }
 
     fn reply(&self) -> &dyn Reply {

@@ -1,13 +1,22 @@
 //! Every tool. To add one, write its file and list it here.
 
 mod apply;
+mod check;
 mod history;
+mod map;
 mod queries;
 mod rename;
 
 use crate::tool::Tool;
 
-const FILES: &[&[Tool]] = &[rename::TOOLS, apply::TOOLS, history::TOOLS, queries::TOOLS];
+const FILES: &[&[Tool]] = &[
+    rename::TOOLS,
+    apply::TOOLS,
+    history::TOOLS,
+    queries::TOOLS,
+    map::TOOLS,
+    check::TOOLS,
+];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     FILES.iter().copied().flatten()
