@@ -1,6 +1,7 @@
 use recut_model::{Edit, Span, Status};
 
 use crate::facts::{CallId, ExprId, Facts, Flags, Kind, ScopeKind};
+use crate::outline::Dialect;
 use crate::{
     Census, Class, DeclRef, FileId, Found, Hit, Meaning, Occurrence, Program, Query, RefRef, Type,
     Unreadable, Value,
@@ -246,6 +247,11 @@ pub trait Language: Sync {
 
     /// The last word on a hit of a target in this language, in a file of any language.
     fn classify(&self, _program: &Program, _target: DeclRef, _hit: &Hit) -> Option<Class> {
+        None
+    }
+
+    /// What the refactorings that work on statements need. Without it they are not supported.
+    fn dialect(&self) -> Option<&'static dyn Dialect> {
         None
     }
 

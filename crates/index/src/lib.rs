@@ -9,6 +9,7 @@ mod code;
 pub mod facts;
 mod language;
 mod locate;
+pub mod outline;
 mod resolve;
 mod sources;
 mod symbol_id;
@@ -19,7 +20,7 @@ pub use facts::Facts;
 pub use language::{Consequence, Language, Obstacle, Reach, Renaming, Role, Typing};
 pub use resolve::{
     Ancestor, Ancestry, Answers, Bindings, DeclRef, Doubt, Found, InFile, Meaning, Miss, Module,
-    Outside, OutsideKind, Program, Query, RefRef, ScopeRef, Signature, Type, Value,
+    Outside, OutsideKind, Program, Query, Question, RefRef, ScopeRef, Signature, Type, Value,
 };
 pub use sources::{
     FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources, Unreadable,

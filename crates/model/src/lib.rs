@@ -16,7 +16,7 @@ mod span;
 
 pub use evidence::{Completeness, Evidence, Mention, Tally, Uncertain};
 pub use lines::{LineIndex, Position};
-pub use oracle::{Answer, Location, NoOracle, Oracle, OracleError};
+pub use oracle::{Answer, Complaint, Location, Oracle, OracleError};
 pub use plan::{Action, FilePlan, Plan, PlanEdit, Provenance, Schema, sha256};
 pub use progress::{Progress, Silent};
 pub use proposal::{Edit, FileProposal, Proposal, apply_edits};

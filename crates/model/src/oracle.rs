@@ -58,13 +58,22 @@ pub trait Oracle: Sync {
     /// Where the name at each position is defined, one answer for each position, as the files are
     /// on disk now. `language` is a language's id, such as `typescript` or `python`.
     fn definitions(&self, language: &str, at: &[Location]) -> Result<Vec<Answer>, OracleError>;
+
+    /// What the server shows for each position, such as a variable's type. Empty if nothing.
+    fn descriptions(&self, language: &str, at: &[Location]) -> Result<Vec<String>, OracleError>;
+
+    /// The errors in each of these existing files, if they all had these texts.
+    fn errors(
+        &self,
+        language: &str,
+        files: &[(PathBuf, &str)],
+    ) -> Result<Vec<Vec<Complaint>>, OracleError>;
 }
 
-/// The oracle of a run that uses no language server.
-pub struct NoOracle;
-
-impl Oracle for NoOracle {
-    fn definitions(&self, _: &str, _: &[Location]) -> Result<Vec<Answer>, OracleError> {
-        Err(OracleError::Unsupported)
-    }
+/// An error that a server reports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Complaint {
+    /// 1-based.
+    pub line: u32,
+    pub message: String,
 }

@@ -1,5 +1,6 @@
 //! What a refactoring says will stay true, for the pipeline to check on the edited tree.
 
+use recut_index::outline::Checking;
 use recut_index::{DeclRef, FileId, Occurrence, Reach, Source};
 use recut_model::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +28,8 @@ pub struct Promise {
     /// Paths whose edits are checked with the rest, then left out of the plan.
     pub withheld: Vec<String>,
     pub conserved: Conserved,
+    /// Whether a language server must find no new error in the edited files.
+    pub checking: Checking,
 }
 
 /// References that keep their meaning, though their text or their declaration may move.

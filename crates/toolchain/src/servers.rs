@@ -1,12 +1,12 @@
 //! The language servers of one repository: started when first asked, and kept warm.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use recut_model::{Answer, Location, Oracle, OracleError};
+use recut_model::{Answer, Complaint, Location, Oracle, OracleError};
 
 use crate::Host;
 use crate::catalog::{LANGUAGES, Language};
@@ -97,22 +97,26 @@ impl Servers {
     }
 }
 
-impl Oracle for Servers {
-    fn definitions(&self, id: &str, at: &[Location]) -> Result<Vec<Answer>, OracleError> {
+impl Servers {
+    /// Puts `count` questions to a language's server, which isn't started for none.
+    fn consult<T>(
+        &self,
+        id: &str,
+        count: usize,
+        ask: impl Fn(&mut Session) -> Result<Vec<T>, Failure>,
+    ) -> Result<Vec<T>, OracleError> {
         let mut known = LANGUAGES.iter().zip(self.slots.iter());
         let (language, slot) = known
             .find(|(language, _)| language.id == id)
             .ok_or(OracleError::Unsupported)?;
-        if at.is_empty() {
+        if count == 0 {
             return Ok(Vec::new());
         }
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         // A server that fails is dropped here, so the next request starts another.
         let ask = |mut warm: Warm| {
-            let answers = warm
-                .session
-                .definitions(at)
-                .map_err(|failure| self.error(&warm.name, failure))?;
+            let answers =
+                ask(&mut warm.session).map_err(|failure| self.error(&warm.name, failure))?;
             warm.last_used = Instant::now();
             Ok((warm, answers))
         };
@@ -127,6 +131,24 @@ impl Oracle for Servers {
         };
         *slot = Some(warm);
         Ok(answers)
+    }
+}
+
+impl Oracle for Servers {
+    fn definitions(&self, id: &str, at: &[Location]) -> Result<Vec<Answer>, OracleError> {
+        self.consult(id, at.len(), |session| session.definitions(at))
+    }
+
+    fn descriptions(&self, id: &str, at: &[Location]) -> Result<Vec<String>, OracleError> {
+        self.consult(id, at.len(), |session| session.descriptions(at))
+    }
+
+    fn errors(
+        &self,
+        id: &str,
+        files: &[(PathBuf, &str)],
+    ) -> Result<Vec<Vec<Complaint>>, OracleError> {
+        self.consult(id, files.len(), |session| session.errors(files))
     }
 }
 

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use recut_index::{Answers, FactCache, Program, Sources};
+use recut_index::{Answers, FactCache, Program, Question, Sources};
 use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status};
 use recut_refactor::{Promise, RenameRequest};
 use recut_toolchain::{Servers, tracked_files};
 
 use crate::cancelled;
-use crate::recheck::recheck;
+use crate::recheck::{recheck, require_no_new_errors};
 
 /// An answer about a base class can raise a question about that class's own base.
 const MAX_ROUNDS: usize = 12;
@@ -67,6 +67,7 @@ impl Planner {
         self.settle(progress, refactoring, |program, (mut proposal, promise)| {
             progress.stage("checking the result");
             recheck(program, &proposal, &promise)?;
+            require_no_new_errors(program, &self.servers, &mut proposal, promise.checking)?;
             proposal
                 .files
                 .retain(|file| !promise.withheld.contains(&file.path));
@@ -109,8 +110,8 @@ impl Planner {
             {
                 return finish(&program, drafted?);
             }
-            for (language, places) in questions {
-                self.ask(language, places, &mut answers, progress);
+            for (question, places) in questions {
+                self.ask(question, places, &mut answers, progress);
             }
             rounds += 1;
         }
@@ -118,7 +119,7 @@ impl Planner {
 
     fn ask(
         &self,
-        language: &'static str,
+        (language, question): (&'static str, Question),
         places: Vec<Location>,
         answers: &mut Answers,
         progress: &dyn Progress,
@@ -127,12 +128,22 @@ impl Planner {
             "asking the {language} server about {} places",
             places.len()
         ));
-        match self.servers.definitions(language, &places) {
-            Ok(replies) => places
-                .into_iter()
-                .zip(replies)
-                .for_each(|(at, reply)| answers.record(at, reply)),
-            Err(error) => answers.record_failure(language, error.to_string()),
+        let asked = match question {
+            Question::Definition => self.servers.definitions(language, &places).map(|replies| {
+                places
+                    .into_iter()
+                    .zip(replies)
+                    .for_each(|(at, reply)| answers.record(at, reply));
+            }),
+            Question::Description => self.servers.descriptions(language, &places).map(|replies| {
+                places
+                    .into_iter()
+                    .zip(replies)
+                    .for_each(|(at, reply)| answers.record_description(at, reply));
+            }),
+        };
+        if let Err(error) = asked {
+            answers.record_failure(language, error.to_string());
         }
     }
 }

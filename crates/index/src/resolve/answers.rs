@@ -10,9 +10,16 @@ use super::*;
 use crate::facts::Kind;
 use crate::sources::is_dependency;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Question {
+    Definition,
+    Description,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
     definitions: FxHashMap<Location, Answer>,
+    descriptions: FxHashMap<Location, String>,
     /// By language id: why its server's answers are missing.
     failures: FxHashMap<&'static str, String>,
 }
@@ -20,6 +27,10 @@ pub struct Answers {
 impl Answers {
     pub fn record(&mut self, question: Location, answer: Answer) {
         self.definitions.insert(question, answer);
+    }
+
+    pub fn record_description(&mut self, question: Location, description: String) {
+        self.descriptions.insert(question, description);
     }
 
     pub fn record_failure(&mut self, language: &'static str, reason: String) {
@@ -35,6 +46,7 @@ impl Answers {
         let entry = |(at, answer): (_, &Answer)| (moved(at), answer.iter().map(&moved).collect());
         Self {
             definitions: self.definitions.iter().map(entry).collect(),
+            descriptions: FxHashMap::default(),
             failures: self.failures.clone(),
         }
     }
@@ -48,18 +60,34 @@ impl Program<'_> {
     /// Notes that the definition of the name at this place would settle something. The pipeline
     /// asks a language server, and runs the request again with the answer.
     pub fn wonder(&self, file: FileId, offset: u32) {
-        self.questions.borrow_mut().insert((file, offset));
+        self.questions
+            .borrow_mut()
+            .insert((Question::Definition, file, offset));
+    }
+
+    /// What a language server shows for the name at this place. The first time it is `None`, and
+    /// a request that then ends `UNPROVEN` is run again with the answer.
+    pub fn description(&self, file: FileId, offset: u32) -> Option<&str> {
+        self.questions
+            .borrow_mut()
+            .insert((Question::Description, file, offset));
+        self.answers
+            .descriptions
+            .get(&self.location(file, offset))
+            .map(String::as_str)
     }
 
     /// What has been wondered and not yet asked, by language id.
-    pub fn open_questions(&self) -> BTreeMap<&'static str, Vec<Location>> {
+    pub fn open_questions(&self) -> BTreeMap<(&'static str, Question), Vec<Location>> {
         let mut open: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for &(file, offset) in self.questions.borrow().iter() {
+        for &(question, file, offset) in self.questions.borrow().iter() {
             let (language, at) = (self.language(file).id(), self.location(file, offset));
-            if self.answers.failure(language).is_none()
-                && !self.answers.definitions.contains_key(&at)
-            {
-                open.entry(language).or_default().push(at);
+            let is_answered = match question {
+                Question::Definition => self.answers.definitions.contains_key(&at),
+                Question::Description => self.answers.descriptions.contains_key(&at),
+            };
+            if self.answers.failure(language).is_none() && !is_answered {
+                open.entry((language, question)).or_default().push(at);
             }
         }
         open

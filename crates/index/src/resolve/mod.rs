@@ -19,12 +19,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use recut_model::Place;
+use recut_model::{Place, Refusal, Status};
 
 use crate::facts::{Decl, DeclId, ExprId, Facts, ImportId, Name, Ref, RefId, ScopeId, ScopeKind};
 use crate::sources::Words;
 use crate::{File, FileId, Language, Sources};
-pub use answers::Answers;
+pub use answers::{Answers, Question};
 pub use calls::Signature;
 pub use found::{Doubt, Found, Meaning, Miss, Query};
 pub use hierarchy::{Ancestor, Ancestry};
@@ -68,7 +68,7 @@ pub struct Program<'s> {
     searches: Memo<(&'static str, Name), Rc<[FileId]>>,
     language_state: Memo<(TypeId, Name), Rc<dyn Any>>,
     /// Names whose definitions a language server should be asked for.
-    questions: RefCell<BTreeSet<(FileId, u32)>>,
+    questions: RefCell<BTreeSet<(Question, FileId, u32)>>,
     /// The globs being searched, as star imports may be circular.
     open_globs: RefCell<Vec<(ScopeRef, Name)>>,
 }
@@ -136,6 +136,26 @@ impl<'s> Program<'s> {
             line: Some(self.file(file).line(offset)),
             note: note.into(),
         }
+    }
+
+    /// A refusal because of what stands at one place.
+    pub fn blocked(
+        &self,
+        file: FileId,
+        offset: u32,
+        reason: impl Into<String>,
+        next: &str,
+    ) -> Refusal {
+        Refusal::new(Status::Blocked, reason, next).at(self.place(file, offset, "the obstacle"))
+    }
+
+    /// A refusal because something at one place isn't known. It says so if a server is lacking.
+    pub fn unproven(&self, file: FileId, offset: u32, reason: &str, next: &str) -> Refusal {
+        let failure = self.answers.failure(self.language(file).id());
+        let reason = failure.map_or(reason.to_owned(), |failure| {
+            format!("{reason}, and {failure}")
+        });
+        Refusal::new(Status::Unproven, reason, next).at(self.place(file, offset, "the place"))
     }
 
     /// The files of a language whose text holds `word`.

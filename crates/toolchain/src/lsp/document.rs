@@ -59,7 +59,7 @@ impl Document {
         ))
     }
 
-    fn new(on_disk: &str, lone_cr_ends_line: bool) -> Self {
+    pub fn new(on_disk: &str, lone_cr_ends_line: bool) -> Self {
         let unmarked = on_disk.strip_prefix('\u{feff}').unwrap_or(on_disk);
         let mut text = unmarked.to_owned();
         for (at, _) in unmarked.match_indices('\r') {

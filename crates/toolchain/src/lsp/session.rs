@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lsp_server::ErrorCode;
-use recut_model::{Answer, Location};
+use recut_model::{Answer, Complaint, Location};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
@@ -161,7 +161,7 @@ impl Session {
         self.open.insert(path.to_owned(), document);
     }
 
-    pub fn definitions(&mut self, at: &[Location]) -> Result<Vec<Answer>, Failure> {
+    fn ask_at(&mut self, method: &str, at: &[Location]) -> Result<Vec<Value>, Failure> {
         self.wait_until_ready()?;
         for Location { path, .. } in at {
             if !self.open.contains_key(path)
@@ -170,8 +170,60 @@ impl Session {
                 self.show(path, document);
             }
         }
+        let questions: Vec<_> = at.iter().map(|at| self.question(at)).collect();
+        self.ask(method, &questions)
+    }
+
+    pub fn descriptions(&mut self, at: &[Location]) -> Result<Vec<String>, Failure> {
+        let text = |reply: Value| {
+            let contents = &reply["contents"];
+            contents["value"]
+                .as_str()
+                .or(contents.as_str())
+                .unwrap_or_default()
+                .to_owned()
+        };
+        Ok(self
+            .ask_at("textDocument/hover", at)?
+            .into_iter()
+            .map(text)
+            .collect())
+    }
+
+    /// The next request's refresh shows the server the files as they are on disk again.
+    pub fn errors(&mut self, files: &[(PathBuf, &str)]) -> Result<Vec<Vec<Complaint>>, Failure> {
+        const ERROR: u64 = 1;
+        self.wait_until_ready()?;
+        for (path, text) in files {
+            self.show(path, Document::new(text, self.language.lone_cr_ends_line));
+        }
+        let question = |(path, _): &(PathBuf, _)| Some(json!({"textDocument": {"uri": uri(path)}}));
+        let replies = self.ask(
+            "textDocument/diagnostic",
+            &files.iter().map(question).collect::<Vec<_>>(),
+        )?;
+        let complaint = |item: &Value| Complaint {
+            line: item["range"]["start"]["line"]
+                .as_u64()
+                .map_or(1, |line| (line as u32).saturating_add(1)),
+            message: shorten(item["message"].as_str().unwrap_or_default()),
+        };
+        // A server that can't report errors must not pass for one that found none.
+        let errors = |reply: &Value| {
+            let items = reply["items"]
+                .as_array()
+                .ok_or_else(|| Failure::Dead("it gave no diagnostics".into()))?;
+            let errors = items
+                .iter()
+                .filter(|item| item["severity"].as_u64().is_none_or(|level| level == ERROR));
+            Ok(errors.map(complaint).collect())
+        };
+        replies.iter().map(errors).collect()
+    }
+
+    pub fn definitions(&mut self, at: &[Location]) -> Result<Vec<Answer>, Failure> {
         loop {
-            let replies = self.ask(at)?;
+            let replies = self.ask_at("textDocument/definition", at)?;
             let mut unopened = Unopened::new();
             let answers = replies
                 .iter()
@@ -210,9 +262,9 @@ impl Session {
 
     /// The raw reply to each question. The timeout runs from the latest answer, so that a long
     /// batch is not taken for a slow server.
-    fn ask(&mut self, at: &[Location]) -> Result<Vec<Value>, Failure> {
-        let mut replies = vec![Value::Null; at.len()];
-        let mut waiting: VecDeque<usize> = (0..at.len()).collect();
+    fn ask(&mut self, method: &str, questions: &[Option<Value>]) -> Result<Vec<Value>, Failure> {
+        let mut replies = vec![Value::Null; questions.len()];
+        let mut waiting: VecDeque<usize> = (0..questions.len()).collect();
         let mut in_flight = HashMap::new();
         let mut deadline = Instant::now() + self.timeout;
         loop {
@@ -220,11 +272,8 @@ impl Session {
                 && in_flight.len() < WINDOW
                 && let Some(index) = waiting.pop_front()
             {
-                if let Some(params) = self.question(&at[index]) {
-                    in_flight.insert(
-                        self.connection.request("textDocument/definition", params),
-                        index,
-                    );
+                if let Some(params) = questions[index].clone() {
+                    in_flight.insert(self.connection.request(method, params), index);
                 }
             }
             if in_flight.is_empty() && waiting.is_empty() {

@@ -4,12 +4,14 @@
 mod meanings;
 mod references;
 mod shift;
+mod type_errors;
 
 use recut_index::{FileId, Overlay, Program, Sources, Unreadable};
 use recut_model::{FileProposal, Place, Proposal, Refusal, Status};
 use recut_refactor::Promise;
 
 use shift::Shift;
+pub use type_errors::require_no_new_errors;
 
 pub fn recheck(before: &Program, proposal: &Proposal, promise: &Promise) -> Result<(), Refusal> {
     let sources = before.sources.with_overlay(&overlay(&proposal.files));

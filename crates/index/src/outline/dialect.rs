@@ -1,0 +1,228 @@
+//! What a language supplies for the refactorings that work on statements: an outline, and text.
+
+use recut_model::{Refusal, Span};
+
+use super::{Constant, Lifted, Lifting, Node};
+use crate::facts::CallId;
+use crate::{Code, DeclRef, FileId, Program};
+
+/// Whether an edited file goes to the language server for its type errors.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Checking {
+    #[default]
+    Never,
+    /// The dialect's own rules are meant to be enough, and a server is a second opinion.
+    IfInstalled,
+    /// Without a server the result is `PARTIAL`.
+    Required,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Habits {
+    /// Assigning a name declares it for its whole function.
+    pub declares_by_assignment: bool,
+    /// A called function sees its caller's variables.
+    pub has_dynamic_scope: bool,
+    pub rejects_unused_variables: bool,
+    /// A caller can't pass arguments that the function doesn't declare.
+    pub checks_arity: bool,
+    pub is_snake_case: bool,
+    pub checking: Checking,
+}
+
+pub struct NewParameter<'a> {
+    pub name: &'a str,
+    pub declared_type: Option<&'a str>,
+    pub default: Option<&'a str>,
+    /// What existing calls pass.
+    pub value: Option<&'a str>,
+}
+
+/// Positions don't count a receiver.
+pub enum SignatureChange<'a> {
+    /// With no position, as late as the parameter can go.
+    Add(NewParameter<'a>, Option<usize>),
+    Remove(usize),
+    /// Each new position takes the parameter at this old one.
+    Reorder(&'a [usize]),
+}
+
+/// An expression on its way to a new place.
+#[derive(Clone)]
+pub struct Operand {
+    pub code: Code,
+    pub binds: u8,
+}
+
+/// One call of a function that is being inlined.
+pub struct Expansion<'a> {
+    pub function: DeclRef,
+    /// The function's outline.
+    pub definition: &'a Node,
+    pub file: FileId,
+    pub call: CallId,
+    /// The nodes around the call, from the file inwards to the call itself.
+    pub path: &'a [&'a Node],
+    /// What makes the body's other names right in this file.
+    pub respellings: &'a [(Span, Code)],
+    /// Calls in the same file that are inlined already, as some may be among the arguments.
+    pub inner: &'a [(Span, Code)],
+}
+
+pub type Replacements = Vec<(FileId, Span, Code)>;
+
+pub trait Dialect: Sync {
+    /// `None` if the file doesn't parse.
+    fn outline(&self, program: &Program, file: FileId) -> Option<Node>;
+
+    fn habits(&self, path: &str) -> Habits;
+
+    /// Whether a constant counts as true in a test. `None` if it can't be tested.
+    fn truth(&self, constant: Constant) -> Option<bool> {
+        match constant {
+            Constant::Boolean(truth) => Some(truth),
+            _ => None,
+        }
+    }
+
+    /// Whether nothing can give a variable that isn't local another value.
+    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool;
+
+    // Extract and deduplicate.
+
+    fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal>;
+
+    /// Why `name` can't name a new function, if it can't.
+    fn reject_function_name(&self, name: &str) -> Option<String>;
+
+    /// A variable's type as it would be written, in a language where equal text with other types
+    /// isn't a copy. `Ok(None)` in a language where it is.
+    fn written_type(
+        &self,
+        _program: &Program,
+        _variable: DeclRef,
+        _at: Span,
+    ) -> Result<Option<String>, Refusal> {
+        Ok(None)
+    }
+
+    /// A body that passes all of `function`'s parameters on to `callee`, and returns its result.
+    fn delegate(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        definition: &Node,
+        callee: Code,
+    ) -> Result<Code, Refusal>;
+
+    // Inline.
+
+    /// The language's own way to inline a call, or its reason not to: a span and what replaces it.
+    /// With `Ok(None)`, the common way is used.
+    fn expand(
+        &self,
+        _program: &Program,
+        _expansion: &Expansion,
+    ) -> Result<Option<(Span, Code)>, Refusal> {
+        Ok(None)
+    }
+
+    /// `value`, written at `node` in `file`, converted as passing it to the parameter `to` would,
+    /// or returning it from the function `to`.
+    fn convert(
+        &self,
+        _program: &Program,
+        _to: DeclRef,
+        _file: FileId,
+        _node: &Node,
+        value: Operand,
+    ) -> Result<Operand, Refusal> {
+        Ok(value)
+    }
+
+    /// A statement that gives a new variable, which stands for `param`, its value.
+    fn bind(
+        &self,
+        program: &Program,
+        file: FileId,
+        name: &str,
+        param: DeclRef,
+        is_changed: bool,
+        value: Code,
+    ) -> Code;
+
+    /// A statement that evaluates `value` and drops it.
+    fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code;
+
+    /// What a function with no result gives, and what an argument that is left out is.
+    fn absent(&self) -> Option<&'static str> {
+        None
+    }
+
+    // Dead branches.
+
+    /// The statement that keeps a block from being empty, where one is needed.
+    fn filler(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// A statement that keeps a variable declared when the statement that declared it is gone.
+    fn hoist(&self, _program: &Program, _variable: DeclRef) -> Option<Code> {
+        None
+    }
+
+    /// The edit that removes a dead `else if`, or makes a live one the last `else`. `kept` is the
+    /// branch that stays. The common edit suits languages where `else` takes any statement.
+    fn rechain(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _outer: &Node,
+        _inner: &Node,
+        _kept: Option<&Node>,
+    ) -> Option<(Span, Code)> {
+        None
+    }
+
+    /// An `else if`, written as the first `if` of its chain.
+    fn unchain(&self, program: &Program, file: FileId, inner: &Node) -> Code {
+        Code::copied(program, file, inner.span, &[])
+    }
+
+    // Signatures.
+
+    /// All the edits of a signature change, in a language whose functions declare no parameters.
+    fn renumber(
+        &self,
+        _program: &Program,
+        _function: DeclRef,
+        _calls: &[(FileId, CallId)],
+        _change: &SignatureChange,
+    ) -> Option<Result<Replacements, Refusal>> {
+        None
+    }
+
+    fn new_parameter(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        parameter: &NewParameter,
+    ) -> Result<String, Refusal>;
+
+    /// A parameter as it is written when `next` follows it, or a new one or none does.
+    fn parameter(
+        &self,
+        program: &Program,
+        file: FileId,
+        _list: &Node,
+        parameter: &Node,
+        _next: Option<&Node>,
+    ) -> Code {
+        Code::copied(program, file, parameter.span, &[])
+    }
+
+    /// An argument given by name, where the language has those.
+    fn keyword(&self, _name: &str, _value: Code) -> Option<Code> {
+        None
+    }
+}
