@@ -6,6 +6,7 @@ mod overloads;
 pub mod paths;
 mod python;
 mod shell;
+mod sql;
 mod statements;
 pub mod syntax;
 mod terraform;
@@ -22,4 +23,5 @@ pub static ALL: &[&dyn Language] = &[
     &shell::Shell,
     &terraform::Terraform,
     &java::Java,
+    &sql::Sql,
 ];
