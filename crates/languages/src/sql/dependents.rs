@@ -13,6 +13,8 @@ pub struct Dependents {
     pub views: Vec<DeclRef>,
     /// The SQL that names them, the column, or their triggers' functions.
     pub files: Vec<FileId>,
+    /// Those of them with a statement that returns the column.
+    pub readers: Vec<FileId>,
     /// Some statement may return the column under its name.
     pub leaves_by_name: bool,
 }
@@ -68,8 +70,10 @@ impl Dependents {
         }
         words.extend(own.triggers.iter().map(|(function, _)| function.clone()));
         let mut results = own.results.iter().map(|&(_, result)| column(result));
-        self.leaves_by_name |=
-            results.any(|found| holds_target(census, &found) || found.doubt.is_some());
+        if results.any(|found| holds_target(census, &found) || found.doubt.is_some()) {
+            self.leaves_by_name = true;
+            self.readers.push(file);
+        }
         // A piece of a query may select anything.
         let mut pieces = own.fragments.iter();
         self.leaves_by_name |= pieces

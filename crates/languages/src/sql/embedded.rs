@@ -172,7 +172,7 @@ impl Strings<'_> {
 }
 
 /// Whether the string that starts at `at` is the first thing given to `print` or the like.
-pub fn is_printed(source: &str, at: u32) -> bool {
+fn is_printed(source: &str, at: u32) -> bool {
     let before = source[..at as usize]
         .trim_end_matches(QUOTES)
         .trim_end_matches(['f', 'r', '$', '@']);
@@ -244,18 +244,16 @@ pub fn lower(source: &str, host: &Facts) -> Facts {
         let rest = strings.joined(first.start as usize);
         joined.text += &rest.text;
         joined.places.extend(rest.places);
-        let Some(&last) = joined
-            .places
-            .last()
-            .filter(|_| !is_printed(source, first.start))
-        else {
+        let Some(&last) = joined.places.last() else {
             continue;
         };
-        match is_statement(&joined.text) {
-            true => lowered.script(&joined.text, Some(&joined.places)),
-            false => {
-                (lowered.model.fragments).push((Span::new(first.start, last + 1), joined.text))
-            }
+        let span = Span::new(first.start, last + 1);
+        if is_printed(source, first.start) && !joined.text.contains('{') {
+            lowered.facts.text(span, TextKind::Shown);
+        } else if is_statement(&joined.text) {
+            lowered.script(&joined.text, Some(&joined.places));
+        } else {
+            lowered.model.fragments.push((span, joined.text));
         }
     }
     lowered.finish().unwrap_or_default()

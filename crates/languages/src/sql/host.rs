@@ -1,172 +1,35 @@
-//! What isn't SQL but may depend on its names: pieces of queries, keys of rows, and the fields and
-//! classes that rows are mapped to.
+//! Host code that may depend on a table's or a column's name through one of its own: the fields and
+//! classes that rows are mapped to, and code that turns a row's names into data.
 
-use recut_index::facts::{Kind, RefKind, TextKind};
-use recut_index::{
-    Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown, is_word_char,
-};
-use recut_model::Span;
+use recut_index::facts::{Kind, RefKind};
+use recut_index::{Consequence, DeclRef, FileId, Program, RefRef, Renaming, is_word_char};
 
+use super::Sql;
 use super::dependents::Dependents;
-use super::lexer::{self, Lexeme};
-use super::model::{COLUMN, COLUMN_ALIAS, TABLE, Use, VIEW, model, use_of};
-use super::{Sql, embedded, lower, names};
+use super::hits::is_bind;
+use super::model::{COLUMN, COLUMN_ALIAS, TABLE, VIEW, model};
 
-/// Ways to finish a piece of a query.
-const LEAD_INS: [&str; 6] = [
-    "",
-    "SELECT ",
-    "SELECT 1 ",
-    "SELECT 1 FROM t ",
-    "SELECT 1 FROM t WHERE x ",
-    "SELECT 1 FROM t ORDER BY ",
+/// Code that takes all the names of a row, or of a result.
+const ENUMERATIONS: [&str; 18] = [
+    "(**row",
+    "(**dict(",
+    ".Columns()",
+    "._asdict()",
+    ".description",
+    ".keys()",
+    ".mappings()",
+    "DictCursor",
+    "GetName(",
+    "JSON.stringify(",
+    "Object.entries(",
+    "Object.keys(",
+    "dict(r",
+    "dict_row",
+    "getColumnLabel(",
+    "getColumnName(",
+    "read_sql",
+    "res.json(",
 ];
-
-const CLAUSE_WORDS: &str =
-    "and as asc by desc from in into is join like on or returning select set values where";
-
-fn unknown(kind: &'static str, reason: &str) -> Option<Class> {
-    Some(Class::Unknown(Unknown::at_name(kind, reason.to_owned())))
-}
-
-pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
-    match hit.occurrence {
-        Some(at) => in_sql(program, target, at.reference()?, hit),
-        None if program.sources.is_in(hit.file, &Sql) => None,
-        None => in_string(program, target, hit),
-    }
-}
-
-fn in_sql(program: &Program, target: DeclRef, at: RefRef, hit: &Hit) -> Option<Class> {
-    let is_double_quoted = model(program, at.file).quotes.get(&hit.span.start) == Some(&'"');
-    match (&hit.class, use_of(program, at)) {
-        (_, Use::Unparsed) => unknown(
-            "unparsed_sql",
-            "recut can't tell what the name means in this SQL",
-        ),
-        (Class::Unknown(_), _) => unknown(
-            "unresolved_sql",
-            "it isn't certain which table this name is, or is a column of",
-        ),
-        (Class::Target(_), Use::Bare(..))
-            if is_double_quoted && names::looks_like_mysql(&program.file(target.file).text) =>
-        {
-            unknown(
-                "unresolved_sql",
-                "MySQL reads this as a string, and other engines as the column",
-            )
-        }
-        _ => None,
-    }
-}
-
-/// Whether a string that is no statement may be a piece of one.
-fn is_fragment(text: &str) -> bool {
-    let tokens = lexer::tokens(text, 0);
-    let is_keyword = |token: &&lexer::Token| token.is(CLAUSE_WORDS);
-    let shouts =
-        |token: &lexer::Token| token.text.len() > 1 && !token.text.contains(char::is_lowercase);
-    if tokens.iter().filter(is_keyword).any(shouts) {
-        return true;
-    }
-    let is_sign = |token: &lexer::Token| {
-        matches!(token.lexeme, Lexeme::Symbol | Lexeme::Placeholder) || token.is(CLAUSE_WORDS)
-    };
-    let is_unfinished = tokens
-        .last()
-        .is_some_and(|last| last.is("= < > <= >= <> != , and or in like"));
-    let ending = if is_unfinished { " x" } else { "" };
-    let text = text.trim_start_matches([' ', ',']);
-    let finishes = |lead_in: &&str| lower::parses(&format!("{lead_in}{text}{ending}"));
-    tokens.iter().any(is_sign) && (LEAD_INS.iter().any(finishes) || finishes(&"CREATE TABLE t "))
-}
-
-fn in_string(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
-    let file = program.file(hit.file);
-    let text = file.facts.text_at(hit.span.start)?;
-    let view = program.sources.embedded_in(hit.file);
-    if matches!(text.kind, TextKind::Comment | TextKind::Inert) {
-        return None;
-    }
-    if let Some(inner) = program.facts(view).text_at(hit.span.start) {
-        return Some(match inner.kind {
-            TextKind::Inert => Class::Other,
-            TextKind::Comment => Class::Prose("comment"),
-            _ => Class::Prose("string"),
-        });
-    }
-    let (before, after) = (
-        &file.text[..hit.span.start as usize],
-        &file.text[hit.span.end as usize..],
-    );
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    if line.contains(":\"")
-        && line.contains('`')
-        && !before.ends_with("json:\"")
-        && hit_is_in_tag(line)
-    {
-        return unknown("row_field", "this tag may map a field to the name");
-    }
-    let mut fragments = model(program, view).fragments.iter();
-    let Some((_, string)) = fragments.rfind(|(span, _)| span.covers(hit.span)) else {
-        let is_shown =
-            embedded::is_printed(&file.text, text.span.start) || text.kind == TextKind::Shown;
-        return if is_shown {
-            Some(Class::Prose("string"))
-        } else {
-            unknown("sql_fragment", "this may be part of a query")
-        };
-    };
-    let name = &program.decl(target).name;
-    let bare = string.trim_matches(|c: char| c.is_whitespace() || "\"`[]-".contains(c));
-    if bare.eq_ignore_ascii_case(name) {
-        return match is_bind(program, hit.file, hit.span) && is_key_of_entry(after) {
-            true => Some(Class::Other),
-            false => unknown(
-                "string",
-                "code may read a row, map a class or build a query by this string",
-            ),
-        };
-    }
-    if before.ends_with([':', '@', '$']) && bare[1..].eq_ignore_ascii_case(name) {
-        return Some(Class::Other);
-    }
-    if string.contains('{') && (before.ends_with(['{', '[']) || before.ends_with('.'))
-        || before.ends_with("%(")
-    {
-        return unknown("string", "a template may read a row by this name");
-    }
-    match is_fragment(string) {
-        true => unknown("sql_fragment", "this may be part of a query"),
-        false => Some(Class::Prose("string")),
-    }
-}
-
-/// Whether the line so far has opened a Go tag's value, as in `db:"` or `gorm:"column:`.
-fn hit_is_in_tag(line: &str) -> bool {
-    let value = line.rsplit_once(":\"");
-    value.is_some_and(|(key, value)| key.ends_with(is_word_char) && !value.contains('"'))
-}
-
-fn is_bind(program: &Program, host: FileId, span: Span) -> bool {
-    let word = span.of(&program.file(host).text);
-    let has_it = |file| model(program, file).binds.contains(word);
-    let elsewhere = super::resolve::files_with(program, &word.to_lowercase());
-    let mut scripts = elsewhere
-        .iter()
-        .filter(|&&file| program.sources.is_in(file, &Sql));
-    has_it(program.sources.embedded_in(host))
-        || (model(program, program.sources.embedded_in(host))
-            .relations
-            .is_empty()
-            && program.file(host).text.contains(".sql")
-            && scripts.any(|&file| has_it(file)))
-}
-
-/// Whether a string that ends here is a key in a literal, rather than one that is looked up.
-fn is_key_of_entry(after: &str) -> bool {
-    after.trim_start_matches(['"', '\'']).starts_with(':')
-}
 
 fn squashed(name: &str) -> String {
     name.replace('_', "").to_lowercase()
@@ -199,6 +62,7 @@ impl HostCode<'_> {
         match target.kind {
             TABLE | VIEW => self.classes(&target.name, &mut found),
             COLUMN | COLUMN_ALIAS => {
+                self.enumerations(&mut found);
                 for file in self.hosts(&[target.name.to_string(), squashed(&target.name)]) {
                     self.fields(file, &squashed(&target.name), &mut found);
                 }
@@ -253,6 +117,37 @@ impl HostCode<'_> {
                         span: facts[id].span,
                         kind: "orm_class",
                         reason,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Where code that gets the column from a query may pass its name on.
+    fn enumerations(&self, found: &mut Vec<Consequence>) {
+        let (sources, readers) = (self.program.sources, &self.dependents.readers);
+        let mut files: Vec<_> = readers.iter().map(|&file| sources.host(file)).collect();
+        if files.iter().any(|&file| sources.is_in(file, &Sql)) {
+            files.extend(sources.search(None, |text| text.contains(".sql")));
+        }
+        files.retain(|&file| sources.language(file).is_some() && !sources.is_in(file, &Sql));
+        files.sort();
+        files.dedup();
+        for file in files {
+            let (text, facts) = (sources.text(file), self.program.facts(file));
+            for (at, mark) in ENUMERATIONS
+                .iter()
+                .flat_map(|mark| text.match_indices(mark))
+            {
+                let is_own_word =
+                    !mark.starts_with(is_word_char) || !text[..at].ends_with(is_word_char);
+                if is_own_word && facts.text_at(at as u32).is_none() {
+                    found.push(Consequence::Unknown {
+                        file,
+                        span: (at..at + mark.len()).into(),
+                        kind: "whole_row",
+                        reason: "a query here returns the column, and this may make its name a key"
+                            .to_owned(),
                     });
                 }
             }

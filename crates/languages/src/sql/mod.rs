@@ -7,6 +7,7 @@
 mod consequences;
 mod dependents;
 mod embedded;
+mod hits;
 mod host;
 mod lexer;
 mod lower;
@@ -77,7 +78,7 @@ impl Language for Sql {
     }
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
-        host::classify(program, target, hit)
+        hits::classify(program, target, hit)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -127,11 +127,17 @@ impl<'a> Lower<'a> {
     fn update<'s>(&mut self, update: &'s Update, frame: FrameId) -> Option<&'s [SelectItem]> {
         self.is_partial |= update.output.is_some();
         self.bring_in(frame, std::slice::from_ref(&update.table));
-        let table = self.frame(frame).row?;
+        let mut table = self.frame(frame).row?;
         if let Some(UpdateTableFromKind::BeforeSet(from) | UpdateTableFromKind::AfterSet(from)) =
             &update.from
         {
             self.bring_in(frame, from);
+        }
+        // In `UPDATE t ... FROM task t`, the first `t` is no table.
+        if let [first, rest @ ..] = &self.frame(frame).sources[..]
+            && rest.iter().any(|other| other.name == first.name)
+        {
+            table = self.relation(Relation::Opaque);
         }
         self.assignments(&update.assignments, table, frame);
         let keys = update.order_by.iter().map(|key| &key.expr);

@@ -22,7 +22,7 @@ use recut_model::Span;
 use super::lexer::{self, Lexeme, Token};
 use super::model::{Frame, FrameId, Model, Relation, RelationId, Use};
 use cursor::Cursor;
-pub use parse::parses;
+pub use parse::{is_keyword, parses};
 
 /// In a statement with one of these words, a string may name a table or a column.
 const REFLECTIVE: &str = "\
@@ -277,5 +277,38 @@ impl<'a> Lower<'a> {
 
     fn frame(&mut self, id: FrameId) -> &mut Frame {
         &mut self.out.model.frames[id.0]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every way of cutting these short is a statement that is broken somewhere.
+    #[test]
+    fn every_name_has_a_fact_however_a_script_is_cut() {
+        let script = "CREATE TABLE é (zz int CHECK (zz > 0), KEY k (zz(3))) INHERITS (zz);\
+            ALTER TABLE zz RENAME zz TO zz, ADD (zz int); GRANT SELECT (zz) ON zz TO zz;\
+            CREATE FUNCTION zz(zz int) RETURNS zz AS $$ BEGIN SELECT zz INTO zz FROM zz; END $$;\
+            CREATE TRIGGER zz AFTER UPDATE OF zz ON zz BEGIN DELETE FROM zz WHERE zz = :zz; END;\
+            WITH zz (zz) AS (SELECT zz.* FROM {{ zz }} NATURAL JOIN [zz]) SELECT 'zz', zz[zz] -- zz";
+        for (cut, _) in script.char_indices() {
+            for part in [&script[..cut], &script[cut..]] {
+                let mut lowered = Lowered::default();
+                lowered.script(part, None);
+                let facts = lowered.finish().unwrap();
+                for at in recut_index::word_offsets(part, "zz").map(|at| at as u32) {
+                    let mut spans = facts
+                        .decls
+                        .iter()
+                        .map(|it| it.span)
+                        .chain(facts.refs.iter().map(|it| it.span));
+                    assert!(
+                        spans.any(|span| span.contains(at)) || facts.text_at(at).is_some(),
+                        "{at} in {part}"
+                    );
+                }
+            }
+        }
     }
 }
