@@ -69,6 +69,7 @@ impl Dependents {
             }
         }
         words.extend(own.triggers.iter().map(|(function, _)| function.clone()));
+        words.extend(own.functions.iter().map(|(function, _)| function.clone()));
         let mut results = own.results.iter().map(|&(_, result)| column(result));
         if results.any(|found| holds_target(census, &found) || found.doubt.is_some()) {
             self.leaves_by_name = true;

@@ -144,9 +144,29 @@ impl Strings<'_> {
         }
     }
 
+    fn string_at(&mut self, first: Span) -> Joined {
+        let (before, mut string) = (&self.source[..first.start as usize], Joined::default());
+        let written = first.of(self.source);
+        let is_quoted =
+            |quote| written.len() > 1 && written.starts_with(quote) && written.ends_with(quote);
+        if before.ends_with([' ', '\t', '=', '<']) && ['"', '\''].into_iter().any(is_quoted) {
+            // A shell's word holds its own quotes, and is never joined to the next.
+            string.push_literal(
+                self.source,
+                Span::new(first.start + 1, first.end - 1),
+                false,
+            );
+            return string;
+        }
+        if before.ends_with('}') {
+            string.push(HOLE, before.len());
+        }
+        self.join(before.len(), string)
+    }
+
     /// The string that starts with the literal at `at`, through every literal joined to it.
-    fn joined(&mut self, mut at: usize) -> Joined {
-        let (source, mut joined) = (self.source, Joined::default());
+    fn join(&mut self, mut at: usize, mut joined: Joined) -> Joined {
+        let source = self.source;
         loop {
             let end = &source[self.one_literal(at, &mut joined)..];
             let Some(quote) = end.chars().next().filter(|c| QUOTES.contains(c)) else {
@@ -237,13 +257,7 @@ pub fn lower(source: &str, host: &Facts) -> Facts {
         if is_taken {
             continue;
         }
-        let mut joined = Joined::default();
-        if source[..first.start as usize].ends_with('}') {
-            joined.push(HOLE, first.start as usize);
-        }
-        let rest = strings.joined(first.start as usize);
-        joined.text += &rest.text;
-        joined.places.extend(rest.places);
+        let joined = strings.string_at(first);
         let Some(&last) = joined.places.last() else {
             continue;
         };

@@ -103,6 +103,17 @@ fn in_other_file(program: &Program, hit: &Hit) -> Option<Class> {
 fn is_fragment(text: &str) -> bool {
     let text = text.trim_start_matches([' ', ',']);
     let tokens = lexer::tokens(text, 0);
+    // A command line may quote a query, and a piece may start inside one of its strings.
+    let is_quotation = |token: &&Token| matches!(token.lexeme, Lexeme::String | Lexeme::Quoted(_));
+    let mut quotations = tokens.iter().filter(is_quotation);
+    let has_open_quote = tokens.iter().any(|token| token.lexeme == Lexeme::Foreign);
+    if quotations.any(|token| is_fragment(token.text))
+        || (has_open_quote
+            && text.contains(['\'', '"'])
+            && is_fragment(&text.replace(['\'', '"'], "")))
+    {
+        return true;
+    }
     let is_shouted_keyword = |token: &Token| {
         token.lexeme == Lexeme::Word
             && token.text.len() > 1
@@ -224,6 +235,8 @@ mod tests {
     fn a_piece_of_a_query_is_told_from_a_sentence() {
         let pieces = [
             "id, due",
+            "db 'select due from task'",
+            "' AND due < 3",
             "t.due",
             "due desc",
             " and due < ",

@@ -36,6 +36,8 @@ pub enum Relation {
     Join(Join),
     /// `NEW` or `OLD` in the trigger function of this name.
     TriggerRow(Name),
+    /// What the function of this name returns.
+    Returned(Name),
     /// Its columns are none of the repository's.
     Outside,
     /// It may have any column.
@@ -129,6 +131,8 @@ pub struct Model {
     pub tables: FxHashMap<DeclId, Table>,
     /// The relation, named or defined, that each declared column belongs to.
     pub columns: FxHashMap<DeclId, Owner>,
+    /// Each function, and the rows that it returns.
+    pub functions: Vec<(Name, RelationId)>,
     /// Each trigger's function and table.
     pub triggers: Vec<(Name, RefId)>,
     /// Tables that are made partition and parent, and so must have the same columns.

@@ -244,6 +244,7 @@ impl<'p, 's> Lookup<'p, 's> {
                 }
             }
             Relation::TriggerRow(function) => self.in_trigger_row(function),
+            Relation::Returned(function) => self.in_returned(function),
             Relation::Outside => Found::default(),
             Relation::Opaque => unknown(),
         };
@@ -325,14 +326,18 @@ impl<'p, 's> Lookup<'p, 's> {
                 each.push(self.in_named(RefRef::new(file, *table)));
             }
         }
-        let shared = |mut all: Found, one: Found| {
-            if all.decls != one.decls {
-                all.doubt = all.doubt.max(Some(Doubt::Ambiguous));
+        whichever(each)
+    }
+
+    fn in_returned(&mut self, function: &Name) -> Found {
+        let mut each = Vec::new();
+        for &file in files_with(self.program, function).iter() {
+            let functions = model(self.program, file).functions.iter();
+            for (_, rows) in functions.filter(|(name, _)| name == function) {
+                each.push(self.column(RelationRef::new(file, *rows)));
             }
-            all.join(one);
-            all
-        };
-        each.into_iter().reduce(shared).unwrap_or_else(unknown)
+        }
+        whichever(each)
     }
 
     fn bare(&mut self, at: RefRef, frame: FrameId, aliases: Aliases) -> Found {
@@ -399,6 +404,18 @@ impl<'p, 's> Lookup<'p, 's> {
             None => Found::default(),
         }
     }
+}
+
+/// Any one of these, which is certain only if they agree.
+fn whichever(each: Vec<Found>) -> Found {
+    let either = |mut all: Found, one: Found| {
+        if all.decls != one.decls {
+            all.doubt = all.doubt.max(Some(Doubt::Ambiguous));
+        }
+        all.join(one);
+        all
+    };
+    each.into_iter().reduce(either).unwrap_or_else(unknown)
 }
 
 /// Several accounts of one table. What any of them declares is certain.

@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the tokens before `index`.
-    fn cut(&mut self, index: usize) -> Self {
+    pub fn cut(&mut self, index: usize) -> Self {
         let front = Self {
             end: index,
             ..*self

@@ -106,8 +106,30 @@ impl<'a> Lower<'a> {
     fn statements(&mut self, mut all: Cursor<'a>) {
         while !all.is_done() {
             let statement = all.statement();
-            self.statement(statement, None);
+            match self.paragraphs(statement) {
+                Some(each) => each.into_iter().for_each(|one| self.statement(one, None)),
+                None => self.statement(statement, None),
+            }
         }
+    }
+
+    /// Files of named queries may part them by a comment, with no semicolon.
+    fn paragraphs(&self, mut rest: Cursor<'a>) -> Option<Vec<Cursor<'a>>> {
+        let whole = rest;
+        let starts_one = |&index: &usize| {
+            let (before, token) = (&self.tokens[index - 1], &self.tokens[index]);
+            let gap = &self.text[before.range().end..token.start];
+            gap.contains("\n--")
+                && gap.ends_with('\n')
+                && token.is("select with insert update delete")
+        };
+        let starts = whole.range().skip(1).filter(starts_one);
+        let mut each: Vec<_> = starts.map(|index| rest.cut(index)).collect();
+        each.push(rest);
+        let parses = |cursor: &Cursor| {
+            parse::parse(*cursor, &[], |parser| parser.parse_statement()).is_some()
+        };
+        (each.len() > 1 && !parses(&whole) && each.iter().all(parses)).then_some(each)
     }
 
     fn statement(&mut self, mut cursor: Cursor<'a>, outer: Option<FrameId>) {

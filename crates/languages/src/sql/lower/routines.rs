@@ -6,7 +6,7 @@ use super::expressions::Clause;
 use super::parse::parse;
 use super::{Cursor, Lower};
 use crate::sql::lexer::Lexeme;
-use crate::sql::model::{FrameId, Relation, RelationId, Source, Use};
+use crate::sql::model::{FrameId, Output, Relation, RelationId, Source, Use};
 
 const STATEMENTS: &str = "begin call delete insert replace select set update with if";
 
@@ -79,7 +79,7 @@ impl<'a> Lower<'a> {
 
     /// From the parameters on. A body in any language but SQL's own stays unknown.
     pub(super) fn routine(&mut self, mut cursor: Cursor<'a>, name: Option<Name>) -> bool {
-        let rows = self.relation(name.map_or(Relation::Opaque, Relation::TriggerRow));
+        let rows = self.relation(name.clone().map_or(Relation::Opaque, Relation::TriggerRow));
         let frame = self.row_frame(rows);
         cursor
             .group()
@@ -96,14 +96,12 @@ impl<'a> Lower<'a> {
             .peek(0)
             .is_some_and(|token| token.lexeme == Lexeme::String);
         while let Some(token) = cursor.peek(0) {
-            if cursor.eat_phrase("returns table") {
-                cursor
-                    .group()
-                    .into_iter()
-                    .for_each(|list| self.parameters(list, frame));
-            } else if cursor.eat("returns") {
-                cursor.eat("setof");
-                self.data_type(&mut cursor);
+            if cursor.eat("returns") {
+                let rows = self.return_type(&mut cursor, frame);
+                self.out
+                    .model
+                    .functions
+                    .extend(name.clone().map(|name| (name, rows)));
             } else if cursor.at("begin return select insert update delete") {
                 self.body(cursor, frame);
                 break;
@@ -116,6 +114,21 @@ impl<'a> Lower<'a> {
             }
         }
         true
+    }
+
+    fn return_type(&mut self, cursor: &mut Cursor<'a>, frame: FrameId) -> RelationId {
+        cursor.eat("setof");
+        if !cursor.eat("table") {
+            return self.data_type(cursor);
+        }
+        let first = self.frame(frame).variables.len();
+        cursor
+            .group()
+            .into_iter()
+            .for_each(|list| self.parameters(list, frame));
+        let columns = self.frame(frame).variables[first..].iter();
+        let columns = columns.map(|&column| Output::Declared(column)).collect();
+        self.relation(Relation::Result(columns))
     }
 
     fn quoted_body(&mut self, index: usize, frame: FrameId) {
@@ -199,7 +212,9 @@ impl<'a> Lower<'a> {
         }
         cursor.eat("strict");
         loop {
+            let rows = self.out.model.whole_rows.len();
             self.column(&cursor.path(), Clause::plain(frame));
+            self.out.model.whole_rows.truncate(rows);
             if !cursor.eat(",") {
                 return (start..cursor.range().start).collect();
             }

@@ -283,7 +283,14 @@ impl Lower<'_> {
                 relation
             }
             // SQLite calls a virtual table like this, so the name stays unknown.
-            None => self.relation(Relation::Opaque),
+            None => {
+                let Some(&last) = name.last() else {
+                    return self.relation(Relation::Opaque);
+                };
+                self.schema(&name[..name.len() - 1]);
+                self.refer(last, Use::Unparsed);
+                self.relation(Relation::Returned(self.name(last)))
+            }
         }
     }
 
