@@ -22,6 +22,11 @@ const MIGRATION_FOLDERS: &str =
 /// The endings of the names that PostgreSQL gives sequences, indexes and constraints.
 const DERIVED_ENDINGS: [&str; 7] = ["_seq", "_pkey", "_key", "_fkey", "_check", "_idx", "_excl"];
 
+const WITHHELD: &str = "a migration may have run already, so it is left as it is: add one with the \
+    ALTER statement, or include this id to rewrite the whole file";
+const ONLY_MIGRATIONS: &str = "only migrations have the name, and this one may have run already: add \
+    one with the ALTER statement instead, or include this id to accept the rewrite";
+
 const ANOTHER_NAME: &str = "Choose another name.";
 
 struct Rename<'a> {
@@ -260,7 +265,10 @@ impl<'a> Rename<'a> {
             }
         }
         for &(at, result) in &own.results {
-            if self.has_target(file, result) && self.rival(file, result).is_some() {
+            if self.has_target(file, result)
+                && self.rival(file, result).is_some()
+                && super::host::may_read(self.program, self.new)
+            {
                 let reason = format!(
                     "this result would have two columns called `{}`, which matters if rows are read by name",
                     self.new
@@ -368,15 +376,24 @@ impl<'a> Rename<'a> {
     fn withhold_migrations(&mut self) {
         let mut firsts: Vec<_> = self.renaming.census.targets().collect();
         firsts.dedup_by_key(|hit| hit.file);
-        for hit in firsts
-            .into_iter()
-            .filter(|hit| is_migration(self.program.path(hit.file)))
-        {
-            self.found.push(Consequence::Withhold {
-                file: hit.file,
-                span: hit.span,
-                kind: "migration",
-                reason: "a migration may have run already, so it is left as it is: add one with the ALTER statement, or include this id to rewrite the whole file".to_owned(),
+        let in_migration = |hit: &&Hit| is_migration(self.program.path(hit.file));
+        // Withholding every file would leave no plan, and so no ids to ask with.
+        let has_other_edits = !firsts.iter().all(in_migration);
+        for Hit { file, span, .. } in firsts.iter().copied().filter(in_migration).cloned() {
+            let kind = "migration";
+            self.found.push(match has_other_edits {
+                true => Consequence::Withhold {
+                    file,
+                    span,
+                    kind,
+                    reason: WITHHELD.to_owned(),
+                },
+                false => Consequence::Unknown {
+                    file,
+                    span,
+                    kind,
+                    reason: ONLY_MIGRATIONS.to_owned(),
+                },
             });
         }
     }

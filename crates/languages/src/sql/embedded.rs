@@ -262,7 +262,9 @@ pub fn lower(source: &str, host: &Facts) -> Facts {
             continue;
         };
         let span = Span::new(first.start, last + 1);
-        if is_printed(source, first.start) && !joined.text.contains('{') {
+        let is_template =
+            || joined.text.replace(HOLE, "").contains('{') || joined.text.contains("%(");
+        if is_printed(source, first.start) && !is_template() {
             lowered.facts.text(span, TextKind::Shown);
         } else if is_statement(&joined.text) {
             lowered.script(&joined.text, Some(&joined.places));

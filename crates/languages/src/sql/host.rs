@@ -48,6 +48,29 @@ fn maps_to(class: &str, table: &str) -> bool {
     plurals.contains(&squashed(table)) || plurals.contains(&squashed(without_app))
 }
 
+/// Whether any host code has this name as a whole string, a field or an attribute.
+pub fn may_read(program: &Program, name: &str) -> bool {
+    super::resolve::files_with(program, name)
+        .iter()
+        .any(|&view| {
+            let host = program.sources.host(view);
+            let facts = program.facts(host);
+            let is_it = |other: &str| other.eq_ignore_ascii_case(name);
+            model(program, view)
+                .fragments
+                .iter()
+                .any(|(_, string)| is_it(string))
+                || facts
+                    .decls
+                    .iter()
+                    .any(|it| it.kind == Kind::Field && is_it(&it.name))
+                || facts
+                    .refs
+                    .iter()
+                    .any(|it| matches!(it.kind, RefKind::Member(_)) && is_it(&it.name))
+        })
+}
+
 /// Host code that may depend on a table's or a column's name through one of its own.
 pub struct HostCode<'a> {
     pub program: &'a Program<'a>,

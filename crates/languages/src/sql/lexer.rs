@@ -147,6 +147,12 @@ impl<'a> Lexer<'a> {
             Some(length) if rest.starts_with("{%") => self.take(Lexeme::Foreign, length),
             Some(length) => self.take(Lexeme::Hole, length),
             None if first == ';' => self.separator(1),
+            None if first == '.'
+                && !self.touches_operand()
+                && rest[1..].starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                self.take(Lexeme::Number, 1 + word_length(&rest[1..]));
+            }
             None if is_word_char(first) => self.word(first),
             None => self.symbol(first),
         }

@@ -13,7 +13,7 @@ use crate::sql::names;
 
 pub fn is_keyword(word: &str) -> bool {
     let word = word.to_ascii_uppercase();
-    ALL_KEYWORDS.binary_search(&word.as_str()).is_ok()
+    ALL_KEYWORDS.binary_search(&word.as_str()).is_ok() || word == "ISNULL"
 }
 
 pub fn token_of(ident: &Ident) -> Option<usize> {
@@ -97,6 +97,7 @@ fn translate(cursor: Cursor, skipped: &[usize]) -> Vec<TokenWithSpan> {
                     .for_each(push);
             }
             Lexeme::Hole | Lexeme::Placeholder => push(plain_word("_")),
+            Lexeme::Word if token.is("isnull") && before.is_some_and(ends_operand) => {}
             Lexeme::Word => push(Parsed::make_word(token.text, None)),
             Lexeme::Quoted(_) => push(Parsed::make_word(token.text, Some('"'))),
             Lexeme::String => push(Parsed::SingleQuotedString(String::new())),
