@@ -5,6 +5,7 @@ mod java;
 mod overloads;
 pub mod paths;
 mod python;
+mod rust;
 mod shell;
 mod sql;
 mod statements;
@@ -19,6 +20,7 @@ use recut_index::Language;
 pub static ALL: &[&dyn Language] = &[
     &typescript::TypeScript,
     &go::Go,
+    &rust::Rust,
     &python::Python,
     &shell::Shell,
     &terraform::Terraform,
