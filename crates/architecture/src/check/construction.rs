@@ -1,7 +1,7 @@
 //! Rules about who may make an instance of what.
 
-use recut_index::facts::{Call, Expr, Kind, RefKind};
-use recut_index::{DeclRef, FileId, Program, RefRef, Typing, Value};
+use recut_index::facts::{Call, Kind, Ref, RefKind, implicit};
+use recut_index::{DeclRef, FileId, Program, RefRef, Type, Typing, Value, is_word_char};
 
 use super::spelling::words;
 use super::{Finding, Tree};
@@ -69,33 +69,50 @@ fn constructions(program: &Program, file: FileId) -> Vec<Construction> {
     all
 }
 
-fn of_class(program: &Program, decl: DeclRef, offset: u32) -> Option<Construction> {
-    let own = program.decl(decl);
-    (own.kind == Kind::Class).then(|| Construction {
+fn of_class(program: &Program, decl: DeclRef, offset: u32) -> Construction {
+    Construction {
         offset,
-        class: own.name.to_string(),
+        class: program.decl(decl).name.to_string(),
         home: Some(decl.file).filter(|&file| program.sources.in_repository(file)),
-    })
+    }
 }
 
 fn called(program: &Program, file: FileId, call: &Call) -> Option<Construction> {
     let facts = program.facts(file);
-    let written = facts.head(call.callee).map(|id| &facts[id]);
-    let offset = written.map_or(call.span.start, |name| name.span.start);
+    let callee = match facts.head(call.callee).map(|id| &facts[id]) {
+        Some(Ref {
+            name,
+            kind: RefKind::Member(class),
+            ..
+        }) if name == implicit::CONSTRUCT => *class,
+        _ => call.callee,
+    };
+    // `super(...)` names no class: it goes on with a construction that began elsewhere.
+    let written = &facts[facts.head(callee)?];
+    let offset = call
+        .span
+        .covers(written.span)
+        .then_some(written.span.start)?;
     let is_static = program.language(file).typing() == Typing::Static;
-    let callee = program.eval(file, call.callee);
-    callee.values().iter().find_map(|value| match value {
-        // `super(...)` goes on with a construction that began elsewhere.
-        _ if matches!(facts[call.callee], Expr::Super(_)) => None,
-        Value::Type(decl) => of_class(program, *decl, offset),
-        Value::Instance(decl, _) if call.constructs => of_class(program, *decl, offset),
+    // A built-in that is given the type: `new(Store)`.
+    if let [only] = &call.args[..]
+        && is_static
+        && (written.name == "new" && written.kind == RefKind::Name)
+        && let [Value::Type(decl)] = program.eval(file, only.value).values()
+    {
+        return Some(of_class(program, *decl, offset));
+    }
+    let class =
+        |decl| (program.decl(decl).kind == Kind::Class).then(|| of_class(program, decl, offset));
+    (program.eval(file, callee).values().iter()).find_map(|value| match value {
+        Value::Type(decl) => class(*decl),
+        Value::Instance(decl, _) if call.constructs => class(*decl),
         Value::Function { decl, .. } if is_static => by_convention(program, *decl, offset),
         Value::Outside(_) | Value::Unknown => {
-            let name = &written?.name;
-            let is_class = call.constructs || (!is_static && name.starts_with(char::is_uppercase));
-            is_class.then(|| Construction {
+            let is_capital = written.name.starts_with(char::is_uppercase);
+            (call.constructs || (!is_static && is_capital)).then(|| Construction {
                 offset,
-                class: name.to_string(),
+                class: written.name.to_string(),
                 home: None,
             })
         }
@@ -109,13 +126,8 @@ fn by_convention(program: &Program, function: DeclRef, offset: u32) -> Option<Co
     if !words(&own.name).first()?.1.eq_ignore_ascii_case("new") {
         return None;
     }
-    let result = program.eval(function.file, own.value);
-    let first = match result.values() {
-        [Value::Tuple(parts)] => parts.first()?,
-        _ => &result,
-    };
     let mut classes = program.owner_types(function);
-    classes.extend(program.instance_decls(first));
+    classes.extend(made_by(program, &program.eval(function.file, own.value)));
     let class = classes
         .into_iter()
         .find(|class| program.sources.in_repository(class.file))?;
@@ -126,31 +138,55 @@ fn by_convention(program: &Program, function: DeclRef, offset: u32) -> Option<Co
     })
 }
 
-/// `Store{…}`. With a space before the brace it may be a function's result or a base class, and
-/// after `]` or `*` it is the type of a collection's elements.
+/// The repository's type in a result, which may be a pointer to it or come with an error.
+fn made_by(program: &Program, result: &Type) -> Option<DeclRef> {
+    result.values().iter().find_map(|value| match value {
+        Value::Instance(decl, _) if program.sources.in_repository(decl.file) => Some(*decl),
+        Value::Instance(decl, bindings) => {
+            made_by(program, program.type_args(*decl, bindings).first()?)
+        }
+        Value::Tuple(parts) => made_by(program, parts.first()?),
+        _ => None,
+    })
+}
+
+/// `Store { … }` where a value can stand, and not as a result type, a base class or a pattern.
 fn literal(program: &Program, reference: RefRef) -> Option<Construction> {
     let (own, file) = (program.reference(reference), program.file(reference.file));
-    let start = match own.kind {
-        RefKind::Member(of) => {
-            file.facts
-                .head(of)
-                .map_or(own, |id| &file.facts[id])
-                .span
-                .start
-        }
-        _ => own.span.start,
-    };
-    let (before, after) = (
-        file.text.get(..start as usize)?,
-        file.text.get(own.span.end as usize..)?,
-    );
-    let line = before.rsplit('\n').next().unwrap_or(before).trim_end();
-    let is_operand = line.is_empty()
-        || line.ends_with(['=', '&', '(', ',', '{', ':'])
-        || line.ends_with("return");
-    if !after.starts_with('{') || !is_operand {
+    let after = file.text.get(own.span.end as usize..)?;
+    let body = after.trim_start_matches(' ').strip_prefix('{')?;
+    let is_path = |letter| is_word_char(letter) || letter == '.';
+    let mut before = file
+        .text
+        .get(..own.span.start as usize)?
+        .trim_end_matches(is_path);
+    while let Some(rest) = before.strip_suffix("::") {
+        before = rest.trim_end_matches(is_path);
+    }
+    let openers = [
+        "\n", "=", "=>", "&", "(", "[", "{", ",", ":", ";", "|", "return",
+    ];
+    let before = before.trim_end_matches([' ', '\t']);
+    let bases = || file.facts.decls.iter().flat_map(|decl| &decl.bases);
+    if !openers.iter().any(|opener| before.ends_with(opener))
+        || is_pattern(body)
+        || bases().any(|&base| file.facts.head(base) == Some(reference.id))
+    {
         return None;
     }
     let mut decls = program.meaning(reference).decls.into_iter();
-    decls.find_map(|decl| of_class(program, decl, own.span.start))
+    let class = decls.find(|&decl| matches!(program.decl(decl).kind, Kind::Class | Kind::Shape))?;
+    Some(of_class(program, class, own.span.start))
+}
+
+/// Whether what follows the closing brace of `body` is matched against it.
+fn is_pattern(body: &str) -> bool {
+    let mut depth = 1;
+    let end = body.find(|letter| {
+        depth += i32::from(letter == '{') - i32::from(letter == '}');
+        depth == 0
+    });
+    let rest = end.map_or("", |end| body[end + 1..].trim_start_matches([' ', ')']));
+    let marks = ["= ", "=>", ": ", "| ", "if "];
+    marks.iter().any(|mark| rest.starts_with(mark))
 }

@@ -1,5 +1,7 @@
 //! Rules about which files may depend on which.
 
+use recut_index::facts::{RefId, RefKind};
+use recut_index::{RefRef, Typing};
 use recut_model::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,7 +111,9 @@ fn indirect_ways<'a>(
 
 fn forbidden_mentions(tree: &Tree, rule: &Rule, from: &Members) -> Vec<Finding> {
     // A package that isn't installed or declared can't be told from an alias, so it is unresolved.
-    let all = tree.graph.outside().iter().chain(tree.graph.unresolved());
+    let imports = tree.graph.outside().iter().chain(tree.graph.unresolved());
+    let paths = written_paths(tree, rule, from);
+    let all = imports.chain(&paths);
     let outside = all.filter_map(|import| {
         let upper = from.get(&*import.file)?;
         let package = rule.packages.iter().find(|name| is_part_of(import, name))?;
@@ -147,10 +151,43 @@ fn forbidden_mentions(tree: &Tree, rule: &Rule, from: &Members) -> Vec<Finding> 
     outside.chain(unresolved).collect()
 }
 
+/// Where a language has no import specifiers, the first use in each file of each package's path.
+fn written_paths(tree: &Tree, rule: &Rule, from: &Members) -> Vec<Mention> {
+    let (program, mut found) = (tree.program, Vec::new());
+    for &(path, file) in tree
+        .files
+        .iter()
+        .filter(|(path, _)| from.contains_key(path))
+    {
+        let facts = program.facts(file);
+        if !facts.imports.is_empty() || program.language(file).typing() != Typing::Static {
+            continue;
+        }
+        for package in &rule.packages {
+            let steps = package.split(['.', ':']).filter(|step| !step.is_empty());
+            let steps: Vec<_> = steps.rev().collect();
+            let spells = |&last: &RefId| {
+                let chain = std::iter::successors(Some(last), |&id| match facts[id].kind {
+                    RefKind::Member(of) => facts.head(of),
+                    _ => None,
+                });
+                let is_outside = |root| program.find(RefRef::new(file, root)).decls.is_empty();
+                let names = chain.clone().map(|id| facts[id].name.as_str());
+                names.eq(steps.iter().copied()) && chain.last().is_some_and(is_outside)
+            };
+            found.extend(facts.ref_ids().find(spells).map(|id| Mention {
+                file: path.into(),
+                line: program.file(file).line(facts[id].span.start),
+                specifier: package.clone(),
+            }));
+        }
+    }
+    found
+}
+
 fn is_part_of(import: &Mention, package: &str) -> bool {
-    let bare = |name: &'_ str| name.strip_prefix("node:").unwrap_or(name).to_owned();
-    let specifier = bare(&import.specifier);
-    let rest = specifier.strip_prefix(&bare(package));
+    let specifier = import.specifier.trim_start_matches("node:");
+    let rest = specifier.strip_prefix(package.trim_start_matches("node:"));
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':']))
 }
 

@@ -166,3 +166,29 @@ fn the_shortest_path_is_found() {
     assert_eq!(steps, ["a.py:2 runtime c.py", "c.py:1 runtime d.py"]);
     assert_eq!(path("d.py", "a.py"), None);
 }
+
+#[test]
+fn uses_without_an_import_statement_are_edges_that_load_nothing() {
+    let graph = graph(&[
+        (
+            "a/A.java",
+            "package a;\nimport b.B;\npublic class A { B b; }\n",
+        ),
+        ("b/B.java", "package b;\npublic class B { a.A a; }\n"),
+        ("lib.sh", "greet() { echo hi; }\n"),
+        ("main.sh", ". ./lib.sh\ngreet\n"),
+        ("main.tf", "output \"o\" { value = var.name }\n"),
+        ("query.sql", "SELECT id FROM task;\n"),
+        ("schema.sql", "CREATE TABLE task (id int);\n"),
+        ("variables.tf", "variable \"name\" {}\n"),
+    ]);
+    let expected = [
+        "a/A.java:2 reference b/B.java",
+        "b/B.java:2 reference a/A.java",
+        "main.sh:2 reference lib.sh",
+        "main.tf:1 reference variables.tf",
+        "query.sql:1 reference schema.sql",
+    ];
+    assert_eq!(Vec::from_iter(graph.edges().iter().map(spelled)), expected);
+    assert_eq!(graph.cycles(), []);
+}

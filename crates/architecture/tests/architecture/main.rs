@@ -1,4 +1,7 @@
 mod graph;
+mod rule_files;
+mod rules;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -26,4 +29,16 @@ fn compared(files: Files, changes: Files, moved: Files) -> recut_architecture::C
         let sources = overlaid(before.sources, changes);
         recut_architecture::compare(before, &Program::new(&sources, before.answers()), moved)
     })
+}
+
+/// Checks `files` against the `[architecture]` section `rules`.
+fn checked(rules: &str, files: Files) -> recut_architecture::Report {
+    let settings = format!("version = 1\n[architecture]\n{rules}");
+    let all = [files, &[("recut.toml", settings.as_str())]].concat();
+    with_program(&all, recut_architecture::check).unwrap()
+}
+
+fn found(report: &recut_architecture::Report) -> Vec<String> {
+    let findings = report.findings.iter();
+    (findings.map(|one| format!("{}:{} {}", one.file, one.line, one.message))).collect()
 }

@@ -1,6 +1,7 @@
 //! The command line and the MCP server, driven from outside the binary.
 #![cfg(feature = "write")]
 
+mod architecture;
 #[cfg(feature = "token-budgets")]
 mod budgets;
 mod cli;

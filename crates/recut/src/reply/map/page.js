@@ -111,6 +111,11 @@ function gatherBundles() {
   return [...bundles.values()].toSorted((a, b) => b.edges.length - a.edges.length);
 }
 
+/** @param {{ uses: number, used: number }} node @returns {number} */
+function height({ uses, used }) {
+  return used === 0 ? 1 + uses : uses / (uses + used);
+}
+
 /**
  * Orders entries so that most dependencies point down: the next row is always the one that the
  * rest use least, for what it uses of them. Entries with no arc come last.
@@ -135,8 +140,6 @@ function layered(entries, bundles) {
   }
   const loose = entries.filter(({ path }) => nodes.get(path)?.bundles.length === 0);
   loose.forEach(({ path }) => nodes.delete(path));
-  /** @param {{ uses: number, used: number }} node @returns {number} */
-  const height = ({ uses, used }) => (used === 0 ? 1 + uses : uses / (uses + used));
   const order = [];
   while (nodes.size > 0) {
     const top = [...nodes.values()].reduce((a, b) => (height(b) > height(a) ? b : a));
