@@ -261,6 +261,12 @@ pub trait Language: Sync {
         Vec::new()
     }
 
+    // Imports and moves.
+
+    fn linker(&self) -> Option<&'static dyn crate::linking::Linker> {
+        None
+    }
+
     // Deletion.
 
     /// Asked of every declaration in a tree, so it reads facts and doesn't parse.

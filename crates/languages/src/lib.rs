@@ -1,6 +1,7 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
 mod go;
+mod import_editor;
 mod java;
 mod overloads;
 pub mod paths;

@@ -34,3 +34,16 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
     }
     (!relative.starts_with('/')).then(|| parts.join("/"))
 }
+
+/// The way from a folder to a path, with `..` where it must go up. Empty if they are the same.
+pub fn relative(from: &str, to: &str) -> String {
+    let parts = |path| str::split(path, '/').filter(|part| !part.is_empty());
+    let shared = parts(from)
+        .zip(parts(to))
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = parts(from).skip(shared).map(|_| "..");
+    up.chain(parts(to).skip(shared))
+        .collect::<Vec<_>>()
+        .join("/")
+}

@@ -3,7 +3,9 @@
 mod changes;
 mod promise;
 mod rename;
+mod wiring;
 
 pub use changes::Changes;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
 pub use rename::{Rename, RenameRequest, rename};
+pub use wiring::Wiring;

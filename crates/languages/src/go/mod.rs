@@ -6,6 +6,7 @@ mod families;
 mod flows;
 mod identity;
 mod implementers;
+mod imports;
 mod keys;
 mod lower;
 mod members;
@@ -94,6 +95,10 @@ impl Language for Go {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         text::classify(program, target, hit)
+    }
+
+    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
+        Some(&imports::Imports)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

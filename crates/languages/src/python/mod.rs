@@ -6,6 +6,7 @@ mod deletion;
 mod escapes;
 mod evaluate;
 mod fixtures;
+mod imports;
 mod keywords;
 mod library;
 mod loops;
@@ -148,6 +149,10 @@ impl Language for Python {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         classify::classify(program, target, hit)
+    }
+
+    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
+        Some(&imports::Imports)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

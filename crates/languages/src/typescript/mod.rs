@@ -4,6 +4,7 @@ mod census;
 mod consequences;
 mod deletion;
 mod globals;
+mod imports;
 mod listed_files;
 mod lower;
 mod modules;
@@ -136,6 +137,10 @@ impl Language for TypeScript {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         census::classify(program, target, hit)
+    }
+
+    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
+        Some(&imports::Imports)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

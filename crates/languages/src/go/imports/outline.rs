@@ -1,0 +1,226 @@
+//! A file's imports and other top-level declarations.
+
+use recut_index::facts::RefKind;
+use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_index::{FileId, Program, RefRef, Value};
+use recut_model::Span;
+use tree_sitter::Node;
+
+use crate::go::packages;
+use crate::syntax::{self, field_children, named_children, span};
+
+pub fn of(program: &Program, file: FileId) -> Outline {
+    let text = &*program.file(file).text;
+    let mut outline = Outline {
+        loading: Loading::Acyclic,
+        ..Outline::default()
+    };
+    let Ok(tree) = syntax::parse(tree_sitter_go::LANGUAGE, &format!("{text}\n")) else {
+        return outline;
+    };
+    for node in named_children(tree.root_node()) {
+        match node.kind() {
+            "comment" => {}
+            "package_clause" => {
+                outline.header_end = program.file(file).with_comments(span(node)).end
+            }
+            "import_declaration" => {
+                let entries = specs(node)
+                    .into_iter()
+                    .filter_map(|spec| entry(program, file, node, spec));
+                outline.entries.extend(entries);
+            }
+            _ => {
+                items(node, text, &mut outline);
+                walk(node, text, &mut outline);
+            }
+        }
+    }
+    outline
+}
+
+fn specs(node: Node) -> Vec<Node> {
+    let inner =
+        named_children(node)
+            .into_iter()
+            .flat_map(|it| match it.kind().ends_with("_list") {
+                true => named_children(it),
+                false => vec![it],
+            });
+    inner.filter(|it| !it.is_extra()).collect()
+}
+
+fn entry(program: &Program, file: FileId, statement: Node, spec: Node) -> Option<Entry> {
+    let source = program.file(file);
+    let path = span(spec.child_by_field_name("path")?)
+        .of(&source.text)
+        .trim_matches(['"', '`']);
+    let written = spec
+        .child_by_field_name("name")
+        .map(|it| span(it).of(&source.text));
+    let (own, is_guessed) = match packages::resolve(program, file, path).values() {
+        [Value::Module(package)] => (packages::split(&package.key).1.to_owned(), false),
+        _ => {
+            let declared = source
+                .facts
+                .decls
+                .iter()
+                .find(|it| span(spec).covers(it.span));
+            (
+                declared.map_or(String::new(), |it| it.name.to_string()),
+                !packages::is_standard(path),
+            )
+        }
+    };
+    let is_unresolved = |id: recut_index::facts::RefId| {
+        source.facts[id].kind == RefKind::Name && !program.find(RefRef::new(file, id)).exists()
+    };
+    let (taken, local) = match written {
+        Some("_") => (Taken::Nothing, ""),
+        Some(".") => (Taken::Everything, ""),
+        _ => (Taken::Module, written.unwrap_or(&own)),
+    };
+    Some(Entry {
+        statement: span(statement),
+        span: span(spec),
+        link: Link {
+            specifier: path.into(),
+            taken,
+            local: local.into(),
+            // The name that the package goes by where none is written.
+            attributes: if written.is_none() { local } else { "" }.into(),
+            ..Link::default()
+        },
+        standing: Standing::Top,
+        is_pinned: path == "C"
+            || (written.is_none() && is_guessed && source.facts.ref_ids().any(is_unresolved)),
+    })
+}
+
+fn holds(node: Node, kind: &str) -> bool {
+    node.kind() == kind
+        || (node.kind() != "func_literal"
+            && named_children(node).into_iter().any(|it| holds(it, kind)))
+}
+
+fn items(node: Node, text: &str, outline: &mut Outline) {
+    let names_of = |node: Node| {
+        let names = field_children(node, "name")
+            .into_iter()
+            .filter(Node::is_named);
+        names.map(|it| span(it).of(text).into()).collect::<Vec<_>>()
+    };
+    let mut item = Item {
+        span: span(node),
+        ..Item::default()
+    };
+    match node.kind() {
+        "function_declaration" => {
+            item.names = names_of(node);
+            item.runs = item.names == ["init"];
+            item.obstacle = item
+                .runs
+                .then_some("`init` functions run in the order of their files");
+        }
+        "method_declaration" => {
+            let receiver = node
+                .child_by_field_name("receiver")
+                .map_or("", |it| span(it).of(text));
+            let named = receiver.split('[').next().unwrap_or_default();
+            let mut words = named.split(|c| !recut_index::is_word_char(c));
+            item.extends = words.rfind(|it| !it.is_empty()).map(Into::into);
+        }
+        kind => {
+            let specs = specs(node);
+            // Constants that count, or repeat the one above, only mean something together.
+            let counts = kind == "const_declaration"
+                && specs
+                    .iter()
+                    .any(|it| holds(*it, "iota") || it.child_by_field_name("value").is_none());
+            if specs.len() > 1 && !counts {
+                let opener = match kind {
+                    "const_declaration" => "const ",
+                    "var_declaration" => "var ",
+                    _ => "type ",
+                };
+                return outline.items.extend(specs.into_iter().map(|spec| Item {
+                    span: span(spec),
+                    names: names_of(spec),
+                    opener,
+                    runs: kind == "var_declaration" && holds(spec, "call_expression"),
+                    ..Item::default()
+                }));
+            }
+            item.names = specs
+                .into_iter()
+                .flat_map(names_of)
+                .filter(|it| it != "_")
+                .collect();
+            item.runs = kind == "var_declaration" && holds(node, "call_expression");
+        }
+    }
+    outline.items.push(item);
+}
+
+fn touch(mut at: Node, how: How, outline: &mut Outline) {
+    while let Some(inner) = at.child_by_field_name("operand") {
+        at = inner;
+    }
+    let root = if at.kind() == "identifier" {
+        span(at)
+    } else {
+        Span::at(span(at).start)
+    };
+    outline.touches.push(Touch { root, how });
+}
+
+fn walk(node: Node, text: &str, outline: &mut Outline) {
+    let field = |name| node.child_by_field_name(name);
+    let mut assigned = |target: Node| {
+        let how = match (target.kind(), target.child_by_field_name("field")) {
+            ("identifier", _) if span(target).of(text) == "_" => return,
+            ("identifier", _) => How::Rebinds,
+            (_, Some(field)) => How::Sets(span(field)),
+            _ => How::Changes,
+        };
+        touch(target, how, outline);
+    };
+    match node.kind() {
+        "assignment_statement" => field("left")
+            .into_iter()
+            .flat_map(named_children)
+            .for_each(assigned),
+        "inc_statement" | "dec_statement" | "send_statement" => {
+            node.named_child(0).into_iter().for_each(&mut assigned)
+        }
+        "expression_statement" | "go_statement" => {
+            if let Some(callee) = node
+                .named_child(0)
+                .and_then(|it| it.child_by_field_name("function"))
+            {
+                let how = if callee.kind() == "identifier" {
+                    How::Calls
+                } else {
+                    How::Changes
+                };
+                if span(callee).of(text) != "panic" {
+                    touch(callee, how, outline);
+                }
+            }
+        }
+        "function_declaration" if field("name").is_some_and(|it| span(it).of(text) == "init") => {}
+        "func_literal"
+            if node
+                .parent()
+                .is_some_and(|it| it.kind() == "call_expression") => {}
+        "function_declaration"
+        | "method_declaration"
+        | "func_literal"
+        | "type_declaration"
+        | "const_declaration" => outline.deferred.push(span(node)),
+        _ => {}
+    }
+    named_children(node)
+        .into_iter()
+        .for_each(|it| walk(it, text, outline));
+}

@@ -1,0 +1,116 @@
+//! Writes imports as gofmt would leave them.
+
+use recut_index::Program;
+use recut_index::linking::{Home, Link, Relisting, Rewrite, Taken};
+use recut_model::Span;
+
+use crate::go::packages::is_standard;
+use crate::import_editor::{self, Editor};
+
+fn spec(link: &Link) -> String {
+    let name = match link.taken {
+        Taken::Nothing => "_ ".to_owned(),
+        Taken::Everything => ". ".to_owned(),
+        _ if link.local == link.attributes => String::new(),
+        _ => format!("{} ", link.local),
+    };
+    format!("{name}\"{}\"", link.specifier)
+}
+
+fn declaration(mut links: Vec<(&Link, bool)>) -> String {
+    links.sort_by_key(|(link, is_standard)| (!is_standard, &link.specifier));
+    let lines = |group: &[(&Link, bool)]| {
+        group
+            .iter()
+            .map(|it| format!("\t{}\n", spec(it.0)))
+            .collect::<String>()
+    };
+    match links[..] {
+        [] => String::new(),
+        [(only, _)] => format!("import {}", spec(only)),
+        _ => format!(
+            "import (\n{})",
+            links
+                .chunk_by(|a, b| a.1 == b.1)
+                .map(lines)
+                .collect::<Vec<_>>()
+                .join("\n")
+        ),
+    }
+}
+
+pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+    let module = super::module_of(program, &home.path).map_or("", |(_, name)| name);
+    let is_standard = |link: &Link| {
+        is_standard(&link.specifier) && (module.is_empty() || !link.specifier.starts_with(module))
+    };
+    let mut added: Vec<_> = relisting
+        .added
+        .iter()
+        .map(|it| (&it.link, is_standard(&it.link)))
+        .collect();
+    added.sort_by_key(|(link, _)| &link.specifier);
+    let Some(file) = home.file else {
+        return import_editor::fresh(declaration(added));
+    };
+    let (source, outline) = (program.file(file), program.outline(file));
+    let mut editor = Editor::new(source);
+    for (statement, indexes) in import_editor::statements(&outline).into_iter().rev() {
+        let link_of = |index: usize| match relisting.removed.get(&index) {
+            None => Some(outline.entries[index].link.clone()),
+            Some(must_load) => must_load.then(|| Link {
+                specifier: outline.entries[index].link.specifier.clone(),
+                ..Link::default()
+            }),
+        };
+        let kept: Vec<_> = indexes
+            .iter()
+            .filter_map(|&it| Some((outline.entries[it].span, link_of(it)?)))
+            .collect();
+        let is_changed = indexes.iter().any(|it| relisting.removed.contains_key(it));
+        if kept.iter().any(|(_, link)| link.specifier == "C") || (added.is_empty() && !is_changed) {
+            continue;
+        }
+        let added = std::mem::take(&mut added);
+        if kept.is_empty() || !statement.of(&source.text).contains('\n') {
+            let all = kept
+                .iter()
+                .map(|(_, link)| (link, is_standard(link)))
+                .chain(added);
+            match declaration(all.collect()) {
+                none if none.is_empty() => editor.delete(statement),
+                text => editor.replace(statement, text),
+            }
+            continue;
+        }
+        for index in indexes
+            .into_iter()
+            .filter(|it| relisting.removed.contains_key(it))
+        {
+            let span = outline.entries[index].span;
+            match link_of(index) {
+                Some(blank) => editor.replace(span, spec(&blank)),
+                None => editor.delete(span),
+            }
+        }
+        for (link, is_own_standard) in added {
+            let alike: Vec<&(Span, Link)> = kept
+                .iter()
+                .filter(|it| is_standard(&it.1) == is_own_standard)
+                .collect();
+            match (
+                alike.iter().rfind(|it| it.1.specifier <= link.specifier),
+                alike.first(),
+            ) {
+                (Some(earlier), _) => editor.below(earlier.0, spec(link)),
+                (None, Some(first)) => editor.above(first.0, spec(link)),
+                (None, None) if is_own_standard => editor.above_apart(kept[0].0, spec(link)),
+                (None, None) => editor.below_apart(kept[kept.len() - 1].0, spec(link)),
+            }
+        }
+    }
+    if !added.is_empty() {
+        editor.open(outline.header_end, &declaration(added), "\n\n");
+    }
+    editor.finish()
+}

@@ -1,0 +1,263 @@
+//! Imports, relative and absolute.
+
+mod outline;
+mod specifiers;
+mod write;
+
+use recut_index::facts::RefKind;
+use recut_index::linking::*;
+use recut_index::{Code, FileId, OutsideKind, Program, Value};
+use recut_model::{Refusal, Span};
+
+use super::notes::{ANNOTATION, FIXTURE};
+use super::{Python, is_among, library, modules};
+use crate::import_editor::blocked;
+use crate::{paths, syntax};
+
+pub struct Imports;
+
+static CONVENTIONS: Conventions = Conventions {
+    separator: ".",
+    gap: "\n\n\n",
+    shares_imports: true,
+    has_bare_imports: false,
+    has_type_imports: false,
+    constructors: &["__init__", "__new__", "__post_init__"],
+    subclass_hooks: &["__init_subclass__"],
+    acting: "atexit basicConfig connect exec input open print random receiver register setattr \
+        signal socket subprocess system urlopen",
+};
+
+/// Standard modules that are imported for what loading them does.
+const ACTING_MODULES: &str = "antigravity readline rlcompleter site sitecustomize this";
+
+/// The whole name of the module that a link loads.
+fn module_name(link: &Link) -> String {
+    match &link.taken {
+        Taken::Submodule(name) => specifiers::child(&link.specifier, name),
+        _ => link.specifier.to_string(),
+    }
+}
+
+/// Refuses a path that no import could name, or that would hide a standard module.
+fn require_importable(program: &Program, file: FileId, path: &str) -> Result<(), Refusal> {
+    use recut_index::Language;
+    let dotted = specifiers::absolute(program, program.path(file), modules::stem(path), None);
+    let is_name = |part: &str| syntax::is_identifier(part, &[]) && !is_among(super::KEYWORDS, part);
+    let reason = match dotted.split('.').find(|it| !is_name(it)) {
+        Some(part) if Python.claims(path) => format!("no import can name `{part}`"),
+        None if library::is_standard(&dotted)
+            && specifiers::key(program, file, dotted.split('.').next().unwrap_or_default())
+                .is_none() =>
+        {
+            format!("{path} would hide the standard module `{dotted}`")
+        }
+        _ => return Ok(()),
+    };
+    Err(blocked(
+        program,
+        file,
+        0,
+        reason,
+        "Choose another name for the file.",
+    ))
+}
+
+/// An `__init__.py` for each new folder between a package and `path`.
+fn missing_packages(program: &Program, path: &str) -> Vec<(String, Code)> {
+    let is_new = |folder: &&str| program.sources.under(folder).next().is_none();
+    let old = paths::ancestors(path).find(|it| !is_new(it));
+    let new = paths::ancestors(path)
+        .take_while(is_new)
+        .filter(|_| old.is_some_and(|it| specifiers::is_package(program, it)));
+    new.map(|folder| (format!("{folder}/__init__.py"), Code::default()))
+        .filter(|(it, _)| it != path)
+        .collect()
+}
+
+/// The span of the dots and the name after `from`.
+fn from_span(text: &str, statement: Span, specifier: &str) -> Option<Span> {
+    let at = statement.of(text).get(4..)?.find(specifier)? as u32 + statement.start + 4;
+    Some(Span::new(at, at + specifier.len() as u32))
+}
+
+impl Linker for Imports {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
+    fn outline(&self, program: &Program, file: FileId) -> Outline {
+        outline::of(program, file)
+    }
+
+    fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
+        match modules::resolve(program, file, &module_name(link)).values() {
+            [Value::Module(module)] => {
+                Target::Files(module.scopes.iter().map(|it| it.file).collect())
+            }
+            _ if is_among(ACTING_MODULES, &link.specifier) => Target::Acting,
+            [Value::Outside(it)] if it.kind == OutsideKind::StandardModule => Target::Inert,
+            // A library's submodule is seldom imported whole but for its effects.
+            [Value::Outside(_)] if link.local.contains('.') => Target::Unknown,
+            [Value::Outside(_)] => Target::Library,
+            _ => Target::Unknown,
+        }
+    }
+
+    fn passes(&self, program: &Program, file: FileId, link: &Link) -> Vec<FileId> {
+        let Some(key) = specifiers::key(program, file, &module_name(link)) else {
+            return Vec::new();
+        };
+        let around =
+            paths::ancestors(&key).filter(|it| !specifiers::is_under(program.path(file), it));
+        let mut all: Vec<_> = around
+            .filter_map(|it| program.sources.find(&format!("{it}/__init__.py")))
+            .collect();
+        all.reverse();
+        all
+    }
+
+    fn implies(&self, program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
+        let mut refs = program.facts(file).refs.iter();
+        entry.link.specifier == "__future__"
+            && (entry.link.local != "annotations"
+                || refs.any(|it| it.space == ANNOTATION && span.covers(it.span)))
+    }
+
+    fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal> {
+        let Access {
+            decl, home, user, ..
+        } = *access;
+        let own = program.decl(decl);
+        if home.file.is_some() {
+            require_importable(program, user.like, &home.path)?;
+        }
+        if home
+            .file
+            .is_some_and(|it| program.outline(it).as_program.is_some())
+            && user.like == decl.file
+            && home.file == Some(decl.file)
+        {
+            let reason = format!(
+                "{} is run as a program, and importing `{}` from it would run it a second time",
+                home.path, own.name
+            );
+            return Err(blocked(
+                program,
+                decl.file,
+                own.span.start,
+                reason,
+                "Move that first.",
+            ));
+        }
+        let was = user.file.zip(access.was.map(|it| it.specifier.as_str()));
+        Ok(Some(Link {
+            specifier: specifiers::for_home(program, user, modules::stem(&home.path), was).into(),
+            taken: Taken::Name(own.name.clone()),
+            local: own.name.clone(),
+            is_type: access.is_type,
+            ..Link::default()
+        }))
+    }
+
+    fn rebase(
+        &self,
+        program: &Program,
+        file: FileId,
+        link: &Link,
+        to: &Home,
+    ) -> Result<Link, Refusal> {
+        let mut link = link.clone();
+        if link.specifier.starts_with('.')
+            && paths::folder(program.path(file)) != paths::folder(&to.path)
+        {
+            let Some(key) = specifiers::key(program, file, &link.specifier) else {
+                let reason = format!("recut can't find the module `{}`", link.specifier);
+                return Err(blocked(
+                    program,
+                    file,
+                    0,
+                    reason,
+                    "Choose a file in the same folder.",
+                ));
+            };
+            let relative = specifiers::relative(program, &to.path, &key);
+            link.specifier = relative
+                .unwrap_or_else(|| specifiers::absolute(program, &to.path, &key, None))
+                .into();
+        }
+        Ok(link)
+    }
+
+    fn relocate(
+        &self,
+        program: &Program,
+        file: FileId,
+        span: Span,
+        to: &Home,
+    ) -> Result<Edits, Refusal> {
+        let (source, outline) = (program.file(file), program.outline(file));
+        let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
+        let is_placed = |name: &str| {
+            is_among("__file__ __name__ __spec__ __doc__ globals", name)
+                || (!is_beside && name == "__package__")
+        };
+        let mut refs = source.facts.refs.iter();
+        if let Some(it) =
+            refs.find(|it| span.covers(it.span) && it.kind == RefKind::Name && is_placed(&it.name))
+        {
+            let reason = format!("`{}` depends on the module that the code is in", it.name);
+            return Err(blocked(
+                program,
+                file,
+                it.span.start,
+                reason,
+                "Pass that value in, then try again.",
+            ));
+        }
+        let mut edits = Edits::new();
+        for entry in outline.entries.iter().filter(|it| span.covers(it.span)) {
+            let new = self.rebase(program, file, &entry.link, to)?.specifier;
+            let at = from_span(&source.text, entry.statement, &entry.link.specifier)
+                .filter(|_| new != entry.link.specifier);
+            edits.extend(at.map(|at| (at, new.as_str().into())));
+        }
+        edits.dedup();
+        Ok(edits)
+    }
+
+    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+        write::rewrite(program, home, relisting)
+    }
+
+    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+        let (file, from) = (home.like, program.path(home.like));
+        if paths::extension(from) != paths::extension(&home.path)
+            || program.sources.find(&format!("{from}i")).is_some()
+        {
+            let reason = "a module and its stub would no longer agree";
+            return Err(blocked(
+                program,
+                file,
+                0,
+                reason,
+                "Make the move by hand, in both.",
+            ));
+        }
+        require_importable(program, file, &home.path)?;
+        Ok(Relinking {
+            created: missing_packages(program, &home.path),
+            ..Relinking::default()
+        })
+    }
+
+    fn is_found_by_place(&self, program: &Program, decl: recut_index::DeclRef, to: &Home) -> bool {
+        let (own, from) = (program.decl(decl), program.path(decl.file));
+        let is_hook = own.name.starts_with("pytest")
+            || own.name.starts_with("setup_")
+            || own.name.starts_with("teardown_");
+        let is_test = own.name.to_lowercase().starts_with("test")
+            && !paths::file_name(&to.path).starts_with("test");
+        super::notes::is_test_file(from) && (own.is(FIXTURE) || is_hook || is_test)
+    }
+}

@@ -1,0 +1,379 @@
+//! A module's imports and other top-level statements.
+
+use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_index::{FileId, Program, Query, Value};
+use recut_model::Span;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{self as ast, Expr, Stmt};
+use ruff_text_size::Ranged;
+
+use crate::import_editor::opening_comments_end;
+use crate::paths;
+use crate::python::modules;
+use crate::python::notes::{FIXTURE, Notes, is_test_file};
+
+fn span(node: &impl Ranged) -> Span {
+    Span::new(node.start().to_u32(), node.end().to_u32())
+}
+
+pub fn of(program: &Program, file: FileId) -> Outline {
+    let (source, name) = (program.file(file), paths::file_name(program.path(file)));
+    let Ok(parsed) = ruff_python_parser::parse_module(&source.text) else {
+        return Outline::default();
+    };
+    let text = &*source.text;
+    let mut reader = Reader {
+        program,
+        file,
+        text,
+        outline: Outline::default(),
+        standing: Standing::Top,
+        is_type: false,
+        runs: false,
+        is_deferring: false,
+        keeps_all: name.starts_with("__init__.") || name == "conftest.py",
+        defers_annotations: text.contains("from __future__ import annotations")
+            || name.ends_with(".pyi"),
+        reads_annotations: [
+            "get_type_hints",
+            "BaseModel",
+            "singledispatch",
+            "fastapi",
+            "typer",
+        ]
+        .iter()
+        .any(|it| text.contains(it)),
+    };
+    let suite = &parsed.suite()[..];
+    let has_docstring =
+        matches!(suite.first(), Some(Stmt::Expr(it)) if it.value.is_string_literal_expr());
+    let (docstring, body) = suite.split_at(usize::from(has_docstring));
+    body.iter().for_each(|it| reader.top_level(it));
+    let mut outline = reader.outline;
+    let first = body.first().map_or(text.len() as u32, |it| span(it).start);
+    outline.header_end = docstring
+        .first()
+        .map_or_else(|| opening_comments_end(source, first), |it| span(it).end);
+    for &id in Notes::of(program, file).all.iter().flat_map(|it| &it.names) {
+        let own = &source.facts[id];
+        let quoted = Span::new(own.span.start.saturating_sub(1), own.span.end + 1);
+        let statement = outline.item_at(own.span).map(|it| it.span);
+        let is_alone =
+            quoted.of(text).starts_with(['"', '\'']) && quoted.of(text).ends_with(['"', '\'']);
+        outline
+            .entries
+            .extend(statement.filter(|_| is_alone).map(|statement| Entry {
+                statement,
+                span: quoted,
+                link: Link {
+                    taken: Taken::Name(own.name.clone()),
+                    local: own.name.clone(),
+                    exports: true,
+                    ..Link::default()
+                },
+                standing: Standing::Conditional,
+                is_pinned: true,
+            }));
+    }
+    outline.entries.sort_by_key(|it| it.span);
+    outline.loading = Loading::Copying;
+    outline.is_entry = name.starts_with("__init__.");
+    outline
+}
+
+struct Reader<'a> {
+    program: &'a Program<'a>,
+    file: FileId,
+    text: &'a str,
+    outline: Outline,
+    standing: Standing,
+    /// Under `if TYPE_CHECKING:`.
+    is_type: bool,
+    runs: bool,
+    is_deferring: bool,
+    /// The file's imports are there for others.
+    keeps_all: bool,
+    defers_annotations: bool,
+    /// A library evaluates the file's annotations at run time.
+    reads_annotations: bool,
+}
+
+fn is_import(statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Import(_) | Stmt::ImportFrom(_))
+}
+
+fn names_in(target: &Expr, item: &mut Item) {
+    match target {
+        Expr::Name(name) => item.names.push(name.id.as_str().into()),
+        Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::List(ast::ExprList { elts, .. }) => {
+            elts.iter().for_each(|it| names_in(it, item));
+        }
+        _ => {}
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn top_level(&mut self, statement: &Stmt) {
+        let mut item = Item {
+            span: span(statement),
+            ..Item::default()
+        };
+        (self.runs, self.standing) = (false, Standing::Top);
+        match statement {
+            _ if is_import(statement) => return self.visit_stmt(statement),
+            Stmt::If(it) if self.is_for_checkers(it) && it.elif_else_clauses.is_empty() => {
+                self.visit_stmt(statement);
+                if it.body.iter().all(is_import) {
+                    return;
+                }
+                return self.outline.items.push(item);
+            }
+            Stmt::If(it)
+                if span(&*it.test).of(self.text).replace('\'', "\"")
+                    == "__name__ == \"__main__\"" =>
+            {
+                let source = self.program.file(self.file);
+                self.outline.trailer = Some(source.with_comments(item.span).start);
+                self.standing = Standing::Conditional;
+                // It runs only when the file is the program, which nothing then imports.
+                self.visit_stmt(statement);
+                item.runs = true;
+                self.outline.as_program = Some(item.span);
+                return self.outline.items.push(item);
+            }
+            Stmt::FunctionDef(ast::StmtFunctionDef { name, .. })
+            | Stmt::ClassDef(ast::StmtClassDef { name, .. }) => {
+                item.names.push(name.as_str().into());
+            }
+            Stmt::Assign(it) => it.targets.iter().for_each(|it| names_in(it, &mut item)),
+            Stmt::AnnAssign(it) => names_in(&it.target, &mut item),
+            Stmt::TypeAlias(it) => names_in(&it.name, &mut item),
+            _ => {}
+        }
+        if item
+            .names
+            .iter()
+            .any(|it| crate::python::notes::is_dunder(it))
+        {
+            item.obstacle = Some("Python looks it up in its own module");
+        }
+        self.standing = Standing::Conditional;
+        self.visit_stmt(statement);
+        item.runs = self.runs;
+        self.outline.items.push(item);
+    }
+
+    fn is_for_checkers(&self, it: &ast::StmtIf) -> bool {
+        let test = span(&*it.test).of(self.text);
+        test.rsplit('.').next() == Some("TYPE_CHECKING") && !test.contains(' ')
+    }
+
+    fn entry(&mut self, statement: Span, alias: &ast::Alias, specifier: &str, taken: Taken) {
+        let local = alias.asname.as_ref().unwrap_or(&alias.name).as_str();
+        let source = self.program.file(self.file);
+        let line = |offset| {
+            source
+                .lines()
+                .line_span(self.text, source.line(offset))
+                .unwrap_or_default()
+                .of(self.text)
+        };
+        let is_excused = |line: &str| {
+            let after = line.split_once("noqa").map(|(_, rest)| rest);
+            after.is_some_and(|rest| !rest.starts_with(':') || rest.contains("F401"))
+                || line.contains("unused-import")
+        };
+        let is_pinned = self.keeps_all
+            || specifier == "__future__"
+            || alias
+                .asname
+                .as_ref()
+                .is_some_and(|it| it.id == alias.name.id)
+            || [statement.start, span(alias).start]
+                .into_iter()
+                .any(|at| is_excused(line(at)))
+            || line(statement.start)
+                .split('#')
+                .next()
+                .is_some_and(|code| code.contains(';'))
+            || self.is_fixture(specifier, &taken);
+        self.outline.entries.push(Entry {
+            statement,
+            span: span(alias),
+            link: Link {
+                specifier: specifier.into(),
+                local: if local == "*" { "" } else { local }.into(),
+                taken,
+                is_type: self.is_type,
+                ..Link::default()
+            },
+            standing: self.standing,
+            is_pinned,
+        });
+    }
+
+    /// pytest finds fixtures and tests among a test module's names.
+    fn is_fixture(&self, specifier: &str, taken: &Taken) -> bool {
+        let (Taken::Name(name), true) = (taken, is_test_file(self.program.path(self.file))) else {
+            return false;
+        };
+        let module = modules::resolve(self.program, self.file, specifier);
+        let meaning = self.program.follow(
+            &self
+                .program
+                .member(&module, Query::implied(name, self.file)),
+        );
+        meaning
+            .decls
+            .iter()
+            .any(|&it| self.program.decl(it).is(FIXTURE) || name.to_lowercase().starts_with("test"))
+    }
+
+    fn taken(&self, specifier: &str, name: &str) -> Taken {
+        let module = modules::resolve(self.program, self.file, specifier);
+        let is_submodule = |value: &Value| {
+            let Value::Module(package) = value else {
+                return false;
+            };
+            let query = Query::implied(name, self.file);
+            let is_import = |(decl, _): &(_, _)| {
+                let (own, facts) = (self.program.decl(*decl), self.program.facts(decl.file));
+                let origin = facts.head(own.value).map(|it| facts[it].kind);
+                matches!(origin, Some(recut_index::facts::RefKind::Member(of))
+                    if matches!(self.program.eval(decl.file, of).values(), [Value::Module(it)] if it.key == package.key))
+            };
+            modules::submodule(self.program, package, name).is_some()
+                && self
+                    .program
+                    .common_member(value, query)
+                    .decls
+                    .iter()
+                    .all(is_import)
+        };
+        match name {
+            "*" => Taken::Everything,
+            _ if module.values().iter().any(is_submodule) => Taken::Submodule(name.into()),
+            _ => Taken::Name(name.into()),
+        }
+    }
+
+    fn touch(&mut self, mut at: &Expr, how: How) {
+        while let Expr::Attribute(ast::ExprAttribute { value, .. })
+        | Expr::Subscript(ast::ExprSubscript { value, .. }) = at
+        {
+            at = value;
+        }
+        let root = match at {
+            Expr::Name(name) if name.id == "__all__" => return,
+            Expr::Name(_) => span(at),
+            _ => Span::at(span(at).start),
+        };
+        self.outline.touches.push(Touch { root, how });
+    }
+
+    fn deferring(&mut self, body: Span, visit: impl FnOnce(&mut Self)) {
+        self.outline.deferred.push(body);
+        let was = (
+            std::mem::replace(&mut self.standing, Standing::Inner),
+            std::mem::replace(&mut self.is_deferring, true),
+        );
+        visit(self);
+        (self.standing, self.is_deferring) = was;
+    }
+
+    fn function(&mut self, it: &ast::StmtFunctionDef) {
+        it.decorator_list
+            .iter()
+            .for_each(|it| self.visit_decorator(it));
+        self.visit_parameters(&it.parameters);
+        it.returns.iter().for_each(|it| self.visit_annotation(it));
+        let start = it.body.first().map_or(span(it).end, |it| span(it).start);
+        self.deferring(Span::new(start, span(it).end), |reader| {
+            reader.visit_body(&it.body)
+        });
+    }
+}
+
+impl Visitor<'_> for Reader<'_> {
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        match statement {
+            Stmt::Import(it) => it
+                .names
+                .iter()
+                .for_each(|one| self.entry(span(it), one, &one.name, Taken::Module)),
+            Stmt::ImportFrom(it) => {
+                let specifier =
+                    ".".repeat(it.level as usize) + it.module.as_ref().map_or("", |it| it.as_str());
+                for one in &it.names {
+                    self.entry(span(it), one, &specifier, self.taken(&specifier, &one.name));
+                }
+            }
+            Stmt::FunctionDef(it) => self.function(it),
+            Stmt::If(it) if self.is_for_checkers(it) => {
+                self.outline.deferred.extend(it.body.iter().map(span));
+                let was = std::mem::replace(&mut self.is_type, true);
+                self.visit_body(&it.body);
+                self.is_type = was;
+                it.elif_else_clauses
+                    .iter()
+                    .for_each(|it| self.visit_elif_else_clause(it));
+            }
+            _ => {
+                match statement {
+                    Stmt::ClassDef(it) => self.runs |= it.arguments.is_some() && !self.is_deferring,
+                    Stmt::Expr(ast::StmtExpr { value, .. }) => match value.as_call_expr() {
+                        Some(call) if span(&*call.func).of(self.text) == "setattr" => {
+                            call.arguments
+                                .args
+                                .first()
+                                .into_iter()
+                                .for_each(|it| self.touch(it, How::Changes));
+                        }
+                        Some(call) if call.func.is_name_expr() => {
+                            self.touch(&call.func, How::Calls)
+                        }
+                        Some(call) if !span(&*call.func).of(self.text).starts_with("super(") => {
+                            self.touch(&call.func, How::Changes)
+                        }
+                        _ => {}
+                    },
+                    _ => {}
+                }
+                visitor::walk_stmt(self, statement);
+            }
+        }
+    }
+
+    fn visit_decorator(&mut self, decorator: &ast::Decorator) {
+        self.runs |= !self.is_deferring;
+        visitor::walk_decorator(self, decorator);
+    }
+
+    fn visit_annotation(&mut self, annotation: &Expr) {
+        let is_late = self.defers_annotations || annotation.is_string_literal_expr();
+        match (is_late, self.reads_annotations) {
+            (true, false) => self.outline.erased.push(span(annotation)),
+            (true, true) => self.outline.deferred.push(span(annotation)),
+            (false, _) => visitor::walk_annotation(self, annotation),
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Lambda(it) => {
+                return self.deferring(span(&*it.body), |reader| visitor::walk_expr(reader, expr));
+            }
+            Expr::Call(_) => self.runs |= !self.is_deferring,
+            Expr::Name(it) if !it.ctx.is_load() => self.touch(expr, How::Rebinds),
+            Expr::Attribute(it) if !it.ctx.is_load() => {
+                self.touch(&it.value, How::Sets(span(&it.attr)))
+            }
+            Expr::Subscript(it) if !it.ctx.is_load() => self.touch(&it.value, How::Changes),
+            Expr::StringLiteral(_) if !self.reads_annotations => {
+                self.outline.erased.push(span(expr))
+            }
+            _ => {}
+        }
+        visitor::walk_expr(self, expr);
+    }
+}

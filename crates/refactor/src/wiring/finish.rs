@@ -1,0 +1,322 @@
+//! Decides which imports go, and writes the edits.
+
+use recut_index::linking::{
+    Entry, Home, Linker, Loading, Relisting, Rewrite, Standing, Taken, Target,
+};
+use recut_index::{Code, FileId, Source, code, word_offsets};
+use recut_model::Span;
+
+use super::{Wired, Wiring, loads, uses};
+use crate::Changes;
+
+impl Wiring<'_> {
+    /// Writes the imports and exports, and removes the imports whose last use `changes` removes.
+    /// Call it once, after the other edits.
+    pub fn finish(&mut self, changes: &mut Changes) {
+        for file in changes.edited_files() {
+            self.of_file(file);
+        }
+        let orphans = self
+            .files
+            .values()
+            .flat_map(|wired| self.orphans(wired, changes));
+        for (file, entry) in orphans.collect::<Vec<_>>() {
+            self.drop_unused(file, entry);
+        }
+        for wired in self.files.values() {
+            if let Some(linker) = self
+                .program
+                .linker(wired.home.file.unwrap_or(wired.home.like))
+            {
+                let relisting = self.relisting(wired, linker);
+                let rewrite = match relisting.added.is_empty() && relisting.removed.is_empty() {
+                    true => Rewrite::default(),
+                    false => linker.rewrite(self.program, &wired.home, &relisting),
+                };
+                self.write(wired, rewrite, linker.conventions().gap, changes);
+            }
+        }
+        for (file, span, code) in self.exposed.drain(..) {
+            changes.replace(file, span, code);
+        }
+        self.files.clear();
+    }
+
+    /// The entries that had uses, and have none left.
+    fn orphans(&self, wired: &Wired, changes: &Changes) -> Vec<(FileId, usize)> {
+        let Some(file) = wired.home.file else {
+            return Vec::new();
+        };
+        let (program, outline) = (self.program, self.program.outline(file));
+        let edits = changes.edits(file);
+        let dead = wired.dead.iter().map(|&index| outline.entries[index].span);
+        let replaced = edits
+            .iter()
+            .map(|(span, _)| *span)
+            .filter(|span| !span.is_empty());
+        let gone: Vec<_> = replaced
+            .chain(wired.deleted.iter().copied())
+            .chain(dead)
+            .collect();
+        let (mut copied, mut written) = (Vec::new(), String::new());
+        for (text, sources) in edits.iter().map(|(_, code)| code.render("\n")) {
+            let mut done = 0;
+            for (span, source) in sources {
+                if let Source::Copied(from, start) = source {
+                    copied.extend((from == file).then(|| Span::new(start, start + span.len())));
+                    written.extend([&text[done..span.start as usize], " "]);
+                    done = span.end as usize;
+                }
+            }
+            written.extend([&text[done..], " "]);
+        }
+        let survives = |at: &Span| {
+            !gone.iter().any(|it| it.covers(*at)) || copied.iter().any(|it| it.covers(*at))
+        };
+        let is_orphan = |(index, entry): &(usize, &Entry)| {
+            let is_written =
+                word_offsets(&written, entry.link.bound()).any(|at| !written[..at].ends_with('.'));
+            if !is_removable(entry)
+                || wired.needed.contains(index)
+                || gone.iter().any(|it| it.covers(entry.span))
+                || is_written
+            {
+                return false;
+            }
+            let places = uses::places(program, file, entry);
+            !places.is_empty() && !places.iter().any(survives) && !self.stays_shared(file, entry)
+        };
+        let orphans = outline
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|_| !gone.is_empty())
+            .filter(is_orphan);
+        orphans.map(|(index, _)| (file, index)).collect()
+    }
+
+    fn stays_shared(&self, file: FileId, entry: &Entry) -> bool {
+        entry.standing != Standing::Inner && uses::is_shared(self.program, file, entry)
+    }
+
+    fn relisting(&self, wired: &Wired, linker: &dyn Linker) -> Relisting {
+        let mut relisting = Relisting::default();
+        for (addition, paths) in &wired.added {
+            let mut addition = addition.clone();
+            addition.goes_last = self.program.outline(wired.home.like).loading != Loading::Never
+                && !loads::acting(self.program, &self.existing(paths), wired.home.file).is_empty();
+            relisting.added.push(addition);
+        }
+        let Some(file) = wired.home.file else {
+            // A new file loads what it needs in the order in which its code did.
+            let model = self.program.outline(wired.home.like);
+            let rank = |local: &str| model.entries.iter().position(|it| it.link.local == local);
+            relisting
+                .added
+                .sort_by_key(|it| rank(&it.link.local).unwrap_or(usize::MAX));
+            return relisting;
+        };
+        let mut dropped = Vec::new();
+        for &index in wired
+            .dead
+            .union(&wired.unused)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            dropped.push(index);
+            let must_load = self.must_load(wired, file, linker, &dropped);
+            if must_load {
+                dropped.pop();
+            }
+            if !must_load || wired.dead.contains(&index) || linker.conventions().has_bare_imports {
+                relisting.removed.insert(index, must_load);
+            }
+        }
+        relisting
+    }
+
+    /// The files at these paths, with a new file standing for those that it loads.
+    fn existing(&self, paths: &[String]) -> Vec<FileId> {
+        let find = |path: &String| self.program.sources.find(path);
+        let through_new = |path: &String| {
+            let added = self.files.get(path).into_iter().flat_map(|it| &it.added);
+            let loaded = added
+                .filter(|(it, _)| !it.link.is_type)
+                .flat_map(|(_, paths)| paths);
+            loaded
+                .filter_map(find)
+                .chain(find(path))
+                .collect::<Vec<_>>()
+        };
+        paths.iter().flat_map(through_new).collect()
+    }
+
+    /// Whether the effects of loading the file change if it stops loading the last of `dropped`.
+    fn must_load(
+        &self,
+        wired: &Wired,
+        file: FileId,
+        linker: &dyn Linker,
+        dropped: &[usize],
+    ) -> bool {
+        let (program, outline) = (self.program, self.program.outline(file));
+        let Some(entry) = dropped.last().map(|&index| &outline.entries[index]) else {
+            return false;
+        };
+        let is_lazy = entry.standing == Standing::Inner
+            && !entry.link.is_type
+            && outline.loading != Loading::Never;
+        if !(is_lazy || loads::is_loaded(program, file, entry))
+            || self.is_loaded_beside(&wired.home, entry, linker)
+        {
+            return false;
+        }
+        let kept = |index: &usize| !dropped.contains(index);
+        let is_twin = |index: usize| {
+            let other = &outline.entries[index];
+            other.statement == entry.statement
+                && (is_lazy || loads::is_loaded(program, file, other))
+                && linker.target(program, file, &other.link)
+                    == linker.target(program, file, &entry.link)
+        };
+        match linker.target(program, file, &entry.link) {
+            _ if (0..outline.entries.len()).filter(kept).any(is_twin) => false,
+            Target::Inert | Target::Library => false,
+            Target::Acting | Target::Unknown => true,
+            Target::Files(files) if is_lazy => {
+                !loads::acting(program, &files, Some(file)).is_empty()
+            }
+            Target::Files(_)
+                if loads::acting(program, &loads::loaded_by(program, file, entry), Some(file))
+                    .is_empty() =>
+            {
+                false
+            }
+            Target::Files(_) => {
+                let added = |beside: Option<usize>| {
+                    let there = wired
+                        .added
+                        .iter()
+                        .filter(move |(it, _)| it.beside == beside && !it.link.is_type);
+                    there.flat_map(|(_, paths)| self.existing(paths))
+                };
+                let own = |index: usize| {
+                    let loaded = kept(&index)
+                        .then(|| loads::loaded_by(program, file, &outline.entries[index]));
+                    loaded.into_iter().flatten().chain(added(Some(index)))
+                };
+                let roots: Vec<_> = (0..outline.entries.len())
+                    .flat_map(own)
+                    .chain(added(None))
+                    .collect();
+                loads::acting(program, &roots, Some(file))
+                    != loads::acting(program, &loads::direct(program, file).0, Some(file))
+            }
+        }
+    }
+
+    /// Whether another file of the same unit imports the module, or is about to.
+    fn is_loaded_beside(&self, home: &Home, entry: &Entry, linker: &dyn Linker) -> bool {
+        let (program, specifier) = (self.program, &entry.link.specifier);
+        let unit = linker.unit(program, home);
+        let gains_it = |wired: &Wired| {
+            wired.home.path != home.path
+                && linker.unit(program, &wired.home) == unit
+                && wired
+                    .added
+                    .iter()
+                    .any(|(it, _)| it.link.specifier == *specifier)
+        };
+        let has_it = |&file: &FileId| {
+            let path = program.path(file);
+            !self.files.contains_key(path)
+                && !path.contains("_test.")
+                && program
+                    .outline(file)
+                    .entries
+                    .iter()
+                    .any(|it| it.link.specifier == *specifier)
+        };
+        unit != home.path
+            && (self.files.values().any(gains_it)
+                || loads::unit_files(program, home).iter().any(has_it))
+    }
+
+    fn write(&self, wired: &Wired, rewrite: Rewrite, gap: &str, changes: &mut Changes) {
+        let (before, arrival) = wired.arrival.clone().unwrap_or_default();
+        let Some(file) = wired.home.file else {
+            let imports = Code::join(rewrite.edits.into_iter().map(|(_, code)| code), "");
+            let parts = [imports, arrival, rewrite.trailer]
+                .into_iter()
+                .filter(|it| !it.is_empty());
+            return changes.create(&wired.home.path, code!(Code::join(parts, gap), "\n"));
+        };
+        let source = self.program.file(file);
+        let mut inserted = Vec::new();
+        for (span, code) in rewrite.edits {
+            inserted.extend((!code.is_empty()).then_some(span));
+            changes.replace(file, span, code);
+        }
+        let end = source.text.trim_end().len() as u32;
+        let mut ending = vec![rewrite.trailer];
+        match before {
+            Some(at) => {
+                inserted.push(Span::at(at));
+                changes.replace(file, Span::at(at), code!(arrival, gap));
+            }
+            None => ending.insert(0, arrival),
+        }
+        ending.retain(|it| !it.is_empty());
+        let deleted = merged(
+            &source.text,
+            [rewrite.deleted, wired.deleted.clone()].concat(),
+            &inserted,
+        );
+        if !ending.is_empty() {
+            let ending = Code::join(ending, gap);
+            let start = deleted
+                .last()
+                .filter(|it| it.end == end)
+                .map_or(end, |it| it.start);
+            let is_first = source.text[..start as usize]
+                .trim_start_matches('\u{feff}')
+                .trim()
+                .is_empty()
+                && inserted.is_empty();
+            let code = code!(if is_first { "" } else { gap }, ending, "\n");
+            changes.replace_unindented(file, Span::new(end, source.text.len() as u32), code);
+        }
+        for span in deleted {
+            let lines = source.whole_lines(span);
+            // Text that is inserted at the end of the line above keeps that line's end.
+            let is_met = |at: &Span| lines.start < at.start && at.end < lines.end;
+            let lines = if inserted.iter().any(is_met) {
+                span
+            } else {
+                lines
+            };
+            changes.replace_unindented(file, lines, Code::default());
+        }
+    }
+}
+
+pub(crate) fn is_removable(entry: &Entry) -> bool {
+    let is_named = matches!(entry.link.taken, Taken::Name(_)) || entry.link.is_module();
+    is_named && !entry.is_pinned && !entry.link.exports && entry.standing != Standing::Conditional
+}
+
+/// Joins the spans that have only white space between them, and nothing new.
+fn merged(text: &str, mut spans: Vec<Span>, inserted: &[Span]) -> Vec<Span> {
+    spans.sort();
+    spans.dedup_by(|next, last| {
+        let between = Span::new(last.end.min(next.start), next.start);
+        let joins =
+            between.of(text).trim().is_empty() && !inserted.iter().any(|it| between.covers(*it));
+        if joins {
+            last.end = last.end.max(next.end);
+        }
+        joins
+    });
+    spans
+}

@@ -1,0 +1,177 @@
+//! Which files a file loads, and in what order their effects happen.
+
+use std::rc::Rc;
+
+use recut_index::facts::RefKind;
+use recut_index::linking::{Entry, Home, Loading, Standing};
+use recut_index::{FileId, Program, RefRef};
+use recut_model::{Refusal, Status};
+use rustc_hash::FxHashSet;
+
+use super::{Wiring, effects, names};
+
+/// Whether an entry loads its module when its file loads.
+pub fn is_loaded(program: &Program, file: FileId, entry: &Entry) -> bool {
+    let (outline, facts, link) = (program.outline(file), program.facts(file), &entry.link);
+    let is_value = |id: recut_index::facts::RefId| {
+        facts[id].kind == RefKind::Name
+            && facts[id].name == link.local
+            && !names::is_type_use(program, RefRef::new(file, id))
+    };
+    let is_dropped = || {
+        outline.drops_unused
+            && !link.exports
+            && !link.local.is_empty()
+            && !facts.ref_ids().any(is_value)
+    };
+    outline.loading != Loading::Never
+        && entry.standing != Standing::Inner
+        && !link.is_type
+        && !link.specifier.is_empty()
+        && !is_dropped()
+}
+
+pub fn loaded_by(program: &Program, file: FileId, entry: &Entry) -> Vec<FileId> {
+    let linker = program
+        .linker(file)
+        .filter(|_| is_loaded(program, file, entry));
+    linker.map_or(Vec::new(), |it| {
+        [
+            &it.passes(program, file, &entry.link),
+            it.target(program, file, &entry.link).files(),
+        ]
+        .concat()
+    })
+}
+
+#[derive(Default)]
+pub struct Loaded(pub Vec<FileId>);
+
+/// The files that a file loads itself, in order.
+pub fn direct(program: &Program, file: FileId) -> Rc<Loaded> {
+    let list = || {
+        let outline = program.outline(file);
+        let all = outline
+            .entries
+            .iter()
+            .flat_map(|entry| loaded_by(program, file, entry));
+        Loaded(all.collect())
+    };
+    program.memo(program.path(file), list).unwrap_or_default()
+}
+
+/// The files that loading `roots` runs, in the order in which they finish. `loading` is under way.
+pub fn closure(program: &Program, roots: &[FileId], loading: Option<FileId>) -> Vec<FileId> {
+    let mut seen: FxHashSet<_> = loading.into_iter().collect();
+    let mut stack: Vec<_> = roots.iter().rev().map(|&file| (file, false)).collect();
+    let mut order = Vec::new();
+    while let Some((file, is_done)) = stack.pop() {
+        if is_done {
+            order.push(file);
+        } else if seen.insert(file) {
+            stack.push((file, true));
+            stack.extend(direct(program, file).0.iter().rev().map(|&it| (it, false)));
+        }
+    }
+    order
+}
+
+/// Those of [`closure`] that have effects.
+pub fn acting(program: &Program, roots: &[FileId], loading: Option<FileId>) -> Vec<FileId> {
+    let mut all = closure(program, roots, loading);
+    all.retain(|&file| effects::of_file(program, file).is_some());
+    all
+}
+
+/// The files of `home`'s unit that exist.
+pub fn unit_files(program: &Program, home: &Home) -> Vec<FileId> {
+    let Some(linker) = program.linker(home.like) else {
+        return Vec::new();
+    };
+    let unit = linker.unit(program, home);
+    let folder = home.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let is_beside = |&file: &FileId| {
+        !program.path(file)[folder.len()..]
+            .trim_start_matches('/')
+            .contains('/')
+    };
+    let is_in_unit = |&file: &FileId| {
+        program.sources.is_in(file, program.language(home.like))
+            && linker.unit(program, &Home::of(program, file)) == unit
+    };
+    program
+        .sources
+        .under(folder)
+        .filter(is_beside)
+        .filter(is_in_unit)
+        .collect()
+}
+
+impl Wiring<'_> {
+    /// Refuses where the imports added to a file close a cycle, or load effects that it didn't.
+    pub(super) fn require_same_loading(&self, home: &Home) -> Result<(), Refusal> {
+        let program = self.program;
+        let (Some(wired), Some(file)) = (self.files.get(&home.path), home.file) else {
+            return Ok(());
+        };
+        let added = wired.added.iter().filter(|(it, _)| !it.link.is_type);
+        let mut roots: Vec<_> = added
+            .flat_map(|(_, paths)| paths)
+            .filter_map(|it| program.sources.find(it))
+            .collect();
+        if roots.is_empty() || program.outline(file).loading == Loading::Never {
+            return Ok(());
+        }
+        roots = roots
+            .iter()
+            .flat_map(|&it| unit_files(program, &Home::of(program, it)))
+            .collect();
+        let unit = unit_files(program, home);
+        let known: Vec<_> = unit
+            .iter()
+            .flat_map(|&it| direct(program, it).0.clone())
+            .collect();
+        roots.retain(|root| !known.contains(root) && !program.path(*root).contains("_test."));
+        let next = "Move what both files need to a third, then try again.";
+        for &root in &roots {
+            if closure(program, &[root], None)
+                .iter()
+                .any(|it| unit.contains(it))
+            {
+                let reason = format!(
+                    "{} would import {}, which imports it in turn",
+                    home.path,
+                    program.path(root)
+                );
+                return Err(
+                    Refusal::new(Status::Blocked, reason, next).at(program.place(
+                        root,
+                        0,
+                        "the other file",
+                    )),
+                );
+            }
+        }
+        let known = closure(program, &known, None);
+        let new = acting(program, &roots, None)
+            .into_iter()
+            .find(|it| !known.contains(it));
+        match new.and_then(|it| Some((it, effects::of_file(program, it)?))) {
+            Some((loaded, (at, offset))) => {
+                let reason = format!(
+                    "{} would load {}, which has effects",
+                    home.path,
+                    program.path(loaded)
+                );
+                Err(
+                    Refusal::new(Status::Blocked, reason, next).at(program.place(
+                        at,
+                        offset,
+                        "the effect",
+                    )),
+                )
+            }
+            None => Ok(()),
+        }
+    }
+}

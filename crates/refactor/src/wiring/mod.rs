@@ -1,0 +1,472 @@
+//! Keeps imports and exports right while code moves between files.
+//!
+//! ```text
+//! // a.ts: `pad(x)` is copied to b.ts          // a.ts
+//! function pad(s) {…}                     ->   export function pad(s) {…}
+//!                                              // b.ts
+//!                                              import { pad } from "./a";
+//! ```
+
+mod carry;
+pub(crate) mod effects;
+mod finish;
+pub(crate) mod loads;
+pub(crate) mod names;
+pub(crate) mod uses;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use recut_index::linking::{Access, Addition, Edits, Home, Link, Linker, Standing, Taken};
+use recut_index::{Code, DeclRef, FileId, Program, RefRef};
+use recut_model::{Refusal, Span, Status};
+
+/// What is to change at the top level of one file.
+struct Wired {
+    home: Home,
+    /// Each with the paths of the files that it loads.
+    added: Vec<(Addition, Vec<String>)>,
+    /// Entries that would name nothing.
+    dead: BTreeSet<usize>,
+    /// Entries that go unless the module must be loaded.
+    unused: BTreeSet<usize>,
+    /// Entries that new code relies on.
+    needed: BTreeSet<usize>,
+    deleted: Vec<Span>,
+    /// Declarations that arrive, before this offset or else at the end.
+    arrival: Option<(Option<u32>, Code)>,
+}
+
+/// Declarations on their way to another file.
+pub(crate) struct Moving {
+    pub file: FileId,
+    pub spans: Vec<Span>,
+    pub to: Home,
+    /// The two files will need each other, so an import for types alone should load nothing.
+    pub is_mutual: bool,
+}
+
+/// How a declaration is to be named.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Need<'u> {
+    pub is_type: bool,
+    /// Through its module, if the file has that imported.
+    pub may_qualify: bool,
+    /// The places, where they are known. A local there may hide a name.
+    pub uses: &'u [RefRef],
+}
+
+pub struct Wiring<'a> {
+    program: &'a Program<'a>,
+    files: BTreeMap<String, Wired>,
+    /// Edits that make declarations visible.
+    exposed: Vec<(FileId, Span, Code)>,
+    moving: Option<Moving>,
+}
+
+pub(crate) fn linker_of(program: &Program, file: FileId) -> Result<&'static dyn Linker, Refusal> {
+    program.linker(file).ok_or_else(|| {
+        let reason = format!("recut can't edit the imports of {}", program.path(file));
+        Refusal::new(Status::NotSupported, reason, "Make the change by hand.")
+    })
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(program: &'a Program<'a>) -> Self {
+        Self {
+            program,
+            files: BTreeMap::new(),
+            exposed: Vec::new(),
+            moving: None,
+        }
+    }
+
+    pub(crate) fn for_move(program: &'a Program<'a>, moving: Moving) -> Self {
+        Self {
+            moving: Some(moving),
+            ..Self::new(program)
+        }
+    }
+
+    /// Makes every top-level or imported name that the span uses available in `into`. Returns the
+    /// respellings that a copy of the span needs there.
+    pub fn carry(&mut self, file: FileId, span: Span, into: FileId) -> Result<Edits, Refusal> {
+        if file == into {
+            return Ok(Vec::new());
+        }
+        let into = Home {
+            like: file,
+            ..Home::of(self.program, into)
+        };
+        let respellings = self.carry_into(file, span, &into)?;
+        self.require_same_loading(&into)?;
+        Ok(respellings)
+    }
+
+    /// How `from` names a top-level declaration, which is imported if need be.
+    pub fn reach(&mut self, decl: DeclRef, from: FileId) -> Result<Code, Refusal> {
+        let from = Home {
+            like: decl.file,
+            ..Home::of(self.program, from)
+        };
+        let need = Need {
+            may_qualify: true,
+            ..Need::default()
+        };
+        let spelling = self.spell(decl, &from, need)?;
+        self.require_same_loading(&from)?;
+        Ok(Code::naming(&spelling, decl))
+    }
+
+    /// The declaration is being deleted, so the imports and exports that name it go.
+    pub fn forget(&mut self, decl: DeclRef) {
+        let program = self.program;
+        let language = program.language(decl.file);
+        let mut words = vec![program.decl(decl).name.clone()];
+        let mut done = 0;
+        while let Some(word) = words.get(done).cloned() {
+            done += 1;
+            for &file in program.files_with(language, &word).iter() {
+                for (index, entry) in program.outline(file).entries.iter().enumerate() {
+                    if matches!(&entry.link.taken, Taken::Name(name) if *name == word || entry.link.local == word)
+                        && names::of_entry(program, file, entry).contains(&decl)
+                    {
+                        self.kill(file, index);
+                        if !words.contains(&entry.link.local) {
+                            words.push(entry.link.local.clone());
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn of(&mut self, home: &Home) -> &mut Wired {
+        let new = || Wired {
+            home: home.clone(),
+            added: Vec::new(),
+            dead: BTreeSet::new(),
+            unused: BTreeSet::new(),
+            needed: BTreeSet::new(),
+            deleted: Vec::new(),
+            arrival: None,
+        };
+        self.files.entry(home.path.clone()).or_insert_with(new)
+    }
+
+    fn of_file(&mut self, file: FileId) -> &mut Wired {
+        let like = self.moving.as_ref().map_or(file, |moving| moving.file);
+        let home = Home::of(self.program, file);
+        self.of(&Home { like, ..home })
+    }
+
+    pub(crate) fn kill(&mut self, file: FileId, entry: usize) {
+        self.of_file(file).dead.insert(entry);
+    }
+
+    pub(crate) fn drop_unused(&mut self, file: FileId, entry: usize) {
+        self.of_file(file).unused.insert(entry);
+    }
+
+    pub(crate) fn delete(&mut self, file: FileId, span: Span) {
+        self.of_file(file).deleted.push(span);
+    }
+
+    pub(crate) fn place(&mut self, home: &Home, before: Option<u32>, code: Code) {
+        self.of(home).arrival = Some((before, code));
+    }
+
+    /// Takes out the edits that belong in a copy of this span.
+    pub(crate) fn take_exposed(&mut self, file: FileId, span: Span) -> Edits {
+        let inside = |edit: &mut (FileId, Span, Code)| edit.0 == file && span.covers(edit.1);
+        let taken = self.exposed.extract_if(.., inside);
+        taken.map(|(_, span, code)| (span, code)).collect()
+    }
+
+    fn is_moving(&self, decl: DeclRef) -> bool {
+        let span = self.program.decl(decl).span;
+        (self.moving.as_ref())
+            .is_some_and(|it| it.file == decl.file && it.spans.iter().any(|at| at.covers(span)))
+    }
+
+    fn home_of(&self, decl: DeclRef) -> Home {
+        match self.moving.as_ref().filter(|_| self.is_moving(decl)) {
+            Some(moving) => moving.to.clone(),
+            None => Home::of(self.program, decl.file),
+        }
+    }
+
+    fn is_dead(&self, home: &Home, entry: usize) -> bool {
+        (self.files.get(&home.path)).is_some_and(|wired| wired.dead.contains(&entry))
+    }
+
+    /// Makes a declaration, which may be a member, visible to `user`.
+    pub(crate) fn expose(&mut self, decl: DeclRef, user: &Home) -> Result<(), Refusal> {
+        let (linker, home) = (linker_of(self.program, decl.file)?, self.home_of(decl));
+        if linker.unit(self.program, &home) == linker.unit(self.program, user) {
+            return Ok(());
+        }
+        let access = Access {
+            decl,
+            home: &home,
+            user,
+            is_type: false,
+            was: None,
+        };
+        let exposure = linker.expose(self.program, &access)?;
+        for (span, code) in exposure.edits {
+            let same_place = |it: &&mut (FileId, Span, Code)| (it.0, it.1) == (decl.file, span);
+            match self.exposed.iter_mut().find(same_place) {
+                Some(known) => known.2 = linker.wider(&known.2, &code),
+                None => self.exposed.push((decl.file, span, code)),
+            }
+        }
+        if let Some(link) = exposure.listed {
+            self.push(&home, link, None, Vec::new());
+        }
+        Ok(())
+    }
+
+    /// The import by which `user` would name a declaration, which is made visible to it.
+    fn link(
+        &mut self,
+        decl: DeclRef,
+        user: &Home,
+        is_type: bool,
+        was: Option<&Link>,
+    ) -> Result<Option<Link>, Refusal> {
+        let (linker, home) = (linker_of(self.program, decl.file)?, self.home_of(decl));
+        let is_mutual = self.moving.as_ref().is_some_and(|it| it.is_mutual);
+        let access = Access {
+            decl,
+            home: &home,
+            user,
+            is_type: is_type && (is_mutual || linker.conventions().has_type_imports),
+            was,
+        };
+        let link = linker.link(self.program, &access)?;
+        if link.is_some() {
+            self.expose(decl, user)?;
+        }
+        Ok(link)
+    }
+
+    /// Adds an entry like one of `file`'s, and beside it, that takes the declaration from its home.
+    pub(crate) fn relink(
+        &mut self,
+        decl: DeclRef,
+        file: FileId,
+        index: usize,
+        is_type: bool,
+    ) -> Result<(), Refusal> {
+        let user = self.of_file(file).home.clone();
+        let outline = self.program.outline(file);
+        let was = &outline.entries[index].link;
+        if let Some(mut link) = self.link(decl, &user, is_type, Some(was))? {
+            if was.taken != Taken::Everything {
+                (link.local, link.is_type) = (was.local.clone(), was.is_type);
+            }
+            link.is_type |= was.exports && is_type && was.taken == Taken::Everything;
+            (link.exports, link.attributes) = (was.exports, was.attributes.clone());
+            self.push(&user, link, Some(index), vec![self.home_of(decl).path]);
+        }
+        Ok(())
+    }
+
+    /// Adds an export that passes the declaration on from its home.
+    pub(crate) fn pass_on(
+        &mut self,
+        decl: DeclRef,
+        user: &Home,
+        is_type: bool,
+    ) -> Result<(), Refusal> {
+        if let Some(mut link) = self.link(decl, user, is_type, None)? {
+            if let Taken::Name(name) = &link.taken {
+                link.local = name.clone();
+            }
+            (link.exports, link.is_type) = (true, is_type);
+            self.push(user, link, None, vec![self.home_of(decl).path]);
+        }
+        Ok(())
+    }
+
+    /// The text by which `from` names a top-level declaration.
+    pub(crate) fn spell(
+        &mut self,
+        decl: DeclRef,
+        from: &Home,
+        need: Need,
+    ) -> Result<String, Refusal> {
+        let program = self.program;
+        let (linker, home) = (linker_of(program, decl.file)?, self.home_of(decl));
+        let name = program.decl(decl).name.as_str();
+        if linker.unit(program, &home) == linker.unit(program, from) {
+            return Ok(name.to_owned());
+        }
+        if let Some(local) = self.imported_as(decl, from, need) {
+            return Ok(local);
+        }
+        let Some(link) = self.link(decl, from, need.is_type, None)? else {
+            return Ok(name.to_owned());
+        };
+        let qualified = |module: &str| [module, name].join(linker.conventions().separator);
+        if (need.may_qualify || link.is_module())
+            && let Some(module) = self.module_imported_as(&home, from, need)
+        {
+            return Ok(qualified(&module));
+        }
+        let is_module = link.is_module();
+        let local = self.add(from, link, vec![home.path], need.uses)?;
+        Ok(if is_module { qualified(&local) } else { local })
+    }
+
+    /// The first entry of `from` that serves the whole file and passes `test`. It is then needed.
+    fn rely_on(
+        &mut self,
+        from: &Home,
+        need: Need,
+        test: impl Fn(FileId, usize) -> bool,
+    ) -> Option<String> {
+        let (file, outline) = (from.file?, from.outline(self.program));
+        let (index, entry) = outline.entries.iter().enumerate().find(|(index, entry)| {
+            entry.standing == Standing::Top
+                && !entry.link.exports
+                && (need.is_type || !entry.link.is_type)
+                && !self.is_dead(from, *index)
+                && test(file, *index)
+                && !names::is_hidden_at(self.program, need.uses, entry.link.bound())
+        })?;
+        self.of(from).needed.insert(index);
+        Some(entry.link.local.to_string())
+    }
+
+    fn imported_as(&mut self, decl: DeclRef, from: &Home, need: Need) -> Option<String> {
+        let (program, outline) = (self.program, from.outline(self.program));
+        let is_moving = self.is_moving(decl);
+        self.rely_on(from, need, |file, index| {
+            let entry = &outline.entries[index];
+            !is_moving
+                && matches!(entry.link.taken, Taken::Name(_))
+                && names::of_entry(program, file, entry).contains(&decl)
+        })
+    }
+
+    fn module_imported_as(&mut self, home: &Home, from: &Home, need: Need) -> Option<String> {
+        let (program, outline) = (self.program, from.outline(self.program));
+        let linker = program.linker(from.like)?;
+        let unit = linker.unit(program, home);
+        self.rely_on(from, need, |file, index| {
+            let link = &outline.entries[index].link;
+            let is_home = |&it: &FileId| linker.unit(program, &Home::of(program, it)) == unit;
+            link.is_module()
+                && linker
+                    .target(program, file, link)
+                    .files()
+                    .iter()
+                    .any(is_home)
+        })
+    }
+
+    /// Imports into `home`, unless it does so already. Returns the name, which for a module is
+    /// numbered where the usual one is taken.
+    fn add(
+        &mut self,
+        home: &Home,
+        mut link: Link,
+        loads: Vec<String>,
+        uses: &[RefRef],
+    ) -> Result<String, Refusal> {
+        let (program, outline) = (self.program, home.outline(self.program));
+        let says_same = |other: &Link, link: &Link| {
+            (&other.specifier, &other.taken, &other.local, other.exports)
+                == (&link.specifier, &link.taken, &link.local, link.exports)
+        };
+        let usual = link.local.clone();
+        for number in 2.. {
+            let is_hidden = link.is_module() && names::is_hidden_at(program, uses, link.bound());
+            let known = (outline.entries.iter().enumerate()).find(|(index, it)| {
+                it.standing == Standing::Top
+                    && says_same(&it.link, &link)
+                    && !self.is_dead(home, *index)
+            });
+            match known.filter(|_| !is_hidden) {
+                Some((index, entry)) if link.is_type || !entry.link.is_type => {
+                    self.of(home).needed.insert(index);
+                    return Ok(link.local.into());
+                }
+                Some((index, _)) => _ = self.of(home).dead.insert(index),
+                None => {}
+            }
+            let rival = self.rival(home, &link);
+            let is_added = |(other, _): &(Addition, _)| {
+                let other = &other.link;
+                !other.exports
+                    && !link.local.is_empty()
+                    && other.local == link.local
+                    && !says_same(other, &link)
+            };
+            let is_taken = self.of(home).added.iter().any(is_added);
+            if rival.is_none() && !is_hidden && !is_taken {
+                break;
+            }
+            if !link.is_module() || usual.contains('.') {
+                return Err(names::capture(program, home, link.bound(), rival));
+            }
+            link.local = format!("{usual}{number}").into();
+        }
+        let local = link.local.to_string();
+        self.push(home, link, None, loads);
+        Ok(local)
+    }
+
+    /// What has the name that a link would bind in `home`, and will go on having it.
+    fn rival(&self, home: &Home, link: &Link) -> Option<DeclRef> {
+        let outline = home.outline(self.program);
+        let stays = |decl: &DeclRef| {
+            let span = self.program.decl(*decl).span;
+            match outline
+                .entry_at(span)
+                .filter(|_| home.file == Some(decl.file))
+            {
+                // `import a.b` and `import a.c` bind the same `a`.
+                Some(index) => {
+                    let other = &outline.entries[index].link;
+                    let is_plain =
+                        |it: &Link| it.taken == Taken::Module && it.local == it.specifier;
+                    !(self.is_dead(home, index) || (is_plain(other) && is_plain(link)))
+                }
+                None => !self.is_moving(*decl),
+            }
+        };
+        let linker = self.program.linker(home.like)?;
+        let holders = linker.holders(self.program, home, link.bound());
+        holders.into_iter().find(stays)
+    }
+
+    fn push(&mut self, home: &Home, link: Link, beside: Option<usize>, loads: Vec<String>) {
+        let added = &mut self.of(home).added;
+        let is_same = |(known, _): &&mut (Addition, _)| {
+            let is_type = known.link.is_type;
+            known.beside == beside
+                && known.link
+                    == Link {
+                        is_type,
+                        ..link.clone()
+                    }
+        };
+        match added.iter_mut().find(is_same) {
+            Some((known, _)) => known.link.is_type &= link.is_type,
+            None => {
+                let (goes_last, is_own) = (false, !loads.is_empty());
+                added.push((
+                    Addition {
+                        link,
+                        beside,
+                        goes_last,
+                        is_own,
+                    },
+                    loads,
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What an import is used by.
+
+use recut_index::facts::{LookupKind, RefKind, TextKind};
+use recut_index::linking::Entry;
+use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
+use recut_model::Span;
+
+use super::names;
+
+/// The references in a file that may go through an entry.
+pub fn references(program: &Program, file: FileId, entry: &Entry) -> Vec<RefRef> {
+    let (facts, name) = (program.facts(file), entry.link.bound());
+    let is_entry =
+        |(decl, _): &(DeclRef, _)| decl.file == file && entry.span.covers(program.decl(*decl).span);
+    let named = facts
+        .ref_ids()
+        .filter(|&id| facts[id].name == name && !entry.span.covers(facts[id].span));
+    let may_use = |&reference: &RefRef| {
+        let found = program.find(reference);
+        let is_plain = matches!(facts[reference.id].kind, RefKind::Name | RefKind::Custom(_));
+        found.decls.iter().any(is_entry) || (is_plain && !found.exists())
+    };
+    named
+        .map(|id| RefRef::new(file, id))
+        .filter(may_use)
+        .collect()
+}
+
+/// Every place in a file that may need an entry: references, code in strings, implied uses.
+pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
+    let (source, name) = (program.file(file), entry.link.bound());
+    let references = references(program, file, entry).into_iter();
+    let mut all: Vec<_> = references.map(|it| program.reference(it).span).collect();
+    let in_code = source.facts.texts.iter().filter(|text| {
+        text.kind == TextKind::Code
+            && word_offsets(text.span.of(&source.text), name)
+                .next()
+                .is_some()
+    });
+    all.extend(
+        in_code
+            .map(|text| text.span)
+            .filter(|_| !program.language(file).rejects_unused_imports()),
+    );
+    let lookups = source.facts.lookups.iter();
+    all.extend(
+        lookups
+            .filter(|it| matches!(it.kind, LookupKind::Scope(_)))
+            .map(|it| it.span),
+    );
+    if let Some(linker) = program.linker(file) {
+        let outline = program.outline(file);
+        let spans = outline.items.iter().map(|item| item.span);
+        all.extend(spans.filter(|&span| linker.implies(program, file, span, entry)));
+    }
+    all
+}
+
+/// Whether another file may take the name from this one, in code or in a string.
+pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
+    if !program
+        .linker(file)
+        .is_some_and(|it| it.conventions().shares_imports)
+    {
+        return false;
+    }
+    let (language, name) = (program.language(file), entry.link.bound());
+    let module = language.module_word(program.path(file));
+    let dotted = format!("{module}.{name}");
+    let is_entry =
+        |(decl, _): &(DeclRef, _)| decl.file == file && entry.span.covers(program.decl(*decl).span);
+    let takes = |&other: &FileId| {
+        let text = program.sources.text(other);
+        let names_module = word_offsets(text, &module).next().is_some();
+        if other == file
+            || !(names_module
+                || text.contains(" *")
+                || text.contains("super")
+                || text.contains("crate"))
+        {
+            return false;
+        }
+        let source = program.file(other);
+        let facts = &source.facts;
+        let in_code = facts.ref_ids().filter(|&id| facts[id].name == name);
+        let in_string = |it: &recut_index::facts::Text| match it.kind {
+            TextKind::Comment | TextKind::Inert => false,
+            _ => {
+                it.span.of(text).contains(&dotted)
+                    || (names_module
+                        && matches!(it.kind, TextKind::Key(_))
+                        && it.span.of(text) == name)
+            }
+        };
+        (source.problem.is_some() && names_module)
+            || facts.texts.iter().any(in_string)
+            || in_code.into_iter().any(|id| {
+                program
+                    .find(RefRef::new(other, id))
+                    .decls
+                    .iter()
+                    .any(is_entry)
+            })
+    };
+    program.files_with(language, name).iter().any(takes) || loads_for_others(program, file, entry)
+}
+
+/// `import a.b` also makes `a.b` work in files that import only `a`.
+fn loads_for_others(program: &Program, file: FileId, entry: &Entry) -> bool {
+    let Some((_, last)) = entry.link.local.rsplit_once('.') else {
+        return false;
+    };
+    let relies = |&other: &FileId| {
+        let imports_it = |it: &Entry| it.link.local.starts_with(entry.link.local.as_str());
+        let facts = program.facts(other);
+        let is_use = |id: recut_index::facts::RefId| {
+            facts[id].name == last
+                && names::root(facts, id).is_some_and(|it| facts[it].name == entry.link.bound())
+        };
+        other != file
+            && program
+                .sources
+                .text(other)
+                .contains(entry.link.local.as_str())
+            && !program.outline(other).entries.iter().any(imports_it)
+            && facts.ref_ids().any(is_use)
+    };
+    program
+        .files_with(program.language(file), last)
+        .iter()
+        .any(relies)
+}
