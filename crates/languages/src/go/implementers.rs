@@ -56,11 +56,15 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
         reason: reason.clone(),
     };
     let files = program.sources.search(Some(&Go), |_| true);
-    let mut all = Vec::new();
+    let (mut all, mut tested) = (Vec::new(), Vec::new());
     for flow in flows::in_files(program, files.clone())
         .iter()
         .flat_map(|all| all.iter())
     {
+        if matches!(flow.expected.values(), [Value::Outside(callee)] if callee.name == "errors#As")
+        {
+            tested.push((flow.file, flow.span, pointee(program, &flow.value)));
+        }
         match is_outside(program, flow) {
             Some(false) => {}
             _ if asks_for_it(&flow.expected, flow.file).is_none() => {}
@@ -71,14 +75,15 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
     // With no implementation here, a test for the interface can only be meant for outside types.
     let is_implemented = interfaces.len() < family.len();
     for file in files {
-        for &(span, tested) in &notes(program, file).tested {
-            match asks_for_it(&program.eval(file, tested), file) {
-                Some(_) if !is_implemented => all.push(unknown(file, span)),
-                Some(interface) if has_standard_implementation(program, &interface, file) => {
-                    all.push(unknown(file, span))
-                }
-                _ => {}
-            }
+        let written = notes(program, file).tested.iter();
+        tested.extend(written.map(|&(span, of)| (file, span, program.eval(file, of))));
+    }
+    for (file, span, of) in tested {
+        let is_met_outside = |interface: Value| {
+            !is_implemented || has_standard_implementation(program, &interface, file)
+        };
+        if asks_for_it(&of, file).is_some_and(is_met_outside) {
+            all.push(unknown(file, span));
         }
     }
     all

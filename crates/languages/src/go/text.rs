@@ -116,7 +116,7 @@ fn is_in_template(program: &Program, hit: &Hit, line_before: &str) -> bool {
         .rfind("{{")
         .is_some_and(|at| !before[at..].contains("}}"));
     // Other delimiters may be chosen.
-    let has_own_delimiters = || is_used(program, "Delims") && !matches!(hit.class, Class::Other);
+    let has_own_delimiters = || is_used(program, ".Delims(") && !matches!(hit.class, Class::Other);
     line_before.ends_with('.') && (is_open || has_own_delimiters())
 }
 

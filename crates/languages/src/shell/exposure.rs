@@ -4,12 +4,10 @@
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, RefKind, ScopeId, Space, TextKind};
-use recut_index::{
-    Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Unknown, word_offsets,
-};
+use recut_index::{Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Unknown};
 use recut_model::Span;
 
-use super::notes::{KEEPS_VALUE, Lookup, notes};
+use super::notes::{FUNCTIONS, KEEPS_VALUE, Lookup, VARIABLES, notes};
 use super::scripts::company;
 use super::{Shell, scoping};
 use crate::paths;
@@ -178,10 +176,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             match () {
                 _ if is_shared && (is_outside || is_inherited_there()) => shared(),
                 _ if !symbol.is_global || is_prefix => Some(Class::Other),
-                _ if is_outside
-                    && !is_near
-                    && !company(program, target.file).unresolved.is_empty() =>
-                {
+                _ if is_outside && !is_near && company(program, target.file).may_source_any => {
                     unknown(
                         "unresolved_name",
                         "this file may be sourced along with the declaration",
@@ -231,6 +226,11 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
                     false,
                 )
             }
+            Some(TextKind::Data) if is_near && may_be_evaluated(program, hit, &symbol) => unknown(
+                "string",
+                "the script runs text with `eval`, and may run this",
+                false,
+            ),
             _ if symbol.is_global && sources_it_inline(program, hit, &symbol) => unknown(
                 "string",
                 "this text may be run by a shell that sources the declaration",
@@ -251,6 +251,13 @@ fn is_in_sentence(program: &Program, hit: &Hit) -> bool {
     before.trim_start().starts_with("echo ") && !before.ends_with(['$', '{'])
 }
 
+fn may_be_evaluated(program: &Program, hit: &Hit, symbol: &Symbol) -> bool {
+    let is_eval = |(_, lookup): &(FileId, &Lookup)| lookup.space.contains(VARIABLES | FUNCTIONS);
+    let before = line_before(program, hit).trim_end();
+    let is_code = before.ends_with(['$', '{', ';', '&', '|', '(', '\'', '"']) || before.is_empty();
+    is_code && open_lookups(program, symbol, VARIABLES).iter().any(is_eval)
+}
+
 /// Makefiles and CI settings hold shell code, which may source a script.
 fn sources_it(program: &Program, file: FileId, symbol: &Symbol) -> bool {
     let mut lines = program.sources.text(file).lines();
@@ -265,12 +272,19 @@ fn sources_it_inline(program: &Program, hit: &Hit, symbol: &Symbol) -> bool {
 }
 
 fn is_source_command(program: &Program, code: &str, symbol: &Symbol) -> bool {
-    let names_one = |&file: &FileId| {
-        word_offsets(code, paths::file_name(program.path(file)))
-            .next()
-            .is_some()
+    let is_script = |word: &str| {
+        let mut names = symbol
+            .files
+            .iter()
+            .map(|&file| paths::file_name(program.path(file)));
+        names.any(|name| name == paths::file_name(word))
     };
-    (code.contains("source ") || code.contains(". ")) && symbol.files.iter().any(names_one)
+    let words = code.split(|c: char| c.is_whitespace() || "\"';&@".contains(c));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let mut after_command = words
+        .iter()
+        .skip_while(|word| !matches!(**word, "source" | "."));
+    after_command.any(|word| is_script(word))
 }
 
 /// Whether the hit is a value, or for a function the first word of one.

@@ -41,7 +41,9 @@ pub fn resolve(program: &Program, reference: RefRef) -> Found {
     let mut found = Found::of(decls);
     if !found.exists() {
         found.outside = true;
-        found.doubt = (!company(program, file).unresolved.is_empty()).then_some(Doubt::Unresolved);
+        found.doubt = company(program, file)
+            .may_source_any
+            .then_some(Doubt::Unresolved);
     }
     found
 }

@@ -24,6 +24,8 @@ pub struct Company {
     pub files: Vec<FileId>,
     /// Their `source` commands whose file isn't known.
     pub unresolved: Vec<(FileId, Span)>,
+    /// One of those could be any file of the repository.
+    pub may_source_any: bool,
 }
 
 fn graph(program: &Program) -> Graph {
@@ -113,7 +115,16 @@ pub fn company(program: &Program, file: FileId) -> Rc<Company> {
         let files = reachable(&graph.sourced, reachable(&graph.sourcers, vec![file]));
         program.sources.preload(&files);
         let unresolved = graph.unresolved.iter().filter(|(at, _)| files.contains(at));
+        let is_open = |&(at, span): &(FileId, Span)| {
+            let mut sources = notes(program, at).sources.iter();
+            sources.any(|source| {
+                source.span == span
+                    && !source.path.starts_with(['/', '~'])
+                    && paths::file_name(&source.path).contains('*')
+            })
+        };
         Company {
+            may_source_any: unresolved.clone().any(is_open),
             unresolved: unresolved.copied().collect(),
             files,
         }

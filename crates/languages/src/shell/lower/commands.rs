@@ -340,7 +340,12 @@ impl Lowering<'_> {
             let is_completed = self.text[inner.end as usize..].starts_with('$');
             if flags.contains(['f', 'F']) {
                 self.named_function(word);
-                self.notes.exports.extend(exports.then_some(inner));
+                // `$(declare -f name)` hands the function to another shell.
+                let is_sent = flags.contains('f')
+                    && self.text[..self.span(node).start as usize].ends_with("$(");
+                self.notes
+                    .exports
+                    .extend((exports || is_sent).then_some(inner));
             } else if word.kind() == "comment" {
                 self.statement(word);
             } else if is_completed {

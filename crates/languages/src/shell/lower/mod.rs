@@ -2,10 +2,9 @@
 //! word is read from its text, as the grammar leaves many expansions unparsed.
 
 mod commands;
+mod grammar;
 mod source_paths;
 mod words;
-
-use std::borrow::Cow;
 
 use recut_index::Unreadable;
 use recut_index::facts::{
@@ -35,7 +34,7 @@ struct Lowering<'t> {
 }
 
 pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
-    let tree = syntax::parse(tree_sitter_bash::LANGUAGE, &as_bash(path, text))?;
+    let tree = grammar::parse(path, text)?;
     let mut lowering = Lowering {
         path,
         text,
@@ -49,24 +48,6 @@ pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
     lowering.statement(tree.root_node());
     lowering.facts.extra = Some(Box::new(lowering.notes));
     lowering.facts.finish()
-}
-
-/// Turns each `@test "..." {` of bats into a function header of the same length.
-fn as_bash<'t>(path: &str, text: &'t str) -> Cow<'t, str> {
-    if !path.ends_with(".bats") {
-        return text.into();
-    }
-    let line = |line: &str| match line
-        .rfind(" {")
-        .filter(|_| line.trim_start().starts_with("@test "))
-    {
-        Some(brace) => format!("{}(){}", "_".repeat(brace - 2), &line[brace..]),
-        None => line.to_owned(),
-    };
-    text.split_inclusive('\n')
-        .map(line)
-        .collect::<String>()
-        .into()
 }
 
 impl<'t> Lowering<'t> {
@@ -131,7 +112,7 @@ impl<'t> Lowering<'t> {
 
     /// Lowers code that stands in a string, or leaves it unknown if it doesn't parse.
     fn nested(&mut self, code: Span) {
-        let Ok(tree) = syntax::parse(tree_sitter_bash::LANGUAGE, code.of(self.text)) else {
+        let Ok(tree) = grammar::parse("", code.of(self.text)) else {
             return self.facts.text(code, TextKind::Code);
         };
         if self.facts.descend() {

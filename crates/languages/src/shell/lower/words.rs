@@ -141,6 +141,7 @@ impl Lowering<'_> {
                 b'$' if next == Some(&b'\'') && mode == Mode::Word && !in_quotes => {
                     self.quoted_end(Span::new(at + 1, span.end), true)
                 }
+                b'$' if mode == Mode::Arithmetic(None) => self.arithmetic_dollar(node, rest),
                 b'$' => self.dollar(
                     node,
                     rest,
@@ -250,6 +251,20 @@ impl Lowering<'_> {
                 name.end
             }
         }
+    }
+
+    /// In `(( $name++ ))`, the expansion gives the name of what is changed.
+    fn arithmetic_dollar(&mut self, node: Node, rest: Span) -> u32 {
+        let end = self.dollar(node, rest, Mode::Word).min(rest.end);
+        let after = Span::new(end, rest.end).of(self.text).trim_start();
+        if ["++", "--", "+=", "-=", "="]
+            .iter()
+            .any(|op| after.starts_with(op))
+            && !after.starts_with("==")
+        {
+            self.computed(Span::new(rest.start, end), VARIABLES);
+        }
+        end
     }
 
     /// What stands between `${` and `}`.

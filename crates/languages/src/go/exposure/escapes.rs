@@ -1,0 +1,102 @@
+//! Values and types that meet other modules, whose code recut doesn't read.
+
+use super::*;
+
+impl Exposure<'_> {
+    /// Another module may want a method for an interface of its own, or read fields by name.
+    pub(super) fn escapes(&self) -> Vec<Consequence> {
+        let (program, name) = (self.program, self.name);
+        let mut files = program.sources.search(Some(&Go), |_| true);
+        files.retain(|&file| imports_third_party(program, file));
+        let mut all = Vec::new();
+        for flow in flows::in_files(program, files)
+            .iter()
+            .flat_map(|all| all.iter())
+        {
+            let [Value::Outside(taker)] = flow.expected.values() else {
+                continue;
+            };
+            let only_compares = ["/testify/", "/go-cmp/", "gotest.tools"]
+                .iter()
+                .any(|known| taker.name.contains(known));
+            let is_sink = sink_of(&taker.name).is_some();
+            if is_third_party(&taker.name)
+                && !only_compares
+                && !is_sink
+                && self.is_named_by_holder(&flow.value)
+            {
+                let reason = format!(
+                    "{} gets this value, and may use `{name}`",
+                    package_of(&taker.name)
+                );
+                all.push(unknown(flow.file, flow.span, "escapes", reason));
+            }
+        }
+
+        all
+    }
+
+    fn is_named_by_holder(&self, value: &Type) -> bool {
+        let is_tagged = |&field: &DeclRef| keys::has_explicit_name(self.program, field);
+        !(self.subject == Reflected::Field && self.renamed.iter().all(is_tagged))
+            && self.contents(value, Some(Sink::Format(""))).has_subject
+    }
+
+    /// A method may stand in for one that an embedded outside type brings.
+    pub(super) fn unknown_embeddings(&self, new_name: &str) -> Vec<Consequence> {
+        let (program, name) = (
+            self.program,
+            if is_exported(self.name) {
+                self.name
+            } else {
+                new_name
+            },
+        );
+        if self.subject != Reflected::Method {
+            return Vec::new();
+        }
+        let clouded = holders(program, &self.renamed)
+            .into_iter()
+            .filter(|&holder| {
+                let value = instance(program, holder);
+                let embeds = |inner: &Value| matches!(inner, Value::Instance(..));
+                self.is_subject(&value, None)
+                    && underlying(program, &value.clone().into())
+                        .values()
+                        .iter()
+                        .any(embeds)
+                    && members::select(program, &value, name, holder.file, &self.renamed).is_clouded
+            });
+        let reason = format!(
+            "this type embeds one whose members aren't known, and `{name}` may stand in for one"
+        );
+        clouded
+            .map(|holder| {
+                unknown(
+                    holder.file,
+                    program.decl(holder).span,
+                    "unknown_base",
+                    reason.clone(),
+                )
+            })
+            .collect()
+    }
+}
+
+/// Judged from the text alone, so that files without such an import aren't parsed.
+fn imports_third_party(program: &Program, file: FileId) -> bool {
+    let text = program.sources.text(file);
+    let code = text.find("\nimport").map_or("", |at| &text[at..]);
+    let ends = ["\nfunc ", "\ntype ", "\nvar ", "\nconst "]
+        .into_iter()
+        .filter_map(|word| code.find(word));
+    let header = &code[..ends.min().unwrap_or(code.len())];
+    let is_third_party = |path: &str| {
+        !packages::is_standard(path)
+            && matches!(
+                packages::resolve(program, file, path).values(),
+                [Value::Outside(_)]
+            )
+    };
+    header.split('"').skip(1).step_by(2).any(is_third_party)
+}
