@@ -4,12 +4,13 @@
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, ScopeId};
-use recut_index::{DeclRef, Found, Meaning, Program, Type, Value};
+use recut_index::{DeclRef, FileId, Found, Meaning, Program, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::notes::{DEFINITION, IN_BODY, NAMES, TESTED_FOR, notes};
 use super::standard::{DESCRIBED, Described};
 use super::values::{pointee, structure, underlying};
-use super::{Go, flows, identity, members, packages};
+use super::{Go, flows, identity, members, packages, search};
 
 pub fn related(program: &Program, decl: DeclRef) -> Meaning {
     let own = program.decl(decl);
@@ -81,14 +82,20 @@ pub fn holders(program: &Program, members: &[DeclRef]) -> Vec<DeclRef> {
     all.sort();
     all.dedup();
     let mut searched = 0;
-    while let Some(&next) = all.get(searched) {
-        searched += 1;
-        let name = &program.decl(next).name;
-        let files = program.files_with(&Go, name);
+    while searched < all.len() {
+        let names = all[searched..]
+            .iter()
+            .map(|&of| program.decl(of).name.as_str());
+        let names: FxHashSet<_> = names.filter(|name| !name.is_empty()).collect();
+        searched = all.len();
+        if names.is_empty() {
+            break;
+        }
+        let files = search::deriving(program, &names);
         program.sources.preload(&files);
-        for &file in files.iter() {
+        for file in files {
             for (base, derived) in &notes(program, file).derived {
-                if base == name && !all.contains(&DeclRef::new(file, *derived)) {
+                if names.contains(base.as_str()) && !all.contains(&DeclRef::new(file, *derived)) {
                     all.push(DeclRef::new(file, *derived));
                 }
             }
@@ -192,24 +199,59 @@ fn twin_fields(program: &Program, field: DeclRef) -> Vec<DeclRef> {
         return Vec::new();
     };
     let name = &program.decl(field).name;
-    let spelled = identity::fields(program, own, 0);
-    let is_twin = |&other: &DeclRef| {
-        let is_tied = |owner: DeclRef| {
-            let is_identical = program.decl(owner).params.len() == program.decl(own).params.len()
-                && identity::matches(&identity::fields(program, owner, 0), &spelled);
-            owner != own
-                && (are_one_type(program, own, owner)
-                    || (is_identical && may_meet(program, own, owner)))
-        };
-        program.decl(other).kind == Kind::Field && program.owner(other).is_some_and(is_tied)
+    let namesakes = program
+        .memo(name, || namesakes(program, name))
+        .unwrap_or_default();
+    let Some(spelled) = namesakes
+        .iter()
+        .find(|one| one.field == field)
+        .map(|one| &one.spelled)
+    else {
+        return Vec::new();
     };
-    let namesakes = program.declarations_of(&Go, name).into_iter();
-    namesakes.filter(is_twin).collect()
+    let named = named_by(program, own);
+    let is_twin = |other: &&Namesake| {
+        other.owner != own
+            && (are_one_type(program, named, other.named)
+                || (identity::matches(spelled, &other.spelled)
+                    && may_meet(program, own, other.owner)))
+    };
+    namesakes
+        .iter()
+        .filter(is_twin)
+        .map(|twin| twin.field)
+        .collect()
 }
 
-/// Whether both define one named type, under different build tags.
+/// A field, with what its struct is compared by.
+struct Namesake {
+    field: DeclRef,
+    owner: DeclRef,
+    named: DeclRef,
+    spelled: Vec<String>,
+}
+
+fn namesakes(program: &Program, name: &str) -> Vec<Namesake> {
+    let describe = |field: DeclRef| {
+        let owner = program
+            .owner(field)
+            .filter(|_| program.decl(field).kind == Kind::Field)?;
+        Some(Namesake {
+            field,
+            owner,
+            named: named_by(program, owner),
+            spelled: identity::fields(program, owner, 0),
+        })
+    };
+    program
+        .declarations_of(&Go, name)
+        .into_iter()
+        .filter_map(describe)
+        .collect()
+}
+
+/// Whether both are one named type, under different build tags.
 fn are_one_type(program: &Program, one: DeclRef, other: DeclRef) -> bool {
-    let (one, other) = (named_by(program, one), named_by(program, other));
     let name = &program.decl(one).name;
     !name.is_empty()
         && *name == program.decl(other).name
@@ -227,34 +269,53 @@ fn may_meet(program: &Program, one: DeclRef, other: DeclRef) -> bool {
             let bodies = (enclosing_body(program, one), enclosing_body(program, other));
             return !matches!(bodies, (Some(a), Some(b)) if a != b);
         }
-        // Two named types meet only in a conversion, which names one of them.
-        (true, true) => {
-            let fields = [one, other].map(|of| members::listed(program, of).take(1));
-            let named = holders(program, &fields.into_iter().flatten().collect::<Vec<_>>());
-            let files = named
-                .iter()
-                .map(|&of| program.files_with(&Go, &program.decl(of).name));
-            files.flat_map(|files| files.to_vec()).collect()
+        _ => {
+            let mut files = search::dependents(program, [one.file]);
+            let others = search::dependents(program, [other.file]);
+            files.retain(|file| others.binary_search(file).is_ok());
+            files
         }
-        _ => program.sources.search(Some(&Go), |_| true),
     };
-    let is_of = |of: &Type, wanted: DeclRef| {
-        let inner = underlying(program, &pointee(program, of));
-        inner
-            .values()
+    let meet = |&file: &FileId| {
+        let pairs = program.memo(program.path(file), || structs_meeting(program, file));
+        pairs
             .iter()
-            .any(|value| structure(program, value) == Some(wanted))
+            .flat_map(|pairs| pairs.iter())
+            .any(|&(from, to)| {
+                (to == one && from.is_none_or(|from| from == other))
+                    || (to == other && from.is_none_or(|from| from == one))
+            })
     };
-    flows::in_files(program, files)
+    program.sources.preload(&files);
+    files.iter().any(meet)
+}
+
+/// The pairs of struct types where a file uses one as the other. A conversion may be from anything.
+fn structs_meeting(program: &Program, file: FileId) -> Vec<(Option<DeclRef>, DeclRef)> {
+    let structs = |of: &Type| {
+        let inner = underlying(program, &pointee(program, of));
+        Vec::from_iter(
+            inner
+                .values()
+                .iter()
+                .filter_map(|value| structure(program, value)),
+        )
+    };
+    let mut pairs = Vec::new();
+    for flow in flows::in_file(program, file)
         .iter()
-        .flat_map(|all| all.iter())
-        .any(|flow| {
-            let goes = |from, to| {
-                let may_be_it = flow.is_conversion && flow.value.has_unknown();
-                is_of(&flow.expected, to) && (may_be_it || is_of(&flow.value, from))
-            };
-            goes(one, other) || goes(other, one)
-        })
+        .filter(|flow| flow.value != flow.expected)
+    {
+        for to in structs(&flow.expected) {
+            pairs.extend(
+                structs(&flow.value)
+                    .into_iter()
+                    .map(|from| (Some(from), to)),
+            );
+            pairs.extend((flow.is_conversion && flow.value.has_unknown()).then_some((None, to)));
+        }
+    }
+    pairs
 }
 
 /// The top-level function that keeps a type to itself, as its signature doesn't show it.

@@ -25,7 +25,7 @@ pub fn in_files(program: &Program, mut files: Vec<FileId>) -> Vec<Rc<Vec<Meeting
     files.into_iter().filter_map(of).collect()
 }
 
-fn in_file(program: &Program, file: FileId) -> Vec<Meeting> {
+pub fn in_file(program: &Program, file: FileId) -> Vec<Meeting> {
     let facts = program.facts(file);
     let flows = facts.flows.iter().map(|flow| Meeting {
         file,

@@ -9,7 +9,7 @@ use super::notes::notes;
 use super::rules::refuse;
 use super::standard::DESCRIBED;
 use super::values::{pointee, underlying};
-use super::{Go, families, identity, members};
+use super::{Go, families, identity, members, search};
 
 pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
     let interface_of = |&method: &DeclRef| {
@@ -55,7 +55,7 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
         kind: "escapes",
         reason: reason.clone(),
     };
-    let files = program.sources.search(Some(&Go), |_| true);
+    let files = search::dependents(program, family.iter().map(|decl| decl.file));
     let (mut all, mut tested) = (Vec::new(), Vec::new());
     for flow in flows::in_files(program, files.clone())
         .iter()

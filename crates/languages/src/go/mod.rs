@@ -14,6 +14,7 @@ mod names;
 mod notes;
 mod packages;
 mod rules;
+mod search;
 mod standard;
 mod text;
 mod values;

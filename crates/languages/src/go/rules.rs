@@ -7,12 +7,14 @@ use recut_model::{Edit, Provenance, Span, Status};
 use super::families::{holders, instance, named_by, standard_interfaces, ties};
 use super::notes::{BODILESS, NAMES, is_exported, notes};
 use super::values::{pointee, structure, underlying};
-use super::{Go, identity, members, names, packages};
+use super::{Go, identity, members, names, packages, search};
 use crate::paths;
 
 struct Rules<'a> {
     program: &'a Program<'a>,
     family: &'a [DeclRef],
+    /// The declarations of every symbol that the request renames.
+    together: &'a [DeclRef],
     target: DeclRef,
     own: &'a Decl,
     new_name: &'a str,
@@ -48,6 +50,7 @@ pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> 
     let rules = Rules {
         program,
         family: &census.family,
+        together: renaming.together,
         target: census.target,
         own: program.decl(census.target),
         new_name: renaming.new_name,
@@ -283,7 +286,7 @@ impl Rules<'_> {
             .filter(|&&d| program.decl(d).kind == Kind::Field);
         let owners: Vec<_> = fields.filter_map(|&field| program.owner(field)).collect();
         owners.first()?;
-        let files = program.sources.search(Some(&Go), |_| true);
+        let files = search::dependents(program, owners.iter().map(|owner| owner.file));
         program.sources.preload(&files);
         let at = files.into_iter().find_map(|file| {
             let fills_it = |(_, of): &&(u32, _)| {
@@ -323,7 +326,7 @@ impl Rules<'_> {
             let select = |name, without| members::select(program, &value, name, file, without);
             let now = select(&self.own.name, &[]);
             now.members.iter().any(|(member, _)| renamed.contains(member)).then_some(())?;
-            let taken = select(self.new_name, &[]);
+            let taken = select(self.new_name, self.together);
             let uncovered = select(&self.own.name, &renamed);
             let is_wanted = || {
                 let needs = standard_interfaces(program, &self.own.name).into_iter();

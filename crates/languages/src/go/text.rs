@@ -15,7 +15,11 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         is_exported(&own.name) || packages::same_package(program, hit.file, target.file);
     match &hit.class {
         Class::Unknown(unknown) if unknown.kind == "unreadable_file" => {
-            return (is_go && !is_in_view).then_some(Class::Other);
+            let is_other_code = !is_go && program.sources.language(hit.file).is_some();
+            let may_link =
+                own.kind == Kind::Variable && program.sources.text(hit.file).contains("-X");
+            return ((is_go && !is_in_view) || (is_other_code && !may_link))
+                .then_some(Class::Other);
         }
         Class::Unknown(_) if hit.occurrence.is_some() => {
             let is_linked = line_around(program, hit).0.starts_with("//go:linkname");
@@ -70,16 +74,16 @@ fn member_lookup(program: &Program, target: DeclRef, hit: &Hit) -> Option<&'stat
     let own = program.decl(target);
     let (before, after) = line_around(program, hit);
     let kind = text_kind(program, hit);
-    let reflected = match own.kind {
-        Kind::Field => Reflected::Field,
-        _ => Reflected::Method,
+    let (reflected, by_name) = match own.kind {
+        Kind::Field => (Reflected::Field, "FieldByName"),
+        _ => (Reflected::Method, "MethodByName"),
     };
     let computes_names = || {
         let files = program.files_with(&Go, "\"reflect\"");
         let mut all = files
             .iter()
             .flat_map(|&file| &notes(program, file).reflections);
-        all.any(|(seen, _)| *seen == reflected)
+        all.any(|(seen, _)| *seen == reflected) && is_used(program, by_name)
     };
     let is_reachable = is_exported(&own.name);
     Some(match kind {

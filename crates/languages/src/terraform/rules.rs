@@ -99,6 +99,22 @@ fn moved(program: &Program, renaming: &Renaming, prefix: &str) -> Vec<Consequenc
     vec![Consequence::Edit(decl.file, edit)]
 }
 
+fn is_called(program: &Program, folder: &str) -> bool {
+    program
+        .files_with(&Terraform, "module")
+        .iter()
+        .any(|&file| {
+            let home = paths::folder(program.path(file));
+            let mut callees = notes(program, file)
+                .calls
+                .iter()
+                .map(|call| modules::callee(program, home, &call.name));
+            // An example that calls its parent doesn't stop that being a root.
+            !paths::ancestors(program.path(file)).any(|outer| outer == folder)
+&& callees.any(|callee| matches!(callee, Callee::Local { folder: called, .. } if called == folder))
+        })
+}
+
 /// The places where a call of the module in `folder` is used without naming an output.
 fn whole_uses(program: &Program, folder: &str) -> Vec<(FileId, Span)> {
     let files = program.files_with(&Terraform, "module");
@@ -188,6 +204,8 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
     let is_terraform =
         path.ends_with(".tf.json") || path.ends_with(".hcl") || path.ends_with(".tfvars.json");
     let is_named = match sort {
+        // Commands set the variables, and read the outputs, of a root module only.
+        Sort::Variable | Sort::Output if is_called(program, folder) => false,
         Sort::Variable => hit.span.of(text).starts_with("TF_VAR_") || before.contains("-var"),
         Sort::Output => {
             before.contains("output") || (before.ends_with('.') && text.contains("output -json"))

@@ -114,7 +114,7 @@ impl Exposure<'_> {
         self.erased.get_or_init(|| {
             let program = self.program;
             let mut erased = Vec::new();
-            let files = program.sources.search(Some(&Go), |_| true);
+            let files = self.dependents();
             for flow in flows::in_files(program, files)
                 .iter()
                 .flat_map(|all| all.iter())

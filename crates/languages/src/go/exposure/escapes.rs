@@ -6,8 +6,9 @@ impl Exposure<'_> {
     /// Another module may want a method for an interface of its own, or read fields by name.
     pub(super) fn escapes(&self) -> Vec<Consequence> {
         let (program, name) = (self.program, self.name);
-        let mut files = program.sources.search(Some(&Go), |_| true);
-        files.retain(|&file| imports_third_party(program, file));
+        let mut files = search::importing_third_parties(program);
+        let dependents = self.dependents();
+        files.retain(|file| dependents.binary_search(file).is_ok());
         let mut all = Vec::new();
         for flow in flows::in_files(program, files)
             .iter()
@@ -81,22 +82,4 @@ impl Exposure<'_> {
             })
             .collect()
     }
-}
-
-/// Judged from the text alone, so that files without such an import aren't parsed.
-fn imports_third_party(program: &Program, file: FileId) -> bool {
-    let text = program.sources.text(file);
-    let code = text.find("\nimport").map_or("", |at| &text[at..]);
-    let ends = ["\nfunc ", "\ntype ", "\nvar ", "\nconst "]
-        .into_iter()
-        .filter_map(|word| code.find(word));
-    let header = &code[..ends.min().unwrap_or(code.len())];
-    let is_third_party = |path: &str| {
-        !packages::is_standard(path)
-            && matches!(
-                packages::resolve(program, file, path).values(),
-                [Value::Outside(_)]
-            )
-    };
-    header.split('"').skip(1).step_by(2).any(is_third_party)
 }

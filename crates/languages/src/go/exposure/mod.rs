@@ -18,7 +18,7 @@ use super::families::{holders, instance};
 use super::notes::{EMBEDDED, Reflected, is_exported, notes, op};
 use super::standard::{is_third_party, last_word, package_of};
 use super::values::{MAX_DEPTH, composite, pointee, structure, underlying};
-use super::{Go, flows, identity, keys, members, packages, standard};
+use super::{Go, flows, identity, keys, members, packages, search, standard};
 use sinks::sink_of;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,6 +113,10 @@ impl Exposure<'_> {
             all.extend(self.unknown_embeddings(new_name));
         }
         all
+    }
+
+    fn dependents(&self) -> Vec<FileId> {
+        search::dependents(self.program, self.renamed.iter().map(|decl| decl.file))
     }
 
     /// Where the package that reflects on a value goes on to use names.

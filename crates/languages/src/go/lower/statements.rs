@@ -111,8 +111,13 @@ impl Lowering<'_> {
         for (position, target) in listed(node, "left").into_iter().enumerate() {
             let value = values.get(position);
             let is_new = || {
-                let mut namesakes = self.facts.named_in(self.facts.scope, self.source(target));
-                namesakes.all(|id| self.facts[id].space != NAMES)
+                // Scopes are numbered as they open, which ends the search early.
+                let latest_first = self.facts.named(self.source(target)).iter().rev();
+                let variables = latest_first
+                    .map(|&id| &self.facts[id])
+                    .filter(|decl| decl.space == NAMES);
+                let mut recent = variables.take_while(|decl| decl.scope >= self.facts.scope);
+                recent.all(|decl| decl.scope != self.facts.scope)
             };
             if declares && is_new() {
                 self.variable(target, Kind::Variable, node, value);

@@ -362,6 +362,10 @@ impl Lowering<'_> {
                 self.notes
                     .exports
                     .extend(exports.then_some(self.facts[id].span));
+                // An array isn't inherited from the environment.
+                if flags.contains(['a', 'A']) {
+                    self.facts[id].flags.remove(KEEPS_VALUE);
+                }
             }
         }
     }

@@ -32,6 +32,7 @@ fn test_as_function(line: &str) -> String {
 fn simplified(text: &str) -> String {
     static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
         let forms = [
+            r"(?<group> \\[()])\B",
             r"(?<escape>\\[\\()<>|&;$])",
             r"\$\(\((?<sum>(?:[^()'\x22`\n]|\([^()'\x22`\n]*\))+)\)\)",
             r"\$\{[!#]?\w+\[(?<key>[^\]\[{}'\x22`\n]+)\]",
@@ -42,6 +43,7 @@ fn simplified(text: &str) -> String {
         Regex::new(&forms.join("|")).expect("the pattern is valid")
     });
     let fillers = [
+        ("group", " "),
         ("escape", "_"),
         ("sum", "0"),
         ("key", "0"),
