@@ -1,6 +1,6 @@
-//! Finds the statement behind a declaration, for the languages that are parsed with tree-sitter.
+//! What the languages' rules for deletion share.
 
-use recut_index::{DeclRef, Obstacle, Program};
+use recut_index::{DeclRef, Obstacle, Program, is_word_char};
 use recut_model::Span;
 use tree_sitter::{Language, Node};
 
@@ -27,4 +27,13 @@ pub fn holds(node: Node, kinds: &[&str], deferred: &[&str]) -> bool {
     kinds.contains(&node.kind())
         || (!deferred.contains(&node.kind())
             && (node.children(&mut node.walk())).any(|child| holds(child, kinds, deferred)))
+}
+
+/// The words before a declaration's name. An annotation keeps its `@`.
+pub fn modifiers<'s>(program: &Program<'s>, decl: DeclRef) -> impl Iterator<Item = &'s str> {
+    let own = program.decl(decl);
+    let before = Span::new(own.extent.start.min(own.span.start), own.span.start);
+    let text = before.of(&program.file(decl.file).text);
+    let words = text.split(|it| !is_word_char(it) && it != '@');
+    words.filter(|word| !word.is_empty())
 }

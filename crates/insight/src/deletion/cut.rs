@@ -51,15 +51,9 @@ impl Cut {
     }
 
     pub fn obstacle(&self, program: &Program, gone: &[Span], orphans: &[Span]) -> Option<Reason> {
-        let (file, language) = (self.target.file, program.language(self.target.file));
+        let language = program.language(self.target.file);
         let mut parts = program.merged_with(self.target).into_iter();
-        let has_globs = || {
-            program
-                .facts(file)
-                .scopes
-                .iter()
-                .any(|it| !it.globs.is_empty())
-        };
+
         let (kind, message) = match parts.find_map(|it| language.removal(program, it).err()) {
             Some(Obstacle::Effects) => {
                 ("effects", "declaring it runs code, which may have effects")
@@ -79,7 +73,7 @@ impl Cut {
                 "entangled",
                 "the code around it wouldn't parse as it did; a block may need a placeholder",
             ),
-            None if language.rejects_unused_imports() && (!orphans.is_empty() || has_globs()) => (
+            None if language.rejects_unused_imports() && !orphans.is_empty() => (
                 "orphans_import",
                 "an import may be left unused, which doesn't compile, and dropping one drops its effects",
             ),

@@ -1,10 +1,11 @@
 //! What may depend on a Go declaration that nothing names, and the statement that makes it.
 
-use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::facts::{Flags, Kind, Ref, RefKind, ScopeId};
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 use tree_sitter::Node;
 
+use super::notes::is_exported;
 use super::packages;
 use crate::paths;
 use crate::statements::{holds, judge_declaration};
@@ -37,7 +38,7 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    if is_in_assembly(program, decl) {
+    if is_in_assembly(program, decl) || uses_dot_import(program, decl) {
         return Err(Obstacle::Entangled);
     }
     judge_declaration(
@@ -50,6 +51,19 @@ pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
             _ => Err(Obstacle::Entangled),
         },
     )
+}
+
+/// The import might be left unused, which doesn't compile.
+fn uses_dot_import(program: &Program, decl: DeclRef) -> bool {
+    let (facts, extent) = (program.facts(decl.file), program.decl(decl).extent);
+    let package = packages::package_of(program, decl.file);
+    let is_imported = |it: &Ref| {
+        extent.covers(it.span)
+            && !matches!(it.kind, RefKind::Member(_))
+            && is_exported(&it.name)
+            && packages::declarations(program, &package, &it.name).is_empty()
+    };
+    !facts[ScopeId::FILE].globs.is_empty() && facts.refs.iter().any(is_imported)
 }
 
 /// Assembly writes `·name`, and the dot is a letter to the word search.

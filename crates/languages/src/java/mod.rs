@@ -2,15 +2,17 @@
 
 mod consequences;
 mod conventions;
+mod deletion;
 mod lower;
 mod names;
 mod rules;
 
 use recut_index::facts::{ExprId, Kind};
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
-    RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
+    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::{paths, syntax};
 
@@ -114,5 +116,13 @@ impl Language for Java {
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         consequences::of(program, renaming)
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

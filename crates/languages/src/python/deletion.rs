@@ -1,6 +1,6 @@
 //! What may depend on a Python declaration that nothing names, and the statement that makes it.
 
-use recut_index::facts::{Flags, Kind, ScopeKind};
+use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 use ruff_python_ast::{self as ast, Expr, Stmt};
@@ -8,6 +8,7 @@ use ruff_text_size::Ranged;
 
 use super::library;
 use super::notes::{FIXTURE, is_test_file};
+use crate::paths;
 
 pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let own = program.decl(decl);
@@ -15,6 +16,8 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let is_local = program.scope_kind(decl) == ScopeKind::Local;
     if !is_local && is_test(program, decl) {
         Some(Role::Test)
+    } else if own.scope == ScopeId::FILE && !name.starts_with('_') && is_settings(program, decl) {
+        Some(Role::EntryPoint)
     } else if !is_local && name.len() > 2 && name.starts_with('_') && name.ends_with('_') {
         // Enums, ctypes and notebooks look for names with one underscore at each end.
         Some(Role::Protocol)
@@ -23,6 +26,12 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     } else {
         (!is_local && !name.starts_with('_')).then_some(Role::Public)
     }
+}
+
+/// A tool runs these files and reads the names that they leave.
+fn is_settings(program: &Program, decl: DeclRef) -> bool {
+    let file = paths::file_name(program.path(decl.file));
+    file == "conf.py" || file.ends_with("settings.py")
 }
 
 fn is_test(program: &Program, decl: DeclRef) -> bool {

@@ -1,5 +1,6 @@
 //! Bash and POSIX shell: functions and variables, across the files that source each other.
 
+mod deletion;
 mod exposure;
 mod lower;
 mod notes;
@@ -8,9 +9,10 @@ mod scripts;
 
 use recut_index::facts::{Facts, Kind};
 use recut_index::{
-    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Program, Reach, RefRef, Renaming,
-    Typing, Unreadable,
+    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Obstacle, Program, Reach, RefRef,
+    Renaming, Role, Typing, Unreadable,
 };
+use recut_model::Span;
 use recut_model::Status;
 
 use crate::paths;
@@ -156,5 +158,13 @@ impl Language for Shell {
             }],
             None => exposure::consequences(program, renaming),
         }
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

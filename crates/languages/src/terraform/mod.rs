@@ -1,5 +1,6 @@
 //! Terraform and OpenTofu: the names of a module, and those that its callers use.
 
+mod deletion;
 mod lower;
 mod modules;
 mod notes;
@@ -8,9 +9,10 @@ mod traversal;
 
 use recut_index::facts::Facts;
 use recut_index::{
-    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Program, RefRef, Renaming, Typing,
-    Unreadable,
+    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Obstacle, Program, RefRef,
+    Renaming, Role, Typing, Unreadable,
 };
+use recut_model::Span;
 
 use crate::{paths, syntax};
 use notes::{META_ARGUMENTS, Sort};
@@ -76,5 +78,13 @@ impl Language for Terraform {
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         rules::consequences(program, renaming)
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

@@ -4,10 +4,11 @@ use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
-use recut_index::{DeclRef, Obstacle, Program, Reach, Role, word_offsets};
+use recut_index::{DeclRef, Obstacle, Program, Reach, Role};
 use recut_model::Span;
 
 use super::{census, lower};
+use crate::statements::modifiers;
 
 pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let own = program.decl(decl);
@@ -16,10 +17,9 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let in_decorated = program
         .owner(decl)
         .is_some_and(|owner| is_member && program.decl(owner).is(Flags::DECORATED));
-    let modifiers = Span::new(own.extent.start.min(own.span.start), own.span.start);
-    let modifiers = modifiers.of(&program.file(decl.file).text);
+
     let is_private = census::reach(program, decl) == Reach::File
-        || (is_member && word_offsets(modifiers, "private").next().is_some());
+        || (is_member && modifiers(program, decl).any(|word| word == "private"));
     // A declaration file exports even what isn't marked.
     let is_ambient = own.scope == ScopeId::FILE && program.path(decl.file).contains(".d.");
     let is_implicit = matches!(

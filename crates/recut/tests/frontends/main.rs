@@ -10,4 +10,5 @@ mod hard_files;
 mod interruptions;
 mod mcp;
 mod project;
+mod queries;
 mod rename;
