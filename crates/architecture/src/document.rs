@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use recut_index::{Sources, is_word_char, word_offsets};
+use recut_index::{Sources, is_word_char};
 use recut_model::{Place, Refusal, Status};
 
 const MAX_BYTES: usize = 8 << 20;
@@ -13,6 +13,7 @@ pub struct Document {
     pub path: String,
     /// As it is stored, with any byte order mark.
     pub stored: Arc<str>,
+    text: Arc<str>,
 }
 
 impl Document {
@@ -36,11 +37,14 @@ impl Document {
             return Err(refuse(too_large()));
         }
         let path = path.to_owned();
-        Ok(Some(Self { path, stored }))
+        let text = stored.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.replace('\r', "\n").into();
+        Ok(Some(Self { path, stored, text }))
     }
 
+    /// With plain line ends.
     pub fn text(&self) -> &str {
-        self.stored.trim_start_matches('\u{feff}')
+        &self.text
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {
@@ -50,16 +54,27 @@ impl Document {
 
     /// The first line from `start` on that holds `value` outside a comment, or else `start`.
     pub fn line_of(&self, value: &str, start: u32) -> u32 {
-        let holds = |line: &str| {
+        self.find(&[value], start).unwrap_or(start)
+    }
+
+    /// The same, but a line that also holds `key` goes first.
+    pub fn line_of_entry(&self, key: &str, value: &str, start: u32) -> u32 {
+        (self.find(&[key, value], start)).unwrap_or_else(|| self.line_of(value, start))
+    }
+
+    fn find(&self, values: &[&str], start: u32) -> Option<u32> {
+        let is_name = |letter| is_word_char(letter) || letter == '-';
+        let holds = |line: &str, value: &str| {
             let code = line.split('#').next().unwrap_or(line);
-            match value.chars().all(is_word_char) && !value.is_empty() {
-                true => word_offsets(code, value).next().is_some(),
-                false => code.contains(value),
-            }
+            code.match_indices(value).any(|(at, _)| {
+                !code[..at].ends_with(is_name) && !code[at + value.len()..].starts_with(is_name)
+            })
         };
-        let mut lines = (1..).zip(self.text().lines());
-        let found = lines.find(|&(number, line)| number >= start && holds(line));
-        found.map_or(start, |(number, _)| number)
+        let mut lines = (1..)
+            .zip(self.text().lines())
+            .filter(|&(number, _)| number >= start);
+        let found = lines.find(|(_, line)| values.iter().all(|value| holds(line, value)));
+        found.map(|(number, _)| number)
     }
 
     pub fn place(&self, line: u32, note: impl Into<String>) -> Place {
@@ -74,7 +89,9 @@ impl Document {
         let mut lines = self.text().lines();
         let excerpt = lines.nth((line as usize).saturating_sub(1));
         let excerpt: String = excerpt.unwrap_or("").trim().chars().take(120).collect();
-        let reason = format!("{}:{line}: {mistake}", self.path);
+        let reason = format!("{}:{line}: {mistake}", self.path)
+            .replace("expected u32", "expected a whole number, 0 or more")
+            .replace("expected i64", "expected a whole number");
         let next = "Correct the file, and run this again.";
         Refusal::new(Status::InvalidArgs, reason, next).at(self.place(line, excerpt))
     }
@@ -87,7 +104,14 @@ impl Document {
     }
 
     pub fn json<T: serde::de::DeserializeOwned>(&self) -> Result<T, Refusal> {
-        serde_json::from_str(self.text()).map_err(|error| self.parse_error(error.line(), error))
+        serde_json::from_str(self.text()).map_err(|error| {
+            let kind = if error.is_data() {
+                ""
+            } else {
+                "this is not valid JSON: "
+            };
+            self.parse_error(error.line(), format!("{kind}{error}"))
+        })
     }
 
     pub fn require_version(&self, key: &str, version: i64) -> Result<(), Refusal> {

@@ -32,7 +32,7 @@ pub fn findings(tree: &Tree, rule: &Rule) -> Vec<Finding> {
             let is_there = rule.to.0.is_empty()
                 || home
                     .and_then(|home| rule.to.group_of(home))
-                    .is_some_and(|own| own.name() != group.name());
+                    .is_some_and(|own| !own.holds(path));
             if !is_there || !(rule.classes.is_empty() || is_named(&class)) {
                 continue;
             }

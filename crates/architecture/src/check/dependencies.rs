@@ -70,7 +70,7 @@ pub fn forbidden(tree: &Tree, rule: &Rule) -> Vec<Finding> {
     found.chain(forbidden_mentions(tree, rule, &from)).collect()
 }
 
-/// The files of a layer that is on both sides may still use each other.
+/// The files of a group in `to` may use each other, even where `from` covers them too.
 fn direct_ways<'a>(
     tree: &Tree<'a>,
     rule: &Rule,
@@ -79,7 +79,7 @@ fn direct_ways<'a>(
 ) -> Vec<Vec<&'a Edge>> {
     let mut seen = FxHashSet::default();
     let crosses = |edge: &&Edge| match (from.get(&*edge.from), to.get(&*edge.to)) {
-        (Some(upper), Some(lower)) => upper != lower && counts(tree, rule, edge),
+        (Some(_), Some(lower)) => to.get(&*edge.from) != Some(lower) && counts(tree, rule, edge),
         _ => false,
     };
     let edges = tree.graph.edges().iter().filter(crosses);
@@ -101,7 +101,7 @@ fn indirect_ways<'a>(
     let way = |first: &'a Edge| {
         let steps = std::iter::successors(Some(first), |edge| onward.get(&*edge.to).copied());
         let way: Vec<_> = steps.collect();
-        (way.len() > 1 && from[&*first.from] != to[&*way[way.len() - 1].to]).then_some(way)
+        (way.len() > 1 && to.get(&*first.from) != to.get(&*way[way.len() - 1].to)).then_some(way)
     };
     leaving(tree, rule, from)
         .into_iter()

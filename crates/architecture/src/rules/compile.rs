@@ -187,7 +187,8 @@ impl Compiler<'_> {
     }
 
     fn rule(&mut self, form: &RuleForm) -> Result<(), Refusal> {
-        let (id, line) = (&form.id, self.line_of(&form.id));
+        let (id, start) = (&form.id, self.part.start);
+        let line = self.part.document.line_of_entry("id", id, start);
         let owner = format!("the rule `{id}`");
         if let Some(mistake) = mistake_in(form) {
             return Err(self.error(line, format!("{owner} {mistake}")));
@@ -219,7 +220,10 @@ impl Compiler<'_> {
 
     fn term(&mut self, form: &TermForm) -> Result<(), Refusal> {
         let term = form.term.trim();
-        let line = self.line_of(term);
+        let line = self
+            .part
+            .document
+            .line_of_entry("term", term, self.part.start);
         // No identifier holds a comma, so one that is inside an alias separates two.
         let aliases = form
             .aliases

@@ -136,6 +136,8 @@ pub fn steering(document: &Document, rules: &mut Rules) -> Result<Vec<Part>, Ref
             file: document.path.clone(),
             text: lines.join("\n"),
         });
+    } else if parts.is_empty() {
+        rules.skipped.push(document.place(1, "it holds no rules"));
     }
     Ok(parts)
 }

@@ -58,7 +58,8 @@ fn each_rule_file_is_read_however_it_was_saved() {
         ),
     ];
     for (path, text, rule, line) in cases {
-        for text in [text, &format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        for text in [text, &windows, &text.replace('\n', "\r")] {
             let report = read(&[(path, text)]).unwrap();
             let found = report
                 .findings

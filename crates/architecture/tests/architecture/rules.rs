@@ -59,6 +59,11 @@ fn each_action_finds_what_breaks_it() {
             &["core/tax.ts:1 core may depend only on data: it imports web/types.ts"],
         ),
         (
+            "action = 'forbid', from = '**/*', to = 'core/', imports = 'type-only'",
+            &["web/types.ts:1 **/* may not depend on core/: it imports core/data/store.ts"],
+        ),
+        ("action = 'forbid', from = 'core/*.ts', to = 'core/'", &[]),
+        (
             "action = 'require', from = 'web', to = 'core'",
             &["web/types.ts:1 each file of web must depend on core, and this doesn't"],
         ),

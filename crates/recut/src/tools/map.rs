@@ -3,7 +3,7 @@ use recut_model::{Refusal, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::call::Call;
+use crate::call::{Call, Origin};
 use crate::reply::map::{Format, Map, Route};
 use crate::tool::{Effect, Outcome, Profile, Run, Tool};
 
@@ -59,7 +59,20 @@ struct ShortestPath {
 
 /// A file or folder, relative to the root, which is `.`.
 fn place(call: &Call, given: &str) -> String {
-    let path = call.path(given);
+    let folder = match &call.origin {
+        Origin::Shell { folder, .. } => folder,
+        Origin::Mcp => call.session.root(),
+    };
+    // `.`, `..` and the root itself have no name that `Call::path` could keep.
+    let real = folder
+        .join(given)
+        .canonicalize()
+        .ok()
+        .filter(|real| real.is_dir());
+    let inside = real
+        .as_ref()
+        .and_then(|real| real.strip_prefix(call.session.root()).ok()?.to_str());
+    let path = inside.map_or_else(|| call.path(given), str::to_owned);
     let parts: Vec<_> = (path.split('/').filter(|part| !matches!(*part, "" | "."))).collect();
     match parts.is_empty() {
         true => ".".to_owned(),

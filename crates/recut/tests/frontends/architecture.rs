@@ -167,6 +167,14 @@ fn the_map_gathers_files_into_packages_and_says_what_it_left_out() {
 }
 
 #[test]
+fn a_dot_is_the_current_folder() {
+    let project = payments();
+    let mut command = project.command(&["map", ".", "--json"]);
+    let run = crate::project::run(command.current_dir(project.root().join("app")), "");
+    assert_eq!(run.json()["path"], "app");
+}
+
+#[test]
 fn a_path_leads_one_way() {
     let project = payments();
     let there = project
