@@ -61,7 +61,8 @@ impl Excerpt {
         let file = program.file(decl.file);
         let mut span = text::whole_lines(&file.text, text::full_extent(program, decl));
         if with_comments {
-            span.start = text::line_start(&file.text, text::comments_start(file, span.start));
+            let start = text::comments_start(file, text::statement(program, decl).start);
+            span.start = text::line_start(&file.text, start);
         }
         Self {
             id: program.symbol_id(decl),

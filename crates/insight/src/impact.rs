@@ -57,6 +57,8 @@ pub struct Impact {
     pub uncertain_references: Vec<Unsettled>,
     /// Changed files that aren't code, or whose code outside any symbol changed.
     pub not_followed: Vec<String>,
+    /// How many symbols are at the greatest depth asked for, so that their users are missing.
+    pub at_depth_limit: usize,
 }
 
 /// A breadth-first walk from symbols to their users.
@@ -69,6 +71,7 @@ struct Walk<'p, 's> {
     /// Nearest first, with repeats.
     files: Vec<FileId>,
     unsettled: Vec<Unsettled>,
+    at_depth_limit: usize,
 }
 
 impl<'p, 's> Walk<'p, 's> {
@@ -81,6 +84,7 @@ impl<'p, 's> Walk<'p, 's> {
             reached: Vec::new(),
             files: Vec::new(),
             unsettled: Vec::new(),
+            at_depth_limit: 0,
         }
     }
 
@@ -136,7 +140,11 @@ impl<'p, 's> Walk<'p, 's> {
         while let Some((decl, depth)) = self.queue.pop_front() {
             let is_case = program.decl(decl).kind.is_function()
                 && program.decl(decl).name.to_lowercase().starts_with("test");
-            if depth >= max_depth || (is_case && is_test(program, decl)) {
+            if is_case && is_test(program, decl) {
+                continue;
+            }
+            if depth >= max_depth {
+                self.at_depth_limit += 1;
                 continue;
             }
             let (users, name) = (self.uses.of(decl), qualified(program, decl));
@@ -176,7 +184,9 @@ impl<'p, 's> Walk<'p, 's> {
         let doubted = doubted.filter(|&path| is_test_path(path) && seen.insert(path));
         Impact {
             changed,
-            completeness: completeness(self.unsettled.is_empty() && not_followed.is_empty()),
+            completeness: completeness(
+                self.unsettled.len() + not_followed.len() + self.at_depth_limit == 0,
+            ),
             symbols,
             files: those(&|path| !is_test_path(path)),
             tests,
@@ -184,6 +194,7 @@ impl<'p, 's> Walk<'p, 's> {
             possible_test_files: doubted.map(str::to_owned).collect(),
             uncertain_references: self.unsettled,
             not_followed,
+            at_depth_limit: self.at_depth_limit,
         }
     }
 }
@@ -248,7 +259,8 @@ pub fn diff_impact(program: &Program, old_files: &[OldFile], depth: u32) -> Impa
     let (mut changed, mut removed, mut not_followed) = (Vec::new(), Vec::new(), Vec::new());
     for OldFile { path, .. } in old_files {
         let (now, then) = (program.sources.find(path), old.sources.find(path));
-        walk.files.extend(now);
+        walk.files
+            .extend(now.filter(|&it| program.sources.language(it).is_some()));
         if !has_facts(program, now) || !has_facts(&old, then) {
             not_followed.push(path.clone());
             continue;

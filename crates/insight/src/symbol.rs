@@ -78,7 +78,7 @@ pub fn inspect_symbol(program: &Program, symbol: &str) -> Result<Inspection, Ref
         (related.iter().copied()).filter(|&other| program.decl(other).is(Flags::IMPLEMENTATION));
     let doc = std::iter::once(decl)
         .chain(implementations)
-        .find_map(|it| text::documentation(program.file(it.file), program.decl(it)));
+        .find_map(|it| text::documentation(program, it));
     let describe = |decls: Vec<DeclRef>| decls.into_iter().map(|it| Symbol::of(program, it));
     Ok(Inspection {
         symbol: Symbol::of(program, decl),

@@ -71,6 +71,15 @@ pub fn full_extent(program: &Program, decl: DeclRef) -> Span {
     whole
 }
 
+/// The full extent, with whatever else the language counts as part of its statement.
+pub fn statement(program: &Program, decl: DeclRef) -> Span {
+    let extent = full_extent(program, decl);
+    let own = program.language(decl.file).removal(program, decl);
+    own.map_or(extent, |own| {
+        Span::new(extent.start.min(own.start), extent.end.max(own.end))
+    })
+}
+
 /// The comments and strings that start in a span.
 fn texts_in(file: &File, span: Span) -> &[Text] {
     let before = |offset| (file.facts.texts).partition_point(|text| text.span.start < offset);
@@ -108,6 +117,10 @@ pub fn comments_start(file: &File, mut start: u32) -> u32 {
             && gap.trim().is_empty()
             && gap.matches('\n').count() <= 1
             && before.of(text).trim().is_empty();
+        // A string, or code inside a comment, is passed over: the next gap tells which it was.
+        if !is_attached && comment.kind != TextKind::Comment {
+            continue;
+        }
         let names_encoding = file.line(comment.span.start) <= 2 && own.contains("coding");
         if !is_attached || names_encoding || FILE_MARKS.iter().any(|mark| own.contains(mark)) {
             break;
@@ -173,7 +186,8 @@ pub fn clip(text: &str, limit: usize) -> String {
 }
 
 /// The docstring, or else the comments above, without their marks.
-pub fn documentation(file: &File, decl: &Decl) -> Option<String> {
+pub fn documentation(program: &Program, of: DeclRef) -> Option<String> {
+    let (file, decl) = (program.file(of.file), program.decl(of));
     let text = &*file.text;
     let after = heading(file, decl).end;
     let first = texts_in(file, Span::new(after, decl.extent.end)).first();
@@ -184,9 +198,15 @@ pub fn documentation(file: &File, decl: &Decl) -> Option<String> {
     let lines: Vec<_> = match docstring {
         Some(docstring) => docstring.span.of(text).lines().map(str::trim).collect(),
         None => {
-            let start = line_start(text, decl.extent.start);
-            let above = Span::new(comments_start(file, start), start);
-            above.of(text).lines().map(without_marks).collect()
+            let own = program.language(of.file).removal(program, of);
+            let start = line_start(text, own.unwrap_or(decl.extent).start);
+            let above = Span::new(
+                comments_start(file, start),
+                line_start(text, decl.extent.start),
+            );
+            let lines = above.of(text).lines();
+            let comments = lines.filter(|line| !line.trim_start().starts_with("#["));
+            comments.map(without_marks).collect()
         }
     };
     Some(lines.join("\n").trim().to_owned()).filter(|doc| !doc.is_empty())

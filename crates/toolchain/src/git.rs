@@ -94,7 +94,36 @@ fn differing_paths(root: &Path, commit: &str) -> Result<Vec<(String, bool)>, Str
         .collect();
     paths.sort();
     paths.dedup_by(|a, b| a.0 == b.0);
+    let binaries = paths.iter().filter(|(_, is_text)| !is_text);
+    let touched = merely_touched(root, commit, binaries.map(|(path, _)| path))?;
+    paths.retain(|(path, _)| touched.binary_search(path).is_err());
     Ok(paths)
+}
+
+/// Those of `paths` whose bytes are as in `commit`. git counts a binary file by its stamp alone.
+fn merely_touched<'a>(
+    root: &Path,
+    commit: &str,
+    paths: impl Iterator<Item = &'a String>,
+) -> Result<Vec<String>, String> {
+    let paths: Vec<_> = paths
+        .filter(|path| !path.contains('\n') && root.join(path).is_file())
+        .collect();
+    let ask = |arguments: &[&str], prefix: String| {
+        let request: String = paths.iter().map(|it| format!("{prefix}/{it}\n")).collect();
+        git(root, arguments, request.as_bytes()).map(|it| String::from_utf8_lossy(&it).into_owned())
+    };
+    let then = ask(
+        &["cat-file", "--batch-check=%(objectname)"],
+        format!("{commit}:."),
+    )?;
+    let now = ask(
+        &["hash-object", "--no-filters", "--stdin-paths"],
+        root.display().to_string(),
+    )?;
+    let same =
+        (paths.iter().zip(then.lines().zip(now.lines()))).filter(|(_, (then, now))| then == now);
+    Ok(same.map(|(&path, _)| path.clone()).collect())
 }
 
 /// Settings that turn off each filter, which git would otherwise run on a changed file.

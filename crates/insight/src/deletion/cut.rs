@@ -41,11 +41,7 @@ pub struct Cut {
 
 impl Cut {
     pub fn of(program: &Program, target: DeclRef) -> Self {
-        let (file, language) = (program.file(target.file), program.language(target.file));
-        let mut span = text::full_extent(program, target);
-        if let Ok(statement) = language.removal(program, target) {
-            span = Span::new(span.start.min(statement.start), span.end.max(statement.end));
-        }
+        let (file, mut span) = (program.file(target.file), text::statement(program, target));
         span.start = text::comments_start(file, span.start);
         Self { target, span }
     }

@@ -1,15 +1,15 @@
 //! The same judgement over a tree. One pass over the references rules out most symbols, so only
 //! the few that are left need a census.
 
-use recut_index::facts::{Kind, ScopeKind};
+use recut_index::facts::{Kind, ScopeKind, TextKind};
 use recut_index::{DeclRef, FileId, Program, RefRef, Role};
-use recut_model::Refusal;
+use recut_model::{Refusal, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Readiness, Reason, Safe, intrinsic_reason, judge};
 use crate::find::{files_under, unreadable};
-use crate::outline::{is_test_path, symbols_in};
+use crate::outline::{is_test_path, source_files, symbols_in};
 use crate::uses::{Uses, is_open};
 use crate::{Lines, Symbol, text};
 
@@ -72,16 +72,19 @@ pub fn find_dead_code(program: &Program, path: &str) -> Result<DeadCode, Refusal
         .collect();
     let (mut dead, mut unproven, mut public) = (Vec::new(), Vec::new(), Vec::new());
     let mut gone: FxHashMap<FileId, Vec<_>> = FxHashMap::default();
+    let quoted = names_in_strings(program);
     for decl in unnamed(program, &symbols) {
         if let Some(reason) = intrinsic_reason(program, decl) {
-            let symbol = Symbol::of(program, decl);
-            public.push(Unused::new(symbol, Safe::Unproven, Some(reason), None));
+            if !quoted.contains(program.decl(decl).name.as_str()) {
+                let symbol = Symbol::of(program, decl);
+                public.push(Unused::new(symbol, Safe::Unproven, Some(reason), None));
+            }
             continue;
         }
         let gone = gone.entry(decl.file).or_default();
         if gone
             .iter()
-            .any(|it: &recut_model::Span| it.covers(program.decl(decl).span))
+            .any(|it: &Span| it.covers(program.decl(decl).span))
         {
             continue;
         }
@@ -102,6 +105,24 @@ pub fn find_dead_code(program: &Program, path: &str) -> Result<DeadCode, Refusal
         unproven,
         unreadable_files: unreadable(program, &files),
     })
+}
+
+/// The strings that are a name, or a dotted path that ends in one, as settings have.
+fn names_in_strings<'s>(program: &Program<'s>) -> FxHashSet<&'s str> {
+    let files = source_files(program, "");
+    program.sources.preload(&files);
+    let strings = files
+        .into_iter()
+        .map(|it| program.file(it))
+        .flat_map(|file| {
+            let texts = file.facts.texts.iter();
+            let data = texts.filter(|it| matches!(it.kind, TextKind::Data | TextKind::Key(_)));
+            data.map(|it| it.span.of(&file.text))
+        });
+    let paths = strings.filter(|it| !it.contains(' '));
+    paths
+        .filter_map(|it| it.rsplit(['.', ':']).next())
+        .collect()
 }
 
 /// The symbols that are there to be named, and that no reference names or may name.

@@ -49,7 +49,7 @@ class Child(Lock):
     def _hook(self): ...
 class Lone:
     def _only(self): ...
-class Encoder(json.JSONEncoder):
+class Encoder(json.tool.Unlisted):
     indent = 2
     def _maybe(self): ...
 class _Plugin(Lock): ...
@@ -61,6 +61,7 @@ _one = _two = 1
 def _imported(): ...
 def _by_string(): ...
 def public(): ...
+__unittest = True
 HANDLERS = ["_by_string"]
 try:
     _probe = unicode
@@ -75,6 +76,7 @@ except NameError:
             ("_TABLE", "5-7"),
             ("_unused", "10-10"),
             ("__exit__", "protocol"),
+            ("__unittest", "protocol"),
             ("Child._hook", "declared_elsewhere"),
             ("_size", "data"),
             ("_only", "entangled"),
@@ -251,6 +253,52 @@ fn java() {
             ("main", "entry_point"),
         ],
     );
+}
+
+#[test]
+fn rust() {
+    let source = r#"//! The crate.
+/// Left over.
+#[inline]
+
+// Really.
+fn stale() {}
+#[derive(Clone, Debug)]
+pub(crate) struct Spare;
+pub struct Cart;
+impl Cart {
+    fn unused(&self) {}
+}
+impl Drop for Cart {
+    fn drop(&mut self) {}
+}
+const CHECKED: () = assert!(true);
+#[unsafe(no_mangle)]
+extern "C" fn linked() {}
+fn printed() -> u8 { 1 }
+#[test]
+fn it_works() { println!("{}", printed()); }
+"#;
+    let manifest = "[package]\nname = \"shop\"\nedition = \"2024\"\n";
+    check(
+        &[("Cargo.toml", manifest), ("src/lib.rs", source)],
+        &[
+            ("stale", "2-6"),
+            ("Spare", "7-8"),
+            ("unused", "11-11"),
+            ("drop", "public"),
+            ("CHECKED", "effects"),
+            ("linked", "registered"),
+            ("printed", "false"),
+            ("it_works", "test"),
+        ],
+    );
+}
+
+#[test]
+fn sql() {
+    let schema = ("schema.sql", "CREATE TABLE orders (id INT);\n");
+    check(&[schema], &[("orders", "public")]);
 }
 
 #[test]

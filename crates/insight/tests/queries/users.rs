@@ -80,6 +80,12 @@ fn impact_passes_through_constructors_and_aliases_to_tests() {
     assert_eq!(steps(&impact.tests), [("test_ring", 4)]);
     assert_eq!(impact.files, ["prices.py", "till.py"]);
     assert_eq!(impact.test_files, ["test_till.py"]);
+    assert_eq!(impact.completeness, Completeness::Complete);
+    let short = shop().ask(|program| symbol_impact(program, "rate", 1).unwrap());
+    assert_eq!(
+        (short.at_depth_limit, short.completeness),
+        (1, Completeness::Partial)
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What may depend on a Python declaration that nothing names, and the statement that makes it.
 
-use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
+use recut_index::facts::{Decl, Flags, Kind, ScopeId, ScopeKind};
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 use ruff_python_ast::{self as ast, Expr, Stmt};
@@ -18,14 +18,21 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
         Some(Role::Test)
     } else if own.scope == ScopeId::FILE && !name.starts_with('_') && is_settings(program, decl) {
         Some(Role::EntryPoint)
-    } else if !is_local && name.len() > 2 && name.starts_with('_') && name.ends_with('_') {
-        // Enums, ctypes and notebooks look for names with one underscore at each end.
+    } else if is_looked_for(own) {
         Some(Role::Protocol)
     } else if own.is(Flags::DECORATED) || is_known_to_base(program, decl) {
         Some(Role::Registered)
     } else {
         (!is_local && !name.starts_with('_')).then_some(Role::Public)
     }
+}
+
+/// Besides dunders: enums, ctypes and notebooks look for `_name_`, and tracebacks for marks such
+/// as `__unittest` and `__tracebackhide__`.
+fn is_looked_for(own: &Decl) -> bool {
+    let name = own.name.as_str();
+    (name.len() > 2 && name.starts_with('_') && name.ends_with('_'))
+        || (own.kind == Kind::Variable && name.starts_with("__"))
 }
 
 /// A tool runs these files and reads the names that they leave.
@@ -60,6 +67,10 @@ fn is_known_to_base(program: &Program, class: DeclRef) -> bool {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+    // A local variable may keep an object alive, or be read from its frame.
+    if program.scope_kind(decl) == ScopeKind::Local && program.decl(decl).kind == Kind::Variable {
+        return Err(Obstacle::NoRule);
+    }
     let text = &program.file(decl.file).text;
     let parsed = ruff_python_parser::parse_module(text).map_err(|_| Obstacle::Entangled)?;
     let at = program.decl(decl).span.start;

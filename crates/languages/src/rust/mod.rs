@@ -2,6 +2,7 @@
 
 mod calls;
 mod cargo;
+mod deletion;
 mod exposure;
 mod families;
 mod hits;
@@ -23,9 +24,10 @@ mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind};
 use recut_index::{
-    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Occurrence, Program, Query,
-    Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Occurrence,
+    Program, Query, Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::syntax;
 use notes::{LABEL, LIFETIME, METAVARIABLE, Role, listed};
@@ -145,5 +147,13 @@ impl Language for Rust {
         all.extend(exposure::consequences(program, renaming));
         all.extend(public::consequences(program, renaming));
         all
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<recut_index::Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

@@ -10,7 +10,6 @@ const DAILY: &[Profile] = &[Profile::Read, Profile::Refactor];
 const READ: &[Profile] = &[Profile::Read];
 
 const DEFAULT_BUDGET: usize = 2_000;
-const DEFAULT_IMPACT_DEPTH: u32 = 3;
 
 pub const TOOLS: &[Tool] = &[
     Tool::new(Effect::Reads)
@@ -103,7 +102,7 @@ struct Impact {
     /// Diff the working tree from its merge base with this; HEAD by default
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// Steps from user to user; 3 by default, 0 for no limit
+    /// The most steps from user to user; no limit by default
     #[arg(long)]
     depth: Option<u32>,
     /// The most rows of each list
@@ -196,7 +195,7 @@ impl Run for Context {
 impl Run for Impact {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         let planner = call.session.planner();
-        let depth = steps(self.depth.unwrap_or(DEFAULT_IMPACT_DEPTH));
+        let depth = steps(self.depth.unwrap_or(0));
         let impact = match (self.symbol, self.base) {
             (Some(_), Some(_)) => return Err(bad_arguments("give `symbol` or `base`, not both")),
             (Some(symbol), None) => {

@@ -11,6 +11,7 @@ fn git(project: &Project, arguments: &[&str]) {
 
 fn committed_shop() -> Project {
     let project = shop();
+    project.write("logo.png", "\0");
     git(&project, &["add", "."]);
     git(&project, &["commit", "-qm", "Start"]);
     project
@@ -83,6 +84,8 @@ fn long_lists_say_how_many_rows_were_left_out() {
 #[test]
 fn impact_reads_the_diff_from_git() {
     let project = committed_shop();
+    let logo = std::fs::File::open(project.root().join("logo.png")).unwrap();
+    logo.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert!(
         project
             .recut(&["impact"])

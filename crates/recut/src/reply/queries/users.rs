@@ -59,6 +59,10 @@ impl Query for Impact {
             self.uncertain_references.len()
         );
         verdict(sheet.page, self.completeness, &summary);
+        if self.at_depth_limit > 0 {
+            let symbols = count(self.at_depth_limit, "symbol");
+            (sheet.page).line(format_args!("The users of {symbols} are beyond the depth."));
+        }
         sheet.section("Changed", &self.changed, sheet.rows, |page, it| {
             let change = match it.change {
                 Change::Added => "added",
@@ -75,7 +79,7 @@ impl Query for Impact {
         let title = "Test files that an unknown leads to";
         sheet.names(title, &self.possible_test_files, sheet.few());
         sheet.unknowns(&self.uncertain_references, sheet.few());
-        let title = "Changed outside any symbol, so not followed";
+        let title = "Not followed, as the change is outside any symbol";
         sheet.names(title, &self.not_followed, sheet.few());
     }
 }
