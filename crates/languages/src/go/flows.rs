@@ -6,7 +6,7 @@ use recut_index::facts::{Call, Expr, ExprId, Facts};
 use recut_index::{FileId, Program, Type, Value};
 use recut_model::Span;
 
-use super::values::{parameter, underlying};
+use super::values::{infer, parameter, underlying};
 
 pub struct Meeting {
     pub file: FileId,
@@ -38,7 +38,45 @@ pub fn in_file(program: &Program, file: FileId) -> Vec<Meeting> {
         .calls
         .iter()
         .flat_map(|call| arguments(program, file, call));
-    flows.chain(arguments).collect()
+    flows
+        .chain(arguments)
+        .chain(instantiations(program, file))
+        .collect()
+}
+
+/// A type argument, written or inferred, meets its parameter's constraint.
+fn instantiations(program: &Program, file: FileId) -> Vec<Meeting> {
+    let facts = program.facts(file);
+    let mut all = Vec::new();
+    for (id, expr) in (0..).map(ExprId).zip(&facts.exprs) {
+        let generic = match expr {
+            Expr::Instance(of, args) if !args.is_empty() && facts.head(*of).is_some() => {
+                program.eval(file, id)
+            }
+            Expr::Call(call) => program.eval(file, facts[*call].callee),
+            _ => continue,
+        };
+        let bindings = match (expr, generic.values()) {
+            (Expr::Instance(..), [Value::Instance(_, bindings)]) => bindings.clone(),
+            (Expr::Call(call), [Value::Function { decl, bindings, .. }])
+                if !program.decl(*decl).type_params.is_empty() =>
+            {
+                infer(program, *decl, bindings, file, &facts[*call])
+            }
+            _ => continue,
+        };
+        let own = bindings
+            .iter()
+            .filter(|(param, _)| program.sources.in_repository(param.file));
+        all.extend(own.map(|(param, argument)| Meeting {
+            file,
+            span: place(facts, id).unwrap_or_default(),
+            value: argument.clone(),
+            expected: Value::Param(*param).into(),
+            is_conversion: false,
+        }));
+    }
+    all
 }
 
 fn arguments(program: &Program, file: FileId, call: &Call) -> Vec<Meeting> {

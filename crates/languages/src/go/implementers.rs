@@ -65,7 +65,7 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
         {
             tested.push((flow.file, flow.span, pointee(program, &flow.value)));
         }
-        match is_outside(program, flow) {
+        match is_outside(program, flow, name) {
             Some(false) => {}
             _ if asks_for_it(&flow.expected, flow.file).is_none() => {}
             Some(true) => return vec![blocked((flow.file, flow.span.start))],
@@ -96,11 +96,17 @@ fn is_concrete(program: &Program, value: &Value) -> bool {
     !inner.values().iter().any(is_interface)
 }
 
-/// `None` where the value's type isn't known.
-fn is_outside(program: &Program, flow: &Meeting) -> Option<bool> {
+/// Whether the value gets the method from an outside type. `None` where its type isn't known.
+fn is_outside(program: &Program, flow: &Meeting, name: &str) -> Option<bool> {
     match pointee(program, &flow.value).values() {
         [Value::Outside(outside)] => Some(outside.name.contains('#')),
         [Value::Unknown] => None,
+        [own @ Value::Instance(..)] if flow.value != flow.expected => {
+            let selected = members::select(program, own, name, flow.file, &[]);
+            Some(
+                selected.members.is_empty() && (selected.standard.is_some() || selected.is_clouded),
+            )
+        }
         _ => Some(false),
     }
 }

@@ -254,7 +254,7 @@ fn outside_result(program: &Program, callee: &Outside, file: FileId, call: &Call
 }
 
 /// Reads the type parameters that weren't given off the arguments.
-fn infer(
+pub fn infer(
     program: &Program,
     function: DeclRef,
     given: &Bindings,

@@ -250,7 +250,7 @@ impl Lowering<'_> {
                 // The action runs later, in whichever function is running then, or in none.
                 let calls = self.notes.calls.len();
                 self.nested(code);
-                for call in self.notes.calls[calls..].to_vec() {
+                for &call in &self.notes.calls[calls..] {
                     self.notes.words.push(self.facts[call].span);
                 }
             }
