@@ -3,8 +3,8 @@ use recut_model::{Edit, Span, Status};
 use crate::facts::{CallId, ExprId, Facts, Flags, Kind, ScopeKind};
 use crate::outline::Dialect;
 use crate::{
-    Census, Class, DeclRef, FileId, Found, Hit, Meaning, Occurrence, Program, Query, RefRef, Type,
-    Unreadable, Value,
+    Census, Class, DeclRef, FileId, Found, Hit, Meaning, Module, Occurrence, Program, Query,
+    RefRef, Type, Unreadable, Value,
 };
 
 /// How a value comes to be used as a type that it isn't declared to be.
@@ -161,6 +161,11 @@ pub trait Language: Sync {
     /// [`Value::Unknown`] if it may be in the repository but can't be found.
     fn module(&self, _program: &Program, _from: FileId, _specifier: &str) -> Type {
         Type::unknown()
+    }
+
+    /// The files that importing `module` loads.
+    fn files_of(&self, _program: &Program, module: &Module) -> Vec<FileId> {
+        module.scopes.iter().map(|scope| scope.file).collect()
     }
 
     /// The word that code importing this file is sure to hold.

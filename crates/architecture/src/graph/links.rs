@@ -1,6 +1,6 @@
 //! What one file depends on: its imports, and the names that it uses without one.
 
-use recut_index::facts::{DeclId, Expr, ImportId, Kind, RefId, RefKind, Space};
+use recut_index::facts::{DeclId, Expr, ImportId, Kind, RefId, RefKind, ScopeKind, Space};
 use recut_index::{DeclRef, Facts, FileId, Module, Program, RefRef, Typing, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,6 +28,28 @@ struct Package {
     is_used: bool,
 }
 
+/// The declarations that other files may name without an import, by name.
+pub struct Declared<'s>(FxHashMap<&'s str, Vec<DeclRef>>);
+
+impl<'s> Declared<'s> {
+    pub fn of(program: &Program<'s>, files: &[FileId]) -> Self {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let is_static = |file: &&FileId| program.language(**file).typing() == Typing::Static;
+        for &file in files.iter().filter(is_static) {
+            let facts = program.facts(file);
+            for id in facts.decl_ids() {
+                if facts[facts[id].scope].kind != ScopeKind::Local {
+                    by_name
+                        .entry(facts[id].name.as_str())
+                        .or_default()
+                        .push(DeclRef::new(file, id));
+                }
+            }
+        }
+        Self(by_name)
+    }
+}
+
 pub struct Links<'p, 's> {
     program: &'p Program<'s>,
     file: FileId,
@@ -39,7 +61,7 @@ pub struct Links<'p, 's> {
 }
 
 impl<'p, 's> Links<'p, 's> {
-    pub fn of(program: &'p Program<'s>, file: FileId) -> Vec<Link<'s>> {
+    pub fn of(program: &'p Program<'s>, declared: &Declared, file: FileId) -> Vec<Link<'s>> {
         let facts = program.facts(file);
         let mut links = Self {
             program,
@@ -62,7 +84,7 @@ impl<'p, 's> Links<'p, 's> {
             }
         }
         if program.language(file).typing() == Typing::Static {
-            links.references();
+            links.references(declared);
             links.unused_packages();
         }
         links.found
@@ -189,9 +211,20 @@ impl<'p, 's> Links<'p, 's> {
         !meaning.decls.is_empty() && meaning.decls.iter().all(is_type)
     }
 
-    fn references(&mut self) {
+    fn references(&mut self, declared: &Declared) {
         let mut reached = FxHashSet::from_iter([self.file]);
+        // Resolving is the costly part, and most names have no declaration that would be an edge.
+        let mut candidates: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
         for id in self.facts.ref_ids() {
+            let name = self.facts[id].name.as_str();
+            let files = candidates.entry(name).or_insert_with(|| {
+                let namesakes = declared.0.get(name).into_iter().flatten();
+                let usable = namesakes.filter(|&&decl| self.is_dependency(decl));
+                usable.map(|decl| decl.file).collect()
+            });
+            if files.iter().all(|file| reached.contains(file)) {
+                continue;
+            }
             let reference = RefRef::new(self.file, id);
             for (decl, _) in self.program.find(reference).decls {
                 if !reached.contains(&decl.file) && self.is_dependency(decl) {
@@ -235,24 +268,30 @@ impl<'p, 's> Links<'p, 's> {
         }
     }
 
-    /// A package that is imported for its effects alone. Its key is `folder:name`.
+    /// A package that is imported for its effects alone.
     fn unused_packages(&mut self) {
-        let (program, language) = (self.program, self.program.language(self.file));
-        for package in std::mem::take(&mut self.packages) {
-            let key = package.module.key.rsplit_once(':');
-            let Some((folder, _)) = key.filter(|_| !package.is_used) else {
-                continue;
-            };
-            let is_loaded = |&file: &FileId| {
-                let path = program.path(file);
-                !path[folder.len()..].trim_start_matches('/').contains('/')
-                    && program.sources.is_in(file, language)
-                    && !super::cycles::is_test_beside_sources(path)
-            };
+        let packages = std::mem::take(&mut self.packages);
+        for package in packages.iter().filter(|package| !package.is_used) {
             let offset = self.facts[package.import].span.start;
-            for file in program.sources.under(folder).filter(is_loaded) {
+            for file in self.files_of(&package.module) {
                 self.add(Target::InPackage(file), offset, self.kind(package.import));
             }
         }
+    }
+
+    /// Where the language doesn't list them, a key of the form `folder:name` says where they are.
+    fn files_of(&self, module: &Module) -> Vec<FileId> {
+        let (program, language) = (self.program, self.program.language(self.file));
+        let listed = language.files_of(program, module);
+        let Some((folder, _)) = module.key.rsplit_once(':').filter(|_| listed.is_empty()) else {
+            return listed;
+        };
+        let is_loaded = |&file: &FileId| {
+            let path = program.path(file);
+            !path[folder.len()..].trim_start_matches('/').contains('/')
+                && program.sources.is_in(file, language)
+                && !super::cycles::is_test_beside_sources(path)
+        };
+        program.sources.under(folder).filter(is_loaded).collect()
     }
 }

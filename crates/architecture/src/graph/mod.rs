@@ -11,7 +11,7 @@ use recut_model::Place;
 use serde::Serialize;
 
 pub use cycles::Cycle;
-use links::{Links, Target};
+use links::{Declared, Links, Target};
 
 /// How one file needs another, from the strongest need down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -98,6 +98,7 @@ impl ModuleGraph {
             files: ids.iter().map(node).collect(),
             ..Self::default()
         };
+        let declared = Declared::of(program, &ids);
         for (index, &id) in ids.iter().enumerate() {
             let (from, file) = (graph.files[index].path.clone(), program.file(id));
             if let Some(problem) = &file.problem {
@@ -107,7 +108,7 @@ impl ModuleGraph {
                     note: problem.to_string(),
                 });
             }
-            for link in Links::of(program, id) {
+            for link in Links::of(program, &declared, id) {
                 let line = file.line(link.offset);
                 let mention = |specifier: &str| Mention {
                     file: from.clone(),

@@ -136,6 +136,8 @@ fn construction_is_seen_in_each_language_however_it_is_spelled() {
         func NewRepo() (*Repo, error) { return nil, nil }\nfunc Find() *Repo { return nil }\n";
     let python = "from data.repo import Repo as R, find\nfrom lib import CloudRepo\n\
         R()\nCloudRepo()\nfind()\nclass Mine(R):\n    def __init__(self): super().__init__()\n";
+    let rust = "use crate::data::Repo;\nfn f(Repo { n }: Repo) -> Repo {\nlet _ = Repo::new();\n\
+        match f(crate::data::Repo { n }) {\nRepo { .. } => loop {} } }\n";
     let java = "package web;\nimport data.Repo;\nclass Page extends Repo{\n\
         Page() { super(); }\nRepo made = new Repo();\n}\n";
     let files = &[
@@ -147,6 +149,16 @@ fn construction_is_seen_in_each_language_however_it_is_spelled() {
             "data/repo.py",
             "class Repo: pass\ndef find() -> Repo: ...\n",
         ),
+        (
+            "Cargo.toml",
+            "[package]\nname = 'm'\nedition = '2021'\n[lib]\npath = 'lib.rs'\n",
+        ),
+        ("lib.rs", "mod data;\nmod web;\n"),
+        ("web/mod.rs", rust),
+        (
+            "data/mod.rs",
+            "pub struct Repo { pub n: u8 }\nimpl Repo { pub fn new() -> Self { loop {} } }\n",
+        ),
         ("web/Page.java", java),
         ("data/Repo.java", "package data;\npublic class Repo {}\n"),
     ];
@@ -154,6 +166,8 @@ fn construction_is_seen_in_each_language_however_it_is_spelled() {
         "rules = [{ id = 'r', action = 'may_not_construct', from = 'web/', classes = '*Repo' }]";
     let expected = [
         "web/Page.java:5 web/ may not construct `Repo` of data/Repo.java",
+        "web/mod.rs:3 web/ may not construct `Repo` of data/mod.rs",
+        "web/mod.rs:4 web/ may not construct `Repo` of data/mod.rs",
         "web/page.go:4 web/ may not construct `Repo` of data/repo.go",
         "web/page.go:5 web/ may not construct `Repo` of data/repo.go",
         "web/page.go:6 web/ may not construct `Repo` of data/repo.go",

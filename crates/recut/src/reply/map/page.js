@@ -159,7 +159,7 @@ function drawArcs(lit) {
   const inner = view.bundles.filter(({ from, to }) => rank.has(from) && rank.has(to));
   const shown = inner.filter(({ from, to }) => lit === "" || from === lit || to === lit);
   const heaviest = inner[0]?.edges.length ?? 1;
-  const faintest = lit === "" ? Math.max(0.1, Math.min(0.6, 12 / inner.length)) : 0.6;
+  const faintest = lit === "" ? Math.max(heaviest > 20 ? 0.12 : 0.3, Math.min(0.6, 12 / inner.length)) : 0.6;
   const arcs = shown.map(({ from, to, edges }) => {
     const [start, end] = [rank.get(from) ?? 0, rank.get(to) ?? 0];
     const isDown = end > start;
