@@ -1,6 +1,6 @@
 //! What calls return, and what they expect of the closures that they are given.
 
-use recut_index::facts::{Call, Expr, Flags, Kind, RefKind};
+use recut_index::facts::{Call, Expr, ExprId, Flags, Kind, RefKind};
 use recut_index::{Bindings, DeclRef, FileId, OutsideKind, Program, Type, Value};
 
 use super::notes::{PATH, listed};
@@ -10,6 +10,13 @@ use super::{standard, traits};
 /// Standard methods whose result has whatever type the caller wants.
 const CHOSEN_BY_CALLER: &str = "into try_into parse collect sum product unzip partition as_ref as_mut \
     borrow borrow_mut cast downcast downcast_ref downcast_mut try_collect";
+
+/// Methods of containers and iterators that give back only what the receiver holds.
+const KEEPING: &str = "iter iter_mut into_iter unwrap expect first last next rev skip take \
+    enumerate peekable peek cloned copied as_deref as_slice filter find flatten values keys";
+/// Those whose closures are given only what the receiver holds.
+const VISITING: &str = "map filter filter_map flat_map find find_map for_each any all position \
+    and_then map_or is_some_and is_none_or take_while skip_while retain sort_by_key";
 
 fn function_of(program: &Program, callee: &Value) -> Option<(DeclRef, Bindings, bool)> {
     match callee {
@@ -131,6 +138,12 @@ fn unlisted(program: &Program, file: FileId, call: &Call) -> Option<Type> {
     };
     let found = program.find(recut_index::RefRef::new(file, id));
     let receiver = program.eval(file, receiver);
+    if let Some(part) = only(&receiver)
+        .and_then(standard::part_of)
+        .filter(|_| listed(KEEPING, &facts[id].name) && !facts[id].space.contains(PATH))
+    {
+        return Some(part);
+    }
     let is_generic_path =
         facts[id].space.contains(PATH) && !matches!(only(&receiver), Some(Value::Instance(..)));
     let mut arguments = call
@@ -202,6 +215,20 @@ pub fn output(program: &Program, callable: &Value) -> Type {
         _ => signature(program, callable)
             .map_or_else(Type::unknown, |args| types::settle(program, &args[1])),
     }
+}
+
+/// What a closure is given by a method of an outside value that holds nothing of the repository's.
+pub fn outside_input(program: &Program, file: FileId, expected: ExprId) -> Option<Type> {
+    let facts = program.facts(file);
+    let Expr::Expected(call, _) = facts[expected] else {
+        return None;
+    };
+    let method = &facts[facts.head(facts[call].callee)?];
+    let RefKind::Member(receiver) = method.kind else {
+        return None;
+    };
+    let is_visiting = listed(VISITING, &method.name) && !method.space.contains(PATH);
+    standard::part_of(only(&program.eval(file, receiver)).filter(|_| is_visiting)?)
 }
 
 pub fn input(program: &Program, expected: &Type, position: usize) -> Option<Type> {

@@ -17,6 +17,10 @@ const COMMAND_LINE: &str = "Parser Args Subcommand ValueEnum StructOpt FromArgs"
 const HARMLESS: &str = "main test async_trait macro_use serde error display from source backtrace \
     arg command clap value structopt";
 
+pub fn is_unknown_macro(attribute: &str) -> bool {
+    !listed(lower::BUILT_IN, attribute) && !listed(HARMLESS, attribute)
+}
+
 pub fn is_unmangled(program: &Program, decl: DeclRef) -> bool {
     attribute(program, decl, "no_mangle").is_some()
         && attribute(program, decl, "export_name").is_none()
@@ -241,8 +245,7 @@ fn read_by_macros(program: &Program, decl: DeclRef) -> Option<Consequence> {
         .into_iter()
         .flatten()
         .flat_map(|one| attributes(program, one));
-    let marked =
-        marks.find(|one| !listed(lower::BUILT_IN, &one.name) && !listed(HARMLESS, &one.name));
+    let marked = marks.find(|one| is_unknown_macro(&one.name));
     let (mark, name) = derived.or(marked.map(|one| (one, &one.name)))?;
     Some(unknown(
         decl.file,

@@ -6,6 +6,7 @@ mod deletion;
 mod exposure;
 mod families;
 mod hits;
+mod input;
 mod lower;
 mod macros;
 mod members;
@@ -35,7 +36,7 @@ use notes::{LABEL, LIFETIME, METAVARIABLE, Role, listed};
 pub struct Rust;
 
 const RESERVED: &str = "abstract as async await become box break const continue crate do dyn else \
-    enum extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
+    enum extern false final fn for if impl in let loop macro match mod move mut override priv pub \
     ref return self Self static struct super trait true try type typeof unsafe unsized use virtual \
     where while yield";
 
@@ -82,6 +83,7 @@ impl Language for Rust {
             _ if listed("self Self super crate", plain) || (is_quoted && is_reserved(plain)) => {
                 "it is a keyword".to_owned()
             }
+            _ if plain == "gen" => "it is a keyword from the 2024 edition on".to_owned(),
             _ if is_reserved(name) => {
                 format!("it is a keyword, which can only be written `r#{name}`")
             }
@@ -93,7 +95,7 @@ impl Language for Rust {
     }
 
     fn is_keyword(&self, word: &str) -> bool {
-        is_reserved(word) || listed("union default raw safe macro_rules", word)
+        is_reserved(word)
     }
 
     fn respell(&self, program: &Program, at: Occurrence, new_name: &str) -> String {

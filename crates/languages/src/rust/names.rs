@@ -24,7 +24,7 @@ pub fn resolve(program: &Program, reference: RefRef) -> Found {
             let external = modules::external_crate(program, reference.file, &own.name);
             external.map_or_else(|| at_root(program, scope, query), of_crate)
         }
-        _ => macros::in_input(program, reference)
+        _ => super::input::meaning(program, reference)
             .unwrap_or_else(|| as_written(program, reference, own.space)),
     }
 }
@@ -42,7 +42,21 @@ pub fn as_written(program: &Program, reference: RefRef, space: Space) -> Found {
         RefKind::Member(receiver) => {
             members::of(program, &program.eval(reference.file, receiver), query)
         }
-        _ => Search::new(program, query).plain(reference.with(own.scope), own.span.start),
+        _ => {
+            let search = |query| {
+                Search::new(program, query).plain(reference.with(own.scope), own.span.start)
+            };
+            let found = search(query);
+            let may_be_constant =
+                !is_certain(&found) && notes::role(program, reference) == Some(Role::Argument);
+            let constant = may_be_constant.then(|| {
+                search(Query {
+                    space: Space::VALUE,
+                    ..query
+                })
+            });
+            constant.filter(is_certain).unwrap_or(found)
+        }
     }
 }
 

@@ -70,6 +70,8 @@ pub enum Role {
     UseHead,
     /// The first segment after a leading `::`.
     Global,
+    /// A lone name among type arguments, which may be a constant.
+    Argument,
     /// Part of a link in documentation.
     Link,
     /// A word in macro input that couldn't be parsed.

@@ -6,7 +6,7 @@ use recut_index::{Bindings, DeclRef, Doubt, Found, OutsideKind, Program, Query, 
 
 use super::members::{borrow, by_elimination, head_of_family, is_trait, is_visible, namesakes, of};
 use super::names::{self, Search};
-use super::notes::{FIELD, PATH, attribute, listed, notes};
+use super::notes::{FIELD, PATH, attribute, attributes, listed, notes};
 use super::types::{self, Fit, MAX_DEPTH};
 use super::{cargo, macros, standard, traits};
 
@@ -135,7 +135,10 @@ impl<'a, 's> Probe<'a, 's> {
         let is_open = |value: &Value| match value {
             Value::Outside(outside) => is_standard_name || !standard::is_standard(outside),
             Value::Instance(decl, _) if !program.sources.in_repository(decl.file) => {
-                is_standard_name && attribute(program, *decl, "pointer").is_none()
+                is_standard_name
+                    && attribute(program, *decl, "pointer").is_none()
+                    && (self.is_field()
+                        || standard::may_have(&program.decl(*decl).name, self.query.name))
             }
             _ => false,
         };
@@ -277,6 +280,17 @@ impl<'a, 's> Probe<'a, 's> {
         let program = self.program;
         let blocks = traits::implementations(program, step, of);
         let Some(fit) = blocks.iter().map(|(_, fit, _)| *fit).max() else {
+            let is_derived = |decl: &DeclRef| {
+                attributes(program, *decl)
+                    .iter()
+                    .any(|one| one.name == "derive" && one.has(&program.decl(of).name))
+            };
+            if matches!(step, Value::Instance(decl, _) if is_derived(decl)) {
+                self.possible.join(with(
+                    vec![member],
+                    program.bind(of, &[]).and([(of, step.clone().into())]),
+                ));
+            }
             return Found::default();
         };
         let own = match &blocks[..] {

@@ -48,7 +48,7 @@ pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> 
     for hit in renaming
         .census
         .targets()
-        .filter(|hit| macros::is_stringified(program, hit.file, hit.span))
+        .filter(|hit| super::input::is_stringified(program, hit.file, hit.span))
     {
         all.push(unknown(
             hit.file,

@@ -7,7 +7,7 @@ use recut_index::{
     DeclRef, FileId, Found, Outside, OutsideKind, Program, Query, RefRef, Type, Value,
 };
 use recut_model::Span;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::notes::{MACRO, listed, notes};
 use super::{Rust, cargo, traits};
@@ -15,22 +15,39 @@ use super::{Rust, cargo, traits};
 /// Methods that the standard library gives to all types, or to all that derive a common trait.
 pub const UNIVERSAL: &str = "clone clone_from clone_into to_owned to_string into try_into from try_from \
     borrow borrow_mut type_id eq ne lt le gt ge cmp partial_cmp max min clamp hash fmt default as_ref as_mut";
+/// Names an outside struct or variant whose type arguments aren't known.
+pub const OPEN_SHAPE: &str = "{}";
 const PUBLIC_FIELDS: &str = "start end status stdout stdin stderr error";
+
+/// The names of the standard library's methods, by the common type that has them, or under `*`.
+static METHODS: LazyLock<FxHashMap<&str, FxHashSet<&str>>> = LazyLock::new(|| {
+    let sections = include_str!("standard_methods.txt").split("\n[").skip(1);
+    let mut all = FxHashMap::default();
+    for (types, names) in sections.filter_map(|section| section.split_once(']')) {
+        all.extend(
+            types
+                .split(' ')
+                .map(|one| (one, names.split_ascii_whitespace().collect())),
+        );
+    }
+    all
+});
 
 /// Whether any type or trait of the standard library has a method or a field of this name.
 pub fn has_member(name: &str, is_field: bool) -> bool {
-    static METHODS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-        include_str!("standard_methods.txt")
-            .lines()
-            .filter(|line| !line.starts_with('#'))
-            .flat_map(str::split_ascii_whitespace)
-            .collect()
-    });
     if is_field {
         listed(PUBLIC_FIELDS, name)
     } else {
-        METHODS.contains(name)
+        METHODS.values().any(|names| names.contains(name))
     }
+}
+
+/// Whether one of the prelude's types may have an associated item that the prelude leaves out.
+pub fn may_have(owner: &str, name: &str) -> bool {
+    let known = METHODS
+        .get(owner)
+        .filter(|_| !name.starts_with(char::is_uppercase));
+    known.is_none_or(|names| names.contains(name) || METHODS["traits"].contains(name))
 }
 
 pub fn is_standard(outside: &Outside) -> bool {
@@ -40,6 +57,22 @@ pub fn is_standard(outside: &Outside) -> bool {
 /// A value of some type of the standard library that holds none of the repository's.
 pub fn opaque() -> Type {
     Type::outside(OutsideKind::Instance, "std")
+}
+
+/// What any field or element of an outside value is, if the value holds nothing of the repository's.
+pub fn part_of(value: &Value) -> Option<Type> {
+    match value {
+        Value::Outside(outside)
+            if outside.kind == OutsideKind::Instance && outside.name != OPEN_SHAPE =>
+        {
+            Some(if is_standard(outside) {
+                opaque()
+            } else {
+                Type::outside(OutsideKind::Instance, "dependency")
+            })
+        }
+        _ => None,
+    }
 }
 
 pub fn decl(program: &Program, name: &str) -> Option<DeclRef> {

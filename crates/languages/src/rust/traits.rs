@@ -300,13 +300,7 @@ pub fn associated(program: &Program, base: &Value, alias: DeclRef) -> Type {
     let resolve = || {
         let owner = program.owner(alias)?;
         match base {
-            _ if Type::from(base.clone()) == standard::opaque() => return Some(standard::opaque()),
-            Value::Outside(outside)
-                if standard::is_standard(outside)
-                    && outside.kind == recut_index::OutsideKind::Instance =>
-            {
-                return Some(standard::opaque());
-            }
+            Value::Outside(_) => return standard::part_of(base),
             Value::Instance(..) | Value::Param(_) | Value::Tuple(_)
                 if !types::is_unknown(program, base) => {}
             _ => return None,

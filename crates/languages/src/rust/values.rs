@@ -29,7 +29,7 @@ pub fn evaluate(program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
             &args.iter().map(eval).collect::<Vec<_>>(),
         ),
         Expr::Member(of, name) => match eval(of) {
-            whole if whole == standard::opaque() => whole,
+            whole if let Some(part) = only(&whole).and_then(standard::part_of) => part,
             whole => of_found(
                 program,
                 &members::of(
@@ -62,6 +62,13 @@ pub fn evaluate(program: &Program, file: FileId, expr: ExprId) -> Option<Type> {
 
 fn of_reference(program: &Program, reference: RefRef) -> Type {
     let own = program.reference(reference);
+    if let RefKind::Member(receiver) = own.kind
+        && own.space == FIELD
+        && let Some(part) =
+            only(&program.eval(reference.file, receiver)).and_then(standard::part_of)
+    {
+        return part;
+    }
     let found = program.find(reference);
     let is_substituted = found
         .decls
@@ -78,7 +85,7 @@ fn of_reference(program: &Program, reference: RefRef) -> Type {
     }
 }
 
-fn of_found(program: &Program, found: &Found, space: Space) -> Type {
+pub fn of_found(program: &Program, found: &Found, space: Space) -> Type {
     if !found.exists() || found.doubt >= Some(Doubt::Ambiguous) {
         return Type::unknown();
     }
@@ -174,9 +181,7 @@ fn custom(program: &Program, file: FileId, op: u32, operands: &[ExprId]) -> Opti
             operand(0)?.map(
                 |value| match types::arguments(program, value, "Option Result") {
                     Some(mut args) => args.swap_remove(0),
-                    None => Some(Type::from(value.clone()))
-                        .filter(|own| *own == standard::opaque())
-                        .unwrap_or_else(Type::unknown),
+                    None => standard::part_of(value).unwrap_or_else(Type::unknown),
                 },
             )
         }
@@ -201,7 +206,8 @@ fn custom(program: &Program, file: FileId, op: u32, operands: &[ExprId]) -> Opti
             program,
             RefRef::new(file, program.facts(file).head(operands[0])?),
         )?,
-        op::CLOSURE_INPUT => calls::input(program, &operand(0)?, operands[1].0 as usize)?,
+        op::CLOSURE_INPUT => calls::input(program, &operand(0)?, operands[1].0 as usize)
+            .or_else(|| calls::outside_input(program, file, operands[0]))?,
         _ => return None,
     })
 }
@@ -253,8 +259,10 @@ fn shape(program: &Program, path: &Type, matched: impl Fn() -> Option<Type>) -> 
                 )
             }
             Value::Instance(decl, bindings) => (*decl, *decl, bindings.clone()),
-            Value::Outside(outside) => {
-                return Type::outside(OutsideKind::Instance, &format!("shape::{}", outside.name));
+            Value::Outside(_) => {
+                let closed = matched().and_then(|matched| standard::part_of(only(&matched)?));
+                return closed
+                    .unwrap_or_else(|| Type::outside(OutsideKind::Instance, standard::OPEN_SHAPE));
             }
             _ => return Type::unknown(),
         };
@@ -262,8 +270,8 @@ fn shape(program: &Program, path: &Type, matched: impl Fn() -> Option<Type>) -> 
         if types::has_holes(program, &known)
             && let Some(matched) = matched()
         {
-            if matched == standard::opaque() {
-                return matched;
+            if let Some(part) = only(&matched).and_then(standard::part_of) {
+                return part;
             }
             known = types::merge(program, &known, &matched);
         }
@@ -311,7 +319,10 @@ fn built(program: &Program, file: FileId, operands: &[ExprId]) -> Option<Type> {
 fn constrained(program: &Program, file: FileId, operands: &[ExprId]) -> Option<Type> {
     let whole = program.eval(file, operands[0]);
     let Some(Value::Instance(of, bindings)) = only(&whole) else {
-        return Some(whole);
+        return Some(whole.map(|value| match value {
+            Value::Outside(outside) => Type::outside(OutsideKind::Proxy, &outside.name),
+            _ => Type::unknown(),
+        }));
     };
     let constraints = operands[1..].chunks(2).filter_map(|pair| {
         let found = program.find(RefRef::new(file, program.facts(file).head(pair[0])?));
@@ -330,7 +341,7 @@ fn dereferenced(program: &Program, value: &Value) -> Type {
                 None => own,
             }
         }
-        Value::Outside(outside) if outside.kind == OutsideKind::Proxy => Type::unknown(),
+        Value::Outside(_) => standard::part_of(value).map_or_else(Type::unknown, |_| own),
         _ => {
             own.join(traits::target(program, value).unwrap_or_default());
             own

@@ -19,7 +19,7 @@ const NAMES_VALUE: &str = "default serialize_with deserialize_with skip_serializ
 const NAMES_TYPE: &str = "with from try_from into remote";
 /// Keys whose strings are data.
 const NAMES_NOTHING: &str = "rename rename_all rename_all_fields alias tag content serialize \
-    deserialize long short name about help env default_value value_name";
+    deserialize long short name about help env default_value value_name expecting";
 
 impl Lowerer<'_> {
     pub(super) fn attribute(&mut self, node: Node) {

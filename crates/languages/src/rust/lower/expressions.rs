@@ -45,6 +45,9 @@ impl Lowerer<'_> {
             "macro_invocation" => self.invocation(node, false),
             "struct_expression" => self.struct_literal(node)?,
             "closure_expression" => self.closure(node, ExprId::UNKNOWN)?,
+            "assignment_expression" if discarding_closure(node).is_some() => {
+                self.closure(discarding_closure(node)?, ExprId::UNKNOWN)?
+            }
             "type_cast_expression" => {
                 self.operand(node, "value");
                 self.type_of(field(node, "type")?)
@@ -230,8 +233,12 @@ impl Lowerer<'_> {
         self.each_with_attributes(field(node, "arguments")?, |this, argument| {
             let borrowed =
                 field(argument, "value").filter(|_| argument.kind() == "reference_expression");
-            let closure =
-                Some(borrowed.unwrap_or(argument)).filter(|one| one.kind() == "closure_expression");
+            let closure = Some(
+                borrowed
+                    .or(discarding_closure(argument))
+                    .unwrap_or(argument),
+            )
+            .filter(|one| one.kind() == "closure_expression");
             let value = match closure {
                 Some(closure) => {
                     let position = this.b[call].args.len() as u32;
@@ -275,7 +282,17 @@ impl Lowerer<'_> {
             }
             let written = field(node, "return_type").map(|result| this.type_of(result));
             this.context.result = written.unwrap_or(ExprId::NOTHING);
-            let value = this.operand(node, "body")?;
+            let assignment = node
+                .parent()
+                .filter(|_| field(node, "body").is_some_and(|body| body.kind() == "_"));
+            let value = this.operand(
+                assignment.unwrap_or(node),
+                if assignment.is_some() {
+                    "right"
+                } else {
+                    "body"
+                },
+            )?;
             this.b[id].value = match child_of_kind(node, "async") {
                 Some(_) => this.b.builtin("Awaitable", &[written.unwrap_or(value)]),
                 None => written.unwrap_or(value),
@@ -310,4 +327,10 @@ impl Lowerer<'_> {
         }
         Some(self.custom(op::BUILT, &operands))
     }
+}
+
+/// The grammar reads `|x| _ = value` as an assignment to the closure `|x| _`.
+fn discarding_closure(node: Node) -> Option<Node> {
+    let left = field(node, "left").filter(|_| node.kind() == "assignment_expression")?;
+    (left.kind() == "closure_expression").then_some(left)
 }

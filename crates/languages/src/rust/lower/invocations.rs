@@ -95,6 +95,7 @@ impl Lowerer<'_> {
             "stringify" => self.words(tokens, Role::Stringified),
             "quote" | "quote_spanned" | "parse_quote" | "paste" => self.words(tokens, Role::Token),
             "cfg" => self.b.text(span, TextKind::Inert),
+            "json" => self.json(tokens),
             "cfg_if" => self.cfg_branches(tokens),
             "include" => {
                 let path = tokens.first()?.string()?.of(self.text).to_owned();
@@ -136,6 +137,23 @@ impl Lowerer<'_> {
                 this.local(|this| this.arm(arm, matched))
             },
         )
+    }
+
+    /// The keys and the values of serde_json's literals are expressions.
+    fn json(&mut self, tokens: &[Token]) {
+        match tokens {
+            [] => {}
+            [group] if group.is_group(b'{') || group.is_group(b'[') => {
+                for entry in phrases(self.text, group.group().unwrap_or_default()) {
+                    let colon = entry.iter().position(|token| token.is(self.text, ":"));
+                    let colon = colon.filter(|_| group.is_group(b'{'));
+                    self.json(&entry[..colon.unwrap_or(0)]);
+                    self.json(&entry[colon.map_or(0, |at| at + 1)..]);
+                }
+            }
+            [null] if null.is(self.text, "null") => self.b.text(null.span, TextKind::Inert),
+            _ => _ = self.phrase(tokens),
+        }
     }
 
     fn cfg_branches(&mut self, tokens: &[Token]) {

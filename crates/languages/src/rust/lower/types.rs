@@ -213,7 +213,12 @@ impl Lowerer<'_> {
             match argument.kind() {
                 "lifetime" => _ = self.type_of(argument),
                 "trait_bounds" => _ = self.types(argument),
-                _ => args.push(self.type_of(argument)),
+                kind => {
+                    let value = self.type_of(argument);
+                    let lone = self.b.head(value).filter(|_| kind == "type_identifier");
+                    self.notes.roles.extend(lone.map(|id| (id, Role::Argument)));
+                    args.push(value);
+                }
             }
         }
         (args, constraints)
