@@ -106,6 +106,9 @@ impl Exposure<'_> {
                     && !keys::is_left_out(self.program, field, format)
             }
             (None | Some(Sink::Verb('#')), _) | (_, Reflected::Field) => true,
+            (Some(Sink::Reflection), Reflected::Type) => {
+                !self.program.files_with(&Go, ".Field(").is_empty()
+            }
             (_, Reflected::Type) => false,
         }
     }
