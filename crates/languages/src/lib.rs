@@ -1,5 +1,6 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
+mod csharp;
 mod go;
 mod import_editor;
 mod java;
@@ -10,6 +11,7 @@ mod rust;
 mod shell;
 mod sql;
 mod statements;
+mod solidity;
 pub mod syntax;
 mod terraform;
 mod typescript;
@@ -27,4 +29,6 @@ pub static ALL: &[&dyn Language] = &[
     &terraform::Terraform,
     &java::Java,
     &sql::Sql,
+    &csharp::CSharp,
+    &solidity::Solidity,
 ];

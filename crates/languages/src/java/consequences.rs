@@ -4,25 +4,13 @@ use recut_index::facts::{Flags, Kind};
 use recut_index::{
     Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown,
 };
-use recut_model::{Edit, Provenance, Span, Status};
+use recut_model::{Provenance, Span, Status};
 
 use super::lower::Imported;
 use super::{Java, conventions, names};
 use crate::overloads::exposure::{self, blocked};
 use crate::overloads::{Mark, container, has_mark, marks, owner_type, qualified};
 use crate::paths;
-
-fn edit(file: FileId, span: Span, text: String) -> Consequence {
-    let provenance = Provenance::Resolved;
-    Consequence::Edit(
-        file,
-        Edit {
-            span,
-            text,
-            provenance,
-        },
-    )
-}
 
 pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let census = renaming.census;
@@ -33,6 +21,11 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         all.extend(implied_values(program, decl, renaming.new_name));
         all.extend(top_level(program, decl, renaming));
         all.extend(bean_uses(program, decl));
+        all.extend(exposure::listed(
+            program,
+            decl,
+            &["getDeclaredFields", "getFields", "getRecordComponents"],
+        ));
     }
     all.extend(imports(program, renaming));
     all.extend(exposure::printed(program, census, "toString"));
@@ -200,7 +193,11 @@ fn implied_values(program: &Program, decl: DeclRef, new_name: &str) -> Vec<Conse
                 .map(|id| RefRef::new(file, id));
             let Some(head) = head else { continue };
             if program.meaning(head).decls == [owner] {
-                all.push(edit(file, Span::at(span.start), format!("{new_name} = ")));
+                all.push(exposure::insertion(
+                    file,
+                    span.start,
+                    format!("{new_name} = "),
+                ));
             } else if program.reference(head).name == "Repeatable"
                 && span
                     .of(&source.text)
@@ -300,7 +297,7 @@ fn imports(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
             let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let start = Span::new(import.statement.start, hit.span.start).of(text);
             let added = format!("{line_end}{start}{new_name};");
-            all.push(edit(hit.file, Span::at(import.statement.end), added));
+            all.push(exposure::insertion(hit.file, import.statement.end, added));
         }
     }
     if program.decl(census.target).kind.is_type() {

@@ -14,6 +14,7 @@ use recut_index::{
 };
 use recut_model::Span;
 
+use crate::overloads::is_among;
 use crate::{paths, syntax};
 
 pub struct Java;
@@ -33,10 +34,6 @@ const NOT_TYPES: [&str; 5] = ["permits", "record", "sealed", "var", "yield"];
 
 const CONTEXTUAL: &str =
     "exports module non open opens provides requires to transitive uses when with";
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|known| known == word)
-}
 
 impl Language for Java {
     fn id(&self) -> &'static str {

@@ -308,17 +308,7 @@ fn reflected(program: &Program, class: &Value) -> Type {
         (None, Value::Instance(..)) => return types::foreign(),
         _ => return Type::unknown(),
     };
-    instances.map(|value| match value {
-        Value::Instance(decl, _) if program.sources.in_repository(decl.file) => {
-            let heirs = program.subtypes(*decl);
-            let all = heirs.iter().chain([decl]);
-            all.map(|&one| Type::from(Value::Instance(one, program.bind(one, &[]))))
-                .collect()
-        }
-        Value::Outside(_) => types::foreign(),
-        Value::Instance(decl, _) if program.decl(*decl).name != "Object" => types::foreign(),
-        _ => Type::unknown(),
-    })
+    types::with_subtypes(program, &instances)
 }
 
 fn superclass(program: &Program, of: DeclRef) -> Type {

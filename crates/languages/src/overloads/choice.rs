@@ -7,7 +7,7 @@ use recut_index::facts::{CallId, Expr, ExprId, Flags, Name, RefKind};
 use recut_index::{Bindings, DeclRef, Doubt, FileId, Found, Program, Type, Value};
 
 use super::types::{self, Fit};
-use super::{ANY_ARITY, Dialect, declared_type, params};
+use super::{ANY_ARITY, Dialect, declared_type, has_mark, notes, params};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -27,6 +27,8 @@ pub struct Arg {
     pub known: Option<Type>,
     pub keyword: Option<Name>,
     pub contextual: bool,
+    /// Whether it is written with `ref` or `out`, where that is known.
+    by_reference: Option<bool>,
 }
 
 /// The arguments of a call, or those that a delegate would pass.
@@ -39,6 +41,8 @@ pub struct Invocation {
 /// One way to pass the arguments to one function.
 pub struct Form {
     pub function: DeclRef,
+    /// The parameter that each argument goes to.
+    pub params: Vec<DeclRef>,
     /// The type that each argument must fit, where the function's type parameters are their bounds.
     pub types: Vec<Type>,
     pub is_expanded: bool,
@@ -59,6 +63,7 @@ impl Invocation {
             },
             known: None,
             keyword: None,
+            by_reference: None,
             contextual: false,
         });
         let written = call.args.iter().map(|arg| Arg {
@@ -66,6 +71,7 @@ impl Invocation {
             known: None,
             keyword: arg.keyword.clone(),
             contextual: arg.contextual,
+            by_reference: notes(program, file).map(|notes| notes.by_reference.contains(&arg.span)),
         });
         let type_args = call.type_args.iter();
         Self {
@@ -79,6 +85,7 @@ impl Invocation {
         let arg = |known: &Type| Arg {
             value: ExprId::UNKNOWN,
             known: Some(known.clone()),
+            by_reference: None,
             keyword: None,
             contextual: false,
         };
@@ -110,7 +117,12 @@ impl Invocation {
                 || rest == Some(*param)
                 || program.decl(*param).is(Flags::OPTIONAL)
         };
-        all.iter().all(is_given).then_some(assigned)
+        let passes = |(arg, &param): (&Arg, &DeclRef)| {
+            arg.by_reference
+                .is_none_or(|is| is == has_mark(program, param, "ref"))
+        };
+        (all.iter().all(is_given) && self.args.iter().zip(&assigned).all(passes))
+            .then_some(assigned)
     }
 
     pub fn suits(&self, program: &Program, function: DeclRef) -> bool {
@@ -166,6 +178,7 @@ impl Form {
         Some(Self {
             function: *function,
             types: params.iter().map(type_of).collect(),
+            params,
             is_expanded,
             phase: Phase::Only,
             fits: Vec::new(),
@@ -182,10 +195,28 @@ impl Form {
             let fits = pairs.map(|(arg, param)| fit(dialect, program, arg, param, phase));
             (self.phase, self.fits) = (phase, fits.collect());
             if !self.fits.contains(&Fit::No) {
+                self.doubt_constraints(program);
                 return Some(self);
             }
         }
         None
+    }
+
+    /// Constraints such as `where T : struct` aren't modelled, so they may rule the form out.
+    fn doubt_constraints(&mut self, program: &Program) {
+        let generic = program
+            .decl(self.function)
+            .type_params
+            .iter()
+            .map(|&id| self.function.with(id));
+        let constrained: Vec<_> = generic
+            .filter(|&param| has_mark(program, param, "constrained"))
+            .collect();
+        for (fit, &param) in self.fits.iter_mut().zip(&self.params) {
+            if types::mentions(&declared_type(program, param), &constrained) {
+                *fit = Fit::Maybe;
+            }
+        }
     }
 
     fn applies_with(&self, program: &Program, other: &Self) -> bool {

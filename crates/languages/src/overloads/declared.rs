@@ -47,6 +47,32 @@ fn scan(program: &Program, language: &dyn Language, headings: &[Heading]) -> Hea
     Headings(files_of)
 }
 
+/// The files that may declare `name` under one of these headings.
+pub fn files(
+    program: &Program,
+    language: &dyn Language,
+    headings: &[Heading],
+    name: &str,
+) -> Vec<FileId> {
+    let key = format!("{} {}", language.id(), headings[0].0);
+    let known = program.memo(&key, || scan(program, language, headings));
+    known
+        .and_then(|known| known.0.get(name).cloned())
+        .unwrap_or_default()
+}
+
+/// A file's declarations of `name` directly in `within`.
+pub fn in_file<'a>(
+    program: &'a Program<'a>,
+    file: FileId,
+    within: &'a str,
+    name: &str,
+) -> impl Iterator<Item = DeclRef> + use<'a> {
+    let named = program.facts(file).named(name).iter();
+    let named = named.map(move |&id| DeclRef::new(file, id));
+    named.filter(move |&decl| container(program, decl) == Some(within))
+}
+
 /// The repository's declarations of `name` directly in `within`, or else the prelude's.
 pub fn in_container(
     program: &Program,
@@ -54,17 +80,19 @@ pub fn in_container(
     headings: &[Heading],
     (within, name): (&str, &str),
 ) -> Found {
-    let known = program.memo(language.id(), || scan(program, language, headings));
-    let files = known.as_ref().and_then(|known| known.0.get(name));
-    let files = files.map_or(&[][..], Vec::as_slice);
-    let in_file = |&file: &FileId| {
-        let named = program.facts(file).named(name).iter();
-        let named = named.map(move |&id| DeclRef::new(file, id));
-        named.filter(|&decl| container(program, decl) == Some(within))
-    };
-    let mut found = Found::of(files.iter().flat_map(in_file));
+    let files = files(program, language, headings, name);
+    let mut found = Found::of(
+        files
+            .iter()
+            .flat_map(|&file| in_file(program, file, within, name)),
+    );
     if !found.exists() {
-        found = Found::of(in_file(&program.sources.prelude(language)));
+        found = Found::of(in_file(
+            program,
+            program.sources.prelude(language),
+            within,
+            name,
+        ));
     }
     let is_unread = |&file: &FileId| program.file(file).problem.is_some();
     if !found.exists() && files.iter().any(is_unread) {

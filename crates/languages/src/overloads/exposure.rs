@@ -1,8 +1,8 @@
 //! Names that become text when the program runs, and doubts that a declaration's shape rules out.
 
-use recut_index::facts::{ExprId, Flags, Kind, RefKind};
+use recut_index::facts::{ExprId, Flags, Kind, Lookup, LookupKind};
 use recut_index::{Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Type, Value};
-use recut_model::{Span, Status};
+use recut_model::{Edit, Provenance, Span, Status};
 
 use super::choice::Invocation;
 use super::{PROTECTED, RECORD, declared_type, notes, owner_type, types};
@@ -35,6 +35,18 @@ pub fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>, next: &str
         at,
         next: next.to_owned(),
     }
+}
+
+pub fn insertion(file: FileId, at: u32, text: String) -> Consequence {
+    let (span, provenance) = (Span::at(at), Provenance::Resolved);
+    Consequence::Edit(
+        file,
+        Edit {
+            span,
+            text,
+            provenance,
+        },
+    )
 }
 
 pub fn blocked(reason: String, next: &str) -> Consequence {
@@ -203,7 +215,15 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
     let own = program.decl(target);
     if unknown.kind == "unknown_base" {
         // Hiding a library's field or type is harmless, and the recheck sees any use it captures.
-        return own.kind.is_type() || (own.kind == Kind::Field && !own.is(Flags::OPTIONAL));
+        return own.kind.is_type()
+            || (own.kind == Kind::Field && !super::has_mark(program, target, "property"));
+    }
+    if unknown.kind == "computed_name" {
+        let lookups = &program.facts(hit.file).lookups;
+        return lookups
+            .iter()
+            .any(|lookup| lookup.span == hit.span && is_open(program, hit.file, lookup))
+            && !names_holder(program, hit.file, target);
     }
     let Some(reference) = hit.occurrence.and_then(|at| at.reference()) else {
         return false;
@@ -212,7 +232,7 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
     let family = program.related(target).decls;
     let may_mean = |&decl: &DeclRef| {
         let own = program.decl(decl);
-        let is_member = owner_type(program, decl).is_some();
+
         let in_parts = || {
             let parts = owner_type(program, decl).map(|owner| program.parts(owner));
             parts.is_none_or(|parts| parts.iter().any(|part| part.file == reference.file))
@@ -228,7 +248,6 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
         own.space.intersects(used.space)
             && (!own.is(Flags::PRIVATE) || in_parts())
             && (!own.kind.is_function() || used.call.is_none_or(takes))
-            && (is_member || !matches!(used.kind, RefKind::Member(_)) || own.kind != Kind::Variable)
     };
     !family.iter().any(may_mean)
 }
@@ -237,8 +256,9 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
 pub fn public_name(program: &Program, census: &Census, keeps: bool) -> Option<Consequence> {
     let is_visible = |decl: &DeclRef| program.decl(*decl).is(Flags::EXPORTED | PROTECTED);
     let is_public = |&decl: &DeclRef| {
-        std::iter::successors(Some(decl), |&inner| owner_type(program, inner))
-            .all(|d| is_visible(&d))
+        owner_type(program, decl).is_none_or(|owner| program.decl(owner).kind != Kind::Shape)
+            && std::iter::successors(Some(decl), |&inner| owner_type(program, inner))
+                .all(|d| is_visible(&d))
     };
     let name = &program.decl(census.target).name;
     census.family.iter().any(is_public).then(|| match keeps {
@@ -250,4 +270,72 @@ pub fn public_name(program: &Program, census: &Census, keeps: bool) -> Option<Co
             "`{name}` is public: code outside this repository that uses it must change too"
         )),
     })
+}
+
+/// Whether reflection may be handed any object and any name.
+fn is_open(program: &Program, file: FileId, lookup: &Lookup) -> bool {
+    matches!(&lookup.kind, LookupKind::Computed { prefix, suffix, .. } if prefix.is_empty() && suffix.is_empty())
+        && program.eval(file, lookup.receiver) == Type::unknown()
+}
+
+/// Whether a file's code names a type that has the member.
+fn names_holder(program: &Program, file: FileId, member: DeclRef) -> bool {
+    let facts = program.facts(file);
+    let family = program.related(member).decls.into_iter();
+    let mut owners = family.map(|one| owner_type(program, one).unwrap_or(one));
+    owners.any(|owner| {
+        program
+            .subtypes(owner)
+            .iter()
+            .chain([&owner])
+            .any(|holder| {
+                holder.file == file
+                    || facts
+                        .refs
+                        .iter()
+                        .any(|used| used.name == program.decl(*holder).name)
+            })
+    })
+}
+
+/// Code that lists the fields of any object with one of `calls`, where a file uses both that code
+/// and the target's owner.
+pub fn listed(program: &Program, target: DeclRef, calls: &[&str]) -> Vec<Consequence> {
+    let (own, language) = (program.decl(target), program.language(target.file));
+    if own.kind != Kind::Field || own.is(Flags::STATIC) {
+        return Vec::new();
+    }
+    let mut all = Vec::new();
+    for file in program.sources.search(Some(language), |text| {
+        calls.iter().any(|call| text.contains(call))
+    }) {
+        let (source, facts) = (program.file(file), program.facts(file));
+        let mut types = facts
+            .decls
+            .iter()
+            .filter(|decl| decl.kind.is_type() && !decl.name.is_empty());
+        let is_brought = !names_holder(program, file, target)
+            && types.any(|lister| {
+                program
+                    .files_with(language, &lister.name)
+                    .iter()
+                    .any(|&user| {
+                        program
+                            .facts(user)
+                            .refs
+                            .iter()
+                            .any(|used| used.name == lister.name)
+                            && names_holder(program, user, target)
+                    })
+            });
+        let lists = |lookup: &&Lookup| {
+            is_brought
+                && calls.contains(&lookup.span.of(&source.text))
+                && is_open(program, file, lookup)
+        };
+        let reason = format!("the name `{}` may become data here", own.name);
+        let lookups = facts.lookups.iter().filter(lists);
+        all.extend(lookups.map(|lookup| unknown(file, lookup.span, "enumerated", reason.clone())));
+    }
+    all
 }

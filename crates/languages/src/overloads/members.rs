@@ -170,3 +170,23 @@ pub fn lexical(
     }
     found
 }
+
+/// The parameter that a named argument goes to, in whichever function is called.
+pub fn named_parameter(
+    dialect: &dyn Dialect,
+    program: &Program,
+    callee: &Type,
+    name: &str,
+) -> Found {
+    of_receiver(program, callee, |value| {
+        let function = match value {
+            Value::Function { decl, .. } => Some(*decl),
+            Value::Outside(_) => return Found::outside(Type::unknown()),
+            _ => dialect.functional(program, value).map(|one| one.function),
+        };
+        function.map_or(Found::doubtful(Doubt::Unresolved), |function| {
+            let all = super::params(program, function).into_iter();
+            Found::of(all.filter(|&param| program.decl(param).name == name))
+        })
+    })
+}

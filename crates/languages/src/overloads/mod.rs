@@ -18,7 +18,7 @@ use std::any::Any;
 use recut_index::facts::{CallId, DeclId, ExprId, Flags, Name, RefId, Space};
 use recut_index::{DeclRef, FileId, Program, Query, Signature, Type, Value};
 use recut_model::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use choice::{Form, Phase};
 use types::Fit;
@@ -97,6 +97,8 @@ pub struct Notes {
     pub targets: FxHashMap<CallId, ExprId>,
     /// The type that a reference's context expects, or switches on.
     pub contexts: FxHashMap<RefId, ExprId>,
+    /// The arguments that are passed with `ref` or `out`.
+    pub by_reference: FxHashSet<Span>,
     pub sinks: Vec<exposure::Sink>,
     own: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -157,4 +159,8 @@ pub fn qualified(container: &str, name: &str) -> String {
         "" => name.to_owned(),
         _ => format!("{container}.{name}"),
     }
+}
+
+pub fn is_among(words: &str, word: &str) -> bool {
+    words.split_whitespace().any(|known| known == word)
 }

@@ -3,7 +3,7 @@
 use recut_index::facts::Kind;
 use recut_index::{Bindings, DeclRef, Outside, OutsideKind, Program, Type, Value};
 
-use super::{ARRAY, SEALED};
+use super::{ARRAY, SEALED, declared_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
@@ -96,7 +96,7 @@ pub fn is_open(program: &Program, decl: DeclRef) -> bool {
 pub fn same(program: &Program, one: &Type, other: &Type, erased: bool) -> bool {
     let first = |of: &Type| match of.values().first() {
         Some(Value::Param(param)) if erased => program.bound(*param).values().first().cloned(),
-        value => value.cloned(),
+        value => value.map(|value| unnamed(program, value)),
     };
     if !erased && (one.values().len() > 1 || other.values().len() > 1) {
         return false;
@@ -209,6 +209,41 @@ pub fn element(program: &Program, collection: &Type) -> Type {
             let first = program.type_args(*decl, bindings).into_iter().next();
             first.unwrap_or_else(Type::unknown)
         }
+        _ => Type::unknown(),
+    })
+}
+
+/// A tuple without the names of its elements, and any other value as it is.
+pub fn unnamed(program: &Program, value: &Value) -> Value {
+    if let Value::Instance(decl, bindings) = value
+        && program.decl(*decl).kind == Kind::Shape
+        && let [tuple @ Value::Tuple(_)] = program
+            .substitute(&declared_type(program, *decl), bindings)
+            .values()
+    {
+        return tuple.clone();
+    }
+    value.clone()
+}
+
+pub fn has_unknown_part(of: &Type) -> bool {
+    of.values().iter().any(|value| match value {
+        Value::Instance(_, bindings) => bindings.iter().any(|(_, arg)| has_unknown_part(arg)),
+        other => *other == Value::Unknown,
+    })
+}
+
+/// What a value of this type may be at run time. Unknown where it may be any object.
+pub fn with_subtypes(program: &Program, of: &Type) -> Type {
+    of.map(|value| match value {
+        Value::Instance(decl, _) if program.sources.in_repository(decl.file) => {
+            let heirs = program.subtypes(*decl);
+            let all = heirs.iter().chain([decl]);
+            all.map(|&one| Type::from(Value::Instance(one, program.bind(one, &[]))))
+                .collect()
+        }
+        Value::Outside(_) => foreign(),
+        Value::Instance(decl, _) if program.decl(*decl).name != "Object" => foreign(),
         _ => Type::unknown(),
     })
 }
