@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use recut_index::outline::Checking;
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Edit, Evidence, FileProposal, Proposal, Provenance, Refusal, Span, Status};
 
@@ -135,6 +136,23 @@ impl<'a> Changes<'a> {
                 evidence: self.evidence,
             },
             promise,
+        ))
+    }
+
+    /// Like [`Changes::finish`], and a language server is to find no new error.
+    pub fn finish_checked(
+        self,
+        operation: &str,
+        summary: String,
+        checking: Checking,
+    ) -> Result<(Proposal, Promise), Refusal> {
+        let (proposal, promise) = self.finish(operation, summary)?;
+        Ok((
+            proposal,
+            Promise {
+                checking,
+                ..promise
+            },
         ))
     }
 

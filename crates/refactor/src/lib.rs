@@ -1,11 +1,25 @@
 //! One module per refactoring. Each only proposes edits: none does I/O, parses, or knows a language.
 
 mod changes;
+mod dead_branch;
+mod deduplicate;
+mod extract;
+mod flow;
+mod inline;
 mod promise;
 mod rename;
+mod rewrites;
+mod signature;
+mod uses;
 mod wiring;
 
 pub use changes::Changes;
+pub use dead_branch::remove_dead_branch;
+pub use deduplicate::deduplicate;
+pub use extract::{Lines, extract_function};
+pub use inline::inline_function;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
+pub use recut_index::outline::{NewParameter, SignatureChange};
 pub use rename::{Rename, RenameRequest, rename};
+pub use signature::change_signature;
 pub use wiring::Wiring;

@@ -5,6 +5,7 @@ mod recheck;
 mod session;
 
 pub use planner::Planner;
+pub use recut_refactor as refactor;
 pub use recut_refactor::{Rename, RenameRequest};
 pub use recut_worktree::Change;
 pub use session::{

@@ -24,6 +24,12 @@ pub struct Habits {
     /// A called function sees its caller's variables.
     pub has_dynamic_scope: bool,
     pub rejects_unused_variables: bool,
+    /// A value is dropped where its variable's block ends, so moving that end can be noticed.
+    pub drops_at_scope_end: bool,
+    /// A `yield` anywhere in a function makes it a generator.
+    pub infers_generators: bool,
+    /// A default is evaluated when the function is defined, not at each call.
+    pub evaluates_defaults_once: bool,
     /// A caller can't pass arguments that the function doesn't declare.
     pub checks_arity: bool,
     pub is_snake_case: bool,

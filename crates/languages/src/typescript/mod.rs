@@ -3,6 +3,7 @@
 mod census;
 mod consequences;
 mod deletion;
+mod dialect;
 mod globals;
 mod imports;
 mod listed_files;
@@ -13,6 +14,7 @@ mod public_names;
 mod values;
 
 use recut_index::facts::{CallId, ExprId, Flags};
+use recut_index::outline::Dialect;
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
     Query, Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
@@ -141,6 +143,10 @@ impl Language for TypeScript {
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
         Some(&imports::Imports)
+    }
+
+    fn dialect(&self) -> Option<&'static dyn Dialect> {
+        Some(&TypeScript)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

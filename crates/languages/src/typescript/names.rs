@@ -37,6 +37,15 @@ pub fn is_keyword(word: &str) -> bool {
         .any(|words| is_among(words, word))
 }
 
+/// Why `name` can't name a variable or a function, if it can't.
+pub fn reject_binding(name: &str) -> Option<&'static str> {
+    match name {
+        _ if !is_identifier(name, &['$']) => Some("it isn't an identifier"),
+        _ if is_among(RESERVED, name) => Some("it is a reserved word"),
+        _ => None,
+    }
+}
+
 pub fn reject(program: &Program, decl: DeclRef, name: &str) -> Option<String> {
     let own = program.decl(decl);
     let is_member = program.scope_kind(decl) == ScopeKind::Members;

@@ -6,11 +6,15 @@ mod history;
 mod map;
 mod queries;
 mod rename;
+mod signature;
+mod statements;
 
 use crate::tool::Tool;
 
 const FILES: &[&[Tool]] = &[
     rename::TOOLS,
+    signature::TOOLS,
+    statements::TOOLS,
     apply::TOOLS,
     history::TOOLS,
     queries::TOOLS,

@@ -14,7 +14,8 @@ use recut_model::{Evidence, Proposal, Provenance, Refusal, Status};
 
 use crate::{Promise, Surveyed};
 use edits::Edits;
-use evidence::{report, uncertain, unknown_id};
+pub(crate) use evidence::report;
+use evidence::{uncertain, unknown_id};
 
 const MAX_RENAMES: usize = 50;
 

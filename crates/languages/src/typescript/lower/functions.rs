@@ -2,7 +2,7 @@ use oxc_ast::ast::*;
 use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, RefKind, ScopeKind, Space};
 
 use super::patterns::Binding;
-use super::{Frame, Lower, span};
+use super::{Frame, HAS_BODY, Lower, span};
 
 /// The parts that every kind of function and function type has.
 pub(super) struct Head<'a, 'ast> {
@@ -173,6 +173,9 @@ impl Lower<'_> {
         } else {
             result
         };
+        self.facts[decl]
+            .flags
+            .set(HAS_BODY, !matches!(body, Body::Absent));
         let inferred = match body {
             Body::Absent => ExprId::UNKNOWN,
             Body::Value(value) => self.body(result, |lower| lower.give_back(value)),

@@ -19,7 +19,7 @@ use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
 use oxc_span::{GetSpan, SourceType};
 use recut_index::facts::{
-    Builder, DeclId, Expr, ExprId, Kind, Name, RefKind, ScopeId, ScopeKind, Space,
+    Builder, DeclId, Expr, ExprId, Flags, Kind, Name, RefKind, ScopeId, ScopeKind, Space,
 };
 use recut_index::{Facts, Unreadable};
 use recut_model::Span;
@@ -30,6 +30,8 @@ pub use commonjs::OWN_MODULE;
 pub const AWAITED: u32 = 0;
 /// The export that `module.exports = x` and `export = x` make.
 pub const ASSIGNED_EXPORT: &str = "export=";
+/// A function that is more than a signature.
+pub const HAS_BODY: Flags = Flags::from_bits_retain(1 << 24);
 /// The member that an index signature declares.
 pub const INDEXED: &str = "[]";
 
@@ -50,6 +52,8 @@ pub struct Extra {
     pub augmentations: Vec<ScopeId>,
     /// Modules that are used as values, rather than only to the left of a dot.
     pub loose_modules: Vec<ExprId>,
+    /// The types that are written after a colon.
+    pub annotations: Vec<Span>,
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
 }
@@ -89,12 +93,21 @@ struct Lower<'t> {
     extra: Extra,
 }
 
-pub(super) fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> ParserReturn<'a> {
+pub fn parse<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> ParserReturn<'a> {
+    parse_with(allocator, path, text, false)
+}
+
+pub fn parse_with<'a>(
+    allocator: &'a Allocator,
+    path: &str,
+    text: &'a str,
+    preserve_parens: bool,
+) -> ParserReturn<'a> {
     let source_type = SourceType::from_path(path).unwrap_or(SourceType::unambiguous());
     let source_type = source_type.with_jsx(source_type.is_jsx() || source_type.is_javascript());
     let options = ParseOptions {
         allow_return_outside_function: true,
-        preserve_parens: false,
+        preserve_parens,
         ..ParseOptions::default()
     };
     Parser::new(allocator, text, source_type)

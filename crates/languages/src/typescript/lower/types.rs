@@ -12,7 +12,9 @@ use super::{INDEXED, Lower, span, unquoted};
 
 impl Lower<'_> {
     pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Option<ExprId> {
-        Some(self.ty(&annotation?.type_annotation))
+        let written = &annotation?.type_annotation;
+        self.extra.annotations.push(span(written));
+        Some(self.ty(written))
     }
 
     pub(super) fn type_arguments(
@@ -47,6 +49,7 @@ impl Lower<'_> {
             .constraint
             .as_ref()
             .map_or(ExprId::UNKNOWN, |bound| self.ty(bound));
+        self.facts[decl].extent = span(it);
         it.default.iter().for_each(|default| _ = self.ty(default));
         decl
     }

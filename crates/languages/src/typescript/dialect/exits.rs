@@ -1,0 +1,380 @@
+//! How an extracted function hands its results and its jumps back to its caller.
+
+use recut_index::outline::{Exit, ExitKind, Form, Lifting, Occasion, Variable};
+use recut_index::{Code, Program, code};
+use recut_model::{Refusal, Span};
+
+enum Protocol {
+    /// No jumps: it returns its outputs.
+    Values,
+    /// It always returns or throws, so the caller returns what it does.
+    Tail,
+    /// One kind of jump and nothing else: it returns whether to take it.
+    Flag,
+    /// It returns an object that says which jump to take, with the values for it.
+    Tagged,
+}
+
+pub struct Exits<'a> {
+    program: &'a Program<'a>,
+    first: &'a Occasion<'a>,
+    protocol: Protocol,
+    /// Positions of the variables that are handed back.
+    outputs: Vec<usize>,
+    /// `;`, or nothing.
+    end: &'a str,
+    is_typescript: bool,
+}
+
+fn jump(kind: &ExitKind) -> String {
+    match kind {
+        ExitKind::Return | ExitKind::Propagate => "return".to_owned(),
+        ExitKind::Break(label) => label
+            .as_ref()
+            .map_or("break".to_owned(), |label| format!("break {label}")),
+        ExitKind::Continue(label) => label
+            .as_ref()
+            .map_or("continue".to_owned(), |label| format!("continue {label}")),
+    }
+}
+
+fn object(entries: Vec<Code>) -> Code {
+    code!["{ ", Code::join(entries, ", "), " }"]
+}
+
+impl<'a> Exits<'a> {
+    pub fn new(
+        program: &'a Program<'a>,
+        lifting: &'a Lifting<'a>,
+        outputs: Vec<usize>,
+        end: &'a str,
+        is_typescript: bool,
+    ) -> Result<Self, Refusal> {
+        let first = &lifting.occasions[0];
+        let is_bare =
+            |exit: &Exit| exit.node.children.is_empty() && exit.kind == first.exits[0].kind;
+        let protocol = if !first.completes
+            && first.function().is_some()
+            && first.exits.iter().all(|exit| exit.kind == ExitKind::Return)
+            && outputs.is_empty()
+        {
+            Protocol::Tail
+        } else if first.exits.is_empty() {
+            Protocol::Values
+        } else if outputs.is_empty() && first.exits.iter().all(is_bare) {
+            Protocol::Flag
+        } else {
+            Protocol::Tagged
+        };
+        let carried = first
+            .exits
+            .iter()
+            .flat_map(|exit| &exit.carries)
+            .filter(|position| outputs.contains(position));
+        if let Some(variable) = carried
+            .map(|&position| &first.variables[position])
+            .find(|variable| !variable.is_input)
+        {
+            let reason = format!(
+                "`{}` is set here for the code that a jump leads to",
+                variable.name
+            );
+            return Err(program.blocked(
+                first.file,
+                first.span.start,
+                reason,
+                "Leave the jump out of the range.",
+            ));
+        }
+        Ok(Self {
+            program,
+            first,
+            protocol,
+            outputs,
+            end,
+            is_typescript,
+        })
+    }
+
+    pub fn is_tail(&self) -> bool {
+        matches!(self.protocol, Protocol::Tail)
+    }
+
+    /// Whether an output comes back with every jump, and not only from the end.
+    fn is_always_given(&self, position: usize) -> bool {
+        self.first
+            .exits
+            .iter()
+            .any(|exit| exit.carries.contains(&position))
+    }
+
+    /// A key that no output has.
+    fn key(&self, wanted: &str) -> String {
+        let is_taken = self
+            .outputs
+            .iter()
+            .any(|&position| self.first.variables[position].name == wanted);
+        if is_taken {
+            format!("{wanted}_")
+        } else {
+            wanted.to_owned()
+        }
+    }
+
+    fn tag(&self, text: &str) -> String {
+        let source = &self.program.file(self.first.file).text;
+        let quote = if source.matches('\'').count() > source.matches('"').count() {
+            '\''
+        } else {
+            '"'
+        };
+        format!("{quote}{text}{quote}")
+    }
+
+    fn tagged(&self, tag: &str, value: Option<Code>, at_end: bool) -> Code {
+        let tag = format!(
+            "{}: {}{}",
+            self.key("exit"),
+            self.tag(tag),
+            if self.is_typescript { " as const" } else { "" }
+        );
+        let given = self
+            .outputs
+            .iter()
+            .filter(|&&position| at_end || self.is_always_given(position));
+        let names = given.map(|&position| Code::from(self.first.variables[position].name.as_str()));
+        let value = value.map(|value| code![self.key("value"), ": ", value]);
+        // The value comes first, as evaluating it may change an output.
+        code![
+            "return ",
+            object([tag.into()].into_iter().chain(value).chain(names).collect()),
+            self.end
+        ]
+    }
+
+    /// The function's statements, given the replacements that its text needs.
+    pub fn body(&self, mut replacements: Vec<(Span, Code)>) -> Code {
+        let (program, first) = (self.program, self.first);
+        let copy = |span, replacements: &[_]| Code::copied(program, first.file, span, replacements);
+        let gives_value = first
+            .exits
+            .iter()
+            .any(|exit| !exit.node.children.is_empty());
+        for exit in &first.exits {
+            let value = exit
+                .node
+                .children
+                .first()
+                .map(|value| copy(value.span, &replacements));
+            let absent = (gives_value && exit.kind == ExitKind::Return).then(|| "undefined".into());
+            match self.protocol {
+                Protocol::Flag => {
+                    replacements.push((exit.node.span, code!["return true", self.end]))
+                }
+                Protocol::Tagged => replacements.push((
+                    exit.node.span,
+                    self.tagged(&jump(&exit.kind), value.or(absent), false),
+                )),
+                Protocol::Values | Protocol::Tail => {}
+            }
+        }
+        let names = || {
+            self.outputs
+                .iter()
+                .map(|&position| Code::from(first.variables[position].name.as_str()))
+        };
+        let last = match (&self.protocol, self.outputs.len()) {
+            _ if !first.completes => None,
+            (Protocol::Tail, _) | (Protocol::Values, 0) => None,
+            (Protocol::Values, 1) => match self.final_initialiser() {
+                Some((statement, value)) => {
+                    replacements.push((
+                        statement,
+                        code!["return ", copy(value, &replacements), self.end],
+                    ));
+                    None
+                }
+                None => Some(code!["return ", Code::join(names(), ""), self.end]),
+            },
+            (Protocol::Values, _) => Some(code!["return ", object(names().collect()), self.end]),
+            (Protocol::Flag, _) => Some(code!["return false", self.end]),
+            (Protocol::Tagged, _) => Some(self.tagged("none", None, true)),
+        };
+        Code::join(
+            [copy(first.span, &replacements)].into_iter().chain(last),
+            "\n",
+        )
+    }
+
+    /// The last statement and its value, if it only declares the one output: it can be returned at once.
+    fn final_initialiser(&self) -> Option<(Span, Span)> {
+        let (variable, last) = (
+            &self.first.variables[self.outputs[0]],
+            self.first.statements.last()?,
+        );
+        let [declarator] = &last.children[..] else {
+            return None;
+        };
+        let [value, target] = &declarator.children[..] else {
+            return None;
+        };
+        let is_unannotated = Span::new(target.span.end, value.span.start.max(target.span.end))
+            .of(&self.program.file(self.first.file).text)
+            .trim()
+            == "=";
+        let is_only_use = matches!(variable.uses[..], [(span, _)] if span == target.span);
+        (declarator.form == Form::Assign && is_unannotated && is_only_use)
+            .then_some((last.span, value.span))
+    }
+
+    /// The statements that make `call` in place of an occasion.
+    pub fn call(&self, occasion: &Occasion, call: Code) -> Code {
+        let end = self.end;
+        let needed = |position: &usize| {
+            occasion.variables[*position].is_needed_after || self.is_always_given(*position)
+        };
+        let outputs: Vec<_> = self.outputs.iter().copied().filter(needed).collect();
+        let statements = match self.protocol {
+            Protocol::Tail => vec![code!["return ", call, end]],
+            Protocol::Flag if occasion.completes => vec![code![
+                "if (",
+                call,
+                ") ",
+                jump(&occasion.exits[0].kind),
+                end
+            ]],
+            Protocol::Flag => vec![code![call, end], code![jump(&occasion.exits[0].kind), end]],
+            Protocol::Values if outputs.is_empty() => vec![code![call, end]],
+            Protocol::Values if self.outputs.len() == 1 => {
+                let variable = &occasion.variables[outputs[0]];
+                vec![code![
+                    self.keyword(&[variable]),
+                    variable.name.as_str(),
+                    self.annotation(variable),
+                    " = ",
+                    call,
+                    end
+                ]]
+            }
+            Protocol::Values => self.unpack(occasion, &outputs, call),
+            Protocol::Tagged => self.dispatch(occasion, &outputs, call),
+        };
+        Code::join(statements, "\n")
+    }
+
+    fn annotation(&self, variable: &Variable) -> Code {
+        let (file, own) = (variable.decl.file, self.program.decl(variable.decl));
+        let written = super::types::annotation_after(self.program, file, own.span.end)
+            .filter(|_| variable.is_declared_here && variable.is_changed_after);
+        written.map_or(Code::default(), |span| {
+            code![": ", Code::copied(self.program, file, span, &[])]
+        })
+    }
+
+    /// What declares these outputs in the caller, or nothing if they are declared already.
+    fn keyword(&self, variables: &[&Variable]) -> &'static str {
+        let is_var = |variable: &&Variable| {
+            self.program
+                .decl(variable.decl)
+                .extent
+                .of(&self.program.file(variable.decl.file).text)
+                .starts_with("var ")
+        };
+        match variables {
+            _ if !variables.iter().all(|variable| variable.is_declared_here) => "",
+            _ if variables.iter().any(is_var) => "var ",
+            _ if variables.iter().any(|variable| variable.is_changed_after) => "let ",
+            _ => "const ",
+        }
+    }
+
+    fn unpack(&self, occasion: &Occasion, outputs: &[usize], from: Code) -> Vec<Code> {
+        let entry = |&position: &usize| match (
+            &self.first.variables[position].name,
+            &occasion.variables[position].name,
+        ) {
+            (key, name) if key == name => Code::from(name.as_str()),
+            (key, name) => format!("{key}: {name}").into(),
+        };
+        let variables: Vec<_> = outputs
+            .iter()
+            .map(|&position| &occasion.variables[position])
+            .collect();
+        let pattern = code![object(outputs.iter().map(entry).collect()), " = ", from];
+        match self.keyword(&variables) {
+            _ if outputs.is_empty() => Vec::new(),
+            "" => {
+                let new = variables
+                    .iter()
+                    .filter(|variable| variable.is_declared_here);
+                let declarations =
+                    new.map(|variable| code!["let ", variable.name.as_str(), self.end]);
+                declarations
+                    .chain([code![
+                        if self.end.is_empty() { ";(" } else { "(" },
+                        pattern,
+                        ")",
+                        self.end
+                    ]])
+                    .collect()
+            }
+            keyword => vec![code![keyword, pattern, self.end]],
+        }
+    }
+
+    fn dispatch(&self, occasion: &Occasion, outputs: &[usize], call: Code) -> Vec<Code> {
+        let facts = self.program.facts(occasion.file);
+        let is_free = |name: &String| {
+            facts.named(name).is_empty() && facts.refs.iter().all(|used| used.name != name)
+        };
+        let line = self.program.file(occasion.file).line(occasion.span.start);
+        let siblings = occasion
+            .path
+            .last()
+            .is_some_and(|block| block.span.covers(self.first.span))
+            && !std::ptr::eq(occasion, self.first);
+        let outcome = Some("outcome".to_owned())
+            .filter(|name| is_free(name) && !siblings)
+            .unwrap_or(format!("outcome{line}"));
+        let (early, late): (Vec<_>, Vec<_>) = outputs
+            .iter()
+            .partition(|&&position| self.is_always_given(position));
+        let mut statements = vec![code!["const ", &outcome, " = ", call, self.end]];
+        statements.extend(early.iter().map(|&position: &usize| {
+            format!(
+                "{} = {outcome}.{}{}",
+                occasion.variables[position].name, self.first.variables[position].name, self.end
+            )
+            .into()
+        }));
+        let mut kinds: Vec<&ExitKind> = Vec::new();
+        occasion
+            .exits
+            .iter()
+            .for_each(|exit| kinds.extend((!kinds.contains(&&exit.kind)).then_some(&exit.kind)));
+        let gives_value = occasion
+            .exits
+            .iter()
+            .any(|exit| !exit.node.children.is_empty());
+        for (index, kind) in kinds.iter().enumerate() {
+            let value = if gives_value && **kind == ExitKind::Return {
+                format!(" {outcome}.{}", self.key("value"))
+            } else {
+                String::new()
+            };
+            let is_certain = !occasion.completes && index + 1 == kinds.len();
+            let test = if is_certain {
+                String::new()
+            } else {
+                format!(
+                    "if ({outcome}.{} === {}) ",
+                    self.key("exit"),
+                    self.tag(&jump(kind))
+                )
+            };
+            statements.push(format!("{test}{}{value}{}", jump(kind), self.end).into());
+        }
+        statements.extend(self.unpack(occasion, &late, (&outcome).into()));
+        statements
+    }
+}

@@ -1,0 +1,405 @@
+//! Writes an extracted function: at the top level, as a method if it uses `this`, or beside its
+//! call where it must see the variables around it.
+
+use recut_index::facts::{Flags, Kind, ScopeKind, Space};
+use recut_index::outline::{Form, Lifted, Lifting, Occasion, Variable};
+use recut_index::{Code, DeclRef, Program, RefRef, code};
+use recut_model::{Refusal, Span};
+
+use super::exits::Exits;
+use super::outline::ASSIGNMENT;
+use super::{is_typescript, terminator, types};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    TopLevel,
+    /// After this member of its class.
+    Method(DeclRef),
+    Beside,
+}
+
+struct Writer<'a> {
+    program: &'a Program<'a>,
+    lifting: &'a Lifting<'a>,
+    first: &'a Occasion<'a>,
+    is_typescript: bool,
+}
+
+/// The member of a class in which `this` is what it is in the occasion.
+fn enclosing_member(program: &Program, occasion: &Occasion) -> Option<DeclRef> {
+    let owner = occasion
+        .path
+        .iter()
+        .rev()
+        .find(|node| node.form == Form::Function && node.binds != ASSIGNMENT)?;
+    let facts = program.facts(occasion.file);
+    let members = facts.decl_ids().map(|id| DeclRef::new(occasion.file, id));
+    let is_in_class = |member: &DeclRef| {
+        program.owner(*member).is_some_and(|class| {
+            program.decl(class).kind == Kind::Class && program.decl(class).extent.covers(owner.span)
+        })
+    };
+    members
+        .filter(|member| {
+            program.decl(*member).extent.end == owner.span.end
+                && program.scope_kind(*member) == ScopeKind::Members
+        })
+        .find(is_in_class)
+}
+
+fn is_global(program: &Program, variable: &Variable) -> bool {
+    program.scope_kind(variable.decl) != ScopeKind::Local && !variable.is_declared_here
+}
+
+pub fn lift<'a>(program: &'a Program<'a>, lifting: &'a Lifting<'a>) -> Result<Lifted, Refusal> {
+    let first = &lifting.occasions[0];
+    let writer = Writer {
+        program,
+        lifting,
+        first,
+        is_typescript: is_typescript(program.path(first.file)),
+    };
+    let obstacle = match writer
+        .place()
+        .and_then(|place| Ok((place, writer.parameters()?)))
+    {
+        Ok((place, parameters)) => return writer.write(place, parameters),
+        Err(obstacle) => obstacle,
+    };
+    if lifting.occasions.len() > 1 || first.has(&Form::Yield) {
+        return Err(program.unproven(
+            first.file,
+            first.span.start,
+            &obstacle,
+            "Choose other lines.",
+        ));
+    }
+    writer.write(Place::Beside, Vec::new())
+}
+
+impl Writer<'_> {
+    fn inputs(&self) -> impl Iterator<Item = (usize, &Variable)> {
+        self.first
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, variable)| variable.is_input && !is_global(self.program, variable))
+    }
+
+    /// Where it can go other than beside its call, or why there is no such place.
+    fn place(&self) -> Result<Place, String> {
+        let (program, first) = (self.program, self.first);
+        let mut variables = first
+            .variables
+            .iter()
+            .filter(|variable| !is_global(program, variable));
+        if let Some((name, reason)) =
+            variables.find_map(|variable| Some((&variable.name, variable.must_share?)))
+        {
+            return Err(format!("`{name}` can't be passed as a copy: {reason}"));
+        }
+        let facts = program.facts(first.file);
+        let is_local_type = |id: &_| {
+            let decls = program.find(RefRef::new(first.file, *id)).decls;
+            decls.iter().any(|(decl, _)| {
+                let own = program.decl(*decl);
+                program.scope_kind(*decl) == ScopeKind::Local
+                    && own.kind != Kind::TypeParameter
+                    && !first.span.covers(own.span)
+            })
+        };
+        if facts
+            .ref_ids()
+            .filter(|&id| first.span.covers(facts[id].span) && facts[id].space == Space::TYPE)
+            .any(|id| is_local_type(&id))
+        {
+            return Err("the lines name a type that is local to their function".to_owned());
+        }
+        if first.path.iter().any(|node| {
+            node.children
+                .first()
+                .is_some_and(|mark| mark.form == Form::Tied("a namespace"))
+        }) {
+            return Err("the lines are inside a namespace".to_owned());
+        }
+        let members: Vec<_> = self
+            .lifting
+            .occasions
+            .iter()
+            .map(|occasion| enclosing_member(program, occasion))
+            .collect();
+        let side = |member: DeclRef| {
+            (
+                program.owner(member),
+                program.decl(member).is(Flags::STATIC),
+            )
+        };
+        let uses_private_name = facts
+            .refs
+            .iter()
+            .any(|name| name.name.starts_with('#') && first.span.covers(name.span));
+        match members[0] {
+            _ if !first.uses_this() && !uses_private_name => Ok(Place::TopLevel),
+            Some(member)
+                if members
+                    .iter()
+                    .all(|other| other.map(side) == Some(side(member))) =>
+            {
+                Ok(Place::Method(member))
+            }
+            _ => Err("the lines use `this`, and aren't all in methods of one class".to_owned()),
+        }
+    }
+
+    fn parameters(&self) -> Result<Vec<Code>, String> {
+        let typed = |(_, variable): (usize, &Variable)| match self.is_typescript {
+            true => Some(code![
+                variable.name.as_str(),
+                ": ",
+                types::of_variable(self.program, variable)?
+            ]),
+            false => Some(variable.name.as_str().into()),
+        };
+        // Every type is asked for before any is found missing, so that one round of questions does.
+        let inputs: Vec<_> = self
+            .inputs()
+            .map(|input| {
+                typed(input).ok_or_else(|| format!("the type of `{}` isn't known", input.1.name))
+            })
+            .collect();
+        let varying = self.lifting.varying.iter().map(|one| {
+            let text_of = |index: usize| {
+                one.values[index]
+                    .span
+                    .of(&self.program.file(self.lifting.occasions[index].file).text)
+                    .to_owned()
+            };
+            let written = if self.is_typescript {
+                format!(": {}", types::of_literals(&one.values, text_of))
+            } else {
+                String::new()
+            };
+            Ok(code![one.name.as_str(), written])
+        });
+        inputs.into_iter().chain(varying).collect()
+    }
+
+    /// Variables that the lines assign but that are declared before them, and aren't passed in.
+    fn locals(&self, end: &str) -> Vec<Code> {
+        let is_unpassed = |variable: &&Variable| {
+            !variable.is_input && !variable.is_declared_here && !is_global(self.program, variable)
+        };
+        let declare = |variable: &Variable| {
+            let written = types::annotation_after(
+                self.program,
+                self.first.file,
+                self.program.decl(variable.decl).span.end,
+            );
+            let written = written
+                .map(|span| code![": ", Code::copied(self.program, self.first.file, span, &[])]);
+            code![
+                "let ",
+                variable.name.as_str(),
+                written.unwrap_or_default(),
+                end
+            ]
+        };
+        self.first
+            .variables
+            .iter()
+            .filter(is_unpassed)
+            .map(declare)
+            .collect()
+    }
+
+    /// The result type of the function that the lines are in, which gives its `return`s their types.
+    fn declared_result(&self) -> Option<Code> {
+        let function = self.first.function()?;
+        let close = function.children.first()?.span.end + 1;
+        let written = types::annotation_after(self.program, self.first.file, close)?;
+        let text = written.of(&self.program.file(self.first.file).text);
+        let is_async = function
+            .span
+            .of(&self.program.file(self.first.file).text)
+            .starts_with("async")
+            || text.starts_with("Promise<");
+        let is_portable = !text.contains(" is ")
+            && !text.starts_with("asserts")
+            && !text.contains("Generator")
+            && is_async == self.first.has(&Form::Await);
+        is_portable.then(|| {
+            code![
+                ": ",
+                Code::copied(self.program, self.first.file, written, &[])
+            ]
+        })
+    }
+
+    fn write(&self, place: Place, parameters: Vec<Code>) -> Result<Lifted, Refusal> {
+        let (program, first, name) = (self.program, self.first, self.lifting.name);
+        let (source, end) = (program.file(first.file), terminator(program, first.file));
+        let is_returned = |(_, variable): &(usize, &Variable)| {
+            variable.is_output
+                && (variable.is_declared_here
+                    || (place != Place::Beside && !is_global(program, variable)))
+        };
+        let outputs = first
+            .variables
+            .iter()
+            .enumerate()
+            .filter(is_returned)
+            .map(|(position, _)| position)
+            .collect();
+        let exits = Exits::new(program, self.lifting, outputs, end, self.is_typescript)?;
+        let locals = if place == Place::Beside {
+            Vec::new()
+        } else {
+            self.locals(end)
+        };
+        let body = Code::join(
+            locals
+                .into_iter()
+                .chain([exits.body(self.lifting.substitutions())]),
+            "\n",
+        );
+        let result = self
+            .declared_result()
+            .filter(|_| exits.is_tail())
+            .unwrap_or_default();
+        let parameters = Code::join(parameters, ", ");
+        let (generics, type_arguments) =
+            self.generics(place, &parameters, &code![&body, " ", &result]);
+        let (awaits, yields) = (first.has(&Form::Await), first.has(&Form::Yield));
+        let (prefix, star) = (
+            if awaits { "async " } else { "" },
+            if yields { "*" } else { "" },
+        );
+        let signature = code![generics, "(", parameters, ")", result];
+        let block = code![
+            " {",
+            body.nested(source.indent_unit().unwrap_or("  ")),
+            "\n}"
+        ];
+        let (at, definition, receiver) = match place {
+            Place::TopLevel => {
+                let statement = first
+                    .path
+                    .get(1)
+                    .map_or(first.span, |statement| source.with_comments(statement.span));
+                (
+                    statement.end,
+                    code![
+                        "\n\n", prefix, "function", star, " ", name, signature, block
+                    ],
+                    "",
+                )
+            }
+            Place::Method(member) => {
+                let own = program.decl(member);
+                let modifiers = [
+                    if self.is_typescript { "private " } else { "" },
+                    if own.is(Flags::STATIC) { "static " } else { "" },
+                ]
+                .concat();
+                let method = code!["\n\n", modifiers, prefix, star, name, signature, block];
+                (
+                    source.with_comments(own.extent).end,
+                    method.indented(source.indentation(own.extent.start)),
+                    "this.",
+                )
+            }
+            Place::Beside => {
+                let closure = code![
+                    "const ", name, " = ", prefix, signature, " =>", block, end, "\n"
+                ];
+                (
+                    first.span.start,
+                    closure.indented(source.indentation(first.span.start)),
+                    "",
+                )
+            }
+        };
+        let operator = if yields {
+            "yield* "
+        } else if awaits {
+            "await "
+        } else {
+            ""
+        };
+        let call = |(index, occasion): (usize, &Occasion)| {
+            let inputs = self
+                .inputs()
+                .filter(|_| place != Place::Beside)
+                .map(|(position, _)| Code::from(occasion.variables[position].name.as_str()));
+            let literals = self
+                .lifting
+                .varying
+                .iter()
+                .map(|one| Code::copied(program, occasion.file, one.values[index].span, &[]));
+            exits.call(
+                occasion,
+                code![
+                    operator,
+                    receiver,
+                    name,
+                    &type_arguments,
+                    "(",
+                    Code::join(inputs.chain(literals), ", "),
+                    ")"
+                ],
+            )
+        };
+        let calls = self
+            .lifting
+            .occasions
+            .iter()
+            .enumerate()
+            .map(call)
+            .collect();
+        Ok(Lifted {
+            at,
+            definition,
+            calls,
+            is_top_level: place == Place::TopLevel,
+        })
+    }
+
+    /// The type parameters that it needs, and the type arguments where a call can't infer them.
+    fn generics(&self, place: Place, parameters: &Code, rest: &Code) -> (Code, String) {
+        let (program, first) = (self.program, self.first);
+        let outermost = match place {
+            Place::TopLevel => Span::new(0, u32::MAX),
+            Place::Method(member) => program.decl(member).extent,
+            Place::Beside => Span::default(),
+        };
+        let listed = parameters.text();
+        let named = types::parameters_named(
+            program,
+            first.file,
+            first.span,
+            outermost,
+            format!("{listed} {}", rest.text()),
+        );
+        if named.is_empty() {
+            return Default::default();
+        }
+        let names: Vec<_> = named
+            .iter()
+            .map(|&param| program.decl(param).name.as_str())
+            .collect();
+        let is_inferred = names
+            .iter()
+            .all(|name| recut_index::word_offsets(&listed, name).next().is_some());
+        let declarations = named
+            .iter()
+            .map(|&param| Code::copied(program, first.file, program.decl(param).extent, &[]));
+        (
+            code!["<", Code::join(declarations, ", "), ">"],
+            if is_inferred {
+                String::new()
+            } else {
+                format!("<{}>", names.join(", "))
+            },
+        )
+    }
+}

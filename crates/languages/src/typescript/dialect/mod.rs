@@ -1,0 +1,354 @@
+//! How TypeScript and JavaScript are taken apart and written, for the refactorings of statements.
+
+mod exits;
+mod lift;
+mod outline;
+mod types;
+
+use oxc_allocator::Allocator;
+use recut_index::facts::{Expr, Flags, Kind, ScopeKind};
+use recut_index::outline::{
+    Checking, Constant, Dialect, Expansion, Form, Habits, Lifted, Lifting, NewParameter, Node,
+    Operand,
+};
+use recut_index::{Code, DeclRef, FileId, Program, RefRef, code, word_offsets};
+use recut_model::{Refusal, Span, Status};
+
+use super::{TypeScript, lower, names};
+use crate::paths;
+use outline::{ASSIGNMENT, FRAGILE, Outliner};
+
+fn is_typescript(path: &str) -> bool {
+    paths::extension(path).contains("ts")
+}
+
+/// `;`, unless the file does without.
+fn terminator(program: &Program, file: FileId) -> &'static str {
+    let text = &program.file(file).text;
+    if text.lines().any(|line| line.trim_end().ends_with(';')) {
+        ";"
+    } else {
+        ""
+    }
+}
+
+fn head<'s>(program: &Program<'s>, file: FileId, definition: &Node) -> &'s str {
+    let parameters = definition
+        .children
+        .first()
+        .map_or(definition.span.end, |list| list.span.start);
+    let source = program.file(file);
+    Span::new(
+        source.line_start(definition.span.start),
+        parameters.max(definition.span.start),
+    )
+    .of(&source.text)
+}
+
+/// Whether an argument is sure not to be `undefined`, which would bring in a default.
+fn is_defined(program: &Program, file: FileId, node: &Node) -> bool {
+    let (facts, text) = (program.facts(file), node.span.of(&program.file(file).text));
+    match node.form {
+        Form::Literal(_) => text != "undefined",
+        Form::Function | Form::Not | Form::Compare { .. } => true,
+        Form::Plain if text.starts_with('(') && node.binds > FRAGILE => node
+            .children
+            .iter()
+            .all(|inner| is_defined(program, file, inner)),
+        Form::Plain => {
+            !text.starts_with("void")
+                && ![" as ", " satisfies ", "!", ","].iter().any(|mark| {
+                    node.binds > ASSIGNMENT && node.binds < u8::MAX && text.contains(mark)
+                })
+        }
+        Form::Name(_) => {
+            let name = facts.ref_ids().find(|&id| facts[id].span == node.span);
+            let decls = name.map_or(Vec::new(), |id| program.find(RefRef::new(file, id)).decls);
+            let is_literal = |decl: DeclRef| {
+                let (facts, own) = (program.facts(decl.file), program.decl(decl));
+                let value = match &facts[own.value] {
+                    Expr::Nth(of, position) if let Expr::Tuple(parts) = &facts[*of] => {
+                        parts.get(*position as usize).map(|&part| &facts[part])
+                    }
+                    value => Some(value),
+                };
+                TypeScript.is_constant(program, decl)
+                    && !own.is(Flags::TYPED)
+                    && matches!(value, Some(Expr::Instance(of, _)) if matches!(facts[*of], Expr::Prelude(_)))
+            };
+            let is_typed = || {
+                let written = is_typescript(program.path(file))
+                    .then(|| types::described(program, file, node.span))
+                    .flatten();
+                written.is_some_and(|written| {
+                    ["undefined", "any", "unknown", "void"]
+                        .iter()
+                        .all(|word| word_offsets(&written, word).next().is_none())
+                })
+            };
+            (!decls.is_empty() && decls.iter().all(|(decl, _)| is_literal(*decl))) || is_typed()
+        }
+        _ => text.starts_with("new "),
+    }
+}
+
+impl Dialect for TypeScript {
+    fn outline(&self, program: &Program, file: FileId) -> Option<Node> {
+        let allocator = Allocator::default();
+        let parsed = lower::parse_with(
+            &allocator,
+            program.path(file),
+            &program.file(file).text,
+            true,
+        );
+        parsed
+            .diagnostics
+            .is_empty()
+            .then(|| Outliner::outline(&parsed.program))?
+    }
+
+    fn habits(&self, path: &str) -> Habits {
+        Habits {
+            checking: if is_typescript(path) {
+                Checking::Required
+            } else {
+                Checking::Never
+            },
+            ..Habits::default()
+        }
+    }
+
+    fn truth(&self, constant: Constant) -> Option<bool> {
+        Some(match constant {
+            Constant::Boolean(truth) => truth,
+            Constant::Number(number) => number != 0.0,
+            Constant::Text { is_empty } => !is_empty,
+            Constant::Null => false,
+        })
+    }
+
+    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
+        let (own, source) = (program.decl(variable), program.file(variable.file));
+        let before =
+            Span::new(own.extent.start, own.span.start.max(own.extent.start)).of(&source.text);
+        own.kind == Kind::Variable
+            && before
+                .split_whitespace()
+                .take(2)
+                .any(|word| word == "const")
+            && !before.contains("declare")
+    }
+
+    fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
+        lift::lift(program, lifting)
+    }
+
+    fn reject_function_name(&self, name: &str) -> Option<String> {
+        names::reject_binding(name).map(str::to_owned)
+    }
+
+    fn delegate(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        definition: &Node,
+        callee: Code,
+    ) -> Result<Code, Refusal> {
+        let params = program
+            .decl(function)
+            .params
+            .iter()
+            .map(|&id| program.decl(function.with(id)));
+        if params.clone().any(|param| param.name.is_empty())
+            || definition
+                .all()
+                .any(|node| matches!(node.form, Form::This | Form::Tied(_)))
+        {
+            let reason =
+                "this copy must keep its name, and what it is given can't be passed on as it is";
+            return Err(program.blocked(
+                function.file,
+                definition.span.start,
+                reason,
+                "Merge the statements inside instead.",
+            ));
+        }
+        let arguments = params.map(|param| {
+            format!(
+                "{}{}",
+                if param.is(Flags::REST) { "..." } else { "" },
+                param.name
+            )
+        });
+        let operator = if head(program, function.file, definition).contains('*') {
+            "yield* "
+        } else {
+            ""
+        };
+        let call = code![operator, callee, "(", Code::join(arguments, ", "), ")"];
+        let has_block = definition
+            .body()
+            .is_some_and(|body| body.form == Form::Block);
+        Ok(if has_block {
+            code!["return ", call, terminator(program, function.file)]
+        } else {
+            call
+        })
+    }
+
+    fn expand(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+    ) -> Result<Option<(Span, Code)>, Refusal> {
+        let (home, definition) = (expansion.function.file, expansion.definition);
+        let call = &program.facts(expansion.file)[expansion.call];
+        let callee = expansion
+            .path
+            .last()
+            .and_then(|node| node.children.first())
+            .map_or(call.span, |callee| callee.span);
+        let written = Span::new(call.span.start, (callee.end + 2).min(call.span.end))
+            .of(&program.file(expansion.file).text);
+        let has_own_this = |node: &Node| {
+            node.form == Form::Function
+                && node.binds != ASSIGNMENT
+                && node.all().any(|inner| inner.form == Form::This)
+        };
+        let inherits_this = definition.binds == ASSIGNMENT
+            && program.scope_kind(expansion.function) != ScopeKind::Members
+            && definition.all().any(|node| node.form == Form::This);
+        let head = head(program, home, definition);
+        let reason = if word_offsets(head, "async").next().is_some() || head.contains('*') {
+            "a call of an async function or a generator doesn't run its body as statements do"
+        } else if call.constructs || written.contains("?.") {
+            "this is not a plain call"
+        } else if inherits_this
+            || definition
+                .children
+                .iter()
+                .flat_map(Node::all)
+                .any(has_own_this)
+        {
+            "`this` in the body isn't the call's receiver"
+        } else {
+            return Ok(None);
+        };
+        Err(program.blocked(
+            expansion.file,
+            call.span.start,
+            reason,
+            "Keep the function.",
+        ))
+    }
+
+    fn convert(
+        &self,
+        program: &Program,
+        to: DeclRef,
+        file: FileId,
+        node: &Node,
+        value: Operand,
+    ) -> Result<Operand, Refusal> {
+        let own = program.decl(to);
+        let after_name = Span::new(own.span.end, own.extent.end.max(own.span.end))
+            .of(&program.file(to.file).text);
+        let has_default =
+            own.kind == Kind::Parameter && own.is(Flags::OPTIONAL) && !after_name.starts_with('?');
+        if has_default && !is_defined(program, file, node) {
+            let reason = format!(
+                "this argument may be `undefined`, which would give `{}` its default",
+                own.name
+            );
+            return Err(program.unproven(
+                file,
+                node.span.start,
+                &reason,
+                "Remove the default first.",
+            ));
+        }
+        Ok(value)
+    }
+
+    fn bind(
+        &self,
+        program: &Program,
+        file: FileId,
+        name: &str,
+        _: DeclRef,
+        is_changed: bool,
+        value: Code,
+    ) -> Code {
+        code![
+            if is_changed { "let " } else { "const " },
+            name,
+            " = ",
+            value,
+            terminator(program, file)
+        ]
+    }
+
+    fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code {
+        let text = value.code.text();
+        let needs_brackets = ["{", "function", "class"]
+            .iter()
+            .any(|start| text.starts_with(start));
+        let (end, statement) = (
+            terminator(program, file),
+            if needs_brackets {
+                code!["(", value.code, ")"]
+            } else {
+                value.code
+            },
+        );
+        let would_continue =
+            end.is_empty() && (needs_brackets || text.starts_with(['(', '[', '`']));
+        code![if would_continue { ";" } else { "" }, statement, end]
+    }
+
+    fn absent(&self) -> Option<&'static str> {
+        Some("undefined")
+    }
+
+    fn hoist(&self, program: &Program, variable: DeclRef) -> Option<Code> {
+        let own = program.decl(variable);
+        let written = types::annotation_after(program, variable.file, own.span.end);
+        let written =
+            written.map(|span| code![": ", Code::copied(program, variable.file, span, &[])]);
+        Some(code![
+            "var ",
+            own.name.as_str(),
+            written.unwrap_or_default(),
+            terminator(program, variable.file)
+        ])
+    }
+
+    fn new_parameter(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        parameter: &NewParameter,
+    ) -> Result<String, Refusal> {
+        let (name, own) = (parameter.name, program.decl(function));
+        let has_body = own.is(lower::HAS_BODY);
+        let declared = parameter
+            .declared_type
+            .filter(|_| is_typescript(program.path(function.file)));
+        Ok(match (declared, parameter.default) {
+            (Some(declared), Some(default)) if has_body => {
+                format!("{name}: {declared} = {default}")
+            }
+            (Some(declared), Some(_)) => format!("{name}?: {declared}"),
+            (Some(declared), None) => format!("{name}: {declared}"),
+            (None, Some(default)) if has_body => format!("{name} = {default}"),
+            (None, None) if !is_typescript(program.path(function.file)) => name.to_owned(),
+            (None, _) => {
+                return Err(Refusal::new(
+                    Status::InvalidArgs,
+                    format!("`{name}` needs a type in TypeScript"),
+                    "Give its `type`.",
+                ));
+            }
+        })
+    }
+}

@@ -1,0 +1,368 @@
+//! Removes the branch of an `if` that a constant condition rules out.
+//!
+//! ```text
+//! if (false) { var mode = "old"; }        var mode;
+//! else { start(); }                 =>    start();
+//! ```
+
+use recut_index::facts::Kind;
+use recut_index::outline::{Constant, Form, Node};
+use recut_index::{Code, DeclRef, Program};
+use recut_model::{Proposal, Refusal, Span, Status};
+
+use crate::flow::Unit;
+use crate::{Changes, Promise, Wiring};
+
+const OPERATION: &str = "remove_dead_branch";
+/// Constants that are defined by other constants are followed this far.
+const MAX_STEPS: usize = 16;
+
+pub fn remove_dead_branch<'a>(
+    program: &'a Program<'a>,
+    path: &str,
+    line: u32,
+) -> Result<(Proposal, Promise), Refusal> {
+    let unit = Unit::open(program, program.readable_file(path)?, OPERATION)?;
+    let on_line = |offset| unit.source().line(offset) == line;
+    let conditions = || {
+        unit.root
+            .all()
+            .filter(|node| node.form == Form::If && node.children.len() >= 2)
+    };
+    let at_else = |node: &&Node| {
+        node.children
+            .get(2)
+            .is_some_and(|other| on_line(other.span.start) || on_line(node.children[1].span.end))
+    };
+    let Some(node) = conditions()
+        .find(|node| on_line(node.span.start))
+        .or_else(|| conditions().find(at_else))
+    else {
+        return Err(Refusal::new(
+            Status::NotFound,
+            format!("no `if` starts at {path}:{line}"),
+            "Give the line of the condition.",
+        ));
+    };
+    let test = &node.children[0];
+    let truth = value(&unit, test, 0)
+        .and_then(|constant| unit.dialect.truth(constant))
+        .ok_or_else(|| {
+            Refusal::new(
+                Status::Unproven,
+                "the condition isn't provably constant",
+                "Keep the branch, or make the condition a constant first.",
+            )
+            .at(program.place(unit.file, test.span.start, "the condition"))
+        })?;
+    let (kept, dead) = if truth {
+        (node.children.get(1), node.children.get(2))
+    } else {
+        (node.children.get(2), node.children.get(1))
+    };
+    let removal = Removal {
+        unit: &unit,
+        node,
+        kept,
+        dead,
+    };
+    let (span, code) = removal.edit()?;
+    unit.require_still_used(&[(span, code.clone())])?;
+    let mut changes = Changes::new(program);
+    removal
+        .hoisted()
+        .into_iter()
+        .for_each(|variable| changes.redirect(variable, None));
+    match code.is_empty() && span == node.span {
+        true => changes.delete(unit.file, span),
+        false => changes.replace(unit.file, span, code),
+    }
+    Wiring::new(program).finish(&mut changes);
+    changes.finish_checked(
+        OPERATION,
+        format!("remove the dead branch at {path}:{line}"),
+        unit.habits.checking,
+    )
+}
+
+/// The value of an expression that has one, and no effect.
+fn value(unit: &Unit, node: &Node, steps: usize) -> Option<Constant> {
+    let part = |index: usize| value(unit, node.children.get(index)?, steps);
+    let truth = |index| unit.dialect.truth(part(index)?);
+    match node.form {
+        Form::Literal(constant) => Some(constant),
+        Form::Not => truth(0).map(|truth| Constant::Boolean(!truth)),
+        Form::And | Form::Or => part(usize::from(truth(0)? == (node.form == Form::And))),
+        Form::Compare {
+            less,
+            equal,
+            greater,
+        } => match (part(0)?, part(1)?) {
+            // Beyond this, a number's written value may not be its exact one.
+            (Constant::Number(a), Constant::Number(b)) if a.abs().max(b.abs()) < 1e15 => Some(
+                Constant::Boolean((a < b && less) || (a == b && equal) || (a > b && greater)),
+            ),
+            (Constant::Boolean(a), Constant::Boolean(b)) if less == greater => {
+                Some(Constant::Boolean((a == b) == equal))
+            }
+            _ => None,
+        },
+        Form::Plain if node.children.len() == 1 && is_bracketed(unit, node) => part(0),
+        Form::Name(_) if steps < MAX_STEPS => {
+            variable_value(unit, unit.named_at(node.span.start)?, node.span, steps + 1)
+        }
+        _ => None,
+    }
+}
+
+fn is_bracketed(unit: &Unit, node: &Node) -> bool {
+    let inner = node.children[0].span;
+    let around = [
+        Span::new(node.span.start, inner.start),
+        Span::new(inner.end, node.span.end),
+    ];
+    around.map(|span| unit.text(span).trim()) == ["(", ")"]
+}
+
+/// A variable that is only ever assigned once, at its declaration, has that value.
+fn variable_value(unit: &Unit, decl: DeclRef, read_at: Span, steps: usize) -> Option<Constant> {
+    let program = unit.program;
+    if !unit.is_local(decl) {
+        let [origin] = program.related(decl).decls[..] else {
+            return None;
+        };
+        unit.dialect.is_constant(program, origin).then_some(())?;
+        if origin.file != unit.file {
+            let home = Unit::open(program, origin.file, OPERATION).ok()?;
+            return variable_value(&home, origin, Span::at(u32::MAX), steps);
+        }
+    }
+    let own = program.decl(decl);
+    let is_only_write = unit
+        .uses(decl)
+        .iter()
+        .all(|one| !one.access.changes() || one.span == own.span);
+    let path = unit.root.path_to(own.span);
+    let assignment = path.iter().rev().find(|node| {
+        node.form == Form::Assign
+            && node
+                .children
+                .get(1)
+                .is_some_and(|target| target.span == own.span)
+    })?;
+    // It must be sure to have run: its block holds the read, further down.
+    let block = path.iter().rposition(|node| node.form == Form::Block)?;
+    let is_unconditional = path[block + 1..].iter().all(|node| {
+        matches!(
+            node.form,
+            Form::Plain | Form::Assign | Form::Discard | Form::Name(_) | Form::Tied(_)
+        )
+    });
+    let has_run = is_unconditional
+        && (block == 0 || (path[block].span.covers(read_at) && own.span < read_at));
+    (own.kind != Kind::Parameter && is_only_write && has_run)
+        .then(|| value(unit, &assignment.children[0], steps))?
+}
+
+struct Removal<'a> {
+    unit: &'a Unit<'a>,
+    node: &'a Node,
+    kept: Option<&'a Node>,
+    dead: Option<&'a Node>,
+}
+
+impl Removal<'_> {
+    fn edit(&self) -> Result<(Span, Code), Refusal> {
+        let (unit, node) = (self.unit, self.node);
+        self.require_generator_stays()?;
+        let path = unit.root.path_to(node.span);
+        let parent = path
+            .iter()
+            .rev()
+            .skip_while(|other| !std::ptr::eq(**other, node))
+            .nth(1)
+            .copied()
+            .unwrap_or(&unit.root);
+        let mut statements = self.declarations()?;
+        if parent.form != Form::Block {
+            return match statements.is_empty() {
+                true => self.as_branch_of(parent),
+                false => Err(unit.blocked(
+                    node.span,
+                    "the dead branch declares a variable for its whole function",
+                    "Move the declaration out first.",
+                )),
+            };
+        }
+        statements.extend(
+            self.kept
+                .map(|kept| self.unwrapped(kept, parent))
+                .filter(|code| !code.is_empty()),
+        );
+        if statements.is_empty() && parent.children.len() == 1 && !std::ptr::eq(parent, &unit.root)
+        {
+            statements.extend(unit.dialect.filler().map(Code::from));
+        }
+        Ok((node.span, Code::join(statements, "\n")))
+    }
+
+    fn require_generator_stays(&self) -> Result<(), Refusal> {
+        let body = self
+            .unit
+            .function_around(self.node.span)
+            .and_then(Node::body);
+        let mut yields = body
+            .into_iter()
+            .flat_map(Node::own)
+            .filter(|node| node.form == Form::Yield)
+            .peekable();
+        let first = yields
+            .peek()
+            .copied()
+            .filter(|_| self.unit.habits.infers_generators);
+        match first.filter(|_| {
+            yields.all(|node| self.dead.is_some_and(|dead| dead.span.covers(node.span)))
+        }) {
+            Some(node) => Err(self.unit.blocked(
+                node.span,
+                "the dead branch holds the only `yield`, which makes the function a generator",
+                "Keep the branch.",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The variables that only the dead branch declares, and that are used outside it.
+    fn hoisted(&self) -> Vec<DeclRef> {
+        let (unit, Some(dead)) = (self.unit, self.dead) else {
+            return Vec::new();
+        };
+        let is_inside = |decl: &DeclRef| {
+            decl.file == unit.file && dead.span.covers(unit.program.decl(*decl).span)
+        };
+        let mut declared: Vec<_> = dead
+            .own()
+            .filter_map(|node| Some(unit.variable(node)?.0))
+            .filter(is_inside)
+            .collect();
+        declared.sort();
+        declared.dedup();
+        declared.retain(|&decl| {
+            unit.program.merged_with(decl).iter().all(is_inside)
+                && unit
+                    .uses(decl)
+                    .iter()
+                    .any(|one| !dead.span.covers(one.span))
+        });
+        declared
+    }
+
+    fn declarations(&self) -> Result<Vec<Code>, Refusal> {
+        let (unit, program) = (self.unit, self.unit.program);
+        let declare = |variable| {
+            unit.dialect.hoist(program, variable).ok_or_else(|| {
+                let own = program.decl(variable);
+                unit.blocked(
+                    own.span,
+                    format!(
+                        "`{}` is used elsewhere, and only the dead branch declares it",
+                        own.name
+                    ),
+                    "Remove those uses first.",
+                )
+            })
+        };
+        self.hoisted().into_iter().map(declare).collect()
+    }
+
+    /// The edit where the `if` is an `else if`, or the unbraced body of something.
+    fn as_branch_of(&self, parent: &Node) -> Result<(Span, Code), Refusal> {
+        let (unit, node) = (self.unit, self.node);
+        let is_else = parent.form == Form::If
+            && parent
+                .children
+                .get(2)
+                .is_some_and(|other| std::ptr::eq(other, node));
+        let own = is_else
+            .then(|| {
+                unit.dialect
+                    .rechain(unit.program, unit.file, parent, node, self.kept)
+            })
+            .flatten();
+        match (own, self.kept) {
+            (Some(edit), _) => Ok(edit),
+            (None, Some(kept)) => Ok((
+                node.span,
+                Code::copied(unit.program, unit.file, kept.span, &[]),
+            )),
+            (None, None) if is_else => Ok((
+                Span::new(parent.children[1].span.end, node.span.end),
+                Code::default(),
+            )),
+            (None, None) => Err(unit.blocked(
+                node.span,
+                "the `if` is all that another statement holds",
+                "Put it in a block first.",
+            )),
+        }
+    }
+
+    /// The live branch's statements, out of their block unless their names need it.
+    fn unwrapped(&self, kept: &Node, around: &Node) -> Code {
+        let (unit, program) = (self.unit, self.unit.program);
+        if kept.form == Form::If {
+            return unit.dialect.unchain(program, unit.file, kept);
+        }
+        let is_braced = kept.form == Form::Block
+            && unit.text(kept.span).starts_with('{')
+            && kept
+                .children
+                .first()
+                .is_none_or(|first| first.span.start > kept.span.start);
+        let facts = &unit.source().facts;
+        let scope = unit
+            .function_around(self.node.span)
+            .map_or(around.span, |function| function.span);
+        let is_used_around = |name: &str| {
+            let spans = facts.refs.iter().filter(|r| r.name == name).map(|r| r.span);
+            spans
+                .chain(facts.named(name).iter().map(|&id| facts[id].span))
+                .any(|span| scope.covers(span) && !self.node.span.covers(span))
+        };
+        let mut declared = facts
+            .decls
+            .iter()
+            .filter(|decl| kept.span.covers(decl.span) && !decl.name.is_empty());
+        let ends_lifetimes = || {
+            kept.children
+                .iter()
+                .flat_map(Node::own)
+                .any(|node| matches!(node.form, Form::Tied(_)))
+        };
+        if is_braced
+            && (declared.any(|decl| is_used_around(&decl.name) || unit.habits.drops_at_scope_end)
+                || ends_lifetimes())
+        {
+            return Code::copied(program, unit.file, kept.span, &[]);
+        }
+        let inside = if is_braced {
+            Span::new(kept.span.start + 1, kept.span.end - 1)
+        } else {
+            self.with_own_comments(kept)
+        };
+        let text = unit.text(inside);
+        let start = inside.end - text.trim_start().len() as u32;
+        Code::copied(
+            program,
+            unit.file,
+            Span::new(start, start + text.trim().len() as u32),
+            &[],
+        )
+    }
+
+    fn with_own_comments(&self, kept: &Node) -> Span {
+        let whole = self.unit.source().with_comments(kept.span);
+        // A comment after the last statement lies outside the `if`, and stays where it is.
+        Span::new(whole.start, whole.end.min(self.node.span.end))
+    }
+}

@@ -1,0 +1,202 @@
+//! Whole functions that are copies: one stays, and the others' callers go to it.
+
+use recut_index::facts::{CallId, Flags, ScopeKind};
+use recut_index::outline::Node;
+use recut_index::{DeclRef, FileId, Program};
+use recut_model::{Refusal, Span};
+
+use super::matching::{self, Stretch};
+use crate::extract::without_comments;
+use crate::flow::{Unit, function_of};
+use crate::uses::Uses;
+use crate::{Changes, Wiring};
+
+pub struct Function<'a> {
+    pub unit: &'a Unit<'a>,
+    decl: DeclRef,
+    definition: &'a Node,
+    body: &'a Node,
+}
+
+impl<'a> Function<'a> {
+    /// The function that a range is exactly, if it is one.
+    pub fn at(unit: &'a Unit<'a>, range: Span) -> Option<Self> {
+        let (program, source, range) = (unit.program, unit.source(), without_comments(unit, range));
+        let is_it = |decl: &DeclRef| {
+            let own = program.decl(*decl);
+            !own.name.is_empty()
+                && range.covers(own.span)
+                && own.extent.start <= range.start
+                && source.line(own.extent.end) == source.line(range.end)
+        };
+        let mut decls = source
+            .facts
+            .decl_ids()
+            .map(|id| DeclRef::new(unit.file, id))
+            .filter(is_it);
+        decls.find_map(|decl| {
+            let definition = unit.definition(function_of(program, decl)?)?;
+            Some(Self {
+                unit,
+                decl,
+                definition,
+                body: definition.body().filter(|body| !body.children.is_empty())?,
+            })
+        })
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.unit.program.decl(self.decl).name
+    }
+
+    /// Its statements.
+    pub fn inside(&self) -> Span {
+        let statements = self.body.statements();
+        let whole = Span::new(
+            statements[0].span.start,
+            statements[statements.len() - 1].span.end,
+        );
+        let commented = self.unit.source().with_comments(whole);
+        Span::new(
+            commented.start.max(self.definition.span.start),
+            whole.end.max(commented.end.min(self.definition.span.end)),
+        )
+    }
+
+    fn stretch(&self) -> Stretch<'a> {
+        let own_name = Some(self.unit.program.decl(self.decl).span);
+        let span = Span::new(
+            self.definition.children[0]
+                .span
+                .start
+                .min(self.body.span.start),
+            self.definition.span.end,
+        );
+        Stretch {
+            unit: self.unit,
+            span,
+            nodes: &self.definition.children,
+            own_name,
+        }
+    }
+
+    /// What stands before the parameters and changes what a call does, such as `async`.
+    fn modifiers(&self) -> Vec<&'a str> {
+        let head = Span::new(
+            self.definition.span.start,
+            self.stretch().span.start.max(self.definition.span.start),
+        );
+        let words = self
+            .unit
+            .text(head)
+            .split(|c: char| c.is_whitespace() || "(<[".contains(c));
+        words
+            .filter(|word| !word.is_empty() && *word != self.name() && !word.starts_with("pub"))
+            .collect()
+    }
+
+    fn is_plain(&self) -> bool {
+        let program = self.unit.program;
+        program.scope_kind(self.decl) == ScopeKind::Module
+            && !program.decl(self.decl).is(Flags::DECORATED)
+            && program.merged_with(self.decl).len() == 1
+    }
+
+    /// Whether the two do the same with the same arguments and, if so, whether their defaults agree.
+    fn equals(&self, other: &Function<'a>) -> Option<bool> {
+        (self.is_plain() && other.is_plain() && self.modifiers() == other.modifiers())
+            .then_some(())?;
+        let literals = matching::literals(&self.stretch(), &other.stretch()).ok()?;
+        let differing: Vec<_> = literals
+            .iter()
+            .filter(|(a, b)| self.unit.text(a.span) != other.unit.text(b.span))
+            .collect();
+        differing
+            .iter()
+            .all(|(a, _)| !self.body.span.covers(a.span))
+            .then_some(differing.is_empty())
+    }
+}
+
+/// Keeps the first of the functions that the others can reach. `None` unless all are equal.
+pub fn merge<'a>(
+    program: &'a Program<'a>,
+    functions: &[Function],
+) -> Option<Result<(Changes<'a>, String), Refusal>> {
+    let agreements: Vec<_> = functions[1..]
+        .iter()
+        .map(|other| functions[0].equals(other))
+        .collect::<Option<_>>()?;
+    let has_same_defaults = agreements.into_iter().all(|agree| agree);
+    let mut attempts = functions.iter().map(|kept| {
+        Ok((
+            keep(program, kept, functions, has_same_defaults)?,
+            kept.name().to_owned(),
+        ))
+    });
+    let first = attempts.next()?;
+    Some(first.or_else(|refusal| attempts.find(Result::is_ok).unwrap_or(Err(refusal))))
+}
+
+fn keep<'a>(
+    program: &'a Program<'a>,
+    kept: &Function,
+    all: &[Function],
+    has_same_defaults: bool,
+) -> Result<Changes<'a>, Refusal> {
+    let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
+    for other in all.iter().filter(|other| other.decl != kept.decl) {
+        let file = other.unit.file;
+        let Some(uses) = Uses::of(program, other.decl)
+            .ok()
+            .filter(|uses| has_same_defaults && can_redirect(program, uses))
+        else {
+            let callee = wiring.reach(kept.decl, file)?;
+            let function = function_of(program, other.decl).unwrap_or(other.decl);
+            changes.replace(
+                file,
+                other.inside(),
+                other
+                    .unit
+                    .dialect
+                    .delegate(program, function, other.definition, callee)?,
+            );
+            continue;
+        };
+        let whole = other
+            .unit
+            .source()
+            .with_comments(program.decl(other.decl).extent);
+        wiring.forget(other.decl);
+        changes.delete(file, whole);
+        for &(caller, call) in &uses.calls {
+            let facts = program.facts(caller);
+            let name = facts
+                .head(facts[call].callee)
+                .map_or(facts[call].span, |name| facts[name].span);
+            if caller != file || !whole.covers(name) {
+                changes.replace(
+                    caller,
+                    Span::new(facts[call].span.start, name.end),
+                    wiring.reach(kept.decl, caller)?,
+                );
+            }
+        }
+    }
+    wiring.finish(&mut changes);
+    Ok(changes)
+}
+
+/// Whether every use is a call that another function, with other parameter names, can take.
+fn can_redirect(program: &Program, uses: &Uses) -> bool {
+    let is_positional = |&(file, call): &(FileId, CallId)| {
+        program.facts(file)[call]
+            .args
+            .iter()
+            .all(|argument| argument.keyword.is_none() && !argument.spread)
+    };
+    !uses.is_public
+        && uses.values.is_empty()
+        && uses.evidence.uncertain_references.is_empty()
+        && uses.calls.iter().all(is_positional)
+}

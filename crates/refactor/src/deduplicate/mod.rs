@@ -1,0 +1,135 @@
+//! Makes two or more copies one function. Literals that differ become its parameters.
+//!
+//! ```text
+//! total = sum(a) * 2                total = scaled(a, 2)
+//! …                           =>    …
+//! load = sum(b) * 3                 load = scaled(b, 3)
+//! ```
+
+mod functions;
+mod matching;
+mod naming;
+
+use recut_index::Program;
+use recut_index::facts::Name;
+use recut_index::outline::{Node, Varying};
+use recut_model::{Proposal, Refusal, Span, Status};
+
+use crate::extract::{Selection, lift, span_of, without_comments};
+use crate::flow::Unit;
+use crate::{Lines, Promise};
+use functions::Function;
+use matching::Stretch;
+
+const OPERATION: &str = "deduplicate";
+
+pub fn deduplicate<'a>(
+    program: &'a Program<'a>,
+    locations: &[Lines],
+    name: Option<&str>,
+) -> Result<(Proposal, Promise), Refusal> {
+    let invalid = |reason: &str| {
+        Refusal::new(
+            Status::InvalidArgs,
+            reason,
+            "Give each copy once, as FILE:FIRST-LAST.",
+        )
+    };
+    if locations.len() < 2 {
+        return Err(invalid("it takes at least two copies"));
+    }
+    let open = |lines: &Lines| Unit::open(program, program.readable_file(&lines.file)?, OPERATION);
+    let units: Vec<_> = locations.iter().map(open).collect::<Result<_, _>>()?;
+    let mut spans: Vec<_> = units
+        .iter()
+        .zip(locations)
+        .map(|(unit, lines)| span_of(unit, lines))
+        .collect::<Result<_, _>>()?;
+    for (index, (unit, span)) in units.iter().zip(&spans).enumerate() {
+        let overlaps = |(other, at): (&Unit, &Span)| {
+            other.file == unit.file && at.start < span.end && span.start < at.end
+        };
+        if units.iter().zip(&spans).take(index).any(overlaps) {
+            return Err(invalid("two of the ranges overlap"));
+        }
+        if program.language(unit.file).id() != program.language(units[0].file).id() {
+            return Err(invalid("the copies are in different languages"));
+        }
+    }
+    let checking = units
+        .iter()
+        .map(|unit| unit.habits.checking)
+        .max()
+        .unwrap_or_default();
+    let summary = |name: &str| format!("merge {} copies into {name}", locations.len());
+    let whole: Option<Vec<_>> = units
+        .iter()
+        .zip(&spans)
+        .map(|(unit, &span)| Function::at(unit, span))
+        .collect();
+    if let Some(whole) = whole {
+        if let Some(merged) = functions::merge(program, &whole) {
+            let (changes, kept) = merged?;
+            return changes.finish_checked(OPERATION, summary(&kept), checking);
+        }
+        spans = whole.iter().map(Function::inside).collect();
+    }
+    let selections: Vec<_> = units
+        .iter()
+        .zip(spans)
+        .map(|(unit, span)| Selection::of(unit, span))
+        .collect::<Result<_, _>>()?;
+    let varying = varying(&selections)?;
+    let name = name.map_or_else(|| naming::for_function(&selections[0]), Name::from);
+    lift(program, &selections, varying, &name)?.finish_checked(OPERATION, summary(&name), checking)
+}
+
+/// The literals that differ. Places that hold the same literal in every copy share a parameter.
+fn varying<'a>(selections: &[Selection<'a>]) -> Result<Vec<Varying<'a>>, Refusal> {
+    let stretch = |selection: &Selection<'a>| Stretch {
+        unit: selection.unit,
+        span: without_comments(selection.unit, selection.span),
+        nodes: selection.statements,
+        own_name: None,
+    };
+    let first = &selections[0];
+    let pairs = selections
+        .iter()
+        .map(|other| matching::literals(&stretch(first), &stretch(other)));
+    let pairs: Vec<_> = pairs.collect::<Result<_, _>>()?;
+    let texts = |values: &[&Node]| {
+        selections
+            .iter()
+            .zip(values)
+            .map(|(one, node)| one.unit.text(node.span))
+            .collect::<Vec<_>>()
+    };
+    let mut all: Vec<Varying> = Vec::new();
+    for index in 0..pairs[0].len() {
+        let values: Vec<_> = pairs
+            .iter()
+            .filter_map(|pairs| Some(pairs.get(index)?.1))
+            .collect();
+        let written = texts(&values);
+        if written.iter().all(|text| *text == written[0]) {
+            continue;
+        }
+        if let Some(same) = all.iter_mut().find(|known| texts(&known.values) == written) {
+            same.places.push(values[0].span);
+            continue;
+        }
+        let taken: Vec<_> = all.iter().map(|known| known.name.clone()).collect();
+        let name = naming::unused(
+            first.unit,
+            first.span,
+            &naming::for_literal(first.unit, values[0]),
+            &taken,
+        );
+        all.push(Varying {
+            name,
+            places: vec![values[0].span],
+            values,
+        });
+    }
+    Ok(all)
+}

@@ -1,0 +1,122 @@
+//! What evaluating an expression can do or depend on.
+
+use recut_index::facts::{Kind, RefId, RefKind};
+use recut_index::outline::{Access, Form, Node};
+use recut_index::{DeclRef, RefRef};
+
+use super::Unit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The same wherever it is evaluated.
+    Constant,
+    /// Reads only variables that no call can change.
+    Local,
+    /// Reads something that a call may change.
+    Memory,
+    Acts,
+    /// Assigns a variable of its own function, which even a local read can tell.
+    Assigns,
+}
+
+impl Effect {
+    /// Whether the two can be evaluated in either order.
+    pub fn commutes_with(self, other: Self) -> bool {
+        match (self.min(other), self.max(other)) {
+            (Self::Constant, _) => true,
+            (Self::Local, most) => most < Self::Assigns,
+            (_, most) => most < Self::Acts,
+        }
+    }
+
+    pub fn can_be_dropped(self) -> bool {
+        self < Self::Acts
+    }
+}
+
+impl Unit<'_> {
+    pub fn effect(&self, node: &Node) -> Effect {
+        node.own()
+            .map(|node| self.own_effect(node))
+            .max()
+            .unwrap_or(Effect::Constant)
+    }
+
+    /// The effect of a node once its children have been evaluated.
+    pub fn own_effect(&self, node: &Node) -> Effect {
+        match node.form {
+            Form::Name(Access::Read | Access::Move) => match self.named_at(node.span.start) {
+                Some(decl) => self.effect_of_reading(decl),
+                None => Effect::Constant,
+            },
+            Form::Name(_) => Effect::Assigns,
+            Form::This | Form::Function => Effect::Local,
+            Form::Load => self.effect_of_loading(node),
+            Form::Call
+            | Form::Store
+            | Form::Await
+            | Form::Yield
+            | Form::Throw
+            | Form::Propagate => Effect::Acts,
+            Form::Return
+            | Form::Break(_)
+            | Form::Continue(_)
+            | Form::Tied(_)
+            | Form::Unmodelled(_) => Effect::Acts,
+            _ => Effect::Constant,
+        }
+    }
+
+    fn effect_of_reading(&self, decl: DeclRef) -> Effect {
+        let program = self.program;
+        if !self.is_local(decl) {
+            let origins = program.related(decl).decls;
+            let is_fixed = |&origin: &DeclRef| {
+                !matches!(program.decl(origin).kind, Kind::Variable | Kind::Field)
+                    || self.dialect.is_constant(program, origin)
+            };
+            return if origins.iter().all(is_fixed) {
+                Effect::Constant
+            } else {
+                Effect::Memory
+            };
+        }
+        let home = self
+            .function_around(program.decl(decl).span)
+            .map(|function| function.span);
+        let is_shared = |one: &super::Use| {
+            one.access == Access::Alias || (one.function != home && one.access.changes())
+        };
+        if self.habits.has_dynamic_scope || self.uses(decl).iter().any(is_shared) {
+            Effect::Memory
+        } else {
+            Effect::Local
+        }
+    }
+
+    /// A getter runs code, and a module's function is as fixed as a name.
+    fn effect_of_loading(&self, node: &Node) -> Effect {
+        let (program, facts) = (self.program, &self.source().facts);
+        let is_member = |&id: &RefId| {
+            matches!(facts[id].kind, RefKind::Member(_)) && facts[id].span.end == node.span.end
+        };
+        let Some(member) = facts.ref_ids().find(is_member) else {
+            return Effect::Memory;
+        };
+        let decls = program.meaning(RefRef::new(self.file, member)).decls;
+        let is_code = |&decl: &DeclRef| {
+            let kind = program.decl(decl).kind;
+            kind.is_function()
+                || kind.is_type()
+                || matches!(kind, Kind::Namespace | Kind::EnumMember)
+        };
+        match decls
+            .iter()
+            .any(|decl| program.decl(*decl).body.is_some() && !is_code(decl))
+        {
+            true => Effect::Acts,
+            false if !decls.is_empty() && decls.iter().all(is_code) => Effect::Constant,
+            false => Effect::Memory,
+        }
+    }
+}

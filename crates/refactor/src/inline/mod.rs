@@ -1,0 +1,165 @@
+//! Replaces every call of a function by its body, and removes the function.
+//!
+//! ```text
+//! function margin(price, cost = 1) {
+//!   return price - cost;
+//! }
+//! show(margin(a, b + 4) * 2);        =>    show((a - (b + 4)) * 2);
+//! ```
+
+mod arguments;
+mod callee;
+mod site;
+
+use std::collections::BTreeSet;
+
+use recut_index::facts::{CallId, Flags};
+use recut_index::outline::{Expansion, Form};
+use recut_index::{Code, DeclRef, FileId, Program};
+use recut_model::{Proposal, Refusal, Span};
+
+use crate::flow::{Unit, function_of};
+use crate::rewrites::Rewrites;
+use crate::uses::Uses;
+use crate::{Changes, Promise, Wiring};
+use callee::Callee;
+use site::Site;
+
+const OPERATION: &str = "inline_function";
+
+pub fn inline_function<'a>(
+    program: &'a Program<'a>,
+    symbol: &str,
+) -> Result<(Proposal, Promise), Refusal> {
+    let target = program.locate(symbol)?;
+    let (home, own) = (
+        Unit::open(program, target.file, OPERATION)?,
+        program.decl(target),
+    );
+    let uses = Uses::of(program, target)?;
+    uses.require_only_calls(program, "it can't be removed")?;
+    require_inlinable(&home, target, &uses)?;
+    let callee = Callee::of(&home, function_of(program, target).unwrap_or(target))?;
+    let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
+    wiring.forget(target);
+    for file in uses
+        .calls
+        .iter()
+        .map(|(file, _)| *file)
+        .collect::<BTreeSet<_>>()
+    {
+        let mut respellings = wiring.carry(home.file, callee.body.span, file)?;
+        for default in callee.inputs.iter().filter_map(|input| input.default) {
+            respellings.extend(wiring.carry(home.file, default.span, file)?);
+        }
+        let calls = uses
+            .calls
+            .iter()
+            .filter(|(other, _)| *other == file)
+            .map(|(_, call)| *call);
+        inline_in(program, &callee, file, calls.collect(), &respellings)?.write(&mut changes);
+    }
+    let variables = callee
+        .inputs
+        .iter()
+        .filter_map(|input| input.decl)
+        .chain(callee.locals.iter().map(|(decl, _)| *decl));
+    variables.for_each(|variable| changes.redirect(variable, None));
+    changes.delete(home.file, home.source().with_comments(own.extent));
+    wiring.finish(&mut changes);
+    changes.evidence = uses.evidence;
+    if uses.is_public {
+        changes.evidence.warnings.push(format!(
+            "`{}` is public, and callers outside the repository lose it",
+            own.name
+        ));
+    }
+    changes.finish_checked(
+        OPERATION,
+        format!("inline {} at {} calls", own.name, uses.calls.len()),
+        home.habits.checking,
+    )
+}
+
+fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Refusal> {
+    let (program, own) = (home.program, home.program.decl(target));
+    let is_recursive = |&(file, call): &(FileId, CallId)| {
+        file == home.file && own.extent.covers(program.facts(file)[call].span)
+    };
+    let reason = if uses.family.len() > 1 {
+        "it has other declarations, such as overloads or overrides, so a call may run another body"
+    } else if own.is(Flags::DECORATED) {
+        "its decorator may change what a call does"
+    } else if uses.calls.is_empty() {
+        "nothing calls it"
+    } else if uses.calls.iter().any(is_recursive) {
+        "it calls itself"
+    } else if !own.kind.is_function() && !home.dialect.is_constant(program, target) {
+        "it may be given another value"
+    } else {
+        return Ok(());
+    };
+    Err(home.blocked(
+        own.span,
+        format!("`{}` can't be inlined: {reason}", own.name),
+        "Keep the function.",
+    ))
+}
+
+fn inline_in<'a>(
+    program: &'a Program<'a>,
+    callee: &Callee,
+    file: FileId,
+    mut calls: Vec<CallId>,
+    respellings: &[(Span, Code)],
+) -> Result<Rewrites<'a>, Refusal> {
+    let caller = Unit::open(program, file, OPERATION)?;
+    let (mut rewrites, mut introduced) = (Rewrites::new(program, file), Vec::new());
+    // In the order that they run, which puts an argument's call before the one that takes it.
+    calls.sort_by_key(|&call| {
+        (
+            program.facts(file)[call].span.end,
+            program.facts(file)[call].span.len(),
+        )
+    });
+    for call in calls {
+        let span = program.facts(file)[call].span;
+        let mut path = caller.root.path_to(span);
+        let node = path
+            .iter()
+            .rposition(|node| node.form == Form::Call && node.span == span);
+        let unmodelled = || {
+            caller.blocked(
+                span,
+                "recut doesn't model the syntax around this call",
+                "Keep the function.",
+            )
+        };
+        path.truncate(node.ok_or_else(unmodelled)? + 1);
+        let expansion = Expansion {
+            function: callee.function,
+            definition: callee.definition,
+            file,
+            call,
+            path: &path,
+            respellings,
+            inner: rewrites.all(),
+        };
+        if let Some((span, code)) = caller.dialect.expand(program, &expansion)? {
+            rewrites.replace(span, code);
+            continue;
+        }
+        callee.require_movable()?;
+        let site = Site {
+            callee,
+            caller: &caller,
+            call,
+            path: &path,
+            respellings: respellings.to_vec(),
+            introduced: &mut introduced,
+        };
+        site.expand(&mut rewrites)?;
+    }
+    caller.require_still_used(rewrites.all())?;
+    Ok(rewrites)
+}

@@ -1,0 +1,226 @@
+//! Where a function is called, and where it is used in any other way.
+
+use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId, RefKind};
+use recut_index::{
+    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown, Value,
+};
+use recut_model::{Evidence, Refusal, Span, Status};
+
+use crate::flow::function_of;
+use crate::rename::report;
+
+pub struct Uses {
+    /// Its declarations: overloads, overrides, and the interfaces' members that it implements.
+    pub family: Vec<DeclRef>,
+    pub calls: Vec<(FileId, CallId)>,
+    /// Where it is neither called nor imported.
+    pub values: Vec<(FileId, Span)>,
+    /// Other names for it, such as import aliases.
+    pub aliases: Vec<DeclRef>,
+    /// Its name is one that a package offers to others.
+    pub is_public: bool,
+    pub evidence: Evidence,
+}
+
+impl Uses {
+    pub fn of(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
+        let own = program.decl(target);
+        let function = function_of(program, target).ok_or_else(|| {
+            let reason = format!(
+                "`{}` is a {}, not a function or a method",
+                own.name,
+                own.kind.word()
+            );
+            program.blocked(target.file, own.span.start, reason, "Name a function.")
+        })?;
+        let mut census = Census::take(program, target, &[]);
+        if let Some(&(file, offset)) = census.outside.first() {
+            let reason = format!(
+                "`{}` overrides or stands in for a name declared outside the repository",
+                own.name
+            );
+            return Err(program.blocked(file, offset, reason, "Keep it as it is."));
+        }
+        let mut uses = Self {
+            family: census.family.clone(),
+            calls: Vec::new(),
+            values: Vec::new(),
+            aliases: Vec::new(),
+            is_public: false,
+            evidence: Evidence::default(),
+        };
+        uses.note_callers_by_convention(program, &mut census)?;
+        uses.add(program, &census);
+        uses.add_nameless_imports(program, target, function);
+        let mut done = 0;
+        while let Some(&alias) = uses.aliases.get(done) {
+            uses.add(program, &Census::take(program, alias, &[]));
+            done += 1;
+        }
+        uses.calls.sort();
+        uses.calls.dedup();
+        uses.evidence.not_modified.clear();
+        Ok(uses)
+    }
+
+    /// Whatever finds a function by its name also decides how to call it, so the language is asked
+    /// what a rename would entail.
+    fn note_callers_by_convention(
+        &mut self,
+        program: &Program,
+        census: &mut Census,
+    ) -> Result<(), Refusal> {
+        let new_name = format!("{}0", program.decl(census.target).name);
+        let new_names = vec![new_name.as_str(); census.family.len()];
+        let renaming = Renaming {
+            census,
+            new_name: &new_name,
+            keep_public_name: false,
+            together: &census.family,
+            new_names: &new_names,
+        };
+        for consequence in program
+            .language(census.target.file)
+            .consequences(program, &renaming)
+        {
+            match consequence {
+                Consequence::Refuse {
+                    status: Status::Blocked,
+                    reason,
+                    ..
+                } => {
+                    let at = program.decl(census.target).span.start;
+                    return Err(program.blocked(
+                        census.target.file,
+                        at,
+                        reason,
+                        "Keep it as it is.",
+                    ));
+                }
+                Consequence::Unknown {
+                    file,
+                    span,
+                    kind,
+                    reason,
+                } => {
+                    let class = Class::Unknown(Unknown::beside(kind, reason));
+                    census.hits.push(Hit {
+                        file,
+                        span,
+                        occurrence: None,
+                        class,
+                    });
+                }
+                Consequence::Warn(_) => self.is_public = true,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, program: &Program, census: &Census) {
+        report(program, &census.hits, &mut self.evidence);
+        for hit in census.targets() {
+            match hit.occurrence {
+                Some(at) => at
+                    .reference()
+                    .into_iter()
+                    .for_each(|reference| self.add_reference(program, reference)),
+                None => self.values.push((hit.file, hit.span)),
+            }
+        }
+    }
+
+    fn add_reference(&mut self, program: &Program, reference: RefRef) {
+        let (facts, own) = (program.facts(reference.file), program.reference(reference));
+        if let Some(call) = own.call {
+            return self.calls.push((reference.file, call));
+        }
+        let passes_on = |id: RefId, decl: &Decl| {
+            decl.kind == Kind::Import && facts[decl.value] == Expr::Ref(id)
+        };
+        let import = facts.decl_ids().find(|&id| {
+            facts[id].same_as == Some(reference.id) || passes_on(reference.id, &facts[id])
+        });
+        let is_listed = program.file(reference.file).text[..own.span.start as usize]
+            .ends_with(['"', '\''])
+            && own.kind == RefKind::Name;
+        match import {
+            Some(id) if facts[id].same_as.is_none() && !facts[id].span.is_empty() => {
+                self.add_alias(reference.with(id))
+            }
+            Some(_) => {}
+            // As in a list of exports.
+            None if is_listed => {}
+            None => self.values.push((reference.file, own.span)),
+        }
+    }
+
+    fn add_alias(&mut self, alias: DeclRef) {
+        if !self.aliases.contains(&alias) {
+            self.aliases.push(alias);
+        }
+    }
+
+    /// A default export is imported under any name, by files that name its module.
+    fn add_nameless_imports(&mut self, program: &Program, target: DeclRef, function: DeclRef) {
+        let is_it = |value: &Value| matches!(value, Value::Function { decl, .. } if *decl == function || self.family.contains(decl));
+        let holds_it = |decl: DeclRef| program.type_of_decl(decl).values().iter().any(is_it);
+        let facts = program.facts(target.file);
+        let mut nameless = facts
+            .decl_ids()
+            .filter(|&id| facts[id].kind == Kind::Import && facts[id].span.is_empty());
+        if !nameless.any(|id| holds_it(target.with(id))) {
+            return;
+        }
+        let language = program.language(target.file);
+        let (mut aliases, mut calls) = (Vec::new(), Vec::new());
+        for &file in program
+            .files_with(language, &language.module_word(program.path(target.file)))
+            .iter()
+        {
+            let facts = program.facts(file);
+            let is_import = |id: &DeclId| {
+                facts[*id].kind == Kind::Import
+                    || matches!(facts[facts[*id].value], Expr::Module(_))
+            };
+            let named = facts
+                .decl_ids()
+                .filter(|id| is_import(id) && !facts[*id].span.is_empty());
+            aliases.extend(
+                named.map(|id| DeclRef::new(file, id)).filter(|&decl| {
+                    holds_it(decl) && !program.related(decl).decls.contains(&target)
+                }),
+            );
+            let is_call = |(_, call): &(CallId, &Call)| {
+                program.eval(file, call.callee).values().iter().any(is_it)
+            };
+            calls.extend(
+                (0..)
+                    .map(CallId)
+                    .zip(&facts.calls)
+                    .filter(is_call)
+                    .map(|(id, _)| (file, id)),
+            );
+        }
+        aliases.into_iter().for_each(|alias| self.add_alias(alias));
+        self.calls.extend(calls);
+    }
+
+    /// Refuses if the function is used as a value, as what is done with it then can't be seen.
+    pub fn require_only_calls(&self, program: &Program, consequence: &str) -> Result<(), Refusal> {
+        let Some(&(file, span)) = self.values.first() else {
+            return Ok(());
+        };
+        let reason = format!(
+            "`{}` is used as a value, so {consequence}",
+            span.of(&program.file(file).text)
+        );
+        Err(program.blocked(
+            file,
+            span.start,
+            reason,
+            "Wrap that use in a call of its own first.",
+        ))
+    }
+}
