@@ -1,7 +1,7 @@
 //! Namespaces, `using` directives and projects.
 
 use recut_index::facts::{Flags, Kind, ScopeId};
-use recut_index::{DeclRef, FileId, Found, Program, Query, Type, Value, word_offsets};
+use recut_index::{DeclRef, Doubt, FileId, Found, Program, Query, Type, Value, word_offsets};
 
 use super::CSharp;
 use super::lower::{Unit, Using};
@@ -18,6 +18,12 @@ const TYPES: [Heading; 6] = [
     ("delegate", 12),
 ];
 
+const STANDARD: &str = include_str!("standard.txt");
+
+/// What `<ImplicitUsings>` imports, of the namespaces in [`STANDARD`].
+const IMPLICIT: &str =
+    "System System.IO System.Linq System.Net.Http System.Threading System.Threading.Tasks";
+
 const NAMESPACES: [Heading; 1] = [("namespace", 12)];
 
 pub fn unit<'s>(program: &Program<'s>, file: FileId) -> Option<&'s Unit> {
@@ -31,6 +37,7 @@ struct Solution {
     projects: Vec<String>,
     /// What project files import with `<Using Include="...">`.
     includes: Vec<String>,
+    has_implicit_usings: bool,
     with_global_usings: Vec<FileId>,
     with_extensions: Vec<FileId>,
 }
@@ -44,6 +51,10 @@ fn solution(program: &Program) -> std::rc::Rc<Solution> {
                 solution.projects.push(paths::folder(path).to_owned());
             }
             if matches!(paths::extension(path), "csproj" | "props" | "targets") {
+                solution.has_implicit_usings |= program
+                    .sources
+                    .text(file)
+                    .contains("<ImplicitUsings>enable");
                 let rest = program
                     .sources
                     .text(file)
@@ -128,6 +139,8 @@ struct Level {
     namespace: String,
     aliases: Vec<DeclRef>,
     imported: Type,
+    /// The imported namespaces, as they are written.
+    written: Vec<String>,
 }
 
 /// From the innermost namespace outwards.
@@ -142,10 +155,16 @@ fn levels<'a>(program: &'a Program, query: Query<'a>) -> impl Iterator<Item = Le
             namespace: own.namespaces.get(&scope)?.to_string(),
             aliases: Vec::new(),
             imported: Type::default(),
+            written: Vec::new(),
         };
         let mut add = |file, using: &Using| match using.alias {
             Some(alias) => level.aliases.push(DeclRef::new(file, alias)),
-            None => level.imported.join(program.eval(file, using.target)),
+            None => {
+                level.imported.join(program.eval(file, using.target));
+                level
+                    .written
+                    .push(using.written.of(&program.file(file).text).to_owned());
+            }
         };
         own.usings
             .iter()
@@ -162,6 +181,9 @@ fn levels<'a>(program: &'a Program, query: Query<'a>) -> impl Iterator<Item = Le
                 usings
                     .filter(|using| using.is_global)
                     .for_each(|using| add(other, using));
+            }
+            if solution.has_implicit_usings {
+                level.written.extend(IMPLICIT.split(' ').map(str::to_owned));
             }
             for name in &solution.includes {
                 level.imported.join(by_full_name(program, name, file));
@@ -213,6 +235,21 @@ pub fn lookup(program: &Program, query: Query, admits: &dyn Fn(DeclRef) -> bool)
             if !found.exists() {
                 for source in level.imported.values() {
                     found.join(admitted(imported(program, source, query)));
+                }
+                let is_ours = |(decl, _): &(DeclRef, _)| {
+                    program.sources.in_repository(decl.file)
+                        && program.decl(*decl).kind.is_type()
+                        && program.decl(*decl).type_params.is_empty()
+                };
+                let is_standard = |namespace: &String| {
+                    declared::is_listed(STANDARD, namespace, query.name)
+                        && types_in(program, namespace, query)
+                            .decls
+                            .iter()
+                            .all(|one| !is_ours(one))
+                };
+                if found.decls.iter().any(is_ours) && level.written.iter().any(is_standard) {
+                    (found.outside, found.doubt) = (true, Some(Doubt::Ambiguous));
                 }
             }
             if found.exists() || found.doubt.is_some() {

@@ -41,6 +41,8 @@ pub const REFLECTED: u32 = 10;
 /// A record's component, with its position added.
 pub const COMPONENT: u32 = 11;
 
+const STANDARD: &str = include_str!("standard.txt");
+
 const HEADINGS: [Heading; 4] = [("class", 1), ("enum", 1), ("interface", 1), ("record", 1)];
 
 pub fn unit<'s>(program: &Program<'s>, file: FileId) -> Option<&'s Unit> {
@@ -187,12 +189,18 @@ fn in_unit(program: &Program, query: Query) -> Found {
     if found.exists() || found.doubt.is_some() {
         return found;
     }
+    let is_standard = |package: &str| is_type && declared::is_listed(STANDARD, package, query.name);
+    let mut is_in_jdk = false;
     for &(source, space) in &unit.on_demand {
         for source in program.eval(file, source).values() {
             found.join(on_demand(program, source, space, query));
+            is_in_jdk |= matches!(source, Value::Module(package) if is_standard(&package.key));
         }
     }
-    if is_type {
+    let is_ours = |(decl, _): &(DeclRef, _)| program.sources.in_repository(decl.file);
+    if found.decls.iter().any(is_ours) && (is_in_jdk || is_standard("java.lang")) {
+        (found.outside, found.doubt) = (true, Some(Doubt::Ambiguous));
+    } else if is_type {
         found.join(in_package(program, "java.lang", query.name));
     }
     found

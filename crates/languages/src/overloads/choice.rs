@@ -139,8 +139,10 @@ impl Invocation {
             return known;
         }
         match facts[arg.value] {
-            // Its lambdas may take their types from the call that is being resolved.
-            Expr::Call(call) if facts[call].args.iter().any(|arg| arg.contextual) => {
+            // Its lambdas or its type arguments may come from the call that is being resolved.
+            Expr::Call(call)
+                if dialect.erases() || facts[call].args.iter().any(|arg| arg.contextual) =>
+            {
                 let callee = program.eval(file, facts[call].callee);
                 let result = super::inference::referred_result(program, &callee);
                 match result.has_unknown() {

@@ -101,6 +101,12 @@ pub fn in_container(
     found
 }
 
+/// Whether a listing, which has a container and its types on each line, has this type.
+pub fn is_listed(listing: &str, within: &str, name: &str) -> bool {
+    let mut lines = listing.lines().filter_map(|line| line.split_once(' '));
+    lines.any(|(container, types)| container == within && super::is_among(types, name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

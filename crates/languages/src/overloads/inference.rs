@@ -199,7 +199,9 @@ impl Site<'_> {
                 self.infer(declared, &program.eval(self.file, arg.value), &mut seen, 0);
             }
         }
-        if asking.is_some() {
+        // A bare type parameter isn't worth the risk of asking a call that is being resolved.
+        let is_wrapped = !matches!(wanted.values(), [Value::Param(_)]);
+        if asking.is_some() || (self.dialect.erases() && is_wrapped) {
             self.infer_from_target(callee, &mut seen);
         }
         let settled = seen.into_iter().map(|(param, seen)| match seen.is_empty() {
@@ -221,7 +223,14 @@ impl Site<'_> {
         let result = declared_type(program, callee.function);
         self.infer(&result, &program.eval(self.file, target), &mut open, 0);
         seen.retain(|(_, seen)| !seen.is_empty());
-        seen.extend(open);
+        let known = |value: &Value| match value {
+            Value::Unknown => Type::default(),
+            _ => value.clone().into(),
+        };
+        seen.extend(
+            open.into_iter()
+                .map(|(param, seen)| (param, seen.map(known))),
+        );
     }
 
     fn infer(&self, declared: &Type, actual: &Type, seen: &mut Seen, depth: usize) {

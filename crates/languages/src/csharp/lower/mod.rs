@@ -53,6 +53,7 @@ pub struct Unit {
 pub struct Using {
     pub scope: ScopeId,
     pub target: ExprId,
+    pub written: Span,
     pub alias: Option<DeclId>,
     pub is_global: bool,
 }
@@ -146,6 +147,7 @@ impl Lower<'_> {
         self.own.usings.push(Using {
             scope,
             target,
+            written: span(written),
             alias,
             is_global: has_token(node, "global"),
         });
