@@ -137,6 +137,9 @@ impl<'p, 's> Walk<'p, 's> {
 
     fn run(&mut self, max_depth: u32) {
         let program = self.program;
+        // The query runs again once a server has answered, and a long walk can wait until then.
+        let is_final = program.open_questions().is_empty();
+        let max_depth = if is_final { max_depth } else { 1 };
         while let Some((decl, depth)) = self.queue.pop_front() {
             let is_case = program.decl(decl).kind.is_function()
                 && program.decl(decl).name.to_lowercase().starts_with("test");

@@ -1,6 +1,6 @@
 //! Finds the uses of many symbols, without the census's search of the whole tree for each.
 
-use recut_index::facts::{Expr, Kind, RefKind, ScopeKind};
+use recut_index::facts::{DeclId, Expr, Kind, RefKind, ScopeKind};
 use recut_index::{DeclRef, Doubt, FileId, Language, Meaning, Program, Query, Reach, RefRef};
 use recut_model::Span;
 use rustc_hash::FxHashMap;
@@ -17,12 +17,22 @@ pub struct Uses<'p, 's> {
     searches: usize,
     /// By language id.
     tables: FxHashMap<&'static str, ByName<'s>>,
+    /// By language id, name, and the file if the name can't leave it.
+    resolved: FxHashMap<(&'static str, &'s str, Option<FileId>), Resolved>,
+}
+
+/// The references of one name.
+#[derive(Default)]
+struct Resolved {
+    by_meaning: FxHashMap<DeclRef, Vec<RefRef>>,
+    open_members: Vec<RefRef>,
+    open_names: Vec<RefRef>,
 }
 
 #[derive(Default)]
 pub struct Users {
     pub known: Vec<RefRef>,
-    /// Uses of the name that can't be resolved, and may be of this symbol.
+    /// Uses of the name that can't be resolved, and may be of this symbol. Each is given once.
     pub possible: Vec<RefRef>,
 }
 
@@ -32,6 +42,7 @@ impl<'p, 's> Uses<'p, 's> {
             program,
             searches: 0,
             tables: FxHashMap::default(),
+            resolved: FxHashMap::default(),
         }
     }
 
@@ -85,26 +96,62 @@ impl<'p, 's> Uses<'p, 's> {
         let program = self.program;
         let mut family = program.related(decl).decls;
         family.push(decl);
-        let is_member = program.scope_kind(decl) == ScopeKind::Members;
-        let mut users = Users::default();
-        for reference in self.namesakes(decl) {
+        let is_declaration = |reference: &RefRef| {
+            let mut here = family.iter().filter(|it| it.file == reference.file);
+            here.any(|&it| program.decl(it).span == span_of(program, *reference))
+        };
+        let resolved = self.resolved(decl);
+        let meant = family.iter().filter_map(|it| resolved.by_meaning.get(it));
+        let mut known: Vec<_> = meant
+            .flatten()
+            .copied()
+            .filter(|it| !is_declaration(it))
+            .collect();
+        known.sort();
+        known.dedup();
+        let possible = match program.scope_kind(decl) {
+            ScopeKind::Members => std::mem::take(&mut resolved.open_members),
+            _ => std::mem::take(&mut resolved.open_names),
+        };
+        let possible = possible
+            .into_iter()
+            .filter(|it| known.binary_search(it).is_err());
+        Users {
+            possible: possible.collect(),
+            known,
+        }
+    }
+
+    /// Many symbols share a name, and its references are resolved once for all of them.
+    fn resolved(&mut self, decl: DeclRef) -> &mut Resolved {
+        let (program, language) = (self.program, self.program.language(decl.file));
+        let home = (language.reach(program, decl) == Reach::File).then_some(decl.file);
+        let key = (language.id(), program.decl(decl).name.as_str(), home);
+        let fresh = match self.resolved.contains_key(&key) {
+            true => Vec::new(),
+            false => self.namesakes(decl),
+        };
+        let resolved = self.resolved.entry(key).or_default();
+        for reference in fresh {
             let (meaning, own) = (program.meaning(reference), program.reference(reference));
-            let is_declaration =
-                |&it: &DeclRef| it.file == reference.file && program.decl(it).span == own.span;
-            let can_reach = match own.kind {
-                RefKind::Member(_) => is_member,
-                RefKind::Name | RefKind::Custom(_) => !is_member,
-                RefKind::Keyword(_) => false,
-            };
-            if !meaning.decls.iter().any(|it| family.contains(it)) {
-                users
-                    .possible
-                    .extend((can_reach && is_open(&meaning)).then_some(reference));
-            } else if !own.span.is_empty() && !family.iter().any(is_declaration) {
-                users.known.push(reference);
+            if own.span.is_empty() {
+                continue;
+            }
+            match own.kind {
+                _ if !is_open(&meaning) => {}
+                RefKind::Member(_) => resolved.open_members.push(reference),
+                RefKind::Name | RefKind::Custom(_) => resolved.open_names.push(reference),
+                RefKind::Keyword(_) => {}
+            }
+            for meant in meaning.decls {
+                resolved
+                    .by_meaning
+                    .entry(meant)
+                    .or_default()
+                    .push(reference);
             }
         }
-        users
+        resolved
     }
 
     /// Uses under other names, given the symbol's declarations and its uses under its own.
@@ -140,8 +187,8 @@ fn renaming_imports<'s>(
     file: FileId,
 ) -> impl Iterator<Item = (DeclRef, &'s Expr)> + use<'s> {
     let facts = program.facts(file);
-    let renames = move |&id: &_| {
-        let own: &recut_index::facts::Decl = &facts[id];
+    let renames = move |&id: &DeclId| {
+        let own = &facts[id];
         own.kind == Kind::Import && own.same_as.is_none() && !own.name.is_empty()
     };
     (facts.decl_ids().filter(renames))

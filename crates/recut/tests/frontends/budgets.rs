@@ -47,6 +47,26 @@ fn a_500_edit_plan_with_many_reasons_for_doubt_is_capped() {
 }
 
 #[test]
+fn a_context_bundle_keeps_to_its_budget() {
+    let project = shop();
+    project.write("src/page.rs", include_str!("../../src/page.rs"));
+    let line = "    rows[0x1f].push({ id: \"q7-Zk\", näme: `${n}%` }); // 合計\n";
+    project.write(
+        "src/dense.ts",
+        &format!("function dense() {{\n{}}}\n", line.repeat(200)),
+    );
+    let mut client = Client::with_profile(&project, "read");
+    for symbol in ["total", "src/page.rs#Page", "Page.put", "dense"] {
+        for budget in [200, 500, 2000] {
+            let arguments = json!({"symbol": symbol, "max_tokens": budget});
+            let bundle = client.text("context_bundle", arguments);
+            assert!(bundle.starts_with("src/"), "{bundle}");
+            assert_within(budget, &bundle);
+        }
+    }
+}
+
+#[test]
 fn a_seven_edit_rename_is_cheap() {
     let project = shop();
     let mut client = Client::writing(&project);
