@@ -296,6 +296,41 @@ fn it_works() { println!("{}", printed()); }
 }
 
 #[test]
+fn csharp() {
+    let source = r#"class Cart {
+    /// <summary>Left over.</summary>
+    int Stale() => 1;
+    private void Used() {}
+    internal void Shared() { Used(); }
+    [System.Obsolete] void Marked() {}
+    static void Main() {}
+}
+class Player : UnityEngine.MonoBehaviour {
+    void Update() {}
+}
+"#;
+    check(
+        &[("Cart.cs", source)],
+        &[
+            ("Stale", "2-3"),
+            ("Used", "false"),
+            ("Shared", "public"),
+            ("Marked", "registered"),
+            ("Main", "entry_point"),
+            ("Update", "registered"),
+        ],
+    );
+}
+
+#[test]
+fn solidity() {
+    let source = "contract Vault {\n    uint private slot;\n    /// Left over.\n\
+                  function stale() private {}\n    function shared() internal {}\n}\n";
+    let expected = [("stale", "3-4"), ("slot", "data"), ("shared", "public")];
+    check(&[("Vault.sol", source)], &expected);
+}
+
+#[test]
 fn sql() {
     let schema = ("schema.sql", "CREATE TABLE orders (id INT);\n");
     check(&[schema], &[("orders", "public")]);

@@ -3,6 +3,7 @@
 mod consequences;
 mod conventions;
 mod conversions;
+mod deletion;
 mod families;
 mod lower;
 mod names;
@@ -11,9 +12,10 @@ mod values;
 
 use recut_index::facts::{ExprId, Kind};
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Occurrence, Program,
-    Query, RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle,
+    Occurrence, Program, Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::overloads::{is_among, owner_type};
 use crate::{paths, syntax};
@@ -141,5 +143,13 @@ impl Language for CSharp {
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         consequences::of(program, renaming)
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }

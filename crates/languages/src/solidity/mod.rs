@@ -1,6 +1,7 @@
 //! Solidity, with inline assembly and NatSpec.
 
 mod consequences;
+mod deletion;
 mod imports;
 mod lower;
 mod names;
@@ -8,9 +9,10 @@ mod values;
 
 use recut_index::facts::ExprId;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Program, Query,
-    RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
+    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
+use recut_model::Span;
 
 use crate::overloads::{has_mark, is_among, owner_type};
 use crate::paths;
@@ -126,5 +128,13 @@ impl Language for Solidity {
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         consequences::of(program, renaming)
+    }
+
+    fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
+        deletion::role(program, decl)
+    }
+
+    fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
+        deletion::removal(program, decl)
     }
 }
