@@ -70,10 +70,19 @@ fn manifest(program: &Program, folder: &str) -> Option<Table> {
 }
 
 pub fn package_of(program: &Program, file: FileId) -> Rc<Package> {
-    let mut folders = paths::ancestors(program.path(file));
-    let folder = folders.find(|folder| manifest_id(program, folder).is_some());
-    folder
-        .map(|folder| package_in(program, folder))
+    struct Holder(Rc<Package>);
+    let path = program.path(file);
+    let search = || {
+        let folder = paths::ancestors(path).find(|folder| manifest_id(program, folder).is_some());
+        Holder(
+            folder
+                .map(|folder| package_in(program, folder))
+                .unwrap_or_default(),
+        )
+    };
+    program
+        .memo(paths::folder(path), search)
+        .map(|holder| holder.0.clone())
         .unwrap_or_default()
 }
 

@@ -60,7 +60,7 @@ fn bounded<T>(program: &Program, step: impl FnOnce() -> T) -> Option<T> {
     struct Depth(Cell<usize>);
     let depth = program
         .memo("", Depth::default)
-        .filter(|depth| depth.0.get() < 2 * MAX_DEPTH)?;
+        .filter(|depth| depth.0.get() < MAX_DEPTH + 2)?;
     depth.0.set(depth.0.get() + 1);
     let result = step();
     depth.0.set(depth.0.get() - 1);
@@ -189,28 +189,29 @@ fn blocks_naming(program: &Program, word: &str) -> Rc<Vec<DeclRef>> {
 
 /// The `impl` blocks of a trait that may be for this type.
 fn blocks(program: &Program, of: DeclRef, value: &Value) -> Vec<DeclRef> {
-    let is_own = |decl: &DeclRef| program.sources.in_repository(decl.file);
-    let mut all = Vec::new();
-    if is_own(&of) {
-        all.extend(blocks_naming(program, &program.decl(of).name).iter());
-    } else {
-        all.extend(notes(program, of.file).traits.keys().map(|&id| of.with(id)));
-        all.sort();
-        if let Value::Instance(decl, _) = value
-            && is_own(decl)
-        {
-            all.splice(
-                ..0,
-                blocks_naming(program, &program.decl(*decl).name)
-                    .iter()
-                    .copied(),
-            );
+    struct OfTrait(Vec<DeclRef>);
+    let is_own = |decl: DeclRef| program.sources.in_repository(decl.file);
+    let word = match value {
+        _ if is_own(of) => Some(&program.decl(of).name),
+        Value::Instance(decl, _) if is_own(*decl) => Some(&program.decl(*decl).name),
+        _ => None,
+    };
+    let search = || {
+        let mut all = word
+            .map(|word| blocks_naming(program, word).to_vec())
+            .unwrap_or_default();
+        if !is_own(of) {
+            all.extend(notes(program, of.file).traits.keys().map(|&id| of.with(id)));
         }
-    }
-    all.retain(|&block| {
-        implemented(program, block).is_some_and(|written| decls(&written).any(|decl| decl == of))
-    });
-    all
+        let is_of = |types: Type| decls(&types).any(|decl| decl == of);
+        // `impl<T: Trait> Trait for &T` adds nothing where references are transparent.
+        let forwards = |block| matches!(only(&self_type(program, block)), Some(param @ Value::Param(_)) if is_of(declared_bounds(program, param)));
+        all.retain(|&block| implemented(program, block).is_some_and(is_of) && !forwards(block));
+        all.sort();
+        OfTrait(all)
+    };
+    let known = program.memo(&format!("{of:?} {word:?}"), search);
+    known.map(|blocks| blocks.0.clone()).unwrap_or_default()
 }
 
 /// Whether an `impl` block is for this type, and what its parameters then are.
