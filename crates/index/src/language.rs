@@ -132,6 +132,11 @@ pub trait Language: Sync {
         Facts::default()
     }
 
+    /// What its users call a kind of declaration.
+    fn word(&self, kind: Kind) -> &'static str {
+        kind.word()
+    }
+
     // Names.
 
     /// Why `name` can't be this declaration's name, if it can't.

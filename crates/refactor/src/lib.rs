@@ -3,11 +3,13 @@
 mod changes;
 mod dead_branch;
 mod deduplicate;
+mod edit_symbol;
 mod extract;
 mod flow;
 mod inline;
 mod promise;
 mod rename;
+mod replace;
 mod rewrites;
 mod signature;
 mod uses;
@@ -16,10 +18,15 @@ mod wiring;
 pub use changes::Changes;
 pub use dead_branch::remove_dead_branch;
 pub use deduplicate::deduplicate;
+pub use edit_symbol::{Anchor, edit_symbol};
 pub use extract::{Lines, extract_function};
 pub use inline::inline_function;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
 pub use recut_index::outline::{NewParameter, SignatureChange};
 pub use rename::{Rename, RenameRequest, rename};
+pub use replace::{Choice, Match, Matches, Replacement};
 pub use signature::change_signature;
 pub use wiring::Wiring;
+
+/// The warning of an operation that writes the user's own text.
+const NO_CLAIM: &str = "recut checked only that the result parses, not that it behaves the same";

@@ -120,6 +120,11 @@ impl<'s> Program<'s> {
             .expect("only a language makes facts")
     }
 
+    /// What kind of thing a declaration is, in its language's own word.
+    pub fn word(&self, decl: DeclRef) -> &'static str {
+        self.language(decl.file).word(self.decl(decl).kind)
+    }
+
     pub fn scope_kind(&self, decl: DeclRef) -> ScopeKind {
         self.facts(decl.file)[self.decl(decl).scope].kind
     }

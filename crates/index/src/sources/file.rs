@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use recut_model::LineIndex;
 
 use super::content::{Content, too_deep_to_parse};
-use crate::facts::{Builder, Facts};
+use crate::facts::{Builder, Facts, TextKind};
 use crate::{Language, Unreadable};
 
 /// The stack that a thread needs to lower and resolve any file within the limits. It is address
@@ -60,6 +60,12 @@ impl File {
 
     pub fn line(&self, offset: u32) -> u32 {
         self.lines().line(offset)
+    }
+
+    pub fn is_in_string(&self, offset: u32) -> bool {
+        self.facts
+            .text_at(offset)
+            .is_some_and(|text| text.kind != TextKind::Comment)
     }
 
     pub fn is_in(&self, language: &dyn Language) -> bool {

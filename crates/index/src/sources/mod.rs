@@ -281,6 +281,11 @@ impl Sources {
         &self.content(id).text
     }
 
+    /// Why a file's text can't be edited, without lowering it.
+    pub fn problem(&self, id: FileId) -> Option<&Unreadable> {
+        self.content(id).problem.as_ref()
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         let (slot, language) = (self.slot(id), self.language(id));
         if let Origin::Embedded(host) = self.origin(id) {

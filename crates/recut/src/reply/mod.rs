@@ -6,6 +6,7 @@ mod diff;
 mod evidence;
 mod export;
 pub mod map;
+mod matches;
 mod outline;
 mod preview;
 mod queries;
@@ -20,6 +21,7 @@ use crate::page::{DOUBT, Page, Shell};
 use crate::tool::Outcome;
 
 pub use applied::Written;
+pub use matches::Listed;
 pub use queries::capped;
 
 pub trait Reply: Send {

@@ -8,6 +8,7 @@ mod queries;
 mod rename;
 mod signature;
 mod statements;
+mod text_edits;
 
 use crate::tool::Tool;
 
@@ -15,6 +16,7 @@ const FILES: &[&[Tool]] = &[
     rename::TOOLS,
     signature::TOOLS,
     statements::TOOLS,
+    text_edits::TOOLS,
     apply::TOOLS,
     history::TOOLS,
     queries::TOOLS,

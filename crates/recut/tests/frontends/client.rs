@@ -89,7 +89,7 @@ impl Client {
         let reply = result["structuredContent"].clone();
         let text = result["content"][0]["text"].as_str().unwrap();
         assert_eq!(serde_json::from_str::<Value>(text).unwrap(), reply);
-        let done = ["OK", "PREVIEW_OK", "APPLIED", "ROLLED_BACK"];
+        let done = ["OK", "PREVIEW", "PREVIEW_OK", "APPLIED", "ROLLED_BACK"];
         let refused = !done.contains(&reply["status"].as_str().unwrap());
         assert_eq!(result["isError"], refused, "{reply}");
         assert!(!refused || (reply["reason"].is_string() && reply["next"].is_string()));

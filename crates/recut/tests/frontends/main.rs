@@ -12,3 +12,4 @@ mod mcp;
 mod project;
 mod queries;
 mod rename;
+mod text_edits;

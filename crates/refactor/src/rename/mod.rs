@@ -101,7 +101,10 @@ impl<'a> RenameDraft<'a> {
                 .language(target.file)
                 .reject_name(self.program, target, new_name)
         {
-            let reason = format!("`{new_name}` can't name this {}: {why}", old.kind.word());
+            let reason = format!(
+                "`{new_name}` can't name this {}: {why}",
+                self.program.word(target)
+            );
             Refusal::new(Status::InvalidNewName, reason, "Choose another name.")
         } else {
             return Ok(());
@@ -240,7 +243,12 @@ impl<'a> RenameDraft<'a> {
             .zip(&self.request.renames)
             .map(|(census, rename)| {
                 let old = self.program.decl(census.target);
-                format!("{} {} to {}", old.kind.word(), old.name, rename.new_name)
+                format!(
+                    "{} {} to {}",
+                    self.program.word(census.target),
+                    old.name,
+                    rename.new_name
+                )
             });
         format!("rename {}", each.collect::<Vec<_>>().join(", "))
     }

@@ -305,7 +305,7 @@ impl Comparison<'_> {
         program.place(
             decl.file,
             own.span.start,
-            format!("{note}: {} {}", own.kind.word(), own.name),
+            format!("{note}: {} {}", program.word(decl), own.name),
         )
     }
 

@@ -118,10 +118,15 @@ impl Lowerer<'_> {
         // What is learnt from branches that leave still holds after the statement.
         let mut after = None;
         for (test, body) in std::iter::once(first).chain(rest) {
+            let is_for_checkers = test.is_some_and(is_type_checking);
+            let first_import = self.b.imports.len();
             let test = test.map(|test| self.condition(test)).unwrap_or_default();
             let mark = self.narrowings.mark();
             self.narrowings.assume(&test, true);
             self.body(body);
+            for import in &mut self.b.imports[first_import..] {
+                import.type_only |= is_for_checkers;
+            }
             self.narrowings.restore(mark);
             if !leaves(body) {
                 after.get_or_insert(mark);
@@ -170,5 +175,13 @@ impl Lowerer<'_> {
         }
         self.block(&attempt.orelse);
         self.block(&attempt.finalbody);
+    }
+}
+
+fn is_type_checking(test: &ast::Expr) -> bool {
+    match test {
+        ast::Expr::Name(name) => name.id == "TYPE_CHECKING",
+        ast::Expr::Attribute(it) => it.attr.as_str() == "TYPE_CHECKING",
+        _ => false,
     }
 }
