@@ -302,6 +302,14 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
     let own = program.decl(target);
     let text = &program.file(hit.file).text;
     let declared = hit.occurrence.and_then(|at| at.decl());
+    if let Some(class) = exposure::compared_name(
+        program,
+        target,
+        hit,
+        &["System.Reflection", "PropertyName =="],
+    ) {
+        return Some(class);
+    }
     let is_irrelevant = match &hit.class {
         Class::Other if declared.is_some_and(|other| is_shaped_alike(program, target, other)) => {
             let reason = "this has the same members, so the compiler may take it for the same type";

@@ -7,7 +7,7 @@ use recut_index::{
 use recut_model::{Provenance, Span, Status};
 
 use super::lower::Imported;
-use super::{Java, conventions, names};
+use super::{Java, beans, conventions, names};
 use crate::overloads::exposure::{self, blocked};
 use crate::overloads::{Mark, container, has_mark, marks, owner_type, qualified};
 use crate::paths;
@@ -20,7 +20,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         all.extend(stored_under_name(program, decl));
         all.extend(implied_values(program, decl, renaming.new_name));
         all.extend(top_level(program, decl, renaming));
-        all.extend(bean_uses(program, decl));
+        all.extend(beans::uses(program, decl));
         all.extend(exposure::listed(
             program,
             decl,
@@ -131,38 +131,6 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     let (file, mark) = around.into_iter().find(streams)?;
     let reason = format!("objects that were serialised earlier hold this field as `{name}`");
     Some(exposure::unknown(file, mark.span, "serialised_key", reason))
-}
-
-/// Templates and settings reach a getter or a setter by the property's name.
-fn bean_uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
-    const TEMPLATES: [&str; 7] = ["ftl", "ftlh", "fxml", "html", "jsp", "vm", "xhtml"];
-    let own = program.decl(decl);
-    let is_public_method = own.kind == Kind::Method && own.is(Flags::EXPORTED);
-    let Some(property) = conventions::bean_property(&own.name).filter(|_| is_public_method) else {
-        return Vec::new();
-    };
-    let mut all = Vec::new();
-    for file in program.sources.ids() {
-        let extension = paths::extension(program.path(file));
-        let (open, close) = match extension {
-            "xml" => ("<property name=\"", '"'),
-            _ if TEMPLATES.contains(&extension) => ("${", '}'),
-            _ => continue,
-        };
-        let text = program.sources.text(file);
-        for at in recut_index::word_offsets(text, &property) {
-            let line = text[..at].rsplit('\n').next().unwrap_or_default();
-            if line
-                .rsplit_once(open)
-                .is_some_and(|(_, rest)| !rest.contains(close))
-            {
-                let reason = format!("this may reach `{}` as the property `{property}`", own.name);
-                let span = (at..at + property.len()).into();
-                all.push(exposure::unknown(file, span, "unparsed_file", reason));
-            }
-        }
-    }
-    all
 }
 
 /// `@Retry(3)` becomes `@Retry(times = 3)` when `value` is renamed.
@@ -347,6 +315,10 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             (true, false) => Class::Target(Provenance::Resolved),
             _ => Class::Other,
         });
+    }
+    let signs = ["java.lang.reflect", "getMethodName", "getSimpleName"];
+    if let Some(class) = exposure::compared_name(program, target, hit, &signs) {
+        return Some(class);
     }
     let is_irrelevant = match &hit.class {
         Class::Prose("string")

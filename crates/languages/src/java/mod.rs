@@ -1,5 +1,6 @@
 //! Java.
 
+mod beans;
 mod consequences;
 mod conventions;
 mod deletion;

@@ -10,8 +10,8 @@ use super::{Java, rules};
 use crate::overloads::choice::{self, Invocation};
 use crate::overloads::declared::{self, Heading};
 use crate::overloads::{
-    ARRAY, METHOD, RECORD, declared_type, enclosing_types, inference, members, notes, own_notes,
-    qualified, types,
+    ARRAY, Dialect, METHOD, RECORD, declared_type, enclosing_types, inference, members, notes,
+    own_notes, qualified, types,
 };
 use crate::paths;
 
@@ -38,8 +38,9 @@ pub const REFERRED: u32 = 8;
 pub const CLASS_INSTANCE: u32 = 9;
 /// Whatever reflection on the operand may be looking at.
 pub const REFLECTED: u32 = 10;
+pub const BOXED: u32 = 11;
 /// A record's component, with its position added.
-pub const COMPONENT: u32 = 11;
+pub const COMPONENT: u32 = 12;
 
 const STANDARD: &str = include_str!("standard.txt");
 
@@ -330,6 +331,7 @@ fn of_operand(program: &Program, code: u32, value: &Value) -> Option<Type> {
         (ELEMENT, _) => argument_as(program, value, ARRAY)
             .or_else(|| argument_as(program, value, "Iterable"))?,
         (CLASS_INSTANCE, _) => argument_as(program, value, "Class")?,
+        (BOXED, _) => Java.boxed(program, value).into(),
         (REFLECTED, _) => reflected(program, value),
         (REFERRED, _) => inference::referred_result(program, &value.clone().into()),
         (QUALIFIED_SUPER, Value::Type(decl)) if types::is_interface(program, *decl) => {

@@ -1,11 +1,14 @@
 //! Names that become text when the program runs, and doubts that a declaration's shape rules out.
 
-use recut_index::facts::{ExprId, Flags, Kind, Lookup, LookupKind};
-use recut_index::{Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Type, Value};
+use recut_index::facts::{ExprId, Flags, Kind, Lookup, LookupKind, TextKind};
+use recut_index::{
+    Ancestor, Census, Class, Consequence, DeclRef, FileId, Hit, Program, Query, RefRef, Type,
+    Unknown, Value,
+};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::choice::Invocation;
-use super::{PROTECTED, RECORD, declared_type, notes, owner_type, types};
+use super::{ABSTRACT, PROTECTED, RECORD, declared_type, notes, owner_type, types};
 
 /// How far into records and collections a printed value is followed.
 const MAX_DEPTH: usize = 4;
@@ -147,7 +150,7 @@ impl Printing<'_> {
         let types = || program.instance_decls(&value()).into_iter();
         match sink.kind {
             SinkKind::Printed => {
-                self.prints_names(self.holder)
+                (self.prints_names(self.holder) || self.prints_type_name())
                     && !self.is_other_constant(file, sink.value)
                     && self.shows(&value(), 0)
             }
@@ -185,6 +188,19 @@ impl Printing<'_> {
         };
         (own.is(RECORD) || (own.kind == Kind::Enum && decl != self.target))
             && !program.members(decl).iter().any(prints_itself)
+    }
+
+    /// Whether the target is a class that leaves its printing to the default, which gives its name.
+    fn prints_type_name(&self) -> bool {
+        let (program, own) = (self.program, self.program.decl(self.target));
+        let prints = |ancestor: &Ancestor| {
+            let query = Query::implied(self.to_string, self.target.file);
+            !matches!(&*program.decl(ancestor.decl).name, "Object" | "Throwable")
+                && !program.members_named(ancestor.decl, query).is_empty()
+        };
+        own.kind == Kind::Class
+            && !own.is(ABSTRACT)
+            && !program.ancestry(self.target).types.iter().any(prints)
     }
 
     fn shows(&self, value: &Type, depth: usize) -> bool {
@@ -338,4 +354,22 @@ pub fn listed(program: &Program, target: DeclRef, calls: &[&str]) -> Vec<Consequ
         all.extend(lookups.map(|lookup| unknown(file, lookup.span, "enumerated", reason.clone())));
     }
     all
+}
+
+/// A string that is just the name, in a file that one of `signs` shows to use reflection.
+pub fn compared_name(
+    program: &Program,
+    target: DeclRef,
+    hit: &Hit,
+    signs: &[&str],
+) -> Option<Class> {
+    let file = program.file(hit.file);
+    let text = file.facts.text_at(hit.span.start)?;
+    let is_name = text.span == hit.span
+        && text.kind == TextKind::Data
+        && matches!(hit.class, Class::Prose(_));
+    let reason = "reflection in this file may compare a name with this string";
+    let is_reflected = owner_type(program, target).is_some() || program.decl(target).kind.is_type();
+    (is_name && is_reflected && signs.iter().any(|sign| file.text.contains(sign)))
+        .then(|| Class::Unknown(Unknown::at_name("string", reason.to_owned())))
 }

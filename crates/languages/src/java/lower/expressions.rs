@@ -52,7 +52,11 @@ impl Lower<'_> {
             "ternary_expression" => {
                 self.field_value(node, "condition");
                 let branches = ["consequence", "alternative"].map(|b| inner(self, b, expected));
-                self.facts.union(branches.into())
+                let either = self.facts.union(branches.into());
+                match branches.contains(&ExprId::NOTHING) {
+                    true => self.custom(names::BOXED, &[either]),
+                    false => either,
+                }
             }
             "cast_expression" => {
                 let types = field_children(node, "type").into_iter();
