@@ -33,6 +33,13 @@ pub fn uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
         };
         let text = program.sources.text(file);
         for at in recut_index::word_offsets(text, &property) {
+            let is_literal = || {
+                let around = program.facts(file).text_at(at as u32);
+                around.is_some_and(|string| string.span.range() == (at..at + property.len()))
+            };
+            if extension == "java" && !is_literal() {
+                continue;
+            }
             let line = text[..at].rsplit('\n').next().unwrap_or_default();
             if line
                 .rsplit_once(open)

@@ -102,6 +102,13 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
     let in_script =
         program.sources.language(hit.file).is_some() && !program.sources.is_in(hit.file, &Solidity);
     let (kind, reason) = match &hit.class {
+        // The compiler's artifacts follow the source at the next build.
+        Class::Unknown(unknown)
+            if unknown.kind == "unparsed_file"
+                && is_compiler_output(program.path(hit.file), text) =>
+        {
+            return Some(Class::Prose("document"));
+        }
         Class::Prose("string") if is_hashed && after.starts_with('(') => (
             "string",
             "a selector or a topic may be computed from this signature",
@@ -116,4 +123,9 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         _ => return exposure::is_ruled_out(program, target, hit).then_some(Class::Other),
     };
     Some(Class::Unknown(Unknown::at_name(kind, reason.to_owned())))
+}
+
+fn is_compiler_output(path: &str, text: &str) -> bool {
+    let head = &text[..text.floor_char_boundary(1024)];
+    path.ends_with(".json") && head.contains("\"contractName\"") && head.contains("\"abi\"")
 }

@@ -183,7 +183,9 @@ impl Lower<'_> {
             let own = self.own_type();
             self.reclassify(first, TextKind::Key(own));
         }
-        part(node, "initializer_expression").map(|list| self.initialiser(list, of));
+        if let Some(list) = part(node, "initializer_expression") {
+            self.initialiser(list, of);
+        }
         of
     }
 
