@@ -2,7 +2,7 @@
 
 use recut_model::{Place, Refusal, Status};
 
-use crate::facts::{DeclId, Kind, ScopeKind};
+use crate::facts::{DeclId, Kind, ScopeKind, implicit};
 use crate::sources::Words;
 use crate::{DeclRef, FileId, Meaning, Program, RefRef, SymbolId, Unreadable};
 
@@ -125,9 +125,16 @@ impl Program<'_> {
             };
             let qualified = qualified.replace("::", ".");
             let mut parts = qualified.rsplit('.');
-            let named = self.facts(file).named(parts.next().unwrap_or_default());
+            let (facts, name) = (self.facts(file), parts.next().unwrap_or_default());
+            // A constructor that is written with this keyword has no name of its own.
+            let is_constructor = name == "constructor" && facts.named(name).is_empty();
+            let named = facts.named(if is_constructor {
+                implicit::CONSTRUCT
+            } else {
+                name
+            });
             let decls = named.iter().map(|&id| DeclRef::new(file, id));
-            let written = decls.filter(|&decl| !self.decl(decl).span.is_empty());
+            let written = decls.filter(|&decl| is_constructor || !self.decl(decl).span.is_empty());
             found.extend(written.filter(|&decl| self.is_inside(decl, parts.clone())));
         }
         found

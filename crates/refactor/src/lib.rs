@@ -1,6 +1,7 @@
 //! One module per refactoring. Each only proposes edits: none does I/O, parses, or knows a language.
 
 mod changes;
+mod constructions;
 mod dead_branch;
 mod deduplicate;
 mod edit_symbol;

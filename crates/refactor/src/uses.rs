@@ -6,6 +6,7 @@ use recut_index::{
 };
 use recut_model::{Evidence, Refusal, Span, Status};
 
+use crate::constructions;
 use crate::flow::function_of;
 use crate::rename::report;
 
@@ -61,6 +62,23 @@ impl Uses {
         uses.calls.dedup();
         uses.evidence.not_modified.clear();
         Ok(uses)
+    }
+
+    /// Like [`Uses::of`], and a constructor may be named by itself or by its class.
+    pub fn of_callable(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
+        let Some(constructions) = constructions::of(program, target) else {
+            return Self::of(program, target);
+        };
+        let mut evidence = Evidence::default();
+        report(program, &constructions.unknown, &mut evidence);
+        Ok(Self {
+            family: constructions.family,
+            calls: constructions.calls,
+            values: Vec::new(),
+            aliases: Vec::new(),
+            is_public: false,
+            evidence,
+        })
     }
 
     /// Whatever finds a function by its name also decides how to call it, so the language is asked

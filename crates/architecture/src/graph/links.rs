@@ -273,25 +273,13 @@ impl<'p, 's> Links<'p, 's> {
         let packages = std::mem::take(&mut self.packages);
         for package in packages.iter().filter(|package| !package.is_used) {
             let offset = self.facts[package.import].span.start;
-            for file in self.files_of(&package.module) {
+            for file in self
+                .program
+                .language(self.file)
+                .files_of(self.program, &package.module)
+            {
                 self.add(Target::InPackage(file), offset, self.kind(package.import));
             }
         }
-    }
-
-    /// Where the language doesn't list them, a key of the form `folder:name` says where they are.
-    fn files_of(&self, module: &Module) -> Vec<FileId> {
-        let (program, language) = (self.program, self.program.language(self.file));
-        let listed = language.files_of(program, module);
-        let Some((folder, _)) = module.key.rsplit_once(':').filter(|_| listed.is_empty()) else {
-            return listed;
-        };
-        let is_loaded = |&file: &FileId| {
-            let path = program.path(file);
-            !path[folder.len()..].trim_start_matches('/').contains('/')
-                && program.sources.is_in(file, language)
-                && !super::cycles::is_test_beside_sources(path)
-        };
-        program.sources.under(folder).filter(is_loaded).collect()
     }
 }

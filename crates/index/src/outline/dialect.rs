@@ -32,6 +32,8 @@ pub struct Habits {
     pub evaluates_defaults_once: bool,
     /// A caller can't pass arguments that the function doesn't declare.
     pub checks_arity: bool,
+    /// Types have no effect at run time, so a checker's word that the result compiles is enough.
+    pub erases_types: bool,
     pub is_snake_case: bool,
     pub checking: Checking,
 }

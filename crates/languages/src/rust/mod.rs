@@ -53,6 +53,16 @@ impl Language for Rust {
         Typing::Static
     }
 
+    fn word(&self, kind: Kind) -> &'static str {
+        match kind {
+            Kind::Class => "struct",
+            Kind::Interface => "trait",
+            Kind::Namespace => "module",
+            Kind::EnumMember => "variant",
+            other => other.word(),
+        }
+    }
+
     fn claims(&self, path: &str) -> bool {
         path.ends_with(".rs")
     }

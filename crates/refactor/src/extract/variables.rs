@@ -161,16 +161,14 @@ impl<'a> Needs<'a> {
             at_end,
             &exits,
         );
-        // A function that the statements declare may be used above its declaration.
+        // What the statements declare may be named above its declaration, as by a closure that calls
+        // itself. Only on a loop's later turn could it have a value already.
         let is_hoisted = |&position: &usize| {
-            self.variables[position].is_declared_here
-                && self
-                    .selection
-                    .unit
-                    .program
-                    .decl(self.decls[position])
-                    .kind
-                    .is_function()
+            let (variable, unit) = (&self.variables[position], self.selection.unit);
+            let is_new = self.selection.outer_loop().is_none() || !variable.is_needed_after;
+            variable.is_declared_here
+                && (unit.program.decl(variable.decl).kind.is_function()
+                    || (is_new && !unit.habits.declares_by_assignment))
         };
         positions(live)
             .filter(|position| !is_hoisted(position))

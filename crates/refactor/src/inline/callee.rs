@@ -160,8 +160,10 @@ impl<'a> Callee<'a> {
             );
         }
         let is_type_parameter = |span: &Span| {
-            unit.named_at(span.start)
-                .is_some_and(|decl| decl.file == unit.file && own.type_params.contains(&decl.id))
+            !unit.habits.erases_types
+                && unit.named_at(span.start).is_some_and(|decl| {
+                    decl.file == unit.file && own.type_params.contains(&decl.id)
+                })
         };
         let mut mentions = unit
             .source()

@@ -31,7 +31,9 @@ pub fn inline_function<'a>(
     program: &'a Program<'a>,
     symbol: &str,
 ) -> Result<(Proposal, Promise), Refusal> {
-    let target = program.locate(symbol)?;
+    let named = program.merged_with(program.locate(symbol)?);
+    let is_implementation = |decl: &&DeclRef| program.decl(**decl).is(Flags::IMPLEMENTATION);
+    let target = *named.iter().find(is_implementation).unwrap_or(&named[0]);
     let (home, own) = (
         Unit::open(program, target.file, OPERATION)?,
         program.decl(target),
@@ -65,7 +67,19 @@ pub fn inline_function<'a>(
         .filter_map(|input| input.decl)
         .chain(callee.locals.iter().map(|(decl, _)| *decl));
     variables.for_each(|variable| changes.redirect(variable, None));
-    changes.delete(home.file, home.source().with_comments(own.extent));
+    // Where the body names a type parameter, the caller's own of that name stands in for it.
+    program
+        .decl(callee.function)
+        .type_params
+        .iter()
+        .for_each(|&id| changes.redirect(target.with(id), None));
+    for &declaration in &uses.family {
+        changes.delete(
+            home.file,
+            home.source()
+                .with_comments(program.decl(declaration).extent),
+        );
+    }
     wiring.finish(&mut changes);
     changes.evidence = uses.evidence;
     if uses.is_public {
@@ -86,7 +100,9 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
     let is_recursive = |&(file, call): &(FileId, CallId)| {
         file == home.file && own.extent.covers(program.facts(file)[call].span)
     };
-    let reason = if uses.family.len() > 1 {
+    let has_only_signatures =
+        own.is(Flags::IMPLEMENTATION) && program.merged_with(target).len() == uses.family.len();
+    let reason = if uses.family.len() > 1 && !has_only_signatures {
         "it has other declarations, such as overloads or overrides, so a call may run another body"
     } else if own.is(Flags::DECORATED) {
         "its decorator may change what a call does"

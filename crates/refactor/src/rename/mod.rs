@@ -90,7 +90,13 @@ impl<'a> RenameDraft<'a> {
 
     fn check_name(&self, target: DeclRef, new_name: &str) -> Result<(), Refusal> {
         let old = self.program.decl(target);
-        let refusal = if self.normalised(target, new_name) == old.name {
+        let refusal = if old.span.is_empty() {
+            Refusal::new(
+                Status::Blocked,
+                "it has no name of its own",
+                "Name its class instead.",
+            )
+        } else if self.normalised(target, new_name) == old.name {
             Refusal::new(
                 Status::NoChange,
                 format!("it is already called `{new_name}`"),

@@ -41,7 +41,9 @@ pub fn rewrite(
     let (program, call) = (unit.program, &unit.source().facts[id]);
     let callee = program.eval(unit.file, call.callee);
     let function = callee.values().iter().find_map(|value| match value {
-        Value::Function { .. } => program.signatures(value, unit.file)?.into_iter().next(),
+        Value::Function { .. } | Value::Type(_) => {
+            program.signatures(value, unit.file)?.into_iter().next()
+        }
         _ => None,
     });
     let declared = function

@@ -54,10 +54,15 @@ pub fn change_signature<'a>(
     symbol: &str,
     change: &SignatureChange,
 ) -> Result<(Proposal, Promise), Refusal> {
-    let target = program.locate(symbol)?;
-    let home = Unit::open(program, target.file, OPERATION)?;
-    let uses = Uses::of(program, target)?;
-    let (mut changes, own) = (Changes::new(program), program.decl(target));
+    let named = program.locate(symbol)?;
+    let home = Unit::open(program, named.file, OPERATION)?;
+    let uses = Uses::of_callable(program, named)?;
+    let target = if uses.family.contains(&named) {
+        named
+    } else {
+        uses.family[0]
+    };
+    let (mut changes, own) = (Changes::new(program), program.decl(named));
     if let Some(edits) = home.dialect.renumber(program, target, &uses.calls, change) {
         uses.require_only_calls(program, "not every call of it can be changed")?;
         edits?
@@ -290,7 +295,7 @@ impl<'a> Layout<'a> {
         let places = places.ok_or_else(unwritten)?;
         let gathers_all = params
             .iter()
-            .take(self.first_changed() + 1)
+            .take(self.first_changed() + usize::from(self.added().is_none()))
             .position(|&p| program.decl(p).is(Flags::REST));
         if gathers_all.is_some_and(|rest| {
             parameters(program, self.function)

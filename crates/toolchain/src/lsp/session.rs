@@ -89,7 +89,7 @@ impl Session {
                 "general": {"positionEncodings": ["utf-16", "utf-8", "utf-32"]},
                 // A client that watches files and pulls diagnostics spares the server both jobs.
                 "workspace": {"configuration": true, "didChangeWatchedFiles": {"dynamicRegistration": true}},
-                "textDocument": {"definition": {"linkSupport": true}, "diagnostic": {}},
+                "textDocument": {"definition": {"linkSupport": true}, "diagnostic": {}, "hover": {"contentFormat": ["markdown"]}},
                 "experimental": {"serverStatusNotification": true},
             },
         });

@@ -114,6 +114,7 @@ impl Dialect for TypeScript {
             } else {
                 Checking::Never
             },
+            erases_types: true,
             ..Habits::default()
         }
     }

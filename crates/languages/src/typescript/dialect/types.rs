@@ -130,10 +130,11 @@ pub fn parameters_named(
         .decls
         .iter()
         .filter(|decl| decl.extent.covers(span) && outermost.covers(decl.extent));
-    let all: Vec<_> = owners
-        .flat_map(|decl| &decl.type_params)
-        .map(|&id| DeclRef::new(file, id))
-        .collect();
+    let mut all: Vec<DeclRef> = Vec::new();
+    for &id in owners.flat_map(|decl| &decl.type_params) {
+        all.retain(|outer| facts[outer.id].name != facts[id].name);
+        all.push(DeclRef::new(file, id));
+    }
     let is_named = |param: &DeclRef, text: &str| {
         recut_index::word_offsets(text, &program.decl(*param).name)
             .next()
