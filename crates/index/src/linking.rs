@@ -260,6 +260,14 @@ pub struct Exposure {
     pub listed: Option<Link>,
 }
 
+#[derive(Default)]
+pub struct Unnamed {
+    /// Declarations that must be in scope, each with its user.
+    pub imported: Vec<(DeclRef, Home)>,
+    /// In the file that the code leaves.
+    pub edits: Edits,
+}
+
 /// Changes that keep a tree together when files appear or move.
 #[derive(Default)]
 pub struct Relinking {
@@ -327,6 +335,17 @@ pub trait Linker: Sync {
         false
     }
 
+    /// The same of all of another file, which has the entry through a glob of `file`.
+    fn implies_in(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _entry: &Entry,
+        _other: FileId,
+    ) -> bool {
+        false
+    }
+
     /// The import that gives access. `None` where none is needed.
     fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal>;
 
@@ -338,11 +357,6 @@ pub trait Linker: Sync {
     /// Whether a name that one file reaches through its module may be closed to another file.
     fn guards_modules(&self) -> bool {
         false
-    }
-
-    /// Of two texts that [`Linker::expose`] gave for one place, the one that serves both users.
-    fn wider(&self, one: &Code, _other: &Code) -> Code {
-        one.clone()
     }
 
     /// One of `file`'s links, as `to` would write it.
@@ -374,6 +388,39 @@ pub trait Linker: Sync {
         false
     }
 
+    /// Whether code outside the repository takes the declaration from its file by design, so that
+    /// the file must go on providing it.
+    fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
+        program.outline(decl.file).is_entry
+    }
+
+    /// The path that names a moved declaration in `home` with no import, in the manner of `written`.
+    fn path_to(
+        &self,
+        _program: &Program,
+        _at: crate::RefRef,
+        _home: &Home,
+        _written: &str,
+    ) -> Option<String> {
+        None
+    }
+
+    /// Whether `user` sees `file` only as code outside the repository would.
+    fn is_outsider(&self, _program: &Program, _user: FileId, _file: FileId) -> bool {
+        false
+    }
+
+    /// What is needed across the edge of `spans` without being named.
+    fn unnamed_uses(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _spans: &[Span],
+        _to: &Home,
+    ) -> Unnamed {
+        Unnamed::default()
+    }
+
     /// Files that move along with one, each with its new path.
     fn companions(&self, _program: &Program, _file: FileId, _to: &str) -> Vec<(FileId, String)> {
         Vec::new()
@@ -383,12 +430,10 @@ pub trait Linker: Sync {
     /// the files moved and nothing edited.
     fn relink(
         &self,
-        _program: &Program,
-        _after: &Program,
-        _moves: &Moves,
-    ) -> Result<Relinking, Refusal> {
-        Ok(Relinking::default())
-    }
+        program: &Program,
+        after: &Program,
+        moves: &Moves,
+    ) -> Result<Relinking, Refusal>;
 }
 
 impl Program<'_> {

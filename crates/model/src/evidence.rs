@@ -50,6 +50,8 @@ pub struct Evidence {
     pub uncertain_references: Vec<Uncertain>,
     pub not_modified: Vec<Mention>,
     pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Box<crate::MoveImpact>>,
 }
 
 impl Evidence {

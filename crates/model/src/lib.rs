@@ -6,6 +6,7 @@
 //! - A *refusal* is a named reason not to go on, with the places involved.
 
 mod evidence;
+mod impact;
 mod lines;
 mod oracle;
 mod plan;
@@ -15,6 +16,7 @@ mod refusal;
 mod span;
 
 pub use evidence::{Completeness, Evidence, Mention, Tally, Uncertain};
+pub use impact::{BlastRadius, MoveImpact, Turnover};
 pub use lines::{LineIndex, Position};
 pub use oracle::{Answer, Complaint, Location, Oracle, OracleError};
 pub use plan::{Action, FilePlan, Plan, PlanEdit, Provenance, Schema, sha256};

@@ -1,5 +1,6 @@
 //! The pipeline from a request to a checked plan, and from a token to a transaction.
 
+mod moves;
 mod planner;
 mod recheck;
 mod session;

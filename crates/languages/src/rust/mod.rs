@@ -6,6 +6,7 @@ mod deletion;
 mod exposure;
 mod families;
 mod hits;
+mod imports;
 mod input;
 mod lower;
 mod macros;
@@ -152,6 +153,10 @@ impl Language for Rust {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         hits::classify(program, target, hit)
+    }
+
+    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
+        Some(&imports::Imports)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

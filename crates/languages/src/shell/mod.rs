@@ -2,6 +2,7 @@
 
 mod deletion;
 mod exposure;
+mod imports;
 mod lower;
 mod notes;
 mod scoping;
@@ -144,6 +145,10 @@ impl Language for Shell {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         exposure::classify(program, target, hit)
+    }
+
+    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
+        Some(&imports::Imports)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

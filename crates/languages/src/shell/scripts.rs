@@ -53,7 +53,7 @@ fn graph(program: &Program) -> Graph {
     graph
 }
 
-fn candidates(program: &Program, from: FileId, path: &str) -> Vec<FileId> {
+pub fn candidates(program: &Program, from: FileId, path: &str) -> Vec<FileId> {
     let path = path.rfind(ROOT).map_or(path, |at| &path[at..]);
     let exact: Vec<_> = match path.strip_prefix(ROOT) {
         Some(rooted) => Vec::from_iter(paths::join("", rooted.trim_start_matches('/'))),

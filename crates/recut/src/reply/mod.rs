@@ -5,6 +5,7 @@ pub mod check;
 mod diff;
 mod evidence;
 mod export;
+mod impact;
 pub mod map;
 mod matches;
 mod outline;

@@ -22,6 +22,8 @@ struct Json<'a> {
     expires_at: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     census: Option<Tally>,
+    #[serde(flatten)]
+    impact: Option<&'a recut_model::MoveImpact>,
     plan: &'a Plan,
     uncertain_references: &'a [Uncertain],
     not_modified: &'a [Mention],
@@ -42,6 +44,7 @@ impl Reply for Preview {
             confirm_token: token.map(|token| token.value.as_str()),
             expires_at: token.map(|token| token.expires_at.as_str()),
             census: self.evidence.census,
+            impact: self.evidence.impact.as_deref(),
             plan: &self.plan,
             uncertain_references: &self.evidence.uncertain_references,
             not_modified,
@@ -152,6 +155,9 @@ fn headline(preview: &Preview, page: &mut Page) {
 pub fn proof(preview: &Preview, page: &mut Page) {
     if let Some(tally) = &preview.evidence.census {
         evidence::census(page, tally);
+    }
+    if let Some(impact) = &preview.evidence.impact {
+        super::impact::of_move(page, impact);
     }
     evidence::prose(page, &preview.evidence.not_modified);
     evidence::unknowns(page, &preview.evidence.uncertain_references);

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod history;
 mod map;
+mod moves;
 mod queries;
 mod rename;
 mod signature;
@@ -17,6 +18,7 @@ const FILES: &[&[Tool]] = &[
     signature::TOOLS,
     statements::TOOLS,
     text_edits::TOOLS,
+    moves::TOOLS,
     apply::TOOLS,
     history::TOOLS,
     queries::TOOLS,

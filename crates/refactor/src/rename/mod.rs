@@ -14,8 +14,8 @@ use recut_model::{Evidence, Proposal, Provenance, Refusal, Status};
 
 use crate::{Promise, Surveyed};
 use edits::Edits;
-pub(crate) use evidence::report;
-use evidence::{uncertain, unknown_id};
+use evidence::uncertain;
+pub(crate) use evidence::{report, unknown_id};
 
 const MAX_RENAMES: usize = 50;
 

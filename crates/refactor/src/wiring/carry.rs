@@ -25,7 +25,12 @@ impl Wiring<'_> {
         }
         for reference in names::within(program, file, span) {
             let own = program.reference(reference);
-            let found = program.find(reference);
+            let imports = names::imports_for(program, reference);
+            let found = if imports.is_empty() {
+                program.find(reference)
+            } else {
+                Found::of(imports)
+            };
             let is_inside = |(decl, _): &(DeclRef, _)| {
                 let is_copied = decl.file == file && span.covers(program.decl(*decl).span);
                 is_copied || self.is_moving(*decl)

@@ -23,8 +23,8 @@ pub type Spot = (FileId, u32);
 /// What some code does when its file loads.
 #[derive(Default)]
 pub struct Run {
-    /// The first thing that it does outside itself.
-    pub effect: Option<Spot>,
+    /// What it does outside itself.
+    pub effects: Vec<Spot>,
     /// The top-level names that it may read, each with a reference that does.
     pub reads: Vec<(DeclRef, RefRef)>,
 }
@@ -109,7 +109,9 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
                     .filter(|it| outline.as_program != Some(it.span)),
                 &is_own,
             )
-            .effect
+            .effects
+            .first()
+            .copied()
         }))
     };
     program.memo(program.path(file), find)?.0
@@ -117,7 +119,7 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
 
 impl Walk<'_> {
     fn acts(&mut self, file: FileId, span: Span) {
-        self.run.effect.get_or_insert((file, span.start));
+        self.run.effects.push((file, span.start));
     }
 
     fn code(&mut self, file: FileId, span: Span, entered: Entered) {

@@ -42,6 +42,13 @@ impl Wiring<'_> {
         self.files.clear();
     }
 
+    /// Writes only the deletions of statements, and leaves the imports alone.
+    pub(crate) fn write_deletions(&self, changes: &mut Changes) {
+        for wired in self.files.values() {
+            self.write(wired, Rewrite::default(), "", changes);
+        }
+    }
+
     /// The entries that had uses, and have none left.
     fn orphans(&self, wired: &Wired, changes: &Changes) -> Vec<(FileId, usize)> {
         let Some(file) = wired.home.file else {
@@ -253,7 +260,11 @@ impl Wiring<'_> {
             return changes.create(&wired.home.path, code!(Code::join(parts, gap), "\n"));
         };
         let source = self.program.file(file);
-        let mut inserted = Vec::new();
+        let written = changes
+            .edits(file)
+            .iter()
+            .filter(|(_, code)| !code.is_empty());
+        let mut inserted: Vec<_> = written.map(|(span, _)| *span).collect();
         for (span, code) in rewrite.edits {
             inserted.extend((!code.is_empty()).then_some(span));
             changes.replace(file, span, code);

@@ -20,6 +20,8 @@ use recut_index::linking::{Access, Addition, Edits, Home, Link, Linker, Standing
 use recut_index::{Code, DeclRef, FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
+pub(crate) use finish::is_removable;
+
 /// What is to change at the top level of one file.
 struct Wired {
     home: Home,
@@ -175,6 +177,16 @@ impl<'a> Wiring<'a> {
         self.of(home).arrival = Some((before, code));
     }
 
+    /// The file is deleted, so its imports need no mending.
+    pub(crate) fn abandon(&mut self, file: FileId) {
+        self.files.remove(self.program.path(file));
+    }
+
+    /// Edits text wherever it ends up, in place or in the copy that moves.
+    pub(crate) fn edit(&mut self, file: FileId, span: Span, code: Code) {
+        self.exposed.push((file, span, code));
+    }
+
     /// Takes out the edits that belong in a copy of this span.
     pub(crate) fn take_exposed(&mut self, file: FileId, span: Span) -> Edits {
         let inside = |edit: &mut (FileId, Span, Code)| edit.0 == file && span.covers(edit.1);
@@ -195,7 +207,7 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    fn is_dead(&self, home: &Home, entry: usize) -> bool {
+    pub(crate) fn is_dead(&self, home: &Home, entry: usize) -> bool {
         (self.files.get(&home.path)).is_some_and(|wired| wired.dead.contains(&entry))
     }
 
@@ -214,10 +226,12 @@ impl<'a> Wiring<'a> {
         };
         let exposure = linker.expose(self.program, &access)?;
         for (span, code) in exposure.edits {
-            let same_place = |it: &&mut (FileId, Span, Code)| (it.0, it.1) == (decl.file, span);
-            match self.exposed.iter_mut().find(same_place) {
-                Some(known) => known.2 = linker.wider(&known.2, &code),
-                None => self.exposed.push((decl.file, span, code)),
+            if !self
+                .exposed
+                .iter()
+                .any(|it| (it.0, it.1) == (decl.file, span))
+            {
+                self.exposed.push((decl.file, span, code));
             }
         }
         if let Some(link) = exposure.listed {
@@ -266,7 +280,10 @@ impl<'a> Wiring<'a> {
                 (link.local, link.is_type) = (was.local.clone(), was.is_type);
             }
             link.is_type |= was.exports && is_type && was.taken == Taken::Everything;
-            (link.exports, link.attributes) = (was.exports, was.attributes.clone());
+            link.exports = was.exports;
+            if was.taken != Taken::Everything || was.exports {
+                link.attributes = was.attributes.clone();
+            }
             self.push(&user, link, Some(index), vec![self.home_of(decl).path]);
         }
         Ok(())

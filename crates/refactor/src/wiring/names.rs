@@ -73,6 +73,50 @@ pub fn bound_by(program: &Program, file: FileId, entry: &Entry) -> Vec<DeclRef> 
     inside.map(|&id| DeclRef::new(file, id)).collect()
 }
 
+/// The imports of its own file by which a plain name comes. Some languages' lookups pass over them.
+pub fn imports_for(program: &Program, reference: RefRef) -> Vec<DeclRef> {
+    let (facts, own) = (program.facts(reference.file), program.reference(reference));
+    let (found, outline) = (program.find(reference), program.outline(reference.file));
+    let is_imported = |it: &DeclRef| {
+        it.file == reference.file && outline.entry_at(program.decl(*it).span).is_some()
+    };
+    let met: Vec<_> = found
+        .decls
+        .iter()
+        .map(|it| it.0)
+        .filter(is_imported)
+        .collect();
+    if !met.is_empty()
+        || own.kind != RefKind::Name
+        || outline.loading != recut_index::linking::Loading::Never
+    {
+        return met;
+    }
+    let brings_it = |it: &DeclRef| {
+        let origin = facts
+            .head(facts[it.id].value)
+            .filter(|&id| id != reference.id)
+            .map(|id| program.find(it.with(id)));
+        origin.is_some_and(|it| {
+            it.decls.iter().any(|one| found.decls.contains(one))
+                || (it.decls.is_empty() && found.decls.is_empty())
+        })
+    };
+    let in_scope = |scope| {
+        facts
+            .named_in(scope, &own.name)
+            .map(|id| reference.with(id))
+            .filter(is_imported)
+            .filter(brings_it)
+            .collect::<Vec<_>>()
+    };
+    facts
+        .scope_chain(own.scope)
+        .map(in_scope)
+        .find(|it| !it.is_empty())
+        .unwrap_or_default()
+}
+
 pub fn of_entry(program: &Program, file: FileId, entry: &Entry) -> Vec<DeclRef> {
     match within(program, file, entry.span).last() {
         Some(&reference) => of_reference(program, reference),
@@ -108,7 +152,11 @@ pub fn is_top_level(program: &Program, decl: DeclRef) -> bool {
 pub fn is_type_use(program: &Program, reference: RefRef) -> bool {
     let own = program.reference(reference);
     let erased = &program.outline(reference.file).erased;
-    !own.space.intersects(Space::VALUE) || erased.iter().any(|span| span.covers(own.span))
+    let has_types = program
+        .linker(reference.file)
+        .is_some_and(|it| it.conventions().has_type_imports);
+    (has_types && !own.space.intersects(Space::VALUE))
+        || erased.iter().any(|span| span.covers(own.span))
 }
 
 /// The name that a chain of members starts from: `a` in `a.b.c`.

@@ -10,15 +10,17 @@ use super::names;
 /// The references in a file that may go through an entry.
 pub fn references(program: &Program, file: FileId, entry: &Entry) -> Vec<RefRef> {
     let (facts, name) = (program.facts(file), entry.link.bound());
-    let is_entry =
-        |(decl, _): &(DeclRef, _)| decl.file == file && entry.span.covers(program.decl(*decl).span);
     let named = facts
         .ref_ids()
         .filter(|&id| facts[id].name == name && !entry.span.covers(facts[id].span));
     let may_use = |&reference: &RefRef| {
         let found = program.find(reference);
         let is_plain = matches!(facts[reference.id].kind, RefKind::Name | RefKind::Custom(_));
-        found.decls.iter().any(is_entry) || (is_plain && !found.exists())
+        names::imports_for(program, reference)
+            .iter()
+            .any(|&it| entry.span.covers(program.decl(it).span))
+            || (is_plain && !found.exists())
+            || names::is_member_of(program, reference, file)
     };
     named
         .map(|id| RefRef::new(file, id))
@@ -67,17 +69,33 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
     let (language, name) = (program.language(file), entry.link.bound());
     let module = language.module_word(program.path(file));
     let dotted = format!("{module}.{name}");
+    let passes_over = program.outline(file).loading == recut_index::linking::Loading::Never;
+    let is_taken = |reference: RefRef| {
+        let takes_all = |it: &Entry| {
+            let target = program
+                .linker(file)
+                .map(|linker| linker.target(program, reference.file, &it.link));
+            it.link.taken == recut_index::linking::Taken::Everything
+                && target.is_some_and(|it| it.files().contains(&file))
+        };
+        match program.reference(reference).kind {
+            RefKind::Name => {
+                names::imports_for(program, reference).is_empty()
+                    && program
+                        .outline(reference.file)
+                        .entries
+                        .iter()
+                        .any(takes_all)
+            }
+            _ => names::is_member_of(program, reference, file),
+        }
+    };
     let is_entry =
         |(decl, _): &(DeclRef, _)| decl.file == file && entry.span.covers(program.decl(*decl).span);
     let takes = |&other: &FileId| {
         let text = program.sources.text(other);
         let names_module = word_offsets(text, &module).next().is_some();
-        if other == file
-            || !(names_module
-                || text.contains(" *")
-                || text.contains("super")
-                || text.contains("crate"))
-        {
+        if other == file || !(names_module || text.contains(" *") || passes_over) {
             return false;
         }
         let source = program.file(other);
@@ -95,14 +113,17 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         (source.problem.is_some() && names_module)
             || facts.texts.iter().any(in_string)
             || in_code.into_iter().any(|id| {
-                program
-                    .find(RefRef::new(other, id))
-                    .decls
-                    .iter()
-                    .any(is_entry)
+                (passes_over && is_taken(RefRef::new(other, id)))
+                    || program
+                        .find(RefRef::new(other, id))
+                        .decls
+                        .iter()
+                        .any(is_entry)
             })
     };
-    program.files_with(language, name).iter().any(takes) || loads_for_others(program, file, entry)
+    program.files_with(language, name).iter().any(takes)
+        || loads_for_others(program, file, entry)
+        || (passes_over && serves_globs(program, file, entry))
 }
 
 /// `import a.b` also makes `a.b` work in files that import only `a`.
@@ -129,4 +150,29 @@ fn loads_for_others(program: &Program, file: FileId, entry: &Entry) -> bool {
         .files_with(program.language(file), last)
         .iter()
         .any(relies)
+}
+
+/// Whether a file that takes everything from this one may need the entry without naming it.
+fn serves_globs(program: &Program, file: FileId, entry: &Entry) -> bool {
+    let Some(linker) = program.linker(file) else {
+        return false;
+    };
+
+    let takes_all = |&other: &FileId| {
+        let is_glob = |it: &Entry| {
+            it.link.taken == recut_index::linking::Taken::Everything
+                && linker
+                    .target(program, other, &it.link)
+                    .files()
+                    .contains(&file)
+        };
+        other != file
+            && program.outline(other).entries.iter().any(is_glob)
+            && linker.implies_in(program, file, entry, other)
+    };
+    program
+        .sources
+        .search(Some(program.language(file)), |text| text.contains("::*"))
+        .iter()
+        .any(takes_all)
 }

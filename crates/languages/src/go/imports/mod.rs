@@ -2,6 +2,7 @@
 
 mod builds;
 mod outline;
+mod relink;
 mod write;
 
 use recut_index::facts::RefKind;
@@ -291,6 +292,15 @@ impl Linker for Imports {
             }
             None => Ok(Edits::new()),
         }
+    }
+
+    fn relink(
+        &self,
+        program: &Program,
+        after: &Program,
+        moves: &Moves,
+    ) -> Result<Relinking, Refusal> {
+        relink::relink(program, after, moves)
     }
 
     fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {

@@ -1,6 +1,7 @@
 //! Imports, relative and absolute.
 
 mod outline;
+mod relink;
 mod specifiers;
 mod write;
 
@@ -155,7 +156,8 @@ impl Linker for Imports {
             specifier: specifiers::for_home(program, user, modules::stem(&home.path), was).into(),
             taken: Taken::Name(own.name.clone()),
             local: own.name.clone(),
-            is_type: access.is_type,
+            // What is declared for type checkers alone isn't there at run time.
+            is_type: access.is_type || program.outline(decl.file).is_deferred(own.span),
             ..Link::default()
         }))
     }
@@ -224,6 +226,28 @@ impl Linker for Imports {
         }
         edits.dedup();
         Ok(edits)
+    }
+
+    fn relink(
+        &self,
+        program: &Program,
+        after: &Program,
+        moves: &Moves,
+    ) -> Result<Relinking, Refusal> {
+        relink::relink(program, after, moves)
+    }
+
+    fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
+        relink::companions(program, file, to)
+    }
+
+    fn is_published(&self, program: &Program, decl: recut_index::DeclRef) -> bool {
+        let (outline, name) = (program.outline(decl.file), &program.decl(decl).name);
+        let is_listed = outline
+            .entries
+            .iter()
+            .any(|it| it.link.exports && it.link.local == *name);
+        is_listed || (outline.is_entry && !name.starts_with('_'))
     }
 
     fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {

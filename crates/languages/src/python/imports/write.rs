@@ -52,6 +52,13 @@ fn statement(group: &[Addition], unit: &str) -> String {
     }
 }
 
+pub fn line(link: &Link) -> String {
+    match is_from(link) {
+        true => format!("from {} import {}", link.specifier, name(link)),
+        false => format!("import {}", name(link)),
+    }
+}
+
 /// An import that only loads the module.
 fn loading(specifier: &str) -> String {
     match specifiers::split(specifier).filter(|_| specifier.starts_with('.')) {

@@ -1,6 +1,7 @@
 //! Imports and exports, in ES and CommonJS modules.
 
 mod outline;
+mod relink;
 mod settings;
 mod specifiers;
 mod write;
@@ -289,6 +290,23 @@ impl Linker for Imports {
             .filter(|(old, new)| old.specifier != new)
             .map(|(old, new)| (old.span, new.into()))
             .collect())
+    }
+
+    fn relink(
+        &self,
+        program: &Program,
+        after: &Program,
+        moves: &Moves,
+    ) -> Result<Relinking, Refusal> {
+        relink::relink(program, after, moves)
+    }
+
+    fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
+        relink::companions(program, file, to)
+    }
+
+    fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
+        program.outline(decl.file).is_entry && exported_as(program, decl).is_some()
     }
 
     fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {

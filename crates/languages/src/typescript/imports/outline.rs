@@ -237,9 +237,11 @@ impl Reader<'_> {
             Expression::UnaryExpression(it) => return self.discarded(&it.argument),
             _ => return,
         };
-        let is_object_method = callee
-            .as_member_expression()
-            .is_some_and(|it| it.object().is_specific_id("Object"));
+        let is_object_method = callee.as_member_expression().is_some_and(|it| {
+            it.object().is_specific_id("Object")
+                || matches!(it.static_property_name(), Some("call" | "apply"))
+                    && it.object().is_specific_id("Error")
+        });
         let first = match expression {
             Expression::CallExpression(it) => {
                 it.arguments.first().and_then(Argument::as_expression)

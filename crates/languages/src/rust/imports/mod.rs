@@ -1,0 +1,415 @@
+//! `use`, `mod` and visibility.
+
+mod outline;
+mod relink;
+mod traits;
+mod tree;
+mod visibility;
+mod write;
+
+use recut_index::facts::{Kind, ScopeId};
+use recut_index::linking::*;
+use recut_index::{DeclRef, FileId, Program, RefRef, Value, word_offsets};
+use recut_model::{Refusal, Span};
+
+use super::notes::{self, MACRO_RULES, Visibility};
+use super::{cargo, modules};
+use crate::import_editor::blocked;
+use crate::paths;
+use tree::ModulePath;
+
+pub struct Imports;
+
+const ELSEWHERE: &str = "Choose another file.";
+
+static CONVENTIONS: Conventions = Conventions {
+    separator: "::",
+    gap: "\n\n",
+    shares_imports: true,
+    has_bare_imports: false,
+    has_type_imports: false,
+    constructors: &[],
+    subclass_hooks: &[],
+    acting: "",
+};
+
+fn module_of(program: &Program, home: &Home) -> Result<ModulePath, Refusal> {
+    let refuse = || {
+        blocked(
+            program,
+            home.like,
+            0,
+            format!("{} wouldn't be a module of the crate", home.path),
+            ELSEWHERE,
+        )
+    };
+    tree::of_home(program, home).ok_or_else(refuse)
+}
+
+/// The `cfg` attributes of a declaration, each on a line.
+fn conditions(program: &Program, decl: DeclRef) -> String {
+    let text = &program.file(decl.file).text;
+    let statement =
+        write::module_statement(program, decl.file, program.decl(decl).span).unwrap_or_default();
+    let head = Span::new(
+        statement.start,
+        program.decl(decl).span.start.max(statement.start),
+    )
+    .of(text);
+    let each = head
+        .match_indices("#[cfg(")
+        .filter_map(|(at, _)| Some(&head[at..at + head[at..].find(")]")? + 2]));
+    each.map(|it| format!("{it}\n")).collect()
+}
+
+/// Each run of `self::` and `super::` that leads out of the inline modules inside `span`, with the
+/// module that it names.
+fn relative_paths(program: &Program, file: FileId, span: Span) -> Vec<(Span, ModulePath)> {
+    let (source, Some(own)) = (program.file(file), tree::of_file(program, file)) else {
+        return Vec::new();
+    };
+    let (text, facts) = (span.of(&source.text), &source.facts);
+    let starts = ["self", "super"]
+        .into_iter()
+        .flat_map(|word| word_offsets(text, word));
+    let path = |at: usize| {
+        let start = span.start + at as u32;
+        let words = text[at..]
+            .split("::")
+            .take_while(|it| matches!(*it, "self" | "super"));
+        let (length, supers) = words.fold((0, 0), |(length, supers), it| {
+            (length + it.len() + 2, supers + usize::from(it == "super"))
+        });
+        let inline = facts
+            .decls
+            .iter()
+            .filter(|it| {
+                it.kind == Kind::Namespace && it.body.is_some() && it.extent.contains(start)
+            })
+            .count();
+        (length > 0
+            && supers >= inline
+            && !text[..at].ends_with("::")
+            && facts.text_at(start).is_none())
+        .then(|| {
+            (
+                Span::new(start, start + length as u32 - 2),
+                own.up(supers - inline),
+            )
+        })
+    };
+    starts.filter_map(path).collect()
+}
+
+impl Linker for Imports {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
+    fn outline(&self, program: &Program, file: FileId) -> Outline {
+        outline::of(program, file)
+    }
+
+    fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
+        match tree::parse(program, file, &link.specifier).and_then(|it| it.scope(program)) {
+            Some(scope) if scope.id == ScopeId::FILE => Target::Files(vec![scope.file]),
+            _ => Target::Inert,
+        }
+    }
+
+    fn is_module_of(&self, _: &Program, value: &Value, file: FileId) -> bool {
+        matches!(value, Value::Module(it) if it.scopes.contains(&modules::top(file)))
+    }
+
+    fn implies(&self, program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
+        traits::implies(program, file, span, (file, entry))
+    }
+
+    fn implies_in(&self, program: &Program, file: FileId, entry: &Entry, other: FileId) -> bool {
+        traits::implies(program, other, Span::new(0, u32::MAX), (file, entry))
+    }
+
+    fn guards_modules(&self) -> bool {
+        true
+    }
+
+    fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
+        notes::visibility(program, decl) == Visibility::Public
+            && tree::of_file(program, decl.file).is_some_and(|it| it.is_public(program))
+    }
+
+    fn is_outsider(&self, program: &Program, user: FileId, file: FileId) -> bool {
+        tree::of_file(program, user).map(|it| it.root)
+            != tree::of_file(program, file).map(|it| it.root)
+    }
+
+    fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal> {
+        let Access {
+            decl, home, user, ..
+        } = *access;
+        let own = program.decl(decl);
+        if own.kind == MACRO_RULES && decl.file == user.like && user.file != Some(decl.file) {
+            let reason = format!(
+                "the macro `{}` is seen only by the text that follows it",
+                own.name
+            );
+            return Err(blocked(
+                program,
+                decl.file,
+                own.span.start,
+                reason,
+                "Make the move by hand.",
+            ));
+        }
+        let is_public = notes::visibility(program, decl) != Visibility::Private;
+        let is_extern = own
+            .extent
+            .of(&program.file(decl.file).text)
+            .contains("extern crate");
+        if own.kind == MACRO_RULES
+            || is_extern
+            || access.was.is_some_and(|it| it.exports && !is_public)
+        {
+            return Ok(None);
+        }
+        let module = match home.file == Some(decl.file) {
+            true => tree::of_scope(program, modules::scope_of(program, decl))
+                .map_or_else(|| module_of(program, home), Ok)?,
+            false => module_of(program, home)?,
+        };
+        if let Some(closed) =
+            visibility::closed_module(program, &module, &module_of(program, user)?)
+        {
+            let reason = format!(
+                "the module `{}` is private, and {} would need to see into it",
+                program.decl(closed).name,
+                user.path
+            );
+            return Err(blocked(
+                program,
+                closed.file,
+                program.decl(closed).span.start,
+                reason,
+                "Make that module `pub(crate)`, then try again.",
+            ));
+        }
+        let variants = program
+            .facts(decl.file)
+            .named_in(own.scope, &own.name)
+            .count();
+        Ok(Some(Link {
+            specifier: module
+                .text_in(program, user.file.unwrap_or(user.like))
+                .into(),
+            taken: Taken::Name(own.name.clone()),
+            local: own.name.clone(),
+            attributes: if variants == 1 {
+                conditions(program, decl)
+            } else {
+                String::new()
+            }
+            .into(),
+            ..Link::default()
+        }))
+    }
+
+    fn path_to(&self, program: &Program, at: RefRef, home: &Home, _: &str) -> Option<String> {
+        let (module, user) = (
+            tree::of_home(program, home)?,
+            tree::of_scope(program, at.with(program.reference(at).scope))?,
+        );
+        let name = &program.reference(at).name;
+        match visibility::closed_module(program, &module, &user) {
+            Some(_) => None,
+            None if module == user => Some(name.to_string()),
+            None => Some(format!("{}::{name}", module.text())),
+        }
+    }
+
+    fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
+        let (decl, mut exposure) = (access.decl, Exposure::default());
+        let (Some(home), Some(user)) = (
+            tree::of_home(program, access.home),
+            tree::of_home(program, access.user),
+        ) else {
+            return Ok(exposure);
+        };
+        if home.root != user.root {
+            return Ok(exposure);
+        }
+        for variant in program
+            .facts(decl.file)
+            .named_in(program.decl(decl).scope, &program.decl(decl).name)
+            .map(|id| decl.with(id))
+        {
+            if !visibility::reaches(notes::visibility(program, variant), &home, &user) {
+                exposure.edits.extend(visibility::widen(program, variant));
+            }
+        }
+        Ok(exposure)
+    }
+
+    fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {
+        let (source, outline) = (program.file(file), program.outline(file));
+        let is_moving = |at: Span| spans.iter().any(|it| it.covers(at));
+        let rest: Vec<_> = outline
+            .items
+            .iter()
+            .map(|it| it.span)
+            .filter(|it| !is_moving(*it))
+            .collect();
+        let mut unnamed = Unnamed::default();
+        for decl in source
+            .facts
+            .decls_in(ScopeId::FILE)
+            .map(|id| DeclRef::new(file, id))
+        {
+            let own = program.decl(decl);
+            let (across, user) = if is_moving(own.span) {
+                (&rest[..], Home::of(program, file))
+            } else {
+                (spans, to.clone())
+            };
+            if across
+                .iter()
+                .any(|&span| traits::is_called(program, file, span, decl))
+            {
+                unnamed.imported.push((decl, user));
+            }
+            let takes_apart = |span: &Span| {
+                let text = span.of(&source.text);
+                let by_position = text.match_indices('.').any(|(at, _)| {
+                    text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+                        && !text[..at].ends_with(|c: char| c == '.' || c.is_ascii_digit())
+                });
+                word_offsets(text, &own.name).any(|at| {
+                    text[at + own.name.len()..].starts_with(['(', ')'])
+                        || text[..at].ends_with("impl ")
+                        || text[..at].ends_with("for ")
+                }) || by_position
+            };
+            let is_named = |span: &Span| {
+                word_offsets(span.of(&source.text), &own.name)
+                    .next()
+                    .is_some()
+            };
+            if own.kind == Kind::Class
+                && across.iter().any(is_named)
+                && across.iter().any(takes_apart)
+            {
+                unnamed
+                    .edits
+                    .extend(visibility::widen_positions(program, decl));
+            }
+        }
+        unnamed
+    }
+
+    fn rebase(&self, _: &Program, _: FileId, link: &Link, _: &Home) -> Result<Link, Refusal> {
+        let conditions = link
+            .attributes
+            .split_inclusive('\n')
+            .filter(|it| it.ends_with('\n') && !it.starts_with("#[doc"));
+        Ok(Link {
+            attributes: conditions.collect(),
+            exports: false,
+            ..link.clone()
+        })
+    }
+
+    fn relocate(
+        &self,
+        program: &Program,
+        file: FileId,
+        span: Span,
+        to: &Home,
+    ) -> Result<Edits, Refusal> {
+        let source = program.file(file);
+        let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
+        let marks = [
+            "module_path!",
+            "file!",
+            "include!",
+            "include_str!",
+            "include_bytes!",
+        ];
+        for mark in marks
+            .into_iter()
+            .filter(|it| !(is_beside && it.starts_with("include")))
+        {
+            if let Some(at) = word_offsets(span.of(&source.text), &mark[..mark.len() - 1])
+                .find(|&at| span.of(&source.text)[at..].starts_with(&format!("{mark}(")))
+            {
+                let reason = format!("`{mark}` depends on the file that the code is in");
+                return Err(blocked(
+                    program,
+                    file,
+                    span.start + at as u32,
+                    reason,
+                    "Pass that value in, then try again.",
+                ));
+            }
+        }
+        let (old, new) = (
+            module_of(program, &Home::of(program, file))?,
+            module_of(program, to)?,
+        );
+        let stays_right =
+            |module: &ModulePath| *module != old && old.up(1) == new.up(1) && !new.names.is_empty();
+        let paths = relative_paths(program, file, span)
+            .into_iter()
+            .filter(|(_, module)| !stays_right(module));
+        Ok(paths
+            .map(|(at, module)| (at, module.text().into()))
+            .collect())
+    }
+
+    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+        write::rewrite(program, home, relisting)
+    }
+
+    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+        let (old, new) = (
+            module_of(program, &Home::of(program, home.like))?,
+            module_of(program, home)?,
+        );
+        let all_conditions = |path: &ModulePath| {
+            path.declarations(program)
+                .into_iter()
+                .map(|it| conditions(program, it))
+                .collect::<String>()
+        };
+        let inherited = all_conditions(&old);
+        let missing = inherited
+            .strip_prefix(&all_conditions(&new))
+            .filter(|it| it.is_empty() || home.file.is_none());
+        let reason = match missing {
+            _ if old.root != new.root => format!("{} is in another crate", home.path),
+            _ if cargo::package_of(program, home.like).is_2015 => {
+                "the crate uses the paths of the 2015 edition".to_owned()
+            }
+            None => "the two modules are built under different `cfg` conditions".to_owned(),
+            Some(_) if home.file.is_some() => return Ok(Relinking::default()),
+            Some(conditions) => {
+                let own = old
+                    .declarations(program)
+                    .pop()
+                    .filter(|_| old.up(1) == new.up(1));
+                let is_enough = new.names.len() == 1
+                    || own.is_some_and(|it| notes::visibility(program, it) == Visibility::Private);
+                let mut relinking = Relinking::default();
+                let head = format!("{conditions}{}", if is_enough { "" } else { "pub(crate) " });
+                return relink::declare(program, &new, &head, &mut relinking).map(|()| relinking);
+            }
+        };
+        Err(blocked(program, home.like, 0, reason, ELSEWHERE))
+    }
+
+    fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
+        relink::companions(program, file, to)
+    }
+
+    fn relink(&self, program: &Program, _: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
+        relink::relink(program, moves)
+    }
+}

@@ -1,0 +1,259 @@
+//! Writes `use` and `mod` declarations.
+
+use recut_index::facts::{Kind, ScopeId};
+use recut_index::linking::{
+    Addition, Entry, Home, Link, Outline, Relinking, Relisting, Rewrite, Standing, Taken,
+};
+use recut_index::{File, FileId, Program};
+use recut_model::Span;
+use tree_sitter::Node;
+
+use super::{outline::with_attributes, tree};
+use crate::import_editor::{self, Editor};
+use crate::syntax::{named_children, span};
+
+const WIDTH: usize = 80;
+
+/// The standard library, other crates, then this one.
+fn section(link: &Link) -> u8 {
+    match link.specifier.split("::").next() {
+        Some("std" | "core" | "alloc") => 0,
+        Some("crate") => 2,
+        _ => 1,
+    }
+}
+
+fn statement(group: &[&Addition]) -> String {
+    let name = |it: &&Addition| match &it.link.taken {
+        Taken::Name(name) if *name != it.link.local => format!("{name} as {}", it.link.local),
+        Taken::Everything => "*".to_owned(),
+        _ => it.link.local.to_string(),
+    };
+    let mut names: Vec<_> = group.iter().map(name).collect();
+    names.sort_by_key(|it| (!it.starts_with(char::is_lowercase), it.clone()));
+    names.dedup();
+    let link = &group[0].link;
+    let public = if link.exports && !link.attributes.contains("pub") {
+        "pub "
+    } else {
+        ""
+    };
+    let (head, path) = (format!("{}{public}use", link.attributes), &link.specifier);
+    match &names[..] {
+        [only] if link.taken == Taken::Module && only == path => format!("{head} {path};"),
+        [only] if link.taken == Taken::Module => format!("{head} {path} as {only};"),
+        [only] => format!("{head} {path}::{only};"),
+        _ if path.len() + names.join(", ").len() + 10 <= WIDTH => {
+            format!("{head} {path}::{{{}}};", names.join(", "))
+        }
+        _ => format!("{head} {path}::{{\n    {},\n}};", names.join(",\n    ")),
+    }
+}
+
+pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+    let outline = home.outline(program);
+    let inner = |it: &Addition| {
+        it.beside
+            .map(|it| &outline.entries[it])
+            .filter(|it| it.standing != Standing::Top)
+            .map(|it| it.statement)
+    };
+    let key = |it: &Addition| {
+        (
+            inner(it),
+            section(&it.link),
+            it.link.specifier.clone(),
+            it.link.attributes.clone(),
+            it.link.exports,
+            it.link.taken == Taken::Module,
+        )
+    };
+    let passes_on = |it: &Addition| {
+        relisting.added.iter().any(|other| {
+            other.link.exports
+                && !it.link.exports
+                && other.link.local == it.link.local
+                && inner(it).is_none()
+        })
+    };
+    let mut added: Vec<_> = relisting.added.iter().filter(|it| !passes_on(it)).collect();
+    added.sort_by_cached_key(|it| key(it));
+    let mut groups: Vec<_> = added.chunk_by(|a, b| key(a) == key(b)).collect();
+    let block = |groups: &[&[&Addition]]| {
+        let lines = |groups: &[&[&Addition]]| {
+            groups
+                .iter()
+                .map(|it| statement(it))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        groups
+            .chunk_by(|a, b| section(&a[0].link) == section(&b[0].link))
+            .map(lines)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    };
+    let Some(file) = home.file else {
+        return import_editor::fresh(block(&groups));
+    };
+    let source = program.file(file);
+    let mut editor = Editor::new(source);
+    remove(program, file, &outline, relisting, &mut editor);
+    groups.retain(|group| !place(&outline, group, &mut editor));
+    if !groups.is_empty() {
+        let is_head = |it: &&recut_index::linking::Item| {
+            it.obstacle.is_some() && it.span.of(&source.text).ends_with(';')
+        };
+        let heads = outline.items.iter().take_while(is_head).last();
+        editor.open(
+            heads.map_or(outline.header_end, |it| source.with_comments(it.span).end),
+            &block(&groups),
+            "\n\n",
+        );
+    }
+    editor.finish()
+}
+
+fn place(outline: &Outline, group: &[&Addition], editor: &mut Editor) -> bool {
+    let (link, line) = (&group[0].link, statement(group));
+    let peers: Vec<&Entry> = outline
+        .entries
+        .iter()
+        .filter(|it| it.standing == Standing::Top)
+        .collect();
+    let alike: Vec<_> = peers
+        .iter()
+        .filter(|it| section(&it.link) == section(link))
+        .collect();
+    let earlier = alike.iter().rfind(|it| it.link.specifier <= link.specifier);
+    match (
+        group.iter().find_map(|it| it.beside),
+        earlier,
+        alike.first(),
+    ) {
+        (Some(beside), ..) => editor.below(outline.entries[beside].statement, line),
+        (_, Some(earlier), _) => editor.below(earlier.statement, line),
+        (_, _, Some(first)) => editor.above(first.statement, line),
+        _ => match (
+            peers.iter().rfind(|it| section(&it.link) < section(link)),
+            peers.first(),
+        ) {
+            (Some(earlier), _) => editor.below_apart(earlier.statement, line),
+            (None, Some(first)) => editor.above_apart(first.statement, line),
+            (None, None) => return false,
+        },
+    }
+    true
+}
+
+fn remove(
+    program: &Program,
+    file: FileId,
+    outline: &Outline,
+    relisting: &Relisting,
+    editor: &mut Editor,
+) {
+    let Some(syntax) = tree::syntax_tree(program, file) else {
+        return;
+    };
+    let is_gone = |at: Span| {
+        let mut inside = outline
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| at.covers(it.span))
+            .peekable();
+        inside.peek().is_some() && inside.all(|(index, _)| relisting.removed.contains_key(&index))
+    };
+    for (statement, indexes) in import_editor::statements(outline) {
+        if is_gone(statement) {
+            editor.delete(statement);
+        } else if indexes.iter().any(|it| relisting.removed.contains_key(it)) {
+            let end = statement.end as usize;
+            let node = syntax
+                .root_node()
+                .named_descendant_for_byte_range(end - 1, end);
+            node.into_iter()
+                .for_each(|node| prune(node, program.file(file), &is_gone, editor));
+        }
+    }
+}
+
+fn prune(node: Node, source: &File, is_gone: &dyn Fn(Span) -> bool, editor: &mut Editor) {
+    let mut parts = named_children(node);
+    parts.retain(|it| !it.is_extra());
+    let list: Vec<_> = parts
+        .iter()
+        .map(|it| (span(*it), node.kind() == "use_list" && is_gone(span(*it))))
+        .collect();
+    let kept: Vec<_> = parts
+        .iter()
+        .zip(&list)
+        .filter(|(_, it)| !it.1)
+        .map(|(it, _)| *it)
+        .collect();
+    match kept[..] {
+        _ if kept.len() == parts.len() => {}
+        [only]
+            if !span(only).of(&source.text).starts_with("self")
+                && !span(only).of(&source.text).contains('\n') =>
+        {
+            editor.replace(Span::new(span(node).start, span(only).start), "");
+            editor.replace(Span::new(span(only).end, span(node).end), "");
+        }
+        _ => editor.list(&list, &[]),
+    }
+    kept.into_iter()
+        .for_each(|it| prune(it, source, is_gone, editor));
+}
+
+/// The statement of a `mod` item, with its attributes.
+pub fn module_statement(program: &Program, file: FileId, name: Span) -> Option<Span> {
+    let syntax = tree::syntax_tree(program, file)?;
+    let node = syntax
+        .root_node()
+        .named_descendant_for_byte_range(name.start as usize, name.end as usize)?;
+    Some(with_attributes(node.parent()?))
+}
+
+/// Adds a `mod` line to a file, in order among the others, and after any that bring macros.
+pub fn declare_module(
+    program: &Program,
+    file: FileId,
+    name: &str,
+    line: String,
+    relinking: &mut Relinking,
+) {
+    let (source, facts) = (program.file(file), program.facts(file));
+    let modules = facts
+        .decls_in(ScopeId::FILE)
+        .map(|id| &facts[id])
+        .filter(|it| it.kind == Kind::Namespace && it.body.is_none());
+    let modules: Vec<_> = modules
+        .filter_map(|it| Some((it.name.as_str(), module_statement(program, file, it.span)?)))
+        .collect();
+    let mut editor = Editor::new(source);
+    match (
+        modules
+            .iter()
+            .rfind(|it| it.0 < name || it.1.of(&source.text).contains("macro_use")),
+        modules.first(),
+    ) {
+        (Some(earlier), _) => editor.below(earlier.1, line),
+        (None, Some(first)) => editor.above(first.1, line),
+        (None, None) => {
+            let outline = program.outline(file);
+            let macros = outline.items.iter().rfind(|it| {
+                it.span.of(&source.text).contains("macro_rules!")
+                    && it.obstacle.is_some()
+                    && Some(it.span.start) < outline.trailer.or(Some(u32::MAX))
+            });
+            editor.open(
+                macros.map_or(outline.header_end, |it| it.span.end),
+                &line,
+                "\n\n",
+            );
+        }
+    }
+    editor.finish_into(file, relinking);
+}

@@ -1,0 +1,265 @@
+//! What moves: the statements that make a symbol, with their comments.
+
+use recut_index::facts::{Kind, ScopeId, TextKind};
+use recut_index::linking::{Home, Item, Linker, Loading};
+use recut_index::{Code, DeclRef, FileId, Program, RefRef};
+use recut_model::{Refusal, Span, Status};
+
+use crate::wiring::{linker_of, loads, names};
+
+pub struct Cargo<'a> {
+    pub program: &'a Program<'a>,
+    pub linker: &'static dyn Linker,
+    pub file: FileId,
+    pub to: Home,
+    pub items: Vec<Item>,
+    /// The items with their comments.
+    pub spans: Vec<Span>,
+    /// The top-level declarations among them.
+    pub decls: Vec<DeclRef>,
+    pub leaves_unit: bool,
+    pub is_whole_file: bool,
+}
+
+impl<'a> Cargo<'a> {
+    fn new(
+        program: &'a Program<'a>,
+        file: FileId,
+        to: Home,
+        items: Vec<Item>,
+    ) -> Result<Self, Refusal> {
+        let (linker, source, outline) = (
+            linker_of(program, file)?,
+            program.file(file),
+            program.outline(file),
+        );
+        let with_comments = |item: &Item| {
+            let span = source.with_comments(item.span);
+            let after_header = source.text.len()
+                - source.text[outline.header_end as usize..]
+                    .trim_start()
+                    .len();
+            Span::new(
+                span.start.max(after_header as u32).min(item.span.start),
+                span.end,
+            )
+        };
+        let declared = |item: &Item| {
+            let named = item
+                .names
+                .iter()
+                .flat_map(|name| source.facts.named_in(ScopeId::FILE, name));
+            named
+                .filter(|&id| item.span.covers(source.facts[id].span))
+                .map(|id| DeclRef::new(file, id))
+                .collect::<Vec<_>>()
+        };
+        Ok(Self {
+            spans: items.iter().map(with_comments).collect(),
+            decls: items.iter().flat_map(declared).collect(),
+            leaves_unit: linker.unit(program, &to)
+                != linker.unit(program, &Home::of(program, file)),
+            is_whole_file: false,
+            program,
+            linker,
+            file,
+            to,
+            items,
+        })
+    }
+
+    pub fn around(program: &'a Program<'a>, decl: DeclRef, to: Home) -> Result<Self, Refusal> {
+        let (own, outline) = (program.decl(decl), program.outline(decl.file));
+        let refuse = |why: &str, next: &str| {
+            let reason = format!("`{}` can't be moved: {why}", own.name);
+            Refusal::new(Status::Blocked, reason, next).at(program.place(
+                decl.file,
+                own.span.start,
+                "the declaration",
+            ))
+        };
+        let is_own_statement = |item: &&Item| match own.kind {
+            Kind::Method => item.span == own.extent && item.extends.is_some(),
+            _ => own.scope == ScopeId::FILE && item.names.contains(&own.name),
+        };
+        let Some(item) = outline.item_at(own.span).filter(is_own_statement) else {
+            return Err(refuse(
+                "it isn't declared by a statement of its own at the top of its file",
+                "Move what holds it.",
+            ));
+        };
+        let belongs = |other: &&Item| {
+            other.span == item.span
+                || other
+                    .names
+                    .iter()
+                    .chain(&other.extends)
+                    .any(|it| item.names.contains(it))
+        };
+        let cargo = Self::new(
+            program,
+            decl.file,
+            to,
+            outline.items.iter().filter(belongs).cloned().collect(),
+        )?;
+        if own.kind == Kind::Method && cargo.leaves_unit {
+            return Err(refuse(
+                "a method must be in the package of its type",
+                "Move the type.",
+            ));
+        }
+        let namesakes = program
+            .facts(decl.file)
+            .named_in(ScopeId::FILE, &own.name)
+            .map(|id| decl.with(id));
+        let namesakes: Vec<_> = namesakes
+            .filter(|it| own.kind != Kind::Method && program.decl(*it).space.intersects(own.space))
+            .collect();
+        let variables = cargo.decls.iter().filter(|it| {
+            program.decl(**it).kind == Kind::Variable && program.decl(**it).name == own.name
+        });
+        if variables.count() > 1 || namesakes.iter().any(|it| !cargo.holds(*it)) {
+            let again = namesakes.iter().find(|it| **it != decl);
+            let places = again.map(|it| {
+                program.place(it.file, program.decl(*it).span.start, "its other binding")
+            });
+            let refusal = refuse(
+                "its file binds the name more than once",
+                "Leave one binding, then try again.",
+            );
+            return Err(places.into_iter().fold(refusal, Refusal::at));
+        }
+        if cargo.linker.is_found_by_place(program, decl, &cargo.to) {
+            return Err(refuse(
+                &format!(
+                    "a tool finds it by where it is, and wouldn't find it in {}",
+                    cargo.to.path
+                ),
+                "Choose another file.",
+            ));
+        }
+        cargo.require_separable().map(|()| cargo)
+    }
+
+    pub fn of_file(program: &'a Program<'a>, file: FileId, to: Home) -> Result<Self, Refusal> {
+        let (outline, text) = (program.outline(file), &program.file(file).text);
+        let mut cargo = Self::new(program, file, to, outline.items.clone())?;
+        let imports_end = outline.entries.last().map_or(outline.header_end, |it| {
+            program.file(file).with_comments(it.statement).end
+        });
+        let rest = &text[imports_end as usize..];
+        let start = text.len() - rest.trim_start().len();
+        cargo.spans = vec![(start..text.trim_end().len().max(start)).into()];
+        cargo.is_whole_file = true;
+        let loads_only = outline
+            .entries
+            .iter()
+            .find(|it| it.link.taken == recut_index::linking::Taken::Nothing);
+        if let Some(entry) =
+            loads_only.filter(|it| !cargo.linker.implies(program, file, cargo.spans[0], it))
+        {
+            let reason =
+                "the file imports a package for its effects, which its old package would lose";
+            return Err(Refusal::new(
+                Status::Blocked,
+                reason,
+                "Move that import to another file first.",
+            )
+            .at(program.place(file, entry.span.start, "the import")));
+        }
+        cargo.require_separable().map(|()| cargo)
+    }
+
+    fn require_separable(&self) -> Result<(), Refusal> {
+        let program = self.program;
+        let refuse =
+            |file, item: &Item, reason: String| {
+                Err(
+                    Refusal::new(Status::Blocked, reason, "Make the move by hand.")
+                        .at(program.place(file, item.span.start, "the statement")),
+                )
+            };
+        if let Some((item, why)) = self.items.iter().find_map(|it| Some((it, it.obstacle?))) {
+            return refuse(
+                self.file,
+                item,
+                format!(
+                    "`{}` can't be moved: {why}",
+                    item.names.first().map_or("it", |it| it)
+                ),
+            );
+        }
+        if !self.leaves_unit || program.outline(self.file).loading != Loading::Acyclic {
+            return Ok(());
+        }
+        // Where a unit is many files, a type and its methods may be in any of them.
+        for file in loads::unit_files(program, &Home::of(program, self.file)) {
+            for item in &program.outline(file).items {
+                if let Some(name) = &item.extends
+                    && self.items.iter().any(|it| it.names.contains(name))
+                        != self.covers(file, item.span)
+                {
+                    return refuse(
+                        file,
+                        item,
+                        format!("`{name}` and one of its methods would be in different packages"),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn covers(&self, file: FileId, span: Span) -> bool {
+        file == self.file && self.spans.iter().any(|it| it.covers(span))
+    }
+
+    pub fn holds(&self, decl: DeclRef) -> bool {
+        self.covers(decl.file, self.program.decl(decl).span)
+    }
+
+    pub fn references(&self) -> Vec<RefRef> {
+        self.spans
+            .iter()
+            .flat_map(|&span| names::within(self.program, self.file, span))
+            .collect()
+    }
+
+    /// The declaration among those that move that a reference means.
+    pub fn meant_by(&self, reference: RefRef) -> Option<DeclRef> {
+        names::of_reference(self.program, reference)
+            .into_iter()
+            .find(|it| self.decls.contains(it))
+    }
+
+    /// Whether the old file will need the new one, as it may be needed by it.
+    pub fn is_mutual(&self) -> bool {
+        let (program, facts) = (self.program, self.program.facts(self.file));
+        let is_named = |name: &str| self.decls.iter().any(|&it| program.decl(it).name == name);
+        let mut uses = facts
+            .ref_ids()
+            .filter(|&id| is_named(&facts[id].name) && !self.covers(self.file, facts[id].span));
+        self.to.file.is_some() || uses.any(|id| self.meant_by(RefRef::new(self.file, id)).is_some())
+    }
+
+    /// The licence or the like at the top of the file, which a blank line parts from the rest.
+    pub fn opening_comments(&self) -> Code {
+        let source = self.program.file(self.file);
+        let comments = source
+            .facts
+            .texts
+            .iter()
+            .take_while(|it| it.span.end <= self.program.outline(self.file).header_end);
+        let first = comments
+            .filter(|it| it.kind == TextKind::Comment)
+            .take(1)
+            .find(|it| it.span.start == 0);
+        let end = first
+            .and_then(|_| source.text.find("\n\n"))
+            .filter(|&at| at < self.program.outline(self.file).header_end as usize);
+        end.map(|at| &source.text[..at + 2])
+            .filter(|it| !it.contains(":build"))
+            .unwrap_or_default()
+            .into()
+    }
+}

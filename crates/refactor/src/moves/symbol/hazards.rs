@@ -1,0 +1,412 @@
+//! The ways in which moving a declaration changes behaviour though every name keeps its meaning.
+
+use recut_index::facts::{Kind, RefKind, TextKind};
+use recut_index::linking::{Home, How, Item, Loading};
+use recut_index::{Census, Class, DeclRef, FileId, Program, Role, word_offsets};
+use recut_model::{Evidence, Refusal, Span, Status};
+
+use super::Cargo;
+use crate::moves::{doubt, mention};
+use crate::wiring::effects::{self, Spot};
+use crate::wiring::{loads, names};
+
+pub fn blocked(
+    program: &Program,
+    reason: String,
+    next: &str,
+    (file, offset): Spot,
+    note: &str,
+) -> Refusal {
+    Refusal::new(Status::Blocked, reason, next).at(program.place(file, offset, note))
+}
+
+pub fn require_free_names(cargo: &Cargo) -> Result<(), Refusal> {
+    let program = cargo.program;
+    for &decl in &cargo.decls {
+        let own = program.decl(decl);
+        let is_rival = |&other: &DeclRef| {
+            let is_itself = names::ends(program, &recut_index::Found::of([other]))
+                .iter()
+                .any(|&it| cargo.holds(it));
+            let is_variant = !cargo.leaves_unit && Some(other.file) != cargo.to.file;
+            !is_itself && !is_variant && program.decl(other).space.intersects(own.space)
+        };
+        if let Some(rival) = cargo
+            .linker
+            .holders(program, &cargo.to, &own.name)
+            .into_iter()
+            .find(is_rival)
+        {
+            let refusal = names::capture(program, &cargo.to, &own.name, Some(rival));
+            return Err(refusal.at(program.place(decl.file, own.span.start, "the declaration")));
+        }
+    }
+    Ok(())
+}
+
+pub fn require_same_state(cargo: &Cargo) -> Result<(), Refusal> {
+    let loading = cargo.program.outline(cargo.file).loading;
+    if matches!(loading, Loading::Copying | Loading::Live) {
+        require_no_split_variable(cargo, loading)?;
+        require_no_outside_assignment(cargo, loading)?;
+    }
+    match loading {
+        Loading::Never => Ok(()),
+        _ => require_timeless(cargo),
+    }
+}
+
+/// An import can't be assigned, and in some languages it doesn't see later assignments.
+fn require_no_split_variable(cargo: &Cargo, loading: Loading) -> Result<(), Refusal> {
+    let (program, file, outline) = (cargo.program, cargo.file, cargo.program.outline(cargo.file));
+    let facts = program.facts(file);
+    for touch in outline.touches.iter().filter(|it| it.how == How::Rebinds) {
+        let (is_inside, name) = (
+            cargo.covers(file, touch.root),
+            touch.root.of(&program.file(file).text),
+        );
+        let found = names::at(program, file, touch.root);
+        let mut variables = found
+            .decls
+            .iter()
+            .map(|it| it.0)
+            .filter(|&it| names::is_top_level(program, it))
+            .peekable();
+        let is_variable = variables.peek().is_some();
+        let is_read_across = || {
+            let mut reads = facts
+                .refs
+                .iter()
+                .filter(|it| it.name == name && it.kind == RefKind::Name);
+            reads.any(|it| {
+                cargo.covers(file, it.span) != is_inside
+                    && names::at(program, file, it.span)
+                        .decls
+                        .iter()
+                        .any(|it| found.decls.contains(it))
+            })
+        };
+        let is_copied = is_variable
+            && loading == Loading::Copying
+            && outline.is_deferred(touch.root)
+            && outline
+                .item_at(touch.root)
+                .is_some_and(|it| !it.names.is_empty() || found.decls.len() > 1)
+            && is_read_across();
+        if is_copied || variables.any(|it| cargo.holds(it) != is_inside) {
+            let reason = format!(
+                "the module variable `{name}` is reassigned, and the two files couldn't share it"
+            );
+            return Err(blocked(
+                program,
+                reason,
+                "Put the variable in an object or behind functions, then try again.",
+                (file, touch.root.start),
+                "the assignment",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// `module.name = …` elsewhere would no longer reach the code that reads the name.
+fn require_no_outside_assignment(cargo: &Cargo, loading: Loading) -> Result<(), Refusal> {
+    let (program, language) = (cargo.program, cargo.program.language(cargo.file));
+    let shared = shared_names(cargo);
+    let module = language.module_word(program.path(cargo.file));
+    for &file in program
+        .files_with(language, &module)
+        .iter()
+        .filter(|_| loading == Loading::Copying)
+    {
+        for touch in &program.outline(file).touches {
+            let How::Sets(member) = touch.how else {
+                continue;
+            };
+            let name = member.of(&program.file(file).text);
+            let is_of_module = |&it: &_| names::is_member_of(program, it, cargo.file);
+            if shared.contains(&name)
+                && names::within(program, file, member)
+                    .iter()
+                    .any(is_of_module)
+            {
+                let reason = format!(
+                    "`{name}` is replaced from outside its module, which the moved code wouldn't see"
+                );
+                return Err(blocked(
+                    program,
+                    reason,
+                    "Make the move by hand, with that assignment.",
+                    (file, member.start),
+                    "the assignment",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The names of the old file's top level that the moving code declares or uses.
+fn shared_names<'a>(cargo: &Cargo<'a>) -> Vec<&'a str> {
+    let program = cargo.program;
+    let found = cargo
+        .references()
+        .into_iter()
+        .flat_map(|it| program.find(it).decls)
+        .map(|it| it.0);
+    let own = found
+        .chain(cargo.decls.iter().copied())
+        .filter(|&it| it.file == cargo.file && names::is_top_level(program, it));
+    let mut all: Vec<_> = own.map(|it| program.decl(it).name.as_str()).collect();
+    all.sort();
+    all.dedup();
+    all
+}
+
+/// The declarations will be made at another time, so that time must not matter.
+fn require_timeless(cargo: &Cargo) -> Result<(), Refusal> {
+    const NEXT: &str = "Make it happen in a function that is called, then try again.";
+    let (program, file, outline) = (cargo.program, cargo.file, cargo.program.outline(cargo.file));
+    let run = effects::of_items(program, file, &cargo.items, &|it| cargo.holds(it));
+    if let Some(&spot) = run.effects.first() {
+        let reason =
+            "loading the declaration has effects, which would happen in another order".to_owned();
+        return Err(blocked(program, reason, NEXT, spot, "the effect"));
+    }
+    for &(variable, _) in run
+        .reads
+        .iter()
+        .filter(|it| !cargo.holds(it.0) && program.decl(it.0).kind == Kind::Variable)
+    {
+        if let Some(spot) = change_of(program, variable, cargo.file) {
+            let reason = format!(
+                "the declaration reads `{}` as it loads, and that changes over time",
+                program.decl(variable).name
+            );
+            return Err(blocked(program, reason, NEXT, spot, "the change"));
+        }
+    }
+    let rest: Vec<&Item> = outline
+        .items
+        .iter()
+        .filter(|it| !cargo.covers(file, it.span) && outline.as_program != Some(it.span))
+        .collect();
+    let effects = |is_own: &dyn Fn(DeclRef) -> bool| {
+        effects::of_items(program, file, rest.iter().copied(), is_own).effects
+    };
+    let known = effects(&|it| it.file == file);
+    let new = effects(&|it| it.file == file && !cargo.holds(it))
+        .into_iter()
+        .find(|it| !known.contains(it));
+    match new.filter(|_| cargo.leaves_unit) {
+        Some(spot) => {
+            let reason =
+                "its file changes it after declaring it, which the new file's importers would miss"
+                    .to_owned();
+            Err(blocked(
+                program,
+                reason,
+                "Make that change part of the declaration, then try again.",
+                spot,
+                "the change",
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A place in its unit, or in `reader`, that changes a top-level variable.
+fn change_of(program: &Program, variable: DeclRef, reader: FileId) -> Option<Spot> {
+    let own = program.decl(variable);
+    let files = loads::unit_files(program, &Home::of(program, variable.file))
+        .into_iter()
+        .chain([reader]);
+    files.into_iter().find_map(|file| {
+        let outline = program.outline(file);
+        let touches = outline
+            .touches
+            .iter()
+            .filter(|it| it.root != own.span && it.how != How::Calls);
+        let mut named = touches.filter(|it| it.root.of(&program.file(file).text) == own.name);
+        named
+            .find(|it| names::ends(program, &names::at(program, file, it.root)).contains(&variable))
+            .map(|it| (file, it.root.start))
+    })
+}
+
+/// Where the code goes in an existing file: before whatever needs it as the file loads.
+pub fn position(cargo: &Cargo) -> Result<Option<u32>, Refusal> {
+    let (program, outline) = (cargo.program, cargo.to.outline(cargo.program));
+    let Some(file) = cargo
+        .to
+        .file
+        .filter(|_| matches!(outline.loading, Loading::Copying | Loading::Live))
+    else {
+        return Ok(outline.trailer);
+    };
+    let needs_it = |item: &&Item| {
+        let reads = effects::of_items(program, file, [*item], &|_| true).reads;
+        reads.iter().any(|it| cargo.decls.contains(&it.0))
+    };
+    let first = outline
+        .items
+        .iter()
+        .find(needs_it)
+        .map(|it| program.file(file).with_comments(it.span).start);
+    let position = first.into_iter().chain(outline.trailer).min();
+    let reads = effects::of_items(program, cargo.file, &cargo.items, &|_| true).reads;
+    let is_late = |it: &DeclRef| {
+        it.file == file && position.is_some_and(|at| at <= program.decl(*it).span.start)
+    };
+    match reads.iter().map(|it| it.0).find(is_late) {
+        Some(late) => {
+            let own = program.decl(late);
+            let reason = format!(
+                "{} needs the declaration before it has declared `{}`, which that needs",
+                cargo.to.path, own.name
+            );
+            Err(blocked(
+                program,
+                reason,
+                "Reorder that file, then try again.",
+                (file, own.span.start),
+                "the later declaration",
+            ))
+        }
+        None => Ok(position),
+    }
+}
+
+/// Lists the places that may name the declaration by its old module, and can't be edited.
+pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
+    let (program, language) = (cargo.program, cargo.program.language(cargo.file));
+    let module = language.module_word(program.path(cargo.file));
+    let mut names: Vec<_> = cargo
+        .decls
+        .iter()
+        .map(|&it| (program.decl(it).name.as_str(), it))
+        .collect();
+    names.dedup_by_key(|it| it.0);
+    if names.len() > 1 && !cargo.is_whole_file {
+        let all: Vec<_> = names.iter().map(|it| it.0).collect();
+        evidence.warnings.push(format!(
+            "one statement declares {}, so they move together",
+            all.join(", ")
+        ));
+    }
+    for &(name, decl) in names.iter().filter(|_| cargo.leaves_unit) {
+        for hit in Census::take(program, decl, &[]).hits {
+            let source = program.file(hit.file);
+            let line = source
+                .lines()
+                .line_span(&source.text, source.line(hit.span.start))
+                .unwrap_or_default();
+            let names_module = |text: &str| word_offsets(text, &module).next().is_some();
+            match hit.class {
+                Class::Unknown(unknown)
+                    if is_about_place(
+                        cargo,
+                        hit.file,
+                        hit.span,
+                        unknown.kind,
+                        names_module(&source.text),
+                    ) =>
+                {
+                    doubt(
+                        program,
+                        evidence,
+                        (hit.file, hit.span),
+                        unknown.kind,
+                        unknown.reason,
+                    );
+                }
+                Class::Prose(kind) if names_module(line.of(&source.text)) => {
+                    mention(program, evidence, (hit.file, hit.span), kind)
+                }
+                _ => {}
+            }
+        }
+        let is_public = language.role(program, decl) == Some(Role::Public)
+            && !cargo.linker.conventions().has_type_imports;
+        if is_public && !cargo.linker.is_published(program, decl) && !cargo.is_whole_file {
+            evidence.warnings.push(format!(
+                "code outside the repository may import `{name}` from {}",
+                program.path(cargo.file)
+            ));
+        }
+    }
+    if program.outline(cargo.file).loading == Loading::Copying {
+        report_patches(cargo, &module, evidence);
+    }
+}
+
+/// Whether a hit that a rename would doubt may depend on the module, rather than only on the name.
+fn is_about_place(cargo: &Cargo, file: FileId, span: Span, kind: &str, names_module: bool) -> bool {
+    let is_code = cargo
+        .program
+        .facts(file)
+        .text_at(span.start)
+        .is_some_and(|it| it.kind == TextKind::Code);
+    match kind {
+        _ if cargo.covers(file, span) => false,
+        "unreadable_file" | "computed_name" | "enumerated" => true,
+        // A value of unknown type may be the old module where the file has that as a value.
+        "untyped_receiver" if cargo.program.sources.language(file).is_some() => {
+            let is_whole = |it: &recut_index::linking::Entry| {
+                it.link.is_module()
+                    && cargo
+                        .linker
+                        .target(cargo.program, file, &it.link)
+                        .files()
+                        .contains(&cargo.file)
+            };
+            let language = cargo.program.language(file);
+            let module = language.module_word(cargo.program.path(cargo.file));
+            let is_lazy = cargo
+                .program
+                .facts(file)
+                .imports
+                .iter()
+                .any(|it| it.lazy && it.specifier.contains(&module));
+            is_lazy
+                || cargo.program.outline(file).entries.iter().any(is_whole)
+                || cargo.program.file(file).text.contains("import_module")
+        }
+        _ if file == cargo.file => is_code || kind == "unknown_syntax",
+        _ => names_module,
+    }
+}
+
+/// A test that replaces one of the old module's names by a string no longer reaches the moved code.
+fn report_patches(cargo: &Cargo, module: &str, evidence: &mut Evidence) {
+    let (program, shared) = (cargo.program, shared_names(cargo));
+    for &file in program
+        .files_with(program.language(cargo.file), module)
+        .iter()
+    {
+        let source = program.file(file);
+        for text in &source.facts.texts {
+            let written = text.span.of(&source.text);
+            let name = match text.kind {
+                TextKind::Data if !written.contains(' ') => written
+                    .rsplit_once('.')
+                    .filter(|it| it.0.rsplit('.').next() == Some(module))
+                    .map(|it| it.1),
+                TextKind::Key(of) => Some(written).filter(|_| {
+                    program
+                        .eval(file, of)
+                        .values()
+                        .iter()
+                        .any(|it| cargo.linker.is_module_of(program, it, cargo.file))
+                }),
+                _ => None,
+            };
+            if let Some(name) = name.filter(|it| shared.contains(it)) {
+                let reason = format!(
+                    "this may replace `{name}` in the old module, where the moved code no longer looks"
+                );
+                doubt(program, evidence, (file, text.span), "string", reason);
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Moves a top-level declaration to another file, with its comments and what it imports.
+//!
+//! ```text
+//! # misc.py                        # misc.py
+//! import re                        from .text import squeeze
+//! def squeeze(s): re.sub(…)   ->   def banner(s): squeeze(s)
+//! def banner(s): squeeze(s)        # text.py
+//!                                  import re
+//!                                  def squeeze(s): re.sub(…)
+//! ```
+
+mod cargo;
+mod hazards;
+mod loading;
+mod users;
+
+use recut_index::linking::{Home, Loading};
+use recut_index::{Code, FileId, Found, Program, code};
+use recut_model::{Proposal, Refusal, Span, Status};
+
+use super::{absorb, normalised};
+use crate::wiring::{Moving, linker_of, names};
+use crate::{Changes, Promise, Wiring};
+use cargo::Cargo;
+
+pub fn move_symbol(
+    program: &Program,
+    symbol: &str,
+    to_file: &str,
+) -> Result<(Proposal, Promise), Refusal> {
+    let located = program
+        .locate(symbol)
+        .or_else(|refusal| only_top_level(program, refusal))?;
+    let ends = names::ends(program, &Found::of([located]));
+    let decl = if ends.contains(&located) {
+        located
+    } else {
+        ends.first().copied().unwrap_or(located)
+    };
+    let home = destination(program, decl.file, to_file)?;
+    let cargo = Cargo::around(program, decl, home)?;
+    let own = program.decl(decl);
+    let summary = format!("move {} {} to {}", own.kind.word(), own.name, cargo.to.path);
+    carry_out(&cargo, "move_symbol", summary)
+}
+
+/// Namesakes at the top of one file move together, and nothing else among the candidates can move.
+fn only_top_level(program: &Program, refusal: Refusal) -> Result<recut_index::DeclRef, Refusal> {
+    let all = refusal
+        .candidates
+        .iter()
+        .filter_map(|it| program.locate(it).ok());
+    let top: Vec<_> = all.filter(|&it| names::is_top_level(program, it)).collect();
+    let is_ambiguous = refusal.reason.contains("could be any");
+    top.first()
+        .copied()
+        .filter(|first| is_ambiguous && top.iter().all(|it| it.file == first.file))
+        .ok_or(refusal)
+}
+
+/// Moves a file out of its unit, which is to move all that it declares.
+pub(super) fn move_all(
+    program: &Program,
+    file: FileId,
+    to: &str,
+    summary: String,
+) -> Result<(Proposal, Promise), Refusal> {
+    let cargo = Cargo::of_file(program, file, destination(program, file, to)?)?;
+    carry_out(&cargo, "move_file", summary)
+}
+
+fn destination(program: &Program, from: FileId, given: &str) -> Result<Home, Refusal> {
+    linker_of(program, from)?;
+    let (path, language) = (normalised(program, given)?, program.language(from));
+    let file = program.sources.find(&path);
+    if file == Some(from) {
+        return Err(Refusal::new(
+            Status::NoChange,
+            format!("it is in {path} already"),
+            "Name another file.",
+        ));
+    }
+    if !file.map_or(language.claims(&path), |it| {
+        program.sources.is_in(it, language)
+    }) {
+        let reason = format!("{given} isn't a {} file", language.id());
+        return Err(Refusal::new(
+            Status::InvalidArgs,
+            reason,
+            "Name a file in the symbol's language, with its extension.",
+        ));
+    }
+    file.map(|_| program.readable_file(&path)).transpose()?;
+    let home = Home {
+        path,
+        file,
+        like: from,
+    };
+    linker_of(program, from)?
+        .receive(program, &home)
+        .map(|_| home)
+}
+
+fn carry_out(
+    cargo: &Cargo,
+    operation: &str,
+    summary: String,
+) -> Result<(Proposal, Promise), Refusal> {
+    let (program, to) = (cargo.program, &cargo.to);
+    let mut changes = Changes::new(program);
+    let moving = Moving {
+        file: cargo.file,
+        spans: cargo.spans.clone(),
+        to: to.clone(),
+        is_mutual: cargo.is_mutual(),
+    };
+    let mut wiring = Wiring::for_move(program, moving);
+    let relinking = cargo.linker.receive(program, to)?;
+    if cargo.is_whole_file {
+        changes.create(&to.path, cargo.opening_comments());
+    }
+    absorb(program, relinking, &mut wiring, &mut changes);
+    hazards::require_free_names(cargo)?;
+    hazards::require_same_state(cargo)?;
+    let position = hazards::position(cargo)?;
+    users::redirect(cargo, &mut wiring, &mut changes)?;
+    let mut respellings = Vec::new();
+    for &span in &cargo.spans {
+        respellings.extend(wiring.carry_into(cargo.file, span, to)?);
+    }
+    let mut parts = Vec::new();
+    for &span in &cargo.spans {
+        let opener = cargo
+            .items
+            .iter()
+            .find(|it| span.covers(it.span) && !it.opener.is_empty() && !cargo.is_whole_file);
+        respellings.extend(opener.map(|it| (Span::at(it.span.start), it.opener.into())));
+        respellings.extend(wiring.take_exposed(cargo.file, span));
+        parts.push(code!(Code::copied(program, cargo.file, span, &respellings)));
+        wiring.delete(cargo.file, span);
+    }
+    wiring.place(
+        to,
+        position,
+        Code::join(parts, cargo.linker.conventions().gap),
+    );
+    if cargo.is_whole_file {
+        wiring.abandon(cargo.file);
+    }
+    wiring.finish(&mut changes);
+    if cargo.is_whole_file {
+        changes.move_file(cargo.file, None);
+    }
+    hazards::report(cargo, &mut changes.evidence);
+    let (mut proposal, promise) = changes.finish(operation, summary)?;
+    if program.outline(cargo.file).loading != Loading::Never {
+        loading::check(cargo, &mut proposal)?;
+    }
+    Ok((proposal, promise))
+}

@@ -1,0 +1,385 @@
+//! Points everything that names a moving declaration at its new home.
+
+use recut_index::facts::{Kind, RefKind, ScopeKind};
+use recut_index::linking::{Entry, Home, Loading, Standing, Taken};
+use recut_index::{Code, DeclRef, FileId, Program, Query, RefRef, is_word_char};
+use recut_model::{Refusal, Span};
+
+use super::Cargo;
+use crate::wiring::{Need, names, uses};
+use crate::{Changes, Wiring};
+
+struct Users<'u, 'a> {
+    cargo: &'u Cargo<'a>,
+    program: &'a Program<'a>,
+    wiring: &'u mut Wiring<'a>,
+    changes: &'u mut Changes<'a>,
+    /// What the old file must go on providing.
+    passed_on: Vec<DeclRef>,
+}
+
+pub fn redirect<'a>(
+    cargo: &Cargo<'a>,
+    wiring: &mut Wiring<'a>,
+    changes: &mut Changes<'a>,
+) -> Result<(), Refusal> {
+    let program = cargo.program;
+    let language = program.language(cargo.file);
+    let mut words: Vec<_> = cargo
+        .decls
+        .iter()
+        .map(|&it| program.decl(it).name.to_string())
+        .collect();
+    words.push(language.module_word(program.path(cargo.file)));
+    let mut files: Vec<_> = words
+        .iter()
+        .flat_map(|it| program.files_with(language, it).to_vec())
+        .chain([cargo.file])
+        .chain(cargo.to.file)
+        .collect();
+    files.sort();
+    files.dedup();
+    program.sources.preload(&files);
+    files.retain(|&file| !cargo.linker.is_outsider(program, file, cargo.file));
+    if !cargo.leaves_unit {
+        return Ok(());
+    }
+    let published = cargo
+        .decls
+        .iter()
+        .filter(|&&it| cargo.linker.is_published(program, it));
+    let mut users = Users {
+        passed_on: published.copied().collect(),
+        cargo,
+        program,
+        wiring,
+        changes,
+    };
+    for &file in &files {
+        users.entries(file)?;
+    }
+    for &file in &files {
+        users.references(file)?;
+    }
+    users.members()?;
+    let source = users.home(cargo.file);
+    for decl in std::mem::take(&mut users.passed_on) {
+        users
+            .wiring
+            .pass_on(decl, &source, is_only_type(cargo, decl))?;
+    }
+    Ok(())
+}
+
+fn is_only_type(cargo: &Cargo, decl: DeclRef) -> bool {
+    let (program, name) = (cargo.program, &cargo.program.decl(decl).name);
+    let mut namesakes = cargo
+        .decls
+        .iter()
+        .map(|&it| program.decl(it))
+        .filter(|it| it.name == *name);
+    cargo.linker.conventions().has_type_imports
+        && namesakes.all(|it| matches!(it.kind, Kind::Interface | Kind::TypeAlias))
+}
+
+impl Users<'_, '_> {
+    fn home(&self, file: FileId) -> Home {
+        Home {
+            like: self.cargo.file,
+            ..Home::of(self.program, file)
+        }
+    }
+
+    fn is_destination(&self, file: FileId) -> bool {
+        let unit = |home: &Home| self.cargo.linker.unit(self.program, home);
+        unit(&self.home(file)) == unit(&self.cargo.to)
+    }
+
+    fn leads_to(&self, file: FileId, entry: &Entry, module: Option<FileId>) -> bool {
+        let target = self.cargo.linker.target(self.program, file, &entry.link);
+        module.is_some_and(|it| target.files().contains(&it))
+    }
+
+    fn entries(&mut self, file: FileId) -> Result<(), Refusal> {
+        let (program, cargo, outline) = (self.program, self.cargo, self.program.outline(file));
+        for (index, entry) in outline
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !cargo.covers(file, it.span))
+        {
+            match &entry.link.taken {
+                Taken::Name(name) => {
+                    let may_be = name == "default"
+                        || entry.link.specifier.is_empty()
+                        || self.leads_to(file, entry, Some(cargo.file));
+                    let ends = if may_be {
+                        names::of_entry(program, file, entry)
+                    } else {
+                        Vec::new()
+                    };
+                    if let Some(&decl) = ends.iter().find(|it| cargo.decls.contains(it)) {
+                        self.named_entry(decl, file, index, entry)?;
+                    }
+                }
+                Taken::Everything
+                    if (entry.link.exports || outline.is_entry || self.brings_trait(file))
+                        && self.leads_to(file, entry, Some(cargo.file)) =>
+                {
+                    let takes_all = |it: &Entry| {
+                        it.link.taken == Taken::Everything
+                            && it.link.exports == entry.link.exports
+                            && self.leads_to(file, it, cargo.to.file)
+                    };
+                    let is_served =
+                        self.is_destination(file) || outline.entries.iter().any(takes_all);
+                    for &decl in cargo.decls.iter().filter(|_| !is_served) {
+                        if self.is_globbed(decl)
+                            && !self.passed_on.contains(&decl)
+                            && cargo
+                                .linker
+                                .holders(program, &self.home(file), &program.decl(decl).name)
+                                .is_empty()
+                        {
+                            self.wiring
+                                .relink(decl, file, index, is_only_type(cargo, decl))?;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a glob may serve a file by a trait that the file never names.
+    fn brings_trait(&self, file: FileId) -> bool {
+        let is_trait = |&it: &DeclRef| self.program.decl(it).kind == Kind::Interface;
+        file != self.cargo.file
+            && self.program.outline(file).loading == Loading::Never
+            && self.cargo.decls.iter().any(is_trait)
+    }
+
+    /// Whether taking everything from the old file takes this.
+    fn is_globbed(&self, decl: DeclRef) -> bool {
+        let (program, name) = (self.program, &self.program.decl(decl).name);
+        let exports = decl.with(program.facts(decl.file).exports_scope());
+        let module = program.module_of(program.path(decl.file), &[decl.file]);
+        let admits = |value| {
+            program
+                .language(decl.file)
+                .glob_admits(program, value, name)
+        };
+        program
+            .declared_in(exports, u32::MAX, Query::implied(name, decl.file))
+            .exists()
+            && module.values().iter().all(admits)
+    }
+
+    fn named_entry(
+        &mut self,
+        decl: DeclRef,
+        file: FileId,
+        index: usize,
+        entry: &Entry,
+    ) -> Result<(), Refusal> {
+        let (program, cargo, link) = (self.program, self.cargo, &entry.link);
+        let name = &program.decl(decl).name;
+        if link.specifier.is_empty() {
+            if file == cargo.file && !entry.is_pinned && link.local == *name {
+                self.wiring.kill(file, index);
+                self.wiring.expose(decl, &self.home(file))?;
+            }
+            return Ok(());
+        }
+        if !self.leads_to(file, entry, Some(cargo.file)) {
+            return Ok(());
+        }
+        self.wiring.kill(file, index);
+        self.changes.watch(file);
+        if !self.is_destination(file) || (link.exports && link.local != *name) {
+            return self
+                .wiring
+                .relink(decl, file, index, is_only_type(cargo, decl));
+        }
+        for reference in uses::references(program, file, entry)
+            .into_iter()
+            .filter(|_| link.local != *name)
+        {
+            let respelling = self.wiring.respelling(reference, name.to_string());
+            respelling
+                .into_iter()
+                .for_each(|(span, code)| self.changes.replace(file, span, code));
+        }
+        Ok(())
+    }
+
+    fn references(&mut self, file: FileId) -> Result<(), Refusal> {
+        let (program, cargo) = (self.program, self.cargo);
+        let (facts, outline) = (program.facts(file), program.outline(file));
+        for id in facts.ref_ids() {
+            let (own, reference) = (&facts[id], RefRef::new(file, id));
+            if own.span.is_empty()
+                || !cargo
+                    .decls
+                    .iter()
+                    .any(|&it| program.decl(it).name == own.name)
+            {
+                continue;
+            }
+            self.changes.watch(file);
+            let entry = outline.entry_at(own.span);
+            let is_settled =
+                entry.is_some_and(|index| self.wiring.is_dead(&self.home(file), index));
+            let Some(decl) = cargo.meant_by(reference).filter(|_| !is_settled) else {
+                continue;
+            };
+            match own.kind {
+                RefKind::Member(_) if names::is_member_of(program, reference, cargo.file) => {
+                    self.qualified(decl, reference, entry.is_some())?
+                }
+                RefKind::Name | RefKind::Custom(_)
+                    if !cargo.covers(file, own.span)
+                        && names::imports_for(program, reference).is_empty() =>
+                {
+                    self.plain(decl, reference)?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn qualified(
+        &mut self,
+        decl: DeclRef,
+        reference: RefRef,
+        is_in_import: bool,
+    ) -> Result<(), Refusal> {
+        let (program, file, own) = (
+            self.program,
+            reference.file,
+            self.program.reference(reference),
+        );
+        let separator = self.cargo.linker.conventions().separator;
+        let before = &program.file(file).text[..own.span.start as usize];
+        let mut start = before;
+        while let Some(rest) = start.strip_suffix(separator) {
+            start = rest.trim_end_matches(is_word_char);
+            if start.len() == rest.len() {
+                start = before;
+                break;
+            }
+        }
+        if start.len() == before.len() {
+            self.passed_on.push(decl);
+            return Ok(());
+        }
+        let span = Span::new(start.len() as u32, own.span.end);
+        if self.cargo.covers(file, span) {
+            self.wiring.edit(file, span, Code::naming(&own.name, decl));
+            return Ok(());
+        }
+        let (home, written) = (self.home(file), span.of(&program.file(file).text));
+        let need = Need {
+            is_type: names::is_type_use(program, reference),
+            may_qualify: true,
+            uses: &[reference],
+        };
+        let spelling = match self
+            .cargo
+            .linker
+            .path_to(program, reference, &self.cargo.to, written)
+        {
+            Some(path) => self.wiring.expose(decl, &home).map(|()| path)?,
+            None if is_in_import => return Ok(self.passed_on.push(decl)),
+            None => self.wiring.spell(decl, &home, need)?,
+        };
+        self.changes
+            .replace(file, span, Code::naming(&spelling, decl));
+        Ok(())
+    }
+
+    /// A name that its own unit declares, or that a glob brings in.
+    fn plain(&mut self, decl: DeclRef, reference: RefRef) -> Result<(), Refusal> {
+        let (program, cargo, file) = (self.program, self.cargo, reference.file);
+        let (span, outline) = (program.reference(reference).span, program.outline(file));
+        let item = outline.item_at(span).map(|it| it.span);
+        let serves = |it: &Entry| {
+            let is_near =
+                it.standing != Standing::Inner || item.is_some_and(|item| item.covers(it.span));
+            it.link.taken == Taken::Everything
+                && is_near
+                && self.leads_to(file, it, Some(cargo.file))
+        };
+        let is_passed_on =
+            self.passed_on.contains(&decl) && cargo.linker.conventions().shares_imports;
+        let unit = |file| cargo.linker.unit(program, &self.home(file));
+        match outline.entries.iter().rposition(serves) {
+            _ if is_passed_on || self.is_destination(file) => Ok(()),
+            Some(glob) => self.wiring.relink(decl, file, glob, false),
+            None if unit(file) == unit(cargo.file) => {
+                let need = Need {
+                    is_type: names::is_type_use(program, reference)
+                        && outline.entry_at(span).is_none(),
+                    may_qualify: false,
+                    uses: &[reference],
+                };
+                let spelling = self.wiring.spell(decl, &self.home(file), need)?;
+                let respelling = self.wiring.respelling(reference, spelling);
+                respelling
+                    .into_iter()
+                    .for_each(|(span, code)| self.changes.replace(file, span, code));
+                Ok(())
+            }
+            None => self.wiring.expose(decl, &self.home(file)),
+        }
+    }
+
+    /// Opens the members of what moves to the code that stays behind and uses them.
+    fn members(&mut self) -> Result<(), Refusal> {
+        let (program, cargo) = (self.program, self.cargo);
+        if matches!(
+            program.outline(cargo.file).loading,
+            Loading::Copying | Loading::Live
+        ) {
+            return Ok(());
+        }
+        let all = program
+            .facts(cargo.file)
+            .decl_ids()
+            .map(|id| DeclRef::new(cargo.file, id));
+        for member in
+            all.filter(|&it| cargo.holds(it) && program.scope_kind(it) == ScopeKind::Members)
+        {
+            let name = &program.decl(member).name;
+            for &file in program
+                .files_with(program.language(cargo.file), name)
+                .iter()
+            {
+                let facts = program.facts(file);
+                let named = facts
+                    .ref_ids()
+                    .filter(|&id| facts[id].name == *name && !cargo.covers(file, facts[id].span));
+                let may_mean = |id| {
+                    let found = program.find(RefRef::new(file, id));
+                    found.decls.iter().any(|it| it.0 == member)
+                        || (!found.exists() && file == cargo.file)
+                };
+                if named.into_iter().any(may_mean) {
+                    self.wiring.expose(member, &self.home(file))?;
+                }
+            }
+        }
+        let unnamed = cargo
+            .linker
+            .unnamed_uses(program, cargo.file, &cargo.spans, &cargo.to);
+        for (decl, user) in unnamed.imported {
+            self.wiring.spell(decl, &user, Need::default())?;
+        }
+        for (span, code) in unnamed.edits {
+            self.wiring.edit(cargo.file, span, code);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Removes the imports that nothing uses. It sorts nothing, and a module with effects still loads.
+//!
+//! ```text
+//! import { meter } from "./metrics.js";         ->   import "./metrics.js";
+//! import { basename, extname } from "path";          import { basename } from "path";
+//! ```
+
+use recut_index::linking::{Entry, Loading, Standing, Target};
+use recut_index::{FileId, Program};
+use recut_model::{Proposal, Refusal, Status};
+
+use crate::moves::normalised;
+use crate::wiring::{is_removable, linker_of, loads, uses};
+use crate::{Changes, Promise, Wiring};
+
+/// `path` is a file, or a folder of them.
+pub fn organize_imports(program: &Program, path: &str) -> Result<(Proposal, Promise), Refusal> {
+    let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
+    let mut unused = Vec::new();
+    for file in files_at(program, path, &mut changes.evidence.warnings)? {
+        let outline = program.outline(file);
+        let entries = outline.entries.iter().enumerate();
+        for (index, entry) in entries.filter(|(_, entry)| is_unused(program, file, entry)) {
+            wiring.drop_unused(file, index);
+            unused.push((file, entry.clone()));
+        }
+    }
+    wiring.finish(&mut changes);
+    let is_removed = |(file, entry): &&(FileId, Entry)| {
+        changes
+            .edits(*file)
+            .iter()
+            .any(|(span, _)| span.covers(entry.span))
+    };
+    let (removed, kept): (Vec<_>, Vec<_>) = unused.iter().partition(is_removed);
+    let stays = |(file, entry): &&(FileId, Entry)| {
+        let line = program.file(*file).line(entry.span.start);
+        format!(
+            "`{}` at {}:{line} is unused, but loading its module has effects",
+            entry.link.local,
+            program.path(*file)
+        )
+    };
+    if removed.is_empty() {
+        let reason = kept
+            .first()
+            .map_or(format!("{path} has no unused import"), stays);
+        return Err(Refusal::new(
+            Status::NoChange,
+            reason,
+            "Nothing needs doing.",
+        ));
+    }
+    let mut libraries: Vec<_> = removed
+        .iter()
+        .filter_map(|(file, entry)| unloaded_library(program, *file, entry, &unused))
+        .collect();
+    libraries.sort();
+    libraries.dedup();
+    changes.evidence.warnings.extend(kept.iter().map(stays));
+    if !libraries.is_empty() {
+        let names = libraries.join(", ");
+        (changes.evidence.warnings).push(format!(
+            "recut doesn't read libraries, and takes these to do nothing when they load: {names}"
+        ));
+    }
+    let summary = match removed[..] {
+        [(_, only)] => format!("remove the unused import {}", only.link.local),
+        _ => format!("remove {} unused imports", removed.len()),
+    };
+    changes.finish("organize_imports", summary)
+}
+
+fn files_at(
+    program: &Program,
+    path: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<FileId>, Refusal> {
+    let folder = normalised(program, path)
+        .ok()
+        .filter(|it| program.sources.under(it).next().is_some());
+    let Some(folder) = folder else {
+        let file = program.readable_file(path)?;
+        return linker_of(program, file).map(|_| vec![file]);
+    };
+    let mut files: Vec<_> = program
+        .sources
+        .under(&folder)
+        .filter(|&it| program.linker(it).is_some())
+        .collect();
+    program.sources.preload(&files);
+    files.retain(|&file| {
+        let problem = program.file(file).problem.as_ref();
+        warnings.extend(problem.map(|it| format!("{} is left as it is: {it}", program.path(file))));
+        problem.is_none()
+    });
+    Ok(files)
+}
+
+fn is_unused(program: &Program, file: FileId, entry: &Entry) -> bool {
+    // An import inside a function may be there to fail, or to load something late.
+    let is_plain =
+        entry.standing == Standing::Top || program.outline(file).loading == Loading::Never;
+    is_plain
+        && is_removable(entry)
+        && uses::places(program, file, entry).is_empty()
+        && !uses::is_shared(program, file, entry)
+}
+
+/// The library that the file stops loading with this entry.
+fn unloaded_library<'e>(
+    program: &Program,
+    file: FileId,
+    entry: &'e Entry,
+    unused: &[(FileId, Entry)],
+) -> Option<&'e str> {
+    let goes = |other: &Entry| {
+        unused
+            .iter()
+            .any(|(at, it)| *at == file && it.span == other.span)
+    };
+    let outline = program.outline(file);
+    let mut alike = outline
+        .entries
+        .iter()
+        .filter(|it| it.link.specifier == entry.link.specifier);
+    let is_library = program.linker(file)?.target(program, file, &entry.link) == Target::Library;
+    (is_library && loads::is_loaded(program, file, entry) && alike.all(goes))
+        .then_some(&entry.link.specifier)
+}
