@@ -3,6 +3,7 @@
 mod classify;
 mod consequences;
 mod deletion;
+mod dialect;
 mod escapes;
 mod evaluate;
 mod fixtures;
@@ -43,6 +44,19 @@ fn is_among(words: &str, word: &str) -> bool {
     words.split_ascii_whitespace().any(|listed| listed == word)
 }
 
+fn reject_name(name: &str) -> Option<String> {
+    let why = if is_among(KEYWORDS, name) {
+        "it is a keyword"
+    } else if !syntax::is_identifier(name, &[]) {
+        "it isn't an identifier"
+    } else if notes::is_dunder(name) {
+        "Python keeps names with two underscores at each end for its own use"
+    } else {
+        return None;
+    };
+    Some(why.to_owned())
+}
+
 impl Language for Python {
     fn id(&self) -> &'static str {
         "python"
@@ -72,16 +86,7 @@ impl Language for Python {
     }
 
     fn reject_name(&self, _: &Program, _: DeclRef, name: &str) -> Option<String> {
-        let why = if is_among(KEYWORDS, name) {
-            "it is a keyword"
-        } else if !syntax::is_identifier(name, &[]) {
-            "it isn't an identifier"
-        } else if notes::is_dunder(name) {
-            "Python keeps names with two underscores at each end for its own use"
-        } else {
-            return None;
-        };
-        Some(why.to_owned())
+        reject_name(name)
     }
 
     fn is_keyword(&self, word: &str) -> bool {
@@ -149,6 +154,10 @@ impl Language for Python {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         classify::classify(program, target, hit)
+    }
+
+    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+        Some(&Python)
     }
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {

@@ -1,6 +1,7 @@
 //! Bash and POSIX shell: functions and variables, across the files that source each other.
 
 mod deletion;
+mod dialect;
 mod exposure;
 mod imports;
 mod lower;
@@ -149,6 +150,10 @@ impl Language for Shell {
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
         Some(&imports::Imports)
+    }
+
+    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+        Some(&Shell)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

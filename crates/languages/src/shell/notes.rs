@@ -30,6 +30,9 @@ pub struct Notes {
     pub conditions: Vec<Condition>,
     /// Commands that are run, as opposed to functions that are only named.
     pub calls: Vec<RefId>,
+    /// Where arguments are read: the number, `@`, `*` or `#` of an expansion, or something that
+    /// may read any of them, such as a `for` with no `in`.
+    pub arguments: Vec<Span>,
     /// Names that are put in the environment of other programs.
     pub exports: Vec<Span>,
     /// Names that are printed, as by `declare -p`.

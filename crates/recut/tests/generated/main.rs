@@ -116,7 +116,9 @@ fn keeps_behaviour(language: Language, operation: Operation) -> Result<(), Faile
             Some("APPLIED") => applied += 1,
             Some("BLOCKED" | "UNPROVEN") => continue,
             _ => {
-                return Err(format!("seed {seed}, {arguments:?}: {reply}\n{}", program.text).into());
+                return Err(
+                    format!("seed {seed}, {arguments:?}: {reply}\n{}", program.text).into(),
+                );
             }
         }
         if output(interpreter, &original)? != output(interpreter, &path)? {

@@ -125,7 +125,34 @@ impl Lowerer<'_> {
         self.note_filling(call, id, receiver);
         self.note_parametrized(call, id);
         self.reflection(&path, call, id, receiver);
+        self.widen_arguments(call, id);
         (self.call_result(&path, call, id), id)
+    }
+
+    /// Makes each argument's span all that moves with it: its keyword, its stars, its brackets.
+    fn widen_arguments(&mut self, call: &ast::ExprCall, id: CallId) {
+        let list = self.span(&call.arguments);
+        let bracketed = |mut at: recut_model::Span| loop {
+            let before = self.text[..at.start as usize].trim_end();
+            let after = self.text[at.end as usize..].trim_start();
+            if !before.ends_with('(')
+                || !after.starts_with(')')
+                || before.len() as u32 <= list.start + 1
+            {
+                return at;
+            }
+            at = (before.len() - 1..self.text.len() - after.len() + 1).into();
+        };
+        let positional = call
+            .arguments
+            .args
+            .iter()
+            .map(|it| bracketed(self.span(it)));
+        let named = call.arguments.keywords.iter().map(|it| self.span(it));
+        let spans: Vec<_> = positional.chain(named).collect();
+        for (argument, span) in self.b[id].args.iter_mut().zip(spans) {
+            argument.span = span;
+        }
     }
 
     fn argument(&mut self, id: CallId, expr: &ast::Expr, role: Role, receiver: ExprId) -> ExprId {

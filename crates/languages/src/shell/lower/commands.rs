@@ -1,5 +1,7 @@
 //! Commands, and the builtins whose arguments are names or code.
 
+use recut_index::facts::{Argument, Expr, ExprId, RefId};
+
 use super::*;
 
 /// A builtin's arguments, taken apart.
@@ -55,6 +57,7 @@ impl Lowering<'_> {
             Some(name) if finds_functions => {
                 let call = self.refer(name, FUNCTIONS);
                 self.notes.calls.push(call);
+                self.record_call(call, first, rest);
             }
             Some(name) => self.facts.text(name, TextKind::Inert),
             None => {
@@ -71,6 +74,31 @@ impl Lowering<'_> {
             self.builtin(name.unwrap_or_default().of(self.text), rest);
             self.facts.ascend();
         }
+    }
+
+    /// A word after a redirection is an argument too, though the grammar files it elsewhere.
+    fn record_call(&mut self, name: RefId, first: Node, words: &[Node]) {
+        let command = std::iter::successors(Some(first), Node::parent)
+            .find(|it| it.kind() == "command")
+            .unwrap_or(first);
+        let callee = self.facts.expr(Expr::Ref(name));
+        let call = self.facts.call(self.span(command), callee);
+        self.facts[name].call = Some(call);
+        let argument = |word: &Node| Argument::positional(self.span(*word), ExprId::UNKNOWN);
+        let mut arguments: Vec<_> = words.iter().map(argument).collect();
+        let redirects = command
+            .parent()
+            .map(|parent| field_children(parent, "redirect"))
+            .unwrap_or_default();
+        let late = redirects.into_iter().flat_map(|redirect| {
+            let destinations = field_children(redirect, "destination").into_iter().skip(1);
+            destinations.chain(field_children(redirect, "argument"))
+        });
+        arguments.extend(late.map(|word| Argument {
+            spread: true,
+            ..argument(&word)
+        }));
+        self.facts[call].args = arguments;
     }
 
     fn builtin(&mut self, name: &str, arguments: &[Node]) {

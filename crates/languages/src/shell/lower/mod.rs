@@ -2,7 +2,7 @@
 //! word is read from its text, as the grammar leaves many expansions unparsed.
 
 mod commands;
-mod grammar;
+pub mod grammar;
 mod source_paths;
 mod words;
 
@@ -156,6 +156,11 @@ impl<'t> Lowering<'t> {
         values.iter().for_each(|&value| self.argument(value));
         let variable = node.child_by_field_name("variable");
         if let Some(variable) = variable {
+            let is_listed = variable
+                .next_sibling()
+                .is_some_and(|next| next.kind() == "in");
+            let at = self.span(variable);
+            self.notes.arguments.extend((!is_listed).then_some(at));
             self.assign(self.span(variable), Flags::empty());
             let path = match values[..] {
                 [only] => self.path_of(only),
@@ -205,7 +210,10 @@ impl<'t> Lowering<'t> {
                 "heredoc_body" => body_start = Some(span.start),
                 "heredoc_end" => {
                     self.facts.text(span, TextKind::Inert);
-                    let body = Span::new(body_start.unwrap_or(span.start), span.start);
+                    // From the line break before it, so that moving it never indents its first line.
+                    let first = body_start.unwrap_or(span.start) as usize;
+                    let start = self.text[..first].rfind('\n').unwrap_or(first);
+                    let body = Span::new(start as u32, span.start);
                     self.facts.text(body, TextKind::Shown);
                     if !is_quoted {
                         self.scan(node, body, Mode::HereDocument);

@@ -242,7 +242,13 @@ impl Lowering<'_> {
                 self.expansion(node, Span::new(after.start + 1, close), mode);
                 close + 1
             }
-            Some(b'$' | b'#' | b'0'..=b'9') => after.start + 1,
+            Some(b'$' | b'0') => after.start + 1,
+            Some(b'#' | b'@' | b'*' | b'1'..=b'9') => {
+                self.notes
+                    .arguments
+                    .push(Span::new(after.start, after.start + 1));
+                after.start + 1
+            }
             _ => {
                 let name = Span::new(after.start, after.start + leading_name(text).len() as u32);
                 if !name.is_empty() {
@@ -281,6 +287,16 @@ impl Lowering<'_> {
         let end = named.map_or(body.start + digits.max(1) as u32, |(_, end)| end);
         let operand = Span::new(end.min(inner.end), inner.end);
         let operator = operand.of(self.text);
+        let parameter = Span::new(body.start, operand.start.max(body.start));
+        let is_indirect = sigil == 1 && text.starts_with('!') && !text.ends_with(['@', '*', ']']);
+        if is_indirect || (sigil == 1 && text.starts_with('#') && named.is_none() && digits == 0) {
+            self.notes.arguments.push(inner);
+        } else if parameter
+            .of(self.text)
+            .starts_with(['@', '*', '#', '1', '2', '3', '4', '5', '6', '7', '8', '9'])
+        {
+            self.notes.arguments.push(parameter);
+        }
         if text.starts_with('!') && sigil == 1 && !text.ends_with("[@]") && !text.ends_with("[*]") {
             let lists_names = matches!(operator, "@" | "*");
             let prefix = leading_name(body.of(self.text));

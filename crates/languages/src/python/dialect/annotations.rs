@@ -1,0 +1,166 @@
+//! The annotations of an extracted function, taken from the declarations that it came from.
+
+use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::outline::{Constant, Form, Lifting, Node, Varying};
+use recut_index::{DeclRef, FileId, Program, is_word_char};
+use recut_model::Span;
+use ruff_python_ast::Stmt;
+
+use super::statements::span;
+use super::text;
+
+pub struct Annotations<'a> {
+    program: &'a Program<'a>,
+    lifting: &'a Lifting<'a>,
+    file: FileId,
+    /// Where the new function is defined.
+    at: u32,
+}
+
+/// What a `def`, a parameter or an annotated assignment is declared as.
+fn written_in(statement: &str) -> Option<&str> {
+    let parsed = ruff_python_parser::parse_module(statement).ok()?;
+    let annotation = match parsed.suite().first()? {
+        Stmt::AnnAssign(it) => &it.annotation,
+        Stmt::FunctionDef(it) => it.returns.as_ref()?,
+        _ => return None,
+    };
+    Some(span(&**annotation).of(statement)).filter(|written| !written.contains('\n'))
+}
+
+impl<'a> Annotations<'a> {
+    /// `None` where the function that the lines come from declares no result.
+    pub fn of(program: &'a Program<'a>, lifting: &'a Lifting<'a>, at: u32) -> Option<Self> {
+        let first = &lifting.occasions[0];
+        let annotations = Self {
+            program,
+            lifting,
+            file: first.file,
+            at,
+        };
+        annotations
+            .declared_result(first.function()?)
+            .map(|_| annotations)
+    }
+
+    fn declared_result(&self, function: &Node) -> Option<&'a str> {
+        written_in(text(self.program, self.file, function.span))
+    }
+
+    /// The annotation as it can be written at the new function, where it may be evaluated.
+    fn portable(&self, written: &str, was_evaluated: bool) -> Option<String> {
+        let source = self.program.file(self.file);
+        let words = || written.split(|c| !is_word_char(c));
+        let decls = || {
+            words()
+                .flat_map(|word| source.facts.named(word))
+                .map(|&id| &source.facts[id])
+        };
+        let is_inner = |word: &str| {
+            let all = source.facts.named(word);
+            let is_dotted = written.contains(&format!(".{word}"));
+            !is_dotted
+                && !all.is_empty()
+                && all
+                    .iter()
+                    .all(|&id| source.facts[id].scope != ScopeId::FILE)
+        };
+        if words()
+            .any(|word| is_inner(word) || matches!(word, "Self" | "Final" | "TypeGuard" | "TypeIs"))
+        {
+            return None;
+        }
+        let is_ready = decls()
+            .filter(|it| it.scope == ScopeId::FILE)
+            .all(|it| was_evaluated && it.extent.end <= self.at)
+            && (was_evaluated || !written.contains('|'));
+        let is_lazy = source.text.contains("from __future__ import annotations")
+            || written.starts_with(['"', '\'']);
+        match is_lazy || is_ready {
+            true => Some(written.to_owned()),
+            false => (!written.contains(['"', '\''])).then(|| format!("\"{written}\"")),
+        }
+    }
+
+    fn declared(&self, variable: DeclRef) -> Option<String> {
+        let program = self.program;
+        let mut all = program
+            .merged_with(variable)
+            .into_iter()
+            .map(|decl| program.decl(decl));
+        let own = all.find(|it| {
+            it.is(Flags::TYPED)
+                && !it.is(Flags::REST)
+                && matches!(it.kind, Kind::Variable | Kind::Parameter)
+        })?;
+        let written = written_in(text(
+            program,
+            variable.file,
+            Span::new(own.span.start, own.extent.end.max(own.span.end)),
+        ))?;
+        let is_outermost = self.lifting.occasions[0]
+            .path
+            .iter()
+            .filter(|node| node.form == Form::Function)
+            .count()
+            == 1;
+        self.portable(written, own.kind == Kind::Parameter && is_outermost)
+    }
+
+    /// The type of the variable at a position, if every occasion declares the same.
+    pub fn variable(&self, position: usize) -> Option<String> {
+        let mut each = self
+            .lifting
+            .occasions
+            .iter()
+            .map(|it| self.declared(it.variables[position].decl));
+        let first = each.next()?;
+        first.filter(|first| each.all(|other| other.as_ref() == Some(first)))
+    }
+
+    pub fn literal(&self, varying: &Varying) -> Option<String> {
+        let mut types =
+            varying
+                .values
+                .iter()
+                .zip(&self.lifting.occasions)
+                .map(|(value, occasion)| {
+                    let written = text(self.program, occasion.file, value.span);
+                    match value.form {
+                        Form::Literal(Constant::Boolean(_)) => "bool",
+                        Form::Literal(Constant::Number(_))
+                            if written.contains(['.', 'e']) && !written.contains('x') =>
+                        {
+                            "float"
+                        }
+                        Form::Literal(Constant::Number(_)) => "int",
+                        Form::Literal(Constant::Text { .. })
+                            if written
+                                .trim_start_matches(['r', 'R'])
+                                .starts_with(['b', 'B']) =>
+                        {
+                            "bytes"
+                        }
+                        Form::Literal(Constant::Text { .. }) => "str",
+                        _ => "None",
+                    }
+                });
+        let first = types.next()?;
+        let widest = types.try_fold(first, |all, one| match (all, one) {
+            ("int", "float") | ("float", "int") => Some("float"),
+            _ => (all == one).then_some(all),
+        });
+        widest.map(str::to_owned)
+    }
+
+    /// The result of the functions that the lines are in, if they agree.
+    pub fn result(&self) -> Option<String> {
+        let mut each = self.lifting.occasions.iter().map(|it| {
+            self.declared_result(it.function()?)
+                .filter(|_| it.file == self.file)
+        });
+        let first = each.next()??;
+        each.all(|other| other == Some(first))
+            .then(|| self.portable(first, false))?
+    }
+}

@@ -1,0 +1,553 @@
+//! Writes an extracted function: at the top level, as a method if it uses `self` or `cls`, or
+//! beside its call where it must work on the variables around it.
+
+use recut_index::facts::{Flags, Kind, ScopeKind};
+use recut_index::outline::{Access, Form, Lifted, Lifting, Node, Occasion, Variable};
+use recut_index::{Code, DeclRef, Program, Query, code, word_offsets};
+use recut_model::{Refusal, Span};
+
+use super::annotations::Annotations;
+use super::exits::Exits;
+use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
+use super::{has_mangled_name, indent_unit, is_async, is_in_class_body, text};
+use crate::python::Python;
+use crate::python::notes::Notes;
+
+const LINE_WIDTH: usize = 88;
+/// The one reason to share a variable that [`is_surely_read`] can answer.
+const MAY_BE_UNSET: &str = "it may have no value yet";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    TopLevel,
+    /// After this method, whose receiver it shares.
+    Method(DeclRef),
+    Beside,
+}
+
+struct Writer<'a> {
+    program: &'a Program<'a>,
+    lifting: &'a Lifting<'a>,
+    first: &'a Occasion<'a>,
+}
+
+pub fn lift<'a>(program: &'a Program<'a>, lifting: &'a Lifting<'a>) -> Result<Lifted, Refusal> {
+    let writer = Writer {
+        program,
+        lifting,
+        first: &lifting.occasions[0],
+    };
+    let refuse = |occasion: &Occasion, reason: String| {
+        program.blocked(
+            occasion.file,
+            occasion.span.start,
+            reason,
+            "Choose other lines.",
+        )
+    };
+    for occasion in &lifting.occasions {
+        writer
+            .obstacle(occasion)
+            .map_or(Ok(()), |reason| Err(refuse(occasion, reason.to_owned())))?;
+    }
+    let place = writer
+        .place()
+        .map_err(|reason| refuse(writer.first, reason))?;
+    let shared = writer
+        .shared(place)
+        .map_err(|reason| refuse(writer.first, reason))?;
+    writer.write(place, shared)
+}
+
+/// Whether the lines read the variable before they can do anything else about it, so that passing
+/// it fails only where they would.
+fn is_surely_read(occasion: &Occasion, variable: &Variable) -> bool {
+    let Some(&(at, Access::Read)) = variable.uses.first() else {
+        return false;
+    };
+    let statement = occasion.statements.iter().find(|it| it.span.covers(at));
+    let is_sure = |pair: &[&Node]| match pair[0].form {
+        Form::Function | Form::Try { .. } => false,
+        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Loop { .. } => {
+            std::ptr::eq(&pair[0].children[0], pair[1])
+        }
+        _ => true,
+    };
+    let mut earlier = occasion
+        .statements
+        .iter()
+        .take_while(|it| it.span.end <= at.start)
+        .flat_map(Node::own);
+    !earlier.any(|node| {
+        matches!(
+            node.form,
+            Form::Return | Form::Throw | Form::Break(_) | Form::Continue(_)
+        )
+    }) && statement.is_some_and(|it| it.path_to(at).windows(2).all(is_sure))
+}
+
+/// `head(items)tail`, with an item on each line if one line is too short for them.
+fn listed(head: Code, items: Vec<Code>, tail: &str, margin: usize, unit: &str) -> Code {
+    let line = code![&head, "(", Code::join(&items, ", "), ")", tail];
+    match margin + line.text().len() <= LINE_WIDTH || items.is_empty() {
+        true => line,
+        false => code![
+            head,
+            "(",
+            Code::join(items, ",\n").then(",").nested(unit),
+            "\n)",
+            tail
+        ],
+    }
+}
+
+impl<'a> Writer<'a> {
+    fn obstacle(&self, occasion: &Occasion) -> Option<&'static str> {
+        let (program, function) = (self.program, occasion.function());
+        let nodes = || occasion.statements.iter().flat_map(Node::own);
+        let is_sharing = |node: &&Node| node.binds == SHARING;
+        let echoes = &Notes::of(program, occasion.file).echoes;
+        Some(if is_in_class_body(&occasion.path) {
+            "these lines are a class's own body, and define its attributes"
+        } else if function.is_none()
+            && nodes().any(|node| matches!(node.binds, IMPORT | DEFINITION | CLASS))
+        {
+            "these lines define or import names of the module"
+        } else if occasion.has(&Form::Yield)
+            && function.is_some_and(|it| is_async(program, occasion.file, it))
+        {
+            "an async generator can't hand its work to another"
+        } else if nodes().filter(is_sharing).count()
+            > occasion.statements.iter().filter(is_sharing).count()
+        {
+            "a `global` among these lines holds for their whole function"
+        } else if self.lifting.occasions.len() > 1
+            && echoes.iter().any(|it| occasion.span.covers(it.text))
+        {
+            "an f-string here prints its own source"
+        } else {
+            return None;
+        })
+    }
+
+    fn is_local(&self, variable: &Variable) -> bool {
+        self.program.scope_kind(variable.decl) == ScopeKind::Local
+    }
+
+    /// Whether the new function reaches it as the module's, rather than having it passed or returned.
+    fn is_global(&self, position: usize) -> bool {
+        self.lifting.occasions.iter().any(|occasion| {
+            let variable = &occasion.variables[position];
+            !self.is_local(variable)
+                && (occasion.function().is_some() || variable.must_share.is_some())
+        })
+    }
+
+    /// The method that an occasion is directly in, with the position of its receiver if it is used.
+    fn method(&self, occasion: &Occasion) -> Option<(DeclRef, Option<usize>)> {
+        let (program, function) = (self.program, occasion.function()?);
+        let facts = program.facts(occasion.file);
+        let id = facts.decl_ids().find(|&id| {
+            facts[id].body.is_some()
+                && facts[id].extent.end == function.span.end
+                && function.span.covers(facts[id].span)
+                && facts[id].span < function.children[0].span
+        })?;
+        let receiver = facts[id]
+            .params
+            .first()
+            .filter(|&&it| facts[it].is(Flags::RECEIVER))?;
+        let receiver = DeclRef::new(occasion.file, *receiver);
+        (program.merged_with(receiver).len() == 1).then(|| {
+            (
+                DeclRef::new(occasion.file, id),
+                occasion.variables.iter().position(|it| it.decl == receiver),
+            )
+        })
+    }
+
+    /// A method of the new name would override, be overridden, or be found by a test runner.
+    fn is_free_as_method(&self, method: DeclRef) -> bool {
+        let (program, name) = (self.program, self.lifting.name);
+        let receiver = program.type_of_decl(method.with(program.decl(method).params[0]));
+        let inherited = program.member(&receiver, Query::implied(name, method.file));
+        let is_member = |decl: &DeclRef| program.scope_kind(*decl) == ScopeKind::Members;
+        inherited.decls.is_empty()
+            && (!inherited.outside || name.starts_with('_'))
+            && !name.starts_with("test")
+            && !program.declarations_of(&Python, name).iter().any(is_member)
+            && program
+                .facts(method.file)
+                .named("__getattribute__")
+                .is_empty()
+    }
+
+    fn place(&self) -> Result<Place, String> {
+        let (program, first, all) = (self.program, self.first, &self.lifting.occasions);
+        let unshared = |(position, variable): (usize, &Variable)| {
+            let is_passable =
+                variable.must_share? == MAY_BE_UNSET && is_surely_read(first, variable);
+            (!is_passable && !self.is_global(position)).then(|| {
+                format!(
+                    "`{}` can't be passed as a copy: {}",
+                    variable.name,
+                    variable.must_share.unwrap_or_default()
+                )
+            })
+        };
+        if let Some(reason) = first.variables.iter().enumerate().find_map(unshared) {
+            let can_nest = all.len() == 1 && first.function().is_some() && !first.uses_this();
+            return if can_nest {
+                Ok(Place::Beside)
+            } else {
+                Err(reason)
+            };
+        }
+        let needs_class = first.uses_this() || has_mangled_name(program, first.file, first.span);
+        let side = |(method, position): (DeclRef, Option<usize>)| {
+            (
+                program.owner(method),
+                program.decl(method).is(Flags::STATIC),
+                position,
+            )
+        };
+        match self.method(first) {
+            Some(own @ (method, position))
+                if (needs_class || position.is_some())
+                    && all.iter().all(|it| self.method(it).map(side) == Some(side(own)))
+                    && self.is_free_as_method(method) => Ok(Place::Method(method)),
+            _ if !needs_class => Ok(Place::TopLevel),
+            _ if all.len() == 1 && !first.uses_this() && first.function().is_some() => Ok(Place::Beside),
+            _ => Err("the lines use `super()` or a private name, and can't be a method of that name in their class".to_owned()),
+        }
+    }
+
+    /// The `global` and `nonlocal` statements for the variables that it assigns in place.
+    fn shared(&self, place: Place) -> Result<Vec<Code>, String> {
+        let (program, first) = (self.program, self.first);
+        let (mut globals, mut nonlocals) = (Vec::new(), Vec::new());
+        for (position, variable) in first
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.is_assigned() || it.has(Access::Declare))
+        {
+            let is_global = self.is_global(position);
+            if !is_global && (place != Place::Beside || variable.is_declared_here) {
+                continue;
+            }
+            let mut others = self
+                .lifting
+                .occasions
+                .iter()
+                .map(|it| &it.variables[position]);
+            if others.any(|other| other.decl != variable.decl) {
+                return Err(format!(
+                    "`{}` is a global, and another copy assigns another variable",
+                    variable.name
+                ));
+            }
+            let mut decls = program
+                .merged_with(variable.decl)
+                .into_iter()
+                .map(|it| program.decl(it));
+            let is_annotated =
+                |at: Span| program.file(first.file).text[at.end as usize..].starts_with(": ");
+            if decls.any(|it| {
+                first.span.covers(it.span) && it.kind == Kind::Variable && is_annotated(it.span)
+            }) {
+                return Err(format!(
+                    "`{}` is annotated here, so another function can't assign it",
+                    variable.name
+                ));
+            }
+            let is_listed = self.own_globals(first).any(|it| {
+                word_offsets(text(program, first.file, it.span), &variable.name)
+                    .next()
+                    .is_some()
+            });
+            if is_global {
+                &mut globals
+            } else {
+                &mut nonlocals
+            }
+            .extend((!is_listed).then_some(variable.name.as_str()));
+        }
+        let lists = [("global ", globals), ("nonlocal ", nonlocals)].into_iter();
+        Ok(lists
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(word, names)| code![word, names.join(", ")])
+            .collect())
+    }
+
+    fn own_globals(&self, occasion: &Occasion<'a>) -> impl Iterator<Item = &'a Node> + use<'a> {
+        occasion
+            .statements
+            .iter()
+            .filter(|node| node.binds == SHARING)
+    }
+
+    /// The `global` statements among the lines that the rest of their function still needs.
+    fn kept_globals(&self, occasion: &Occasion<'a>) -> Vec<Code> {
+        let (program, file) = (self.program, occasion.file);
+        let end = occasion
+            .function()
+            .map_or(occasion.span.end, |it| it.span.end.max(occasion.span.end));
+        let rest = text(program, file, Span::new(occasion.span.end, end));
+        let is_needed = |node: &&Node| {
+            let mut names = text(program, file, node.span)["global".len()..].split(',');
+            names.any(|name| {
+                word_offsets(
+                    rest,
+                    name.trim_matches(|c: char| c == '\\' || c.is_whitespace()),
+                )
+                .next()
+                .is_some()
+            })
+        };
+        self.own_globals(occasion)
+            .filter(is_needed)
+            .map(|node| Code::copied(program, file, node.span, &[]))
+            .collect()
+    }
+
+    /// Where the definition goes. At the top level that is above its first use, which may run at once.
+    fn offset(&self, place: Place) -> u32 {
+        let (program, first) = (self.program, self.first);
+        let source = program.file(first.file);
+        match place {
+            Place::Beside => first.span.start,
+            Place::Method(method) => {
+                let namesakes = program
+                    .merged_with(method)
+                    .into_iter()
+                    .filter(|it| it.file == first.file)
+                    .map(|it| program.decl(it));
+                let last = namesakes
+                    .filter(|it| it.body.is_some())
+                    .map(|it| it.extent)
+                    .max()
+                    .unwrap_or(program.decl(method).extent);
+                let own = program.decl(method).extent;
+                let is_sibling = source.indentation(last.start) == source.indentation(own.start);
+                source
+                    .with_comments(if is_sibling { last } else { own })
+                    .end
+            }
+            Place::TopLevel => {
+                let here = self
+                    .lifting
+                    .occasions
+                    .iter()
+                    .filter(|it| it.file == first.file);
+                let earliest = here.min_by_key(|it| it.span).unwrap_or(first);
+                let Some(statement) = earliest.path.get(1) else {
+                    return earliest
+                        .span
+                        .start
+                        .min(source.with_comments(earliest.statements[0].span).start);
+                };
+                // Overloads stay next to their implementation.
+                let name = |node: &Node| {
+                    node.children
+                        .last()
+                        .filter(|_| node.binds == DEFINITION)
+                        .map(|it| text(program, first.file, it.span))
+                };
+                let before = earliest.path[0]
+                    .children
+                    .iter()
+                    .rev()
+                    .skip_while(|it| it.span > statement.span);
+                let top = before
+                    .take_while(|it| name(it).is_some() && name(it) == name(statement))
+                    .last();
+                source.with_comments(top.unwrap_or(statement).span).start
+            }
+        }
+    }
+
+    fn result(&self, annotations: &Annotations, exits: &Exits) -> Option<String> {
+        match exits.outputs[..] {
+            _ if self.first.has(&Form::Yield) => None,
+            _ if exits.is_tail => annotations.result(),
+            _ if exits.is_test() => Some("bool".to_owned()),
+            _ if exits.has_jumps() => None,
+            [] => Some("None".to_owned()),
+            [only] => annotations.variable(only),
+            _ => {
+                let each: Option<Vec<_>> = exits
+                    .outputs
+                    .iter()
+                    .map(|&it| annotations.variable(it))
+                    .collect();
+                Some(format!("tuple[{}]", each?.join(", ")))
+            }
+        }
+    }
+
+    fn write(&self, place: Place, shared: Vec<Code>) -> Result<Lifted, Refusal> {
+        let (program, lifting, first) = (self.program, self.lifting, self.first);
+        let (unit, at) = (indent_unit(program, first.file), self.offset(place));
+        let is_own = |position: &usize| {
+            !self.is_global(*position)
+                && (place != Place::Beside || first.variables[*position].is_declared_here)
+        };
+        let positions = || (0..first.variables.len()).filter(is_own);
+        let receiver = self
+            .method(first)
+            .filter(|_| matches!(place, Place::Method(_)));
+        let inputs: Vec<_> = positions()
+            .filter(|&it| {
+                first.variables[it].is_input && receiver.is_none_or(|(_, own)| own != Some(it))
+            })
+            .collect();
+        let exits = Exits::new(
+            program,
+            lifting,
+            positions()
+                .filter(|&it| first.variables[it].is_output)
+                .collect(),
+        )?;
+        let top = if place == Place::TopLevel {
+            at
+        } else {
+            self.offset(Place::TopLevel)
+        };
+        let annotations = Annotations::of(program, lifting, top);
+        let typed = |name: &str, written: Option<String>| {
+            code![
+                name,
+                written.map(|it| format!(": {it}")).unwrap_or_default()
+            ]
+        };
+        let mut parameters: Vec<_> = self
+            .receiver(place, first)
+            .map(Code::from)
+            .into_iter()
+            .collect();
+        parameters.extend(inputs.iter().map(|&it| {
+            typed(
+                &first.variables[it].name,
+                annotations.as_ref().and_then(|all| all.variable(it)),
+            )
+        }));
+        parameters.extend(lifting.varying.iter().map(|it| {
+            typed(
+                &it.name,
+                annotations.as_ref().and_then(|all| all.literal(it)),
+            )
+        }));
+        let result = annotations
+            .as_ref()
+            .and_then(|all| self.result(all, &exits));
+        let tail = result.map_or(":".to_owned(), |it| format!(" -> {it}:"));
+        let head = code![
+            if first.has(&Form::Await) {
+                "async def "
+            } else {
+                "def "
+            },
+            lifting.name
+        ];
+        let body = Code::join(
+            shared
+                .into_iter()
+                .chain([exits.body(lifting.substitutions())]),
+            "\n",
+        );
+        let margin = self.margin(place);
+        let function = code![
+            listed(head, parameters, &tail, margin.len(), unit),
+            body.nested(unit)
+        ];
+        let calls = lifting
+            .occasions
+            .iter()
+            .enumerate()
+            .map(|(index, occasion)| {
+                let call = exits.call(occasion, self.call(place, index, &inputs));
+                Code::join(self.kept_globals(occasion).into_iter().chain([call]), "\n")
+            });
+        Ok(Lifted {
+            at,
+            definition: self.spaced(place, at, function).indented(margin),
+            calls: calls.collect(),
+            is_top_level: place == Place::TopLevel,
+        })
+    }
+
+    fn receiver(&self, place: Place, occasion: &Occasion) -> Option<&'a str> {
+        let (method, _) = self
+            .method(occasion)
+            .filter(|_| matches!(place, Place::Method(_)))?;
+        Some(
+            &self
+                .program
+                .decl(method.with(self.program.decl(method).params[0]))
+                .name,
+        )
+    }
+
+    fn margin(&self, place: Place) -> &'a str {
+        let source = self.program.file(self.first.file);
+        match place {
+            Place::TopLevel => "",
+            Place::Method(method) => source.indentation(self.program.decl(method).extent.start),
+            Place::Beside => source.indentation(self.first.statements[0].span.start),
+        }
+    }
+
+    /// The definition with the blank lines that PEP 8 puts around it.
+    fn spaced(&self, place: Place, at: u32, function: Code) -> Code {
+        match place {
+            Place::Method(method) if self.program.decl(method).is(Flags::STATIC) => {
+                code!["\n\n@classmethod\n", function]
+            }
+            Place::Method(_) => code!["\n\n", function],
+            Place::Beside => code![function, "\n\n"],
+            Place::TopLevel => {
+                let before = &self.program.file(self.first.file).text[..at as usize];
+                let breaks = before[before.trim_end().len()..].matches('\n').count();
+                let missing = if breaks == 0 {
+                    0
+                } else {
+                    3_usize.saturating_sub(breaks)
+                };
+                code!["\n".repeat(missing), function, "\n\n\n"]
+            }
+        }
+    }
+
+    fn call(&self, place: Place, index: usize, inputs: &[usize]) -> Code {
+        let (program, occasion) = (self.program, &self.lifting.occasions[index]);
+        let operator = match (occasion.has(&Form::Yield), occasion.has(&Form::Await)) {
+            (true, _) => "yield from ",
+            (_, true) => "await ",
+            _ => "",
+        };
+        let receiver = self
+            .receiver(place, occasion)
+            .map(|name| format!("{name}."));
+        let variables = inputs
+            .iter()
+            .map(|&it| Code::from(occasion.variables[it].name.as_str()));
+        let literals = self
+            .lifting
+            .varying
+            .iter()
+            .map(|it| Code::copied(program, occasion.file, it.values[index].span, &[]));
+        let margin = program
+            .file(occasion.file)
+            .indentation(occasion.span.start)
+            .len();
+        let head = code![operator, receiver.unwrap_or_default(), self.lifting.name];
+        listed(
+            head,
+            variables.chain(literals).collect(),
+            "",
+            margin + 16,
+            indent_unit(program, occasion.file),
+        )
+    }
+}

@@ -1,0 +1,136 @@
+//! How shell scripts are taken apart and written, for the refactorings of statements.
+
+mod inline;
+mod lift;
+mod locals;
+mod outline;
+mod script;
+mod signatures;
+
+use recut_index::facts::CallId;
+use recut_index::outline::{
+    Dialect, Expansion, Form, Habits, Lifted, Lifting, NewParameter, Node, Operand, Replacements,
+    SignatureChange,
+};
+use recut_index::{Code, DeclRef, FileId, Program, code};
+use recut_model::{Refusal, Span};
+
+use super::notes::leading_name;
+use super::{BUILTINS, KEYWORDS, Shell, is_among};
+use script::Script;
+
+impl Dialect for Shell {
+    fn outline(&self, program: &Program, file: FileId) -> Option<Node> {
+        let source = program.file(file);
+        outline::outline(program.path(file), &source.text, &source.facts)
+    }
+
+    fn habits(&self, _path: &str) -> Habits {
+        Habits {
+            declares_by_assignment: true,
+            has_dynamic_scope: true,
+            is_snake_case: true,
+            ..Habits::default()
+        }
+    }
+
+    fn is_constant(&self, _: &Program, _: DeclRef) -> bool {
+        false
+    }
+
+    fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
+        lift::lift(program, lifting)
+    }
+
+    fn reject_function_name(&self, name: &str) -> Option<String> {
+        let why = if name.is_empty() || leading_name(name) != name {
+            "it isn't a valid name in every shell"
+        } else if is_among(KEYWORDS, name) || is_among(BUILTINS, name) {
+            "it is one of the shell's own words"
+        } else {
+            return None;
+        };
+        Some(why.to_owned())
+    }
+
+    fn delegate(&self, _: &Program, _: DeclRef, _: &Node, callee: Code) -> Result<Code, Refusal> {
+        Ok(code![callee, " \"$@\""])
+    }
+
+    fn expand(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+    ) -> Result<Option<(Span, Code)>, Refusal> {
+        inline::expand(program, expansion).map(Some)
+    }
+
+    fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
+        code![name, "=", value]
+    }
+
+    fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {
+        code![": ", value.code]
+    }
+
+    fn filler(&self) -> Option<&'static str> {
+        Some(":")
+    }
+
+    fn rechain(
+        &self,
+        program: &Program,
+        file: FileId,
+        _: &Node,
+        inner: &Node,
+        kept: Option<&Node>,
+    ) -> Option<(Span, Code)> {
+        let script = Script { program, file };
+        Some(match kept {
+            None => (inner.span, "fi".into()),
+            Some(next) if next.form == Form::If => (
+                Span::new(inner.span.start, next.span.start),
+                Code::default(),
+            ),
+            Some(block) => {
+                let body = script.copy(program.file(file).with_comments(block.span), &[]);
+                (
+                    inner.span,
+                    code!["else", body.nested(script.indent_unit()), "\nfi"],
+                )
+            }
+        })
+    }
+
+    fn unchain(&self, program: &Program, file: FileId, inner: &Node) -> Code {
+        match inner.span.is_empty() {
+            true => ":".into(),
+            // An `elif` without its first two letters.
+            false => Code::copied(
+                program,
+                file,
+                Span::new(inner.span.start + 2, inner.span.end),
+                &[],
+            ),
+        }
+    }
+
+    fn renumber(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        calls: &[(FileId, CallId)],
+        change: &SignatureChange,
+    ) -> Option<Result<Replacements, Refusal>> {
+        Some(signatures::renumber(program, function, calls, change))
+    }
+
+    fn new_parameter(
+        &self,
+        _: &Program,
+        _: DeclRef,
+        parameter: &NewParameter,
+    ) -> Result<String, Refusal> {
+        Ok(parameter.name.to_owned())
+    }
+}
