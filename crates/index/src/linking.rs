@@ -264,6 +264,8 @@ pub struct Exposure {
 pub struct Unnamed {
     /// Declarations that must be in scope, each with its user.
     pub imported: Vec<(DeclRef, Home)>,
+    /// Members that must be visible, each with its user.
+    pub visible: Vec<(DeclRef, Home)>,
     /// In the file that the code leaves.
     pub edits: Edits,
 }

@@ -1,7 +1,9 @@
 //! Takes along what a stretch of code names.
 
 use recut_index::facts::RefKind;
-use recut_index::linking::{Edits, Entry, Home, Link, Standing, Taken, Target};
+use recut_index::linking::{
+    Edits, Entry, Home, How, Link, Loading, Standing, Taken, Target, Touch,
+};
 use recut_index::{Code, DeclRef, FileId, Found, Query, RefRef};
 use recut_model::{Refusal, Span, Status};
 
@@ -53,6 +55,57 @@ impl Wiring<'_> {
             }
         }
         Ok(edits)
+    }
+
+    /// An import can't be assigned, and where it is a copy it misses later assignments.
+    pub(super) fn require_no_split_variable(
+        &self,
+        file: FileId,
+        span: Span,
+    ) -> Result<(), Refusal> {
+        let (program, outline) = (self.program, self.program.outline(file));
+        let read = names::within(program, file, span)
+            .into_iter()
+            .flat_map(|it| program.find(it).decls);
+        let read: Vec<_> = read
+            .map(|it| it.0)
+            .filter(|_| outline.loading == Loading::Copying)
+            .collect();
+        let splits = |touch: &&Touch| {
+            let found = names::at(program, file, touch.root);
+            let mut variables = found
+                .decls
+                .iter()
+                .map(|it| it.0)
+                .filter(|&it| names::is_top_level(program, it));
+            variables.any(|it| {
+                span.covers(touch.root)
+                    || (read.contains(&it)
+                        && outline.is_deferred(touch.root)
+                        && found.decls.len() > 1)
+            })
+        };
+        let mut rebinds = outline
+            .touches
+            .iter()
+            .filter(|it| it.how == How::Rebinds && outline.loading != Loading::Acyclic);
+        match rebinds.find(splits) {
+            Some(touch) => {
+                let name = touch.root.of(&program.file(file).text);
+                let reason = format!(
+                    "the module variable `{name}` is reassigned, and the two files couldn't share it"
+                );
+                let next = "Put the variable in an object or behind functions, then try again.";
+                Err(
+                    Refusal::new(Status::Blocked, reason, next).at(program.place(
+                        file,
+                        touch.root.start,
+                        "the assignment",
+                    )),
+                )
+            }
+            None => Ok(()),
+        }
     }
 
     /// A member of unknown type may be any of that name in its file.

@@ -99,6 +99,7 @@ impl<'a> Wiring<'a> {
             like: file,
             ..Home::of(self.program, into)
         };
+        self.require_no_split_variable(file, span)?;
         let respellings = self.carry_into(file, span, &into)?;
         self.require_same_loading(&into)?;
         Ok(respellings)

@@ -3,6 +3,7 @@
 mod builds;
 mod outline;
 mod relink;
+mod unnamed;
 mod write;
 
 use recut_index::facts::RefKind;
@@ -301,6 +302,13 @@ impl Linker for Imports {
         moves: &Moves,
     ) -> Result<Relinking, Refusal> {
         relink::relink(program, after, moves)
+    }
+
+    fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {
+        Unnamed {
+            visible: unnamed::members(program, file, spans, to),
+            ..Unnamed::default()
+        }
     }
 
     fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {

@@ -198,6 +198,18 @@ impl Relinker<'_> {
             let at = from_span(&source.text, statement, &entries[0].link.specifier);
             match at.filter(|_| entries.iter().zip(&links).all(keeps_names)) {
                 _ if list.iter().all(|it| !it.1) => continue,
+                _ if entries.iter().zip(&links).all(|(old, new)| {
+                    is_listed(&old.link) == is_listed(new)
+                        && (!is_listed(new) || old.link.specifier == new.specifier)
+                }) =>
+                {
+                    let changed = entries
+                        .iter()
+                        .zip(&links)
+                        .filter(|(old, new)| old.link != **new);
+                    changed.for_each(|(old, new)| editor.replace(old.span, write::name(new)));
+                    continue;
+                }
                 Some(at) => {
                     editor.replace(at, links[0].specifier.as_str());
                     continue;

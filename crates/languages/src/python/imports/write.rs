@@ -13,7 +13,7 @@ use crate::python::library::is_standard;
 const WIDTH: usize = 88;
 const CHECKING: &str = "TYPE_CHECKING";
 
-fn name(link: &Link) -> String {
+pub fn name(link: &Link) -> String {
     let own = match &link.taken {
         Taken::Name(name) | Taken::Submodule(name) => name,
         Taken::Everything => return "*".to_owned(),

@@ -54,8 +54,18 @@ impl<'a> Cargo<'a> {
                 .map(|id| DeclRef::new(file, id))
                 .collect::<Vec<_>>()
         };
+        let mut spans: Vec<_> = items.iter().map(with_comments).collect();
+        // Neighbours keep the spacing that they have.
+        spans.dedup_by(|next, last| {
+            let touches = Span::new(last.end.min(next.start), next.start)
+                .of(&source.text)
+                .trim()
+                .is_empty();
+            last.end = if touches { next.end } else { last.end };
+            touches
+        });
         Ok(Self {
-            spans: items.iter().map(with_comments).collect(),
+            spans,
             decls: items.iter().flat_map(declared).collect(),
             leaves_unit: linker.unit(program, &to)
                 != linker.unit(program, &Home::of(program, file)),

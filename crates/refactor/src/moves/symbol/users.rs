@@ -377,6 +377,9 @@ impl Users<'_, '_> {
         for (decl, user) in unnamed.imported {
             self.wiring.spell(decl, &user, Need::default())?;
         }
+        for (decl, user) in unnamed.visible {
+            self.wiring.expose(decl, &user)?;
+        }
         for (span, code) in unnamed.edits {
             self.wiring.edit(cargo.file, span, code);
         }
