@@ -176,9 +176,8 @@ impl<'a> Changes<'a> {
                 .filter(|(last, _)| span.start < last.span.end)
             {
                 let shared = Span::new(span.start, span.end.min(last.span.end));
-                if !shared.of(&self.program.file(file).text).trim().is_empty()
-                    && !(code.is_empty() && last.text.is_empty())
-                {
+                let is_blank = shared.of(&self.program.file(file).text).trim().is_empty();
+                if !(is_blank || code.is_empty() && last.text.is_empty()) {
                     let place = self.program.place(file, span.start, "where they meet");
                     return Err(Refusal::new(
                         Status::Blocked,

@@ -357,6 +357,10 @@ impl Relinker<'_> {
             .filter(|it| !matches!(it.kind, TextKind::Comment | TextKind::Inert))
         {
             let written = text.span.of(&source.text);
+            if self.shows_class(file, written) {
+                let reason = "this shows a class by its module's name, which changes".to_owned();
+                self.relinking.unknown.push((file, text.span, reason));
+            }
             let dotted = written.split(':').next().unwrap_or_default();
             let is_name = dotted.starts_with(is_word_char)
                 && !dotted.ends_with('.')
@@ -395,6 +399,26 @@ impl Relinker<'_> {
             self.moved_away(file);
         }
         self.require_no_computed_import(file)
+    }
+
+    /// Whether a string, or a pattern for one, holds the `repr` of a moved class or its instance.
+    fn shows_class(&self, file: FileId, written: &str) -> bool {
+        let shown = written.match_indices('<').map(|(at, _)| {
+            written[at + 1..]
+                .trim_start_matches("class ")
+                .trim_start_matches(['\'', '\\'])
+        });
+        let mut names = shown.map(|it| {
+            it.split([' ', '\'', '>'])
+                .next()
+                .unwrap_or_default()
+                .replace('\\', "")
+        });
+        names.any(|it| {
+            it.contains('.')
+                && it.starts_with(is_word_char)
+                && self.module_prefix(file, &it).is_some()
+        })
     }
 
     fn moved_away(&mut self, file: FileId) {

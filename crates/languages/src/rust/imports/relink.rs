@@ -307,9 +307,7 @@ impl Shift<'_> {
                     relinking.edits.push((file, span, text.into()));
                 }
             }
-            let rewrite = (!relisting.added.is_empty())
-                .then(|| write::rewrite(program, &Home::of(program, file), &relisting))
-                .unwrap_or_default();
+            let rewrite = write::rewrite(program, &Home::of(program, file), &relisting);
             relinking.edits.extend(
                 rewrite
                     .edits

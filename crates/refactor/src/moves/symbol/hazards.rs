@@ -387,6 +387,20 @@ fn report_patches(cargo: &Cargo, module: &str, evidence: &mut Evidence) {
         let source = program.file(file);
         for text in &source.facts.texts {
             let written = text.span.of(&source.text);
+            let shows = |&decl: &DeclRef| {
+                written
+                    .replace('\\', "")
+                    .contains(&format!("{module}.{}", program.decl(decl).name))
+            };
+            if text.kind != TextKind::Comment
+                && written.contains('<')
+                && !written.contains('\n')
+                && cargo.decls.iter().any(shows)
+            {
+                let reason =
+                    "this shows the declaration by its module's name, which changes".to_owned();
+                doubt(program, evidence, (file, text.span), "string", reason);
+            }
             let name = match text.kind {
                 TextKind::Data if !written.contains(' ') => written
                     .rsplit_once('.')

@@ -292,7 +292,10 @@ impl Users<'_, '_> {
             .path_to(program, reference, &self.cargo.to, written)
         {
             Some(path) => self.wiring.expose(decl, &home).map(|()| path)?,
-            None if is_in_import => return Ok(self.passed_on.push(decl)),
+            None if is_in_import => {
+                self.passed_on.push(decl);
+                return Ok(());
+            }
             None => self.wiring.spell(decl, &home, need)?,
         };
         self.changes
