@@ -29,6 +29,9 @@ static CONVENTIONS: Conventions = Conventions {
         signal socket subprocess system urlopen",
 };
 
+/// The attribute of `import a as a`, which tells type checkers that the name is exported.
+const RESTATED: &str = "as";
+
 /// Standard modules that are imported for what loading them does.
 const ACTING_MODULES: &str = "antigravity readline rlcompleter site sitecustomize this";
 
@@ -170,6 +173,7 @@ impl Linker for Imports {
         to: &Home,
     ) -> Result<Link, Refusal> {
         let mut link = link.clone();
+        link.attributes.clear();
         if link.specifier.starts_with('.')
             && paths::folder(program.path(file)) != paths::folder(&to.path)
         {

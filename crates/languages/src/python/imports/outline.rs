@@ -183,12 +183,13 @@ impl<'a> Reader<'a> {
             after.is_some_and(|rest| !rest.starts_with(':') || rest.contains("F401"))
                 || line.contains("unused-import")
         };
+        let is_restated = alias
+            .asname
+            .as_ref()
+            .is_some_and(|it| it.id == alias.name.id);
         let is_pinned = self.keeps_all
             || specifier == "__future__"
-            || alias
-                .asname
-                .as_ref()
-                .is_some_and(|it| it.id == alias.name.id)
+            || is_restated
             || [statement.start, span(alias).start]
                 .into_iter()
                 .any(|at| is_excused(line(at)))
@@ -205,6 +206,7 @@ impl<'a> Reader<'a> {
                 local: if local == "*" { "" } else { local }.into(),
                 taken,
                 is_type: self.is_type,
+                attributes: if is_restated { super::RESTATED } else { "" }.into(),
                 ..Link::default()
             },
             standing: self.standing,

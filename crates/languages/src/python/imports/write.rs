@@ -19,7 +19,7 @@ pub fn name(link: &Link) -> String {
         Taken::Everything => return "*".to_owned(),
         Taken::Module | Taken::Nothing => &link.specifier,
     };
-    match *own == link.local {
+    match *own == link.local && link.attributes != super::RESTATED {
         true => own.to_string(),
         false => format!("{own} as {}", link.local),
     }
