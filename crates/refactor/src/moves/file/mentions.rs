@@ -108,9 +108,12 @@ fn judge(program: &Program, (file, span): (FileId, Span), changes: &mut Changes)
         .map_or(!name.contains(char::is_lowercase), |it| {
             DOCUMENTS.contains(&it.1)
         });
+    // A tool's record of the files that there were.
+    let is_record = name.contains("checksum") || name.contains("-lock.");
     let prose = match source.facts.text_at(span.start) {
-        _ if source.language.is_none() => Some("document")
-            .filter(|_| is_document || line.starts_with('#') || line.starts_with("//")),
+        _ if source.language.is_none() => Some("document").filter(|_| {
+            is_document || is_record || line.starts_with('#') || line.starts_with("//")
+        }),
         _ if source.problem.is_some() => None,
         Some(text) if text.kind == TextKind::Comment => Some("comment"),
         Some(text) if text.kind == TextKind::Inert => return,
