@@ -48,7 +48,15 @@ pub fn declare(
         } else {
             format!("{head}pub(crate) mod {name};")
         };
-        relinking.created.push((path, format!("{line}\n").into()));
+        // A crate may deny a public module that has no documentation.
+        let about = if head.ends_with("pub ") && !is_known {
+            format!("//! Holds [`{name}`].\n\n")
+        } else {
+            String::new()
+        };
+        relinking
+            .created
+            .push((path, format!("{about}{line}\n").into()));
         let head = if head.ends_with("pub ") {
             "pub "
         } else if parent.names.len() > 1 {
