@@ -23,7 +23,7 @@ pub struct Exits<'a> {
     needed_at_end: Vec<usize>,
     /// The keywords of the jumps that the caller must make.
     jumps: Vec<&'static str>,
-    has_value: bool,
+    pub has_value: bool,
     /// What the new function returns is what its caller returns.
     pub is_tail: bool,
 }
@@ -197,7 +197,11 @@ impl<'a> Exits<'a> {
             call.clone()
         };
         if self.is_tail {
-            return code!["return ", operand];
+            return match (self.has_value, ends_function(occasion)) {
+                (true, _) => code!["return ", operand],
+                (false, true) => call,
+                (false, false) => code![call, "\nreturn"],
+            };
         }
         if self.is_test() {
             return code!["if ", operand, ":\n", unit, self.jumps[0]];

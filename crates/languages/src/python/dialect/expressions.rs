@@ -29,7 +29,8 @@ const PRIMARY: u8 = 18;
 pub const FORMATTED: u8 = ATOM - 1;
 
 /// Callees that use up a generator before they return.
-const CONSUMERS: &str = "all any dict extend frozenset join list max min next set sorted sum tuple";
+const CONSUMERS: &str =
+    "all any deque dict extend frozenset join list max min next set sorted sum tuple";
 
 fn precedence(operator: Operator) -> u8 {
     match operator {

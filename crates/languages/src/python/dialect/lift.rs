@@ -8,10 +8,10 @@ use recut_model::{Refusal, Span};
 
 use super::annotations::Annotations;
 use super::exits::Exits;
-use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
-use super::{has_mangled_name, indent_unit, is_async, is_in_class_body, text};
+use super::obstacles::{self, is_surely_read};
+use super::statements::{DEFINITION, SHARING};
+use super::{has_mangled_name, indent_unit, text};
 use crate::python::Python;
-use crate::python::notes::Notes;
 
 const LINE_WIDTH: usize = 88;
 /// The one reason to share a variable that [`is_surely_read`] can answer.
@@ -46,8 +46,7 @@ pub fn lift<'a>(program: &'a Program<'a>, lifting: &'a Lifting<'a>) -> Result<Li
         )
     };
     for occasion in &lifting.occasions {
-        writer
-            .obstacle(occasion)
+        obstacles::of(program, lifting, occasion)
             .map_or(Ok(()), |reason| Err(refuse(occasion, reason.to_owned())))?;
     }
     let place = writer
@@ -57,33 +56,6 @@ pub fn lift<'a>(program: &'a Program<'a>, lifting: &'a Lifting<'a>) -> Result<Li
         .shared(place)
         .map_err(|reason| refuse(writer.first, reason))?;
     writer.write(place, shared)
-}
-
-/// Whether the lines read the variable before they can do anything else about it, so that passing
-/// it fails only where they would.
-fn is_surely_read(occasion: &Occasion, variable: &Variable) -> bool {
-    let Some(&(at, Access::Read)) = variable.uses.first() else {
-        return false;
-    };
-    let statement = occasion.statements.iter().find(|it| it.span.covers(at));
-    let is_sure = |pair: &[&Node]| match pair[0].form {
-        Form::Function | Form::Try { .. } => false,
-        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Loop { .. } => {
-            std::ptr::eq(&pair[0].children[0], pair[1])
-        }
-        _ => true,
-    };
-    let mut earlier = occasion
-        .statements
-        .iter()
-        .take_while(|it| it.span.end <= at.start)
-        .flat_map(Node::own);
-    !earlier.any(|node| {
-        matches!(
-            node.form,
-            Form::Return | Form::Throw | Form::Break(_) | Form::Continue(_)
-        )
-    }) && statement.is_some_and(|it| it.path_to(at).windows(2).all(is_sure))
 }
 
 /// `head(items)tail`, with an item on each line if one line is too short for them.
@@ -102,34 +74,6 @@ fn listed(head: Code, items: Vec<Code>, tail: &str, margin: usize, unit: &str) -
 }
 
 impl<'a> Writer<'a> {
-    fn obstacle(&self, occasion: &Occasion) -> Option<&'static str> {
-        let (program, function) = (self.program, occasion.function());
-        let nodes = || occasion.statements.iter().flat_map(Node::own);
-        let is_sharing = |node: &&Node| node.binds == SHARING;
-        let echoes = &Notes::of(program, occasion.file).echoes;
-        Some(if is_in_class_body(&occasion.path) {
-            "these lines are a class's own body, and define its attributes"
-        } else if function.is_none()
-            && nodes().any(|node| matches!(node.binds, IMPORT | DEFINITION | CLASS))
-        {
-            "these lines define or import names of the module"
-        } else if occasion.has(&Form::Yield)
-            && function.is_some_and(|it| is_async(program, occasion.file, it))
-        {
-            "an async generator can't hand its work to another"
-        } else if nodes().filter(is_sharing).count()
-            > occasion.statements.iter().filter(is_sharing).count()
-        {
-            "a `global` among these lines holds for their whole function"
-        } else if self.lifting.occasions.len() > 1
-            && echoes.iter().any(|it| occasion.span.covers(it.text))
-        {
-            "an f-string here prints its own source"
-        } else {
-            return None;
-        })
-    }
-
     fn is_local(&self, variable: &Variable) -> bool {
         self.program.scope_kind(variable.decl) == ScopeKind::Local
     }
@@ -370,7 +314,8 @@ impl<'a> Writer<'a> {
     fn result(&self, annotations: &Annotations, exits: &Exits) -> Option<String> {
         match exits.outputs[..] {
             _ if self.first.has(&Form::Yield) => None,
-            _ if exits.is_tail => annotations.result(),
+            _ if exits.is_tail && exits.has_value => annotations.result(),
+            _ if exits.is_tail => Some("None".to_owned()),
             _ if exits.is_test() => Some("bool".to_owned()),
             _ if exits.has_jumps() => None,
             [] => Some("None".to_owned()),

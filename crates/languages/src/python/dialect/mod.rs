@@ -6,6 +6,7 @@ mod exits;
 mod expressions;
 mod inline;
 mod lift;
+mod obstacles;
 mod signatures;
 mod statements;
 

@@ -2,11 +2,12 @@
 
 use recut_index::facts::{Call, CallId, Decl, Flags, LookupKind};
 use recut_index::outline::SignatureChange;
-use recut_index::{DeclRef, FileId, Program};
+use recut_index::{Census, DeclRef, FileId, Program};
 use recut_model::{Refusal, Span};
 
 use super::text;
 use crate::python::is_among;
+use crate::python::names::is_constructor;
 use crate::python::notes::{INJECTED, Notes, last_part};
 
 /// Decorators that hand on whatever arguments they get.
@@ -47,7 +48,10 @@ pub fn require_safe(
     calls: &[(FileId, CallId)],
     change: &SignatureChange,
 ) -> Result<(), Refusal> {
-    let mut family = recut_index::Census::take(program, function, &[]).family;
+    let mut family = match is_constructor(&program.decl(function).name) {
+        true => program.merged_with(function),
+        false => Census::take(program, function, &[]).family,
+    };
     family.retain(|&member| program.decl(member).kind.is_function());
     family
         .iter()

@@ -53,7 +53,24 @@ impl Dialect for Shell {
         Some(why.to_owned())
     }
 
-    fn delegate(&self, _: &Program, _: DeclRef, _: &Node, callee: Code) -> Result<Code, Refusal> {
+    fn delegate(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        definition: &Node,
+        callee: Code,
+    ) -> Result<Code, Refusal> {
+        let script = Script {
+            program,
+            file: function.file,
+        };
+        if let Some(at) = script.frame_variable(definition.span) {
+            return Err(script.blocked(
+                at,
+                "this variable differs between the copies, as it describes the function",
+                "Keep both.",
+            ));
+        }
         Ok(code![callee, " \"$@\""])
     }
 

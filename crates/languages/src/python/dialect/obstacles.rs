@@ -1,0 +1,83 @@
+//! Python's reasons not to extract lines.
+
+use recut_index::Program;
+use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
+
+use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
+use super::{is_async, is_in_class_body, text};
+use crate::python::notes::Notes;
+
+pub fn of(program: &Program, lifting: &Lifting, occasion: &Occasion) -> Option<&'static str> {
+    let function = occasion.function();
+    let nodes = || occasion.statements.iter().flat_map(Node::own);
+    let is_sharing = |node: &&Node| node.binds == SHARING;
+    let is_guard = |node: &&Node| {
+        matches!(node.form, Form::Try { .. })
+            && ["StopIteration", "except:", "except Exception"]
+                .iter()
+                .any(|it| text(program, occasion.file, node.span).contains(it))
+    };
+    let echoes = &Notes::of(program, occasion.file).echoes;
+    Some(if is_in_class_body(&occasion.path) {
+        "these lines are a class's own body, and define its attributes"
+    } else if function.is_none()
+        && nodes().any(|node| matches!(node.binds, IMPORT | DEFINITION | CLASS))
+    {
+        "these lines define or import names of the module"
+    } else if occasion.has(&Form::Yield)
+        && function.is_some_and(|it| is_async(program, occasion.file, it))
+    {
+        "an async generator can't hand its work to another"
+    } else if occasion.has(&Form::Yield) && occasion.path.iter().any(is_guard) {
+        "a `StopIteration` that is caught around these lines couldn't leave a generator"
+    } else if nodes().any(|node| drops_temporary(program, occasion, node)) {
+        "a temporary file that these lines make would be deleted when the new function returns"
+    } else if nodes().filter(is_sharing).count()
+        > occasion.statements.iter().filter(is_sharing).count()
+    {
+        "a `global` among these lines holds for their whole function"
+    } else if lifting.occasions.len() > 1 && echoes.iter().any(|it| occasion.span.covers(it.text)) {
+        "an f-string here prints its own source"
+    } else {
+        return None;
+    })
+}
+
+/// Whether the lines read the variable before they can do anything else about it, so that passing
+/// it fails only where they would.
+pub fn is_surely_read(occasion: &Occasion, variable: &Variable) -> bool {
+    let Some(&(at, Access::Read)) = variable.uses.first() else {
+        return false;
+    };
+    let statement = occasion.statements.iter().find(|it| it.span.covers(at));
+    let is_sure = |pair: &[&Node]| match pair[0].form {
+        Form::Function | Form::Try { .. } => false,
+        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Loop { .. } => {
+            std::ptr::eq(&pair[0].children[0], pair[1])
+        }
+        _ => true,
+    };
+    let mut earlier = occasion
+        .statements
+        .iter()
+        .take_while(|it| it.span.end <= at.start)
+        .flat_map(Node::own);
+    !earlier.any(|node| {
+        matches!(
+            node.form,
+            Form::Return | Form::Throw | Form::Break(_) | Form::Continue(_)
+        )
+    }) && statement.is_some_and(|it| it.path_to(at).windows(2).all(is_sure))
+}
+
+/// Whether a statement keeps a temporary file in a variable that isn't handed back.
+fn drops_temporary(program: &Program, occasion: &Occasion, statement: &Node) -> bool {
+    let (Form::Assign, [value, target, ..]) = (&statement.form, &statement.children[..]) else {
+        return false;
+    };
+    let callee = value.children.first().filter(|_| value.form == Form::Call);
+    let is_dropped =
+        |it: &Variable| !it.is_output && it.uses.iter().any(|(at, _)| *at == target.span);
+    callee.is_some_and(|it| text(program, occasion.file, it.span).contains("Temporary"))
+        && occasion.variables.iter().any(is_dropped)
+}
