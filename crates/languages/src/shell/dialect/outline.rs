@@ -73,6 +73,15 @@ fn empty(at: u32) -> Node {
     plain(Span::at(at), Vec::new())
 }
 
+/// A pipe, a redirection or an `&&` covers a whole `if`, and wouldn't cover its branch's commands.
+/// Its test is therefore given a form that has no constant value.
+fn as_operand(mut node: Node) -> Node {
+    if let (Form::If, Some(test)) = (&node.form, node.children.first_mut()) {
+        *test = plain(test.span, vec![empty(test.span.start), test.clone()]);
+    }
+    node
+}
+
 fn code(node: Syntax) -> Vec<Syntax> {
     let mut children = named_children(node);
     children.retain(|child| child.kind() != "comment");
@@ -110,8 +119,11 @@ impl Outliner<'_> {
             let node = self.statement(statement);
             all.push(
                 match statement.next_sibling().filter(|next| next.kind() == "&") {
-                    Some(mark) => plain(Span::new(node.span.start, span(mark).end), vec![node])
-                        .binding(SUBSHELL),
+                    Some(mark) => plain(
+                        Span::new(node.span.start, span(mark).end),
+                        vec![as_operand(node)],
+                    )
+                    .binding(SUBSHELL),
                     None => node,
                 },
             );
@@ -159,7 +171,10 @@ impl Outliner<'_> {
     }
 
     fn each(&mut self, nodes: &[Syntax]) -> Vec<Node> {
-        nodes.iter().map(|&one| self.statement(one)).collect()
+        nodes
+            .iter()
+            .map(|&one| as_operand(self.statement(one)))
+            .collect()
     }
 
     fn outlined(&mut self, node: Syntax) -> Node {

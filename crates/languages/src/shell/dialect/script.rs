@@ -119,11 +119,7 @@ impl<'a> Script<'a> {
 
     /// The files that may share its process.
     fn company(&self) -> Vec<FileId> {
-        company(self.program, self.file)
-            .files
-            .iter()
-            .copied()
-            .collect()
+        company(self.program, self.file).files.to_vec()
     }
 
     fn company_matches(&self, pattern: &Regex) -> bool {
