@@ -5,6 +5,7 @@ mod go;
 mod import_editor;
 mod java;
 mod overloads;
+mod parsed;
 pub mod paths;
 mod python;
 mod rust;

@@ -1,6 +1,7 @@
 //! Go. Selectors are resolved from declared types, and interfaces by comparing method sets.
 
 mod deletion;
+mod dialect;
 mod exposure;
 mod families;
 mod flows;
@@ -92,6 +93,10 @@ impl Language for Go {
             (ScopeKind::Local, _) | (_, Kind::Import) => Reach::File,
             _ => Reach::Project,
         }
+    }
+
+    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+        Some(&Go)
     }
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {

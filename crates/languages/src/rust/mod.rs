@@ -3,6 +3,7 @@
 mod calls;
 mod cargo;
 mod deletion;
+mod dialect;
 mod exposure;
 mod families;
 mod hits;
@@ -149,6 +150,10 @@ impl Language for Rust {
         } else {
             Reach::Project
         }
+    }
+
+    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+        Some(&Rust)
     }
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {

@@ -1,0 +1,273 @@
+//! How Go is taken apart and written, for the refactorings of statements.
+
+mod exits;
+mod inline;
+mod lift;
+mod outline;
+mod signature;
+mod types;
+mod typing;
+
+use recut_index::facts::{CallId, Flags, Kind};
+use recut_index::outline::{
+    Checking, Dialect, Expansion, Habits, Lifted, Lifting, NewParameter, Node, Operand,
+    Replacements, SignatureChange,
+};
+use recut_index::{Code, DeclRef, FileId, Language, Program, code, word_offsets};
+use recut_model::{Refusal, Span};
+
+use super::{Go, standard};
+use crate::parsed::{Parsed, ancestors, descendants, enclosing, field, is_listed};
+use crate::syntax::{self, span};
+
+const FUNCTIONS: &[&str] = &["function_declaration", "method_declaration", "func_literal"];
+
+fn parse(text: &str) -> Option<tree_sitter::Tree> {
+    syntax::parse(tree_sitter_go::LANGUAGE, &format!("{text}\n")).ok()
+}
+
+fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {
+    Parsed::open(program, file, parse)
+}
+
+fn require<'a>(program: &'a Program<'a>, file: FileId) -> Result<Parsed<'a>, Refusal> {
+    let unparsed = || {
+        program.blocked(
+            file,
+            0,
+            "this file has syntax errors",
+            "Mend them, then try again.",
+        )
+    };
+    open(program, file).ok_or_else(unparsed)
+}
+
+fn variable_type(at: &Parsed, variable: DeclRef, used_at: Span) -> Result<types::Ty, Refusal> {
+    typing::of_variable(at, variable, used_at).ok_or_else(|| {
+        let reason = format!(
+            "the type of `{}` isn't known",
+            at.program.decl(variable).name
+        );
+        at.program.unproven(
+            at.file,
+            used_at.start,
+            &reason,
+            "Declare its type, or install gopls.",
+        )
+    })
+}
+
+/// Whether a variable of the function around `place` has a name that `text` needs.
+fn is_hidden(at: &Parsed, place: Span, text: &str) -> bool {
+    let Some(function) = ancestors(at.at(place))
+        .filter(|one| FUNCTIONS.contains(&one.kind()))
+        .last()
+    else {
+        return false;
+    };
+    let is_needed =
+        |name: &str| word_offsets(text, name).any(|offset| !text[..offset].ends_with('.'));
+    at.program.facts(at.file).decls.iter().any(|decl| {
+        matches!(decl.kind, Kind::Variable | Kind::Parameter)
+            && span(function).covers(decl.span)
+            && decl.span.start < place.end
+            && !decl.name.is_empty()
+            && is_needed(&decl.name)
+    })
+}
+
+/// Whether Go takes an expression as a statement: a call, but not of a type or of most built-ins.
+fn is_statement(text: &str) -> bool {
+    let source = format!("var _ = {text}");
+    let Some(tree) = parse(&source) else {
+        return false;
+    };
+    let value = descendants(tree.root_node()).find(|one| one.kind() == "expression_list");
+    let callee = value.and_then(|list| field(list.named_child(0)?, "function"));
+    callee.is_some_and(|callee| {
+        let name = span(callee).of(&source);
+        !standard::is_predeclared(name) || is_listed("copy recover", name)
+    })
+}
+
+impl Dialect for Go {
+    fn outline(&self, program: &Program, file: FileId) -> Option<Node> {
+        let parsed = open(program, file)?;
+        Some(outline::Outliner(&parsed).node(parsed.root()))
+    }
+
+    fn habits(&self, _path: &str) -> Habits {
+        Habits {
+            rejects_unused_variables: true,
+            checks_arity: true,
+            checking: Checking::IfInstalled,
+            ..Habits::default()
+        }
+    }
+
+    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
+        // A constant that each platform declares for itself has no one value.
+        let is_per_platform = || {
+            program.file(variable.file).text.contains("//go:build")
+                || super::names::top_level(program, variable.file, &program.decl(variable).name)
+                    .decls
+                    .len()
+                    > 1
+        };
+        program.decl(variable).kind == Kind::Other("constant") && !is_per_platform()
+    }
+
+    fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
+        lift::lift(program, lifting)
+    }
+
+    fn reject_function_name(&self, name: &str) -> Option<String> {
+        let why = match name {
+            _ if !syntax::is_identifier(name, &[]) => "it isn't a Go identifier",
+            _ if self.is_keyword(name) => "it is a keyword",
+            "_" | "init" | "main" => "Go gives it a meaning of its own",
+            _ if standard::is_predeclared(name) => "it would hide a predeclared name",
+            _ => return None,
+        };
+        Some(why.to_owned())
+    }
+
+    fn written_type(
+        &self,
+        program: &Program,
+        variable: DeclRef,
+        at: Span,
+    ) -> Result<Option<String>, Refusal> {
+        let home = require(program, variable.file)?;
+        if !home.is_local(variable) {
+            return Ok(None);
+        }
+        let own = variable_type(&home, variable, at)?;
+        Ok(Some(own.spell(&home).unwrap_or_else(|| format!("{own:?}"))))
+    }
+
+    fn delegate(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        definition: &Node,
+        callee: Code,
+    ) -> Result<Code, Refusal> {
+        let (at, own) = (require(program, function.file)?, program.decl(function));
+        let params = own.params.iter().map(|&id| program.decl(function.with(id)));
+        let is_tied = definition.all().any(
+            |node| matches!(node.form, recut_index::outline::Form::Tied(what) if what != "`defer`"),
+        );
+        if params.clone().any(|param| param.name.is_empty())
+            || !own.type_params.is_empty()
+            || is_tied
+        {
+            let reason = "this copy must keep its name, and can't pass its work on as it is";
+            return Err(at.blocked(own.span, reason, "Merge the statements inside instead."));
+        }
+        let arguments = params.map(|param| {
+            format!(
+                "{}{}",
+                param.name,
+                if param.is(Flags::REST) { "..." } else { "" }
+            )
+        });
+        let keyword = field(at.at(definition.span), "result").map_or("", |_| "return ");
+        Ok(code![
+            keyword,
+            callee,
+            "(",
+            Code::join(arguments, ", "),
+            ")"
+        ])
+    }
+
+    fn expand(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+    ) -> Result<Option<(Span, Code)>, Refusal> {
+        inline::check(program, expansion).map(|()| None)
+    }
+
+    fn convert(
+        &self,
+        program: &Program,
+        to: DeclRef,
+        file: FileId,
+        node: &Node,
+        value: Operand,
+    ) -> Result<Operand, Refusal> {
+        inline::convert(program, to, file, node, value)
+    }
+
+    fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
+        code![name, " := ", value]
+    }
+
+    fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code {
+        let text = value.code.text();
+        let head = text
+            .split('(')
+            .next()
+            .unwrap_or_default()
+            .rsplit('.')
+            .next()
+            .unwrap_or_default();
+        let may_convert = head.is_empty()
+            || program
+                .declarations_of(&Go, head)
+                .iter()
+                .any(|&decl| program.decl(decl).kind.is_type())
+            || (!text.contains('.') && !super::names::top_level(program, file, head).exists());
+        match is_statement(&text) && !may_convert {
+            true => value.code,
+            false => code!["_ = ", value.code],
+        }
+    }
+
+    fn renumber(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        calls: &[(FileId, CallId)],
+        change: &SignatureChange,
+    ) -> Option<Result<Replacements, Refusal>> {
+        signature::check(program, function, calls, change)
+            .err()
+            .map(Err)
+    }
+
+    fn new_parameter(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        parameter: &NewParameter,
+    ) -> Result<String, Refusal> {
+        signature::new_parameter(program, function, parameter)
+    }
+
+    /// In `w, h int`, `w` needs a type of its own once `h` no longer follows it.
+    fn parameter(
+        &self,
+        program: &Program,
+        file: FileId,
+        _list: &Node,
+        parameter: &Node,
+        next: Option<&Node>,
+    ) -> Code {
+        let own = Code::copied(program, file, parameter.span, &[]);
+        let shared = open(program, file).and_then(|at| {
+            let group = enclosing(
+                at.at(parameter.span),
+                &["parameter_declaration", "variadic_parameter_declaration"],
+            )?;
+            let is_parted = span(group).end > parameter.span.end
+                && next.is_none_or(|next| !span(group).covers(next.span));
+            is_parted.then_some(at.copy(span(field(group, "type")?), &[]))
+        });
+        shared
+            .into_iter()
+            .fold(own, |own, shared| code![own, " ", shared])
+    }
+}

@@ -1,0 +1,154 @@
+//! What keeps a function's body from standing at a call.
+
+use super::*;
+
+impl<'a> Site<'a> {
+    pub(super) fn obstacle(&self) -> Option<&'static str> {
+        let (home, program) = (self.home, self.home.program);
+        let head = &home.text[self.function.start_byte()..self.body.start_byte()];
+        let nodes = || {
+            self.expansion
+                .definition
+                .children
+                .iter()
+                .flat_map(Node::own)
+        };
+        let caller = function_of(self.call).and_then(|one| field(one, "return_type"));
+        let is_tail_call = is_returned(self.call)
+            && caller
+                .map_or(Ty::Tuple(Vec::new()), |one| written(self.at, one))
+                .equals(&self.result());
+        let is_generic =
+            |(_, decl): &(Span, DeclRef)| program.decl(*decl).kind == Kind::TypeParameter;
+        let holder_is_generic = self
+            .holder()
+            .is_some_and(|one| field(one, "type_parameters").is_some());
+        let is_plain = |one: &&str| {
+            [
+                "#[inline",
+                "#[must_use",
+                "#[allow",
+                "#[cold",
+                "#[doc",
+                "#[cfg(",
+            ]
+            .iter()
+            .any(|start| one.starts_with(start))
+        };
+        Some(if self.call.kind() != "call_expression" {
+            "this call is in the input of a macro"
+        } else if ["async", "unsafe", "extern"]
+            .iter()
+            .any(|word| has_word(head, word))
+            || !attributes_of(home, self.function).iter().all(is_plain)
+        {
+            "the function is `async`, `unsafe` or `extern`, or has an attribute that changes it"
+        } else if self
+            .holder()
+            .is_some_and(|one| one.kind() == "trait_item" || field(one, "trait").is_some())
+        {
+            "the method belongs to a trait"
+        } else if field(self.function, "type_parameters").is_some()
+            || has_word(head, "impl")
+            || has_word(head, "where")
+        {
+            "the function is generic"
+        } else if holder_is_generic
+            && !self.shares_self()
+            && (has_word(home.source(self.function), "Self")
+                || home.mentions(span(self.function)).iter().any(is_generic)
+                || home.source(self.body).contains("<'"))
+        {
+            "the method names the parameters of a generic `impl`"
+        } else if self
+            .expansion
+            .definition
+            .all()
+            .any(|one| matches!(one.form, Form::Tied(_) | Form::Unmodelled(_)))
+        {
+            "the body has a macro, an attribute or other syntax that isn't followed"
+        } else if nodes().any(|one| matches!(one.form, Form::Return | Form::Propagate))
+            && !is_tail_call
+        {
+            "a `return` or a `?` in the body would leave the caller"
+        } else if descendants(self.body)
+            .any(|one| one.kind().ends_with("_item") || one.kind() == "use_declaration")
+        {
+            "the body declares an item"
+        } else if self.result().is("!") || home.source_in(self.function, "return_type") == "!" {
+            "the function never returns"
+        } else {
+            return None;
+        })
+    }
+
+    /// A field or a method that the body uses may be private, or need a trait in scope.
+    pub(super) fn hidden_member(&self) -> Option<&'static str> {
+        let (home, program) = (self.home, self.home.program);
+        let is_below = home.file == self.at.file
+            && module_of(home, span(self.function)).covers(span(self.call));
+        let is_same_crate = program
+            .path(home.file)
+            .rsplit_once("src/")
+            .map(|(folder, _)| folder)
+            == program
+                .path(self.at.file)
+                .rsplit_once("src/")
+                .map(|(folder, _)| folder)
+            && (home.file == self.at.file
+                || !program.path(self.at.file).ends_with("main.rs")
+                || program
+                    .sources
+                    .find(&program.path(self.at.file).replace("main.rs", "lib.rs"))
+                    .is_none());
+        let is_hidden = |one: &recut_index::facts::Ref| match home.decl_at(one.span.start) {
+            Some(decl) if program.sources.in_repository(decl.file) => {
+                let is_of_trait = program
+                    .owner(decl)
+                    .is_some_and(|owner| program.decl(owner).kind == Kind::Interface);
+                let is_seen = program.decl(decl).kind == Kind::EnumMember
+                    || is_below
+                    || home.is_local(decl)
+                    || match visibility(program, decl) {
+                        Visibility::Public => true,
+                        Visibility::Crate => is_same_crate,
+                        _ => false,
+                    };
+                is_of_trait || !is_seen
+            }
+            Some(_) => false,
+            None => {
+                !is_listed(modes::READING, &one.name)
+                    || is_listed("fmt hash borrow borrow_mut", &one.name)
+            }
+        };
+        let mut members = program.facts(home.file).refs.iter().filter(|one| {
+            span(self.body).covers(one.span) && matches!(one.kind, RefKind::Member(_))
+        });
+        let is_positional = |one: Syntax| {
+            let callee = field(one, "function").map_or("", |callee| home.source(callee));
+            let builds = one.kind() == "call_expression"
+                && (callee == "Self"
+                    || typing::callee(home, one)
+                        .is_some_and(|decl| program.decl(decl).kind == Kind::Class));
+            builds
+                || is_listed(
+                    "struct_expression struct_pattern tuple_struct_pattern",
+                    one.kind(),
+                ) && !home.source(one).contains("::")
+                    && !is_listed("Some Ok Err", home.source_in(one, "type"))
+                || (one.kind() == "field_expression"
+                    && home.source_in(one, "field").starts_with(char::is_numeric))
+        };
+        let has_relative_path = ["self::", "crate::rust::dialect::", "write!", "writeln!"]
+            .iter()
+            .any(|start| home.source(self.body).contains(start));
+        (!self.is_beside()
+            && (has_relative_path
+                || members.any(is_hidden)
+                || (!is_below && descendants(self.body).any(is_positional))))
+        .then_some(
+            "the body uses a field, a method or a path that may be out of reach in this module",
+        )
+    }
+}

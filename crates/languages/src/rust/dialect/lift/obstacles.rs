@@ -1,0 +1,113 @@
+//! What ties statements to the function that they are in.
+
+use super::*;
+
+impl<'a> Lift<'a> {
+    pub(super) fn require_portable(&self, block: Node) -> Result<(), Refusal> {
+        let (at, lines) = (self.at, self.occasion.span);
+        let is_item = |one: &Node| {
+            *one != self.function
+                && (one.kind() == "use_declaration"
+                    || (one.kind().ends_with("_item") && !one.kind().contains("attribute")))
+        };
+        for item in descendants(self.function).filter(is_item) {
+            let is_inside = lines.covers(span(item));
+            let is_in_view =
+                is_inside || item.parent().is_some_and(|list| span(list).covers(lines));
+            let name = at.source_in(item, "name");
+            let rest = if is_inside {
+                at.source(self.function).replacen(lines.of(at.text), "", 1)
+            } else {
+                lines.of(at.text).to_owned()
+            };
+            if is_in_view && (name.is_empty() || has_word(&rest, name)) {
+                return Err(at.blocked(
+                    span(item),
+                    "an item or an import of this function would be out of reach",
+                    "Move it out of the function first.",
+                ));
+            }
+        }
+        let modifiers = &at.text[self.function.start_byte()
+            ..field(self.function, "name")
+                .map_or(self.function.end_byte(), |name| name.start_byte())];
+        let mut around = ancestors(block).take_while(|one| *one != self.function);
+        let is_special = around.any(|one| {
+            is_listed(
+                "unsafe_block const_block const_item static_item",
+                one.kind(),
+            ) || !attributes_of(at, one).is_empty()
+        });
+        let tracks = attributes_of(at, self.function)
+            .iter()
+            .any(|one| one.contains("track_caller") || one.contains("target_feature"));
+        if is_special
+            || tracks
+            || has_word(modifiers, "unsafe")
+            || function_of(self.function.parent().unwrap_or(block)).is_some()
+        {
+            return Err(self
+                .refuse("these lines are in an `unsafe`, constant, attributed or nested context"));
+        }
+        Ok(())
+    }
+
+    /// A variable that stays in the new function is dropped when that returns.
+    pub(super) fn require_same_drop(
+        &self,
+        block: Node,
+        variable: &Variable,
+    ) -> Result<(), Refusal> {
+        let (at, own) = (self.at, self.at.program.decl(variable.decl));
+        let statement = enclosing(
+            at.at(own.span),
+            &[
+                "let_declaration",
+                "match_arm",
+                "let_condition",
+                "for_expression",
+                "closure_expression",
+            ],
+        );
+        let is_outermost = statement
+            .is_some_and(|one| one.kind() == "let_declaration" && one.parent() == Some(block));
+        let ends_block = !self.occasion.completes
+            || parts(block)
+                .last()
+                .is_some_and(|&last| self.occasion.span.covers(span(last)));
+        let is_given_away = || {
+            inference::uses(at, variable.decl).iter().any(|&one| {
+                one.parent()
+                    .is_some_and(|outer| outer.kind() == "arguments")
+                    && crate::rust::dialect::modes::of(at, one)
+                        == crate::rust::dialect::modes::Mode::Move
+                    && enclosing(one, &["block", "match_arm"]) == Some(block)
+            })
+        };
+        // `let x = &guard();` keeps the guard alive.
+        let extends = statement
+            .and_then(|one| field(one, "value"))
+            .is_some_and(|value| {
+                at.source(value).starts_with('&') && drops::makes_guard(at, value)
+            });
+        let is_same = !is_outermost
+            || ends_block
+            || variable.is_needed_after
+            || (!extends && drops::is_silent_variable(at, variable.decl))
+            || is_given_away();
+        match statement.filter(|one| {
+            variable.is_output && one.kind() == "let_declaration" && field(*one, "value").is_none()
+        }) {
+            Some(_) => Err(self.refuse(format!("`{}` is declared without a value", own.name))),
+            None if is_same => Ok(()),
+            None => Err(at.blocked(
+                own.span,
+                format!(
+                    "`{}` would be dropped sooner, which might be noticed",
+                    own.name
+                ),
+                NEXT,
+            )),
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! How Rust is taken apart and written, for the refactorings of statements.
+
+mod drops;
+mod exits;
+mod inference;
+mod inline;
+mod lift;
+mod methods;
+mod modes;
+mod outline;
+mod passing;
+mod signature;
+mod types;
+mod typing;
+mod view;
+
+use recut_index::facts::CallId;
+use recut_index::outline::{
+    Checking, Dialect, Expansion, Habits, Lifted, Lifting, NewParameter, Node, Operand,
+    Replacements, SignatureChange,
+};
+use recut_index::{Code, DeclRef, FileId, Program, code};
+use recut_model::{Refusal, Span};
+use tree_sitter::Node as Syntax;
+
+use super::notes::{CONDITIONAL, CONSTANT};
+use super::{Rust, is_reserved};
+use crate::parsed::{Parsed, enclosing, field, has_child, has_word, is_listed, parts, parts_in};
+use crate::syntax;
+use types::Ty;
+
+fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {
+    Parsed::open(program, file, view::parse)
+}
+
+fn require<'a>(program: &'a Program<'a>, file: FileId) -> Result<Parsed<'a>, Refusal> {
+    let unparsed = || {
+        program.blocked(
+            file,
+            0,
+            "this file has syntax errors",
+            "Mend them, then try again.",
+        )
+    };
+    open(program, file).ok_or_else(unparsed)
+}
+
+fn function_of(node: Syntax) -> Option<Syntax> {
+    enclosing(node, &["function_item"])
+}
+
+/// The expression that is a block's value.
+fn tail(block: Syntax) -> Option<Syntax> {
+    let last = parts(block).pop().filter(|_| block.kind() == "block")?;
+    match last.kind() {
+        "expression_statement" => parts(last).pop().filter(|_| !has_child(last, ";")),
+        kind if kind.ends_with("_item")
+            || is_listed(
+                "let_declaration use_declaration empty_statement label macro_definition",
+                kind,
+            ) =>
+        {
+            None
+        }
+        _ => Some(last),
+    }
+}
+
+/// Whether an expression's value is the result of the named function that it is in.
+fn is_returned(node: Syntax) -> bool {
+    let Some(parent) = node.parent() else {
+        return false;
+    };
+    match parent.kind() {
+        "function_item" => node.kind() == "block",
+        "return_expression" => enclosing(
+            parent,
+            &["function_item", "closure_expression", "async_block"],
+        )
+        .is_some_and(|one| one.kind() == "function_item"),
+        "block" => tail(parent) == Some(node) && is_returned(parent),
+        "expression_statement" => parent
+            .parent()
+            .is_some_and(|block| tail(block) == Some(node) && is_returned(block)),
+        "if_expression" => field(parent, "condition") != Some(node) && is_returned(parent),
+        "match_arm" => field(parent, "value") == Some(node) && is_returned(parent),
+        "match_expression" => node.kind() == "match_block" && is_returned(parent),
+        "else_clause" | "match_block" => is_returned(parent),
+        _ => false,
+    }
+}
+
+fn attributes_of<'a>(at: &Parsed<'a>, item: Syntax) -> Vec<&'a str> {
+    let before = std::iter::successors(item.prev_named_sibling(), Syntax::prev_named_sibling);
+    let before = before
+        .filter(|one| !one.is_extra())
+        .take_while(|one| one.kind() == "attribute_item");
+    let mut all: Vec<_> = before.map(|one| at.source(one)).collect();
+    all.reverse();
+    all
+}
+
+/// Whether a variable is declared `mut`.
+fn is_mutable(at: &Parsed, variable: DeclRef) -> bool {
+    let own = at.program.decl(variable);
+    let before = at.text[..own.span.start as usize]
+        .trim_end()
+        .strip_suffix("mut");
+    match own.name == "self" {
+        true => own.extent.of(at.text).starts_with("mut"),
+        false => before.is_some_and(|rest| {
+            !rest.ends_with(recut_index::is_word_char) && !rest.trim_end().ends_with("ref")
+        }),
+    }
+}
+
+fn variable_type(at: &Parsed, variable: DeclRef) -> Result<Ty, Refusal> {
+    let (known, own) = (typing::of_variable(at, variable), at.program.decl(variable));
+    let described = || {
+        let hover = at.program.description(at.file, own.span.start)?;
+        let name = hover
+            .lines()
+            .find_map(|line| line.split_once(&format!("{}: ", own.name)))?
+            .1
+            .trim();
+        (is_listed(types::SCALARS, name) || name == "String")
+            .then(|| types::standard(name, Vec::new()))
+    };
+    Some(known)
+        .filter(|known| !known.has_holes())
+        .or_else(described)
+        .ok_or_else(|| {
+            let reason = format!("the type of `{}` isn't known", own.name);
+            at.program
+                .unproven(at.file, own.span.start, &reason, "Declare its type.")
+        })
+}
+
+impl Dialect for Rust {
+    fn outline(&self, program: &Program, file: FileId) -> Option<Node> {
+        let parsed = open(program, file)?;
+        Some(outline::Outliner(&parsed).node(parsed.root()))
+    }
+
+    fn habits(&self, _path: &str) -> Habits {
+        Habits {
+            drops_at_scope_end: true,
+            checks_arity: true,
+            is_snake_case: true,
+            checking: Checking::IfInstalled,
+            ..Habits::default()
+        }
+    }
+
+    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
+        let own = program.decl(variable);
+        let head = Span::new(own.extent.start, own.span.start.max(own.extent.start));
+        own.kind == CONSTANT
+            && !own.is(CONDITIONAL)
+            && has_word(head.of(&program.file(variable.file).text), "const")
+    }
+
+    fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
+        lift::lift(program, lifting)
+    }
+
+    fn reject_function_name(&self, name: &str) -> Option<String> {
+        let why = match name {
+            _ if !syntax::is_identifier(name, &[]) || name == "_" => "it isn't a Rust identifier",
+            _ if is_reserved(name) || name == "gen" => "it is a keyword",
+            _ => return None,
+        };
+        Some(why.to_owned())
+    }
+
+    fn written_type(
+        &self,
+        program: &Program,
+        variable: DeclRef,
+        _at: Span,
+    ) -> Result<Option<String>, Refusal> {
+        let home = require(program, variable.file)?;
+        if !home.is_local(variable) {
+            return Ok(None);
+        }
+        Ok(variable_type(&home, variable)?
+            .imported(&[])
+            .spell(&home, program.decl(variable).span))
+    }
+
+    fn delegate(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        definition: &Node,
+        callee: Code,
+    ) -> Result<Code, Refusal> {
+        let at = require(program, function.file)?;
+        let item = at.at(definition.span);
+        let name = |one| {
+            field(one, "pattern")
+                .filter(|name| name.kind() == "identifier")
+                .map(|name| at.source(name))
+        };
+        let names: Option<Vec<_>> = parts_in(item, "parameters").into_iter().map(name).collect();
+        let is_plain =
+            field(item, "type_parameters").is_none() && !has_child(item, "function_modifiers");
+        let reason = "this copy must keep its name, and can't pass its work on as it is";
+        let names = names.filter(|_| is_plain).ok_or_else(|| {
+            at.blocked(
+                definition.span,
+                reason,
+                "Merge the statements inside instead.",
+            )
+        })?;
+        Ok(code![callee, "(", names.join(", "), ")"])
+    }
+
+    fn expand(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+    ) -> Result<Option<(Span, Code)>, Refusal> {
+        inline::expand(program, expansion).map(Some)
+    }
+
+    fn bind(
+        &self,
+        _: &Program,
+        _: FileId,
+        name: &str,
+        _: DeclRef,
+        is_changed: bool,
+        value: Code,
+    ) -> Code {
+        code![
+            if is_changed { "let mut " } else { "let " },
+            name,
+            " = ",
+            value,
+            ";"
+        ]
+    }
+
+    fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {
+        value.code.then(";")
+    }
+
+    fn renumber(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        calls: &[(FileId, CallId)],
+        change: &SignatureChange,
+    ) -> Option<Result<Replacements, Refusal>> {
+        signature::check(program, function, calls, change)
+            .err()
+            .map(Err)
+    }
+
+    fn new_parameter(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        parameter: &NewParameter,
+    ) -> Result<String, Refusal> {
+        signature::new_parameter(program, function, parameter)
+    }
+}

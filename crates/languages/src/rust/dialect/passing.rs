@@ -1,0 +1,356 @@
+//! How each variable reaches a new function. No borrow checker has the last word here, so whatever
+//! these rules can't show to compile is refused.
+
+use recut_index::facts::Kind;
+use recut_index::outline::{Occasion, Variable};
+use recut_index::{Code, DeclRef, code};
+use recut_model::{Refusal, Span};
+use tree_sitter::Node;
+
+use super::modes::{self, Mode};
+use super::types::{Ty, standard};
+use super::{drops, function_of, inference, is_mutable, typing, variable_type};
+use crate::parsed::{Parsed, ancestors, enclosing, field, has_child, has_word, is_listed, parts};
+use crate::syntax::span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Shared,
+    Exclusive,
+}
+
+pub struct Input {
+    pub position: usize,
+    pub passing: Passing,
+    /// The parameter's type.
+    pub of: Ty,
+    pub is_mutated: bool,
+}
+
+const NEXT: &str = "Choose other lines.";
+
+pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input, Refusal> {
+    let (program, variable, lines) = (at.program, &occasion.variables[position], occasion.span);
+    let (name, declared) = (&variable.name, program.decl(variable.decl));
+    let refuse = |why: &str| {
+        at.blocked(
+            variable.uses.first().map_or(lines, |(used, _)| *used),
+            format!("`{name}` can't be passed: {why}"),
+            NEXT,
+        )
+    };
+    let own = variable_type(at, variable.decl)?;
+    let all = inference::uses(at, variable.decl);
+    let inside: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|&one| lines.covers(span(one)))
+        .collect();
+    let modes: Vec<_> = inside.iter().map(|&one| modes::of(at, one)).collect();
+    let most = modes.iter().copied().max().unwrap_or(Mode::Read);
+    let repeated = occasion.path.iter().find(|node| {
+        matches!(
+            node.form,
+            recut_index::outline::Form::Loop { .. } | recut_index::outline::Form::Function
+        ) && !node.span.covers(declared.span)
+    });
+    let (is_copy, is_reference) = (
+        own.is_copy(program) == Some(true),
+        matches!(own, Ty::Ref(..)),
+    );
+    let may_precede = |one: &&Node| {
+        !lines.covers(span(**one))
+            && (span(**one) < lines
+                || repeated.is_some_and(|around| around.span.covers(span(**one))))
+    };
+    let statement = at
+        .at(declared.span)
+        .parent()
+        .filter(|one| one.kind() == "let_declaration");
+    if statement.is_some_and(|one| field(one, "value").is_none()) {
+        return Err(refuse("it is declared without a value"));
+    }
+    if !is_copy
+        && !is_reference
+        && all
+            .iter()
+            .filter(may_precede)
+            .any(|&one| modes::of(at, one) >= Mode::Move)
+    {
+        return Err(refuse("earlier code may have moved it, or part of it"));
+    }
+    let passing = match most {
+        _ if is_reference && !variable.is_assigned() => Passing::Value,
+        _ if is_reference => Passing::Exclusive,
+        Mode::Unknown => {
+            return Err(refuse(
+                "it isn't known whether this use borrows it or takes it",
+            ));
+        }
+        Mode::Move if repeated.is_some() || all.iter().any(|&one| span(one).start >= lines.end) => {
+            return Err(refuse("these lines may take it, and later code needs it"));
+        }
+        Mode::Move
+            if !drops::is_silent(program, &own) && !is_always_moved(at, occasion, &inside) =>
+        {
+            return Err(refuse("it might be dropped sooner"));
+        }
+        Mode::Move => Passing::Value,
+        Mode::Mutate => Passing::Exclusive,
+        Mode::Read if is_copy => Passing::Value,
+        Mode::Read => Passing::Shared,
+    };
+    let is_in = |kinds: &[&str], test: &dyn Fn(Node) -> bool| {
+        inside.iter().any(|&one| {
+            ancestors(one).any(|outer| {
+                kinds.contains(&outer.kind()) && lines.covers(span(outer)) && test(outer)
+            })
+        })
+    };
+    let is_exclusive = passing == Passing::Exclusive || matches!(own, Ty::Ref(true, ..));
+    if passing != Passing::Value
+        && is_in(&["closure_expression"], &|closure| {
+            has_child(closure, "move")
+        })
+    {
+        return Err(refuse(
+            "a `move` closure would take a reference to it instead",
+        ));
+    }
+    if occasion
+        .function()
+        .is_some_and(|function| !function.span.covers(declared.extent))
+        && !(is_copy && passing == Passing::Value)
+    {
+        return Err(refuse(
+            "the closure around these lines would capture more of it",
+        ));
+    }
+    let holder = if passing == Passing::Exclusive {
+        &own
+    } else {
+        own.referent()
+    };
+    let can_store = is_exclusive || own.any(&|one| one.is("Cell RefCell"));
+    if can_store
+        && declared.kind == Kind::Variable
+        && holder.borrows(program, true)
+        && !holder.is("Formatter")
+    {
+        return Err(refuse("it holds borrows whose lifetimes have no names"));
+    }
+    let needs_exclusive = most != Mode::Read && !(is_copy && passing == Passing::Value);
+    if let Some(other) = borrower(
+        at,
+        occasion,
+        variable.decl,
+        needs_exclusive || (is_exclusive && name != "self"),
+        is_exclusive || is_mutable(at, variable.decl),
+    )
+    .filter(|_| {
+        !is_copy || passing != Passing::Value || !is_reference && is_mutable(at, variable.decl)
+    }) {
+        return Err(refuse(&format!("{other} may still borrow from it")));
+    }
+    let of = match passing {
+        Passing::Value => own.map(&|one| match one {
+            // A literal's variable may be given a shorter borrow later.
+            Ty::Ref(false, lifetime, to)
+                if lifetime == "'static" && is_mutable(at, variable.decl) =>
+            {
+                Ty::Ref(false, String::new(), to)
+            }
+            other => other,
+        }),
+        Passing::Shared => Ty::Ref(false, String::new(), as_slice(at, own, &inside).into()),
+        Passing::Exclusive => Ty::Ref(true, String::new(), own.into()),
+    };
+    Ok(Input {
+        position,
+        passing,
+        of,
+        is_mutated: modes
+            .iter()
+            .any(|mode| matches!(mode, Mode::Mutate | Mode::Unknown)),
+    })
+}
+
+fn is_always_moved(at: &Parsed, occasion: &Occasion, uses: &[Node]) -> bool {
+    let is_sure = |&one: &Node| {
+        let mut around = ancestors(one).take_while(|&outer| occasion.span.covers(span(outer)));
+        one.parent()
+            .is_some_and(|outer| outer.kind() == "arguments")
+            && modes::of(at, one) == Mode::Move
+            && !around.any(|outer| {
+                is_listed(
+                    "block match_arm binary_expression closure_expression",
+                    outer.kind(),
+                )
+            })
+    };
+    occasion.exits.is_empty() && uses.iter().any(is_sure)
+}
+
+/// `str` for a `String` and a slice for a `Vec`, where the uses can't tell the difference.
+fn as_slice(at: &Parsed, own: Ty, uses: &[Node]) -> Ty {
+    const COMMON: &str = "len is_empty iter first last get contains chars bytes lines trim split starts_with ends_with to_string to_vec to_uppercase to_lowercase parse as_bytes join";
+    let is_common = |&one: &Node| {
+        let member = one
+            .parent()
+            .map_or("", |outer| at.source_in(outer, "field"));
+        is_listed(COMMON, member)
+            || modes::is_formatted(at, one)
+            || one
+                .parent()
+                .is_some_and(|outer| outer.kind() == "index_expression")
+    };
+    match uses.iter().all(is_common) {
+        true if own.is("String") => standard("str", Vec::new()),
+        true if own.is("Vec") => Ty::Slice(own.argument(0).into()),
+        _ => own,
+    }
+}
+
+/// Something made before the lines, and alive during them, that may borrow from a variable in a
+/// way that borrowing the whole of it would conflict with.
+fn borrower(
+    at: &Parsed,
+    occasion: &Occasion,
+    variable: DeclRef,
+    is_exclusive: bool,
+    may_lend_exclusively: bool,
+) -> Option<String> {
+    let (program, lines) = (at.program, occasion.span);
+    (is_exclusive || may_lend_exclusively).then_some(())?;
+    let function = function_of(at.at(lines))?;
+    let conflicts = |source: Node| {
+        is_exclusive
+            || ["mut", "drain", "entry"]
+                .iter()
+                .any(|word| at.source(source).contains(word))
+    };
+    let mut lenders = vec![variable];
+    let draws_on = |source: Node, lenders: &[DeclRef]| {
+        at.mentions(span(source))
+            .iter()
+            .any(|(_, decl)| lenders.contains(decl))
+    };
+    let facts = program.facts(at.file);
+    let is_earlier = |decl: &DeclRef| {
+        let own = program.decl(*decl);
+        own.kind == Kind::Variable
+            && span(function).covers(own.span)
+            && own.span < lines
+            && *decl != variable
+    };
+    let loops = || {
+        ancestors(at.at(lines)).filter(|one| {
+            is_listed(
+                "for_expression while_expression loop_expression",
+                one.kind(),
+            ) && !lines.covers(span(*one))
+        })
+    };
+    for other in facts
+        .decl_ids()
+        .map(|id| DeclRef::new(at.file, id))
+        .filter(is_earlier)
+    {
+        let (name, own) = (program.decl(other), typing::of_variable(at, other));
+        let origin = enclosing(
+            at.at(name.span),
+            &[
+                "let_declaration",
+                "let_condition",
+                "for_expression",
+                "match_expression",
+            ],
+        );
+        let uses = inference::uses(at, other);
+        // What is assigned or given to it later may be a borrow too.
+        let later = uses
+            .iter()
+            .filter(|&&one| span(one) < lines && is_mutable(at, other))
+            .filter_map(|&one| enclosing(one, &["expression_statement"]));
+        let mut sources = origin
+            .and_then(|origin| field(origin, "value"))
+            .into_iter()
+            .chain(later);
+        let Some(source) = sources
+            .find(|&source| draws_on(source, &lenders))
+            .filter(|_| own.borrows(program, false))
+        else {
+            continue;
+        };
+        lenders.push(other);
+        let is_alive = uses.iter().any(|&one| {
+            span(one).start >= lines.start
+                || loops()
+                    .any(|around| span(around).covers(span(one)) && !span(around).covers(name.span))
+        }) || (origin.is_some_and(|one| one.kind() == "let_declaration")
+            && drops::makes_guard(at, source));
+        let by_mutable_pattern = at.text[..name.span.start as usize]
+            .trim_end()
+            .ends_with("ref mut");
+        if is_alive && (conflicts(source) || by_mutable_pattern || matches!(own, Ty::Ref(true, ..)))
+        {
+            return Some(format!("`{}`", name.name));
+        }
+    }
+    let mut subjects = ancestors(at.at(lines))
+        .filter(|one| !lines.covers(span(*one)))
+        .filter_map(|one| match one.kind() {
+            "for_expression" => {
+                field(one, "value").filter(|over| over.kind() != "range_expression")
+            }
+            "match_expression" => {
+                field(one, "value").filter(|&value| drops::makes_guard(at, value))
+            }
+            "if_expression" | "while_expression" => field(one, "condition")
+                .filter(|&test| has_word(at.source(test), "let") && drops::makes_guard(at, test)),
+            _ => None,
+        });
+    subjects
+        .any(|subject| draws_on(subject, &lenders) && conflicts(subject))
+        .then(|| "a statement around these lines".to_owned())
+}
+
+/// The edits that make a variable's uses go through the reference that it has become.
+pub fn dereferences(at: &Parsed, variable: &Variable, input: &Input) -> Vec<(Span, Code)> {
+    let edit = |&(used, _): &(Span, _)| {
+        let (node, name) = (at.at(used), at.copy(used, &[]));
+        let parent = node.parent().filter(|_| span(node) == used)?;
+        let is_head = parts(parent).first() == Some(&node);
+        let borrows = || {
+            modes::method_call(node).is_none()
+                || input
+                    .of
+                    .inner()
+                    .iter()
+                    .all(|own| own.is_copy(at.program) != Some(true))
+        };
+        Some(match parent.kind() {
+            "field_expression" | "index_expression" if is_head && borrows() => return None,
+            "arguments" if modes::is_formatted(at, node) => return None,
+            "reference_expression" if input.passing == Passing::Shared => (span(parent), name),
+            "reference_expression"
+                if has_child(parent, "mutable_specifier")
+                    && matches!(inference::expected(at, parent), Some(Ty::Ref(true, ..))) =>
+            {
+                (span(parent), name)
+            }
+            "shorthand_field_initializer" => (used, code![at.source(node), ": *", name]),
+            _ if super::outline::needs(at, node) > super::outline::UNARY => {
+                (used, code!["(*", name, ")"])
+            }
+            _ => (used, code!["*", name]),
+        })
+    };
+    variable
+        .uses
+        .iter()
+        .filter(|_| input.passing != Passing::Value)
+        .filter_map(edit)
+        .collect()
+}

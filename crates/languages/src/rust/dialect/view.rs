@@ -1,0 +1,61 @@
+//! The text that is parsed. The standard macros whose input is expressions are disguised as
+//! expressions of the same length: `print!(…)` as a call, and `vec![…]` as a negated array.
+
+use tree_sitter::{Node, Tree};
+
+use crate::parsed::{Parsed, is_listed};
+use crate::rust::tokens::{Token, lex};
+use crate::syntax;
+
+pub const PANICKING: &str = "panic unreachable unimplemented todo";
+const FORMATTING: &str = "print println eprint eprintln format format_args write writeln assert \
+    assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
+
+pub fn parse(text: &str) -> Option<Tree> {
+    let plain = syntax::parse_leniently(tree_sitter_rust::LANGUAGE, text).ok()?;
+    let mut view = text.as_bytes().to_vec();
+    let mut lists = vec![&lex(text, 0).0[..]]
+        .into_iter()
+        .map(<[Token]>::to_vec)
+        .collect::<Vec<_>>();
+    while let Some(tokens) = lists.pop() {
+        for window in tokens.windows(3).filter(|window| window[1].is(text, "!")) {
+            let (name, input) = (window[0].span.of(text), &window[2]);
+            let (start, bang) = (window[0].span.start as usize, window[1].span.start as usize);
+            let is_formatting = is_listed(FORMATTING, name) || is_listed(PANICKING, name);
+            let is_list = name == "vec" && input.is_group(b'[') && !text[..start].ends_with(':');
+            if !((is_formatting && input.is_group(b'(')) || is_list)
+                || text.contains(&format!("macro_rules! {name} "))
+            {
+                continue;
+            }
+            view[bang] = b' ';
+            if is_list {
+                view[start..start + 3].copy_from_slice(b"-  ");
+            }
+        }
+        lists.extend(
+            tokens
+                .iter()
+                .filter_map(Token::group)
+                .map(<[Token]>::to_vec),
+        );
+    }
+    let disguised = syntax::parse(tree_sitter_rust::LANGUAGE, &String::from_utf8(view).ok()?);
+    Some(disguised.unwrap_or(plain))
+}
+
+/// The name of the macro that a call stands for, if it stands for one.
+pub fn macro_name<'a>(at: &Parsed<'a>, call: Node) -> Option<&'a str> {
+    let callee = call.child_by_field_name("function")?;
+    let is_macro = at
+        .text
+        .get(callee.end_byte()..)?
+        .trim_start()
+        .starts_with('!');
+    at.source(callee).rsplit("::").next().filter(|_| is_macro)
+}
+
+pub fn is_vector(at: &Parsed, node: Node) -> bool {
+    node.kind() == "unary_expression" && at.source(node).starts_with("vec")
+}
