@@ -86,6 +86,11 @@ impl<'a> Parsed<'a> {
         self.decl_at(span(name).start)
     }
 
+    /// Whether a node is the name in a declaration.
+    pub fn declares(&self, name: Node) -> bool {
+        name.child_count() == 0 && self.contents.decls.contains_key(&span(name).start)
+    }
+
     pub fn decl_at(&self, offset: u32) -> Option<DeclRef> {
         if let Some(&id) = self.contents.decls.get(&offset) {
             return Some(DeclRef::new(self.file, id));

@@ -8,8 +8,8 @@ use tree_sitter::Node as Syntax;
 use super::types::{self, Ty};
 use super::{FUNCTIONS, open, typing};
 use crate::parsed::{
-    Parsed, ancestors, binary_form, descendants, enclosing, field, is_listed, number, parts,
-    parts_in,
+    Parsed, ancestors, binary_form, contains, descendants, enclosing, field, is_listed, number,
+    parts, parts_in,
 };
 use crate::syntax::{field_children, span};
 
@@ -173,6 +173,14 @@ impl Outliner<'_> {
             self.part(node, "consequence"),
         ];
         children.extend(field(node, "alternative").map(|other| self.node(other)));
+        // A label must stay in use, so no branch that jumps to one is ever dead weight.
+        if contains(node, &["label_name"]) {
+            let test = children.remove(0);
+            children.insert(
+                0,
+                Node::new(Form::Plain, test.span, vec![nothing(node), test]),
+            );
+        }
         Node::new(Form::If, span(node), children)
     }
 

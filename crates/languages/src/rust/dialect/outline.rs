@@ -243,12 +243,7 @@ impl Outliner<'_> {
     /// The names that a pattern binds.
     fn pattern(&self, node: Option<Syntax>) -> Vec<Node> {
         let at = self.0;
-        let is_declared = |name: &Syntax| {
-            name.child_count() == 0
-                && at.decl(*name).is_some_and(|decl| {
-                    decl.file == at.file && at.program.decl(decl).span == span(*name)
-                })
-        };
+        let is_declared = |name: &Syntax| at.declares(*name);
         let names = node.into_iter().flat_map(descendants).filter(is_declared);
         names
             .map(|name| Node::leaf(Form::Name(Access::Write), span(name)))
@@ -327,9 +322,10 @@ impl Outliner<'_> {
         let mut children = vec![self.part(node, "condition"), self.part(node, "consequence")];
         children.extend(other.map(|other| self.node(other)));
         let test = &mut children[0];
-        let may_be_constant = test
-            .all()
-            .all(|one| !matches!(one.form, Form::Call | Form::Load));
+        let may_be_constant = test.all().all(|one| match one.form {
+            Form::Name(access) => access == Access::Read && self.may_be_constant(one.span),
+            _ => !matches!(one.form, Form::Call | Form::Load),
+        });
         if may_be_constant && self.decides_a_type(node) {
             *test = Node::new(Form::Plain, test.span, vec![nothing(node), test.clone()]);
         }
@@ -354,6 +350,17 @@ impl Outliner<'_> {
             true => Node::new(Form::Plain, span(node), vec![own]),
             false => own,
         }
+    }
+
+    /// A quick test that rules out parameters, patterns and most variables.
+    fn may_be_constant(&self, name: Span) -> bool {
+        let at = self.0;
+        let variable = at.decl_at(name.start).filter(|&decl| at.is_local(decl));
+        variable.is_none_or(|decl| {
+            let value = field(at.at(at.program.decl(decl).extent), "value");
+            !super::is_mutable(at, decl)
+                && value.is_some_and(|one| !contains(one, &["call_expression", "field_expression"]))
+        })
     }
 
     /// Whether a branch may be all that tells the compiler some type, so that it isn't dead weight.
@@ -431,9 +438,11 @@ impl Outliner<'_> {
 
     fn name(&self, node: Syntax) -> Node {
         let at = self.0;
-        let is_mutable = at
-            .variable(node)
-            .is_some_and(|decl| super::is_mutable(at, decl));
+        let is_mut = |decl| super::is_mutable(at, decl);
+        // Most names have no `mut` namesake, which spares resolving them.
+        let mut namesakes = at.program.facts(at.file).named(at.source(node)).iter();
+        let is_mutable = namesakes.any(|&id| is_mut(recut_index::DeclRef::new(at.file, id)))
+            && at.variable(node).is_some_and(is_mut);
         let access = match is_mutable.then(|| modes::of(at, node)) {
             Some(Mode::Mutate | Mode::Unknown)
                 if !matches!(super::typing::of(at, node), Ty::Ref(..)) =>

@@ -430,11 +430,15 @@ impl Named {
             return Some(self.name.clone());
         }
         // The file may already reach it by a path.
-        let mentions = at
-            .mentions(module_of(at, place))
-            .into_iter()
-            .filter(|(_, meant)| *meant == decl);
-        let paths = mentions.filter_map(|(name, _)| {
+        let refs = program
+            .facts(at.file)
+            .refs
+            .iter()
+            .filter(|one| one.name == self.name);
+        let mentions = refs
+            .map(|one| one.span)
+            .filter(|name| at.decl_at(name.start) == Some(decl));
+        let paths = mentions.filter_map(|name| {
             at.at(name).parent().filter(|path| {
                 path.kind().starts_with("scoped_") && path.end_byte() == name.end as usize
             })
@@ -445,4 +449,11 @@ impl Named {
         });
         paths.next().map(|path| at.source(path).to_owned())
     }
+}
+
+/// Whether a name may be a trait's: the repository has no type of that name.
+pub fn may_be_trait(at: &Parsed, name: &str) -> bool {
+    let all = at.program.declarations_of(&crate::rust::Rust, name);
+    let is_data = |&decl: &DeclRef| matches!(at.program.decl(decl).kind, Kind::Class | Kind::Enum);
+    !all.iter().any(is_data)
 }

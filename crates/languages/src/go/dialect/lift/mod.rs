@@ -146,6 +146,29 @@ fn require_portable(at: &Parsed, occasion: &Occasion) -> Result<(), Refusal> {
             ));
         }
     }
+    for variable in occasion
+        .variables
+        .iter()
+        .filter(|one| one.is_declared_here && one.is_needed_after)
+    {
+        let later = at.mentions(Span::new(lines.end, span(top_of(at.at(lines))).end));
+        let is_read = |&(mention, decl): &(Span, _)| {
+            let list = at.at(mention).parent();
+            let holder = list.and_then(|list| list.parent());
+            decl == variable.decl
+                && holder.is_none_or(|one| {
+                    one.kind() == "binary_expression" || field(one, "left") != list
+                })
+                && list.is_none_or(|one| !matches!(one.kind(), "inc_statement" | "dec_statement"))
+        };
+        if !later.iter().any(is_read) {
+            let reason = format!(
+                "`{}` would be left assigned but never read, which doesn't compile",
+                variable.name
+            );
+            return Err(at.blocked(lines, reason, NEXT));
+        }
+    }
     let early = occasion.statements.iter().rev().skip(1).find(|one| {
         let inner = one
             .children

@@ -188,6 +188,23 @@ impl<'a> Lift<'a> {
             lifting.name,
             params.join(", ")
         );
+        let is_imported = |import: Node| {
+            let mut names = descendants(import).filter(|one| {
+                one.kind() == "identifier" && !at.text[one.end_byte()..].starts_with("::")
+            });
+            names.any(|name| has_word(&text, at.source(name)))
+                || (at.source(import).contains('*')
+                    && at
+                        .source(import)
+                        .rsplit("::")
+                        .nth(1)
+                        .is_none_or(|source| !source.starts_with(char::is_uppercase)))
+        };
+        if self.imports().into_iter().any(is_imported) {
+            return Err(self.refuse(
+                "the new function's signature may need an import that is local to this one",
+            ));
+        }
         types.extend([result, generics.to_owned(), bounds]);
         let turbofish = if is_inferred {
             String::new()

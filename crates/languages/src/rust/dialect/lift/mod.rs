@@ -205,9 +205,14 @@ impl<'a> Lift<'a> {
                     || !at.source(end).ends_with('}'))
         });
         edits.extend(open.map(|end| (Span::at(span(end).end), ";".into())));
+        let imports = self
+            .imports()
+            .into_iter()
+            .filter(|&one| self.needs_import(one));
+        let imports = imports.map(|one| Code::from(at.source(one)).then("\n"));
         Code::join(
-            [at.copy(self.occasion.span, &edits)]
-                .into_iter()
+            imports
+                .chain([at.copy(self.occasion.span, &edits)])
                 .chain(last),
             "\n",
         )

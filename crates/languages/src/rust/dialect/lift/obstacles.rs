@@ -3,6 +3,38 @@
 use super::*;
 
 impl<'a> Lift<'a> {
+    /// The function's own `use` declarations that the lines can see.
+    pub(super) fn imports(&self) -> Vec<Node<'a>> {
+        let lines = self.occasion.span;
+        let is_seen = |one: &Node| {
+            one.kind() == "use_declaration"
+                && !lines.covers(span(*one))
+                && attributes_of(self.at, *one).is_empty()
+                && one.parent().is_some_and(|list| span(list).covers(lines))
+        };
+        descendants(self.function).filter(is_seen).collect()
+    }
+
+    /// Whether the new function needs its own copy of an import, which a glob or a trait may be.
+    pub(super) fn needs_import(&self, import: Node) -> bool {
+        let (at, lines) = (self.at, self.occasion.span.of(self.at.text));
+        let rest = at.source(self.function).replacen(at.source(import), "", 1);
+        let is_last =
+            |one: &Node| one.kind() == "identifier" && !at.text[one.end_byte()..].starts_with("::");
+        let mut names = descendants(import)
+            .filter(is_last)
+            .map(|one| at.source(one));
+        at.source(import).contains('*')
+            || has_word(at.source(import), "self")
+            || names.any(|name| {
+                has_word(lines, name)
+                    || !has_word(&rest, name)
+                    || (lines.contains('.')
+                        && name.starts_with(char::is_uppercase)
+                        && crate::rust::dialect::types::may_be_trait(at, name))
+            })
+    }
+
     pub(super) fn require_portable(&self, block: Node) -> Result<(), Refusal> {
         let (at, lines) = (self.at, self.occasion.span);
         let is_item = |one: &Node| {
@@ -10,7 +42,11 @@ impl<'a> Lift<'a> {
                 && (one.kind() == "use_declaration"
                     || (one.kind().ends_with("_item") && !one.kind().contains("attribute")))
         };
-        for item in descendants(self.function).filter(is_item) {
+        let imports = self.imports();
+        for item in descendants(self.function)
+            .filter(is_item)
+            .filter(|one| !imports.contains(one))
+        {
             let is_inside = lines.covers(span(item));
             let is_in_view =
                 is_inside || item.parent().is_some_and(|list| span(list).covers(lines));
