@@ -2,6 +2,8 @@
 
 use super::*;
 
+type Edits = Vec<(Span, Code)>;
+
 impl<'a> Site<'a> {
     pub(super) fn passed(&self) -> Result<Vec<Passed<'a>>, Refusal> {
         let (home, function) = (self.home, self.expansion.function);
@@ -103,11 +105,15 @@ impl<'a> Site<'a> {
                 .is_some_and(|outer| outer.kind() == "field_expression")
                 && modes::method_call(used).is_none_or(by_reference)
         };
+        // Each `impl` has its own parameters for the one type.
+        let decl_of = |own: &Ty| own.referent().named()?.decl;
+        let is_own_object =
+            one.is_object && decl_of(&given).is_some() && decl_of(&given) == decl_of(&one.wanted);
         // While it is borrowed, nothing else can change a place.
         let is_borrowed_place = matches!(one.wanted, Ty::Ref(..))
             && is_place(place)
             && is_local
-            && given.referent().equals(one.wanted.referent());
+            && (given.referent().equals(one.wanted.referent()) || is_own_object);
         if is_borrowed_place
             && one.uses.iter().all(is_projected)
             && (!is_disturbed || one.is_object)
@@ -257,7 +263,7 @@ impl<'a> Site<'a> {
     }
 
     /// The edits to the body, and the `let`s that go before it.
-    pub(super) fn pass(&self) -> Result<(Vec<(Span, Code)>, Vec<Code>), Refusal> {
+    pub(super) fn pass(&self) -> Result<(Edits, Vec<Code>), Refusal> {
         let (home, all) = (self.home, self.passed()?);
         let (mut edits, mut lets) = (self.expansion.respellings.to_vec(), Vec::new());
         let values: Vec<_> = all.iter().map(|one| self.substitute(one, &all)).collect();
