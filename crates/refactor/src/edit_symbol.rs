@@ -192,7 +192,7 @@ impl Editor<'_> {
             .filter(|other| self.own.kind.is_function() && other.kind == self.own.kind)
             .map(|other| other.extent)
             .collect();
-        extents.push(self.own.extent);
+        extents.push(self.program.statement_of(self.decl));
         extents.sort();
         let whole = self
             .source

@@ -19,7 +19,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use recut_model::{Place, Refusal, Status};
+use recut_model::{Place, Refusal, Span, Status};
 
 use crate::facts::{Decl, DeclId, ExprId, Facts, ImportId, Name, Ref, RefId, ScopeId, ScopeKind};
 use crate::sources::Words;
@@ -123,6 +123,13 @@ impl<'s> Program<'s> {
     /// What kind of thing a declaration is, in its language's own word.
     pub fn word(&self, decl: DeclRef) -> &'static str {
         self.language(decl.file).word(self.decl(decl).kind)
+    }
+
+    /// A declaration's whole statement, with any attributes that its extent leaves out.
+    pub fn statement_of(&self, decl: DeclRef) -> Span {
+        let extent = self.decl(decl).extent;
+        let removal = self.language(decl.file).removal(self, decl).ok();
+        removal.filter(|span| span.covers(extent)).unwrap_or(extent)
     }
 
     pub fn scope_kind(&self, decl: DeclRef) -> ScopeKind {

@@ -3,6 +3,7 @@
 mod case;
 mod client;
 mod judge;
+mod table;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -29,7 +30,12 @@ fn main() -> ExitCode {
         let run = move || judge::judge(&case?, full).map_err(Failed::from);
         Trial::test(name.display().to_string(), run).with_ignored_flag(needs_tools && !full)
     };
-    libtest_mimic::run(&Arguments::from_args(), files.iter().map(trial).collect()).exit_code()
+    let mut trials: Vec<_> = files.iter().map(trial).collect();
+    let page = folder.join("../docs/languages.md");
+    trials.push(Trial::test("language table", move || {
+        table::is_current(&page, &files)
+    }));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
 fn find(folder: &Path, files: &mut Vec<PathBuf>) {

@@ -166,7 +166,7 @@ fn keep<'a>(
         let whole = other
             .unit
             .source()
-            .with_comments(program.decl(other.decl).extent);
+            .with_comments(program.statement_of(other.decl));
         wiring.forget(other.decl);
         changes.delete(file, whole);
         for &(caller, call) in &uses.calls {

@@ -77,7 +77,7 @@ pub fn inline_function<'a>(
         changes.delete(
             home.file,
             home.source()
-                .with_comments(program.decl(declaration).extent),
+                .with_comments(program.statement_of(declaration)),
         );
     }
     wiring.finish(&mut changes);

@@ -2,7 +2,7 @@
 //! the same declaration, wherever that has gone.
 
 use recut_index::facts::{Expr, Kind, RefKind};
-use recut_index::{DeclRef, Doubt, FileId, Found, Program, RefRef, Source, Value};
+use recut_index::{DeclRef, Doubt, FileId, Found, Program, RefRef, Source, Typing, Value};
 use recut_model::{Refusal, Span, Status};
 use recut_refactor::Conserved;
 use rustc_hash::FxHashMap;
@@ -169,7 +169,13 @@ impl Comparison<'_> {
     fn check_reference(&self, old: RefRef, starts: &mut Starts) -> Result<(), Refusal> {
         let own = self.before.reference(old);
         let images = self.images(old.file, own.span);
-        if images.is_empty() || own.span.is_empty() {
+        // Where members are found at run time, an object has the same ones wherever its use is.
+        let is_late_bound = || {
+            self.before.language(old.file).typing() == Typing::Dynamic
+                && matches!(own.kind, RefKind::Member(_))
+                && !self.is_resolved_statically(old)
+        };
+        if images.is_empty() || own.span.is_empty() || is_late_bound() {
             return Ok(());
         }
         let Some(was) = ends(self.before, &self.before.find(old), 0) else {
