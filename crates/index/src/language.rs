@@ -104,6 +104,12 @@ pub trait Language: Sync {
 
     fn claims(&self, path: &str) -> bool;
 
+    /// Whether a compiler holds the file to the types that a server infers. Elsewhere a server may
+    /// name the one class that it knows of, such as a default's, and pass over what callers give.
+    fn is_type_checked(&self, _path: &str) -> bool {
+        self.typing() == Typing::Static
+    }
+
     /// Whether a file with no extension and this `#!` line is in the language.
     fn claims_shebang(&self, _line: &str) -> bool {
         false

@@ -93,6 +93,9 @@ impl Constructions {
         for (id, call) in (0..).map(CallId).zip(&facts.calls) {
             self.calls
                 .extend(runs_it(call.callee).then_some((file, id)));
+            if call.constructs && program.eval(file, call.callee).has_unknown() {
+                handed_on.push(call.span);
+            }
             let is_test = facts
                 .head(call.callee)
                 .is_some_and(|name| TYPE_TESTS.contains(&facts[name].name.as_str()));
@@ -112,7 +115,7 @@ impl Constructions {
                     .map(|argument| argument.span),
             );
         }
-        let reason = "the class is handed to code that may construct it";
+        let reason = "code that can't be followed may construct the class here";
         let class = Class::Unknown(Unknown::beside("escapes", reason.to_owned()));
         self.unknown.extend(handed_on.into_iter().map(|span| Hit {
             file,

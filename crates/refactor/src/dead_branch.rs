@@ -10,7 +10,7 @@ use recut_index::outline::{Constant, Form, Node};
 use recut_index::{Code, DeclRef, Program};
 use recut_model::{Proposal, Refusal, Span, Status};
 
-use crate::flow::Unit;
+use crate::flow::{Unit, completes};
 use crate::{Changes, Promise, Wiring};
 
 const OPERATION: &str = "remove_dead_branch";
@@ -203,7 +203,40 @@ impl Removal<'_> {
         {
             statements.extend(unit.dialect.filler().map(Code::from));
         }
-        Ok((node.span, Code::join(statements, "\n")))
+        let end = self
+            .unreachable_after(parent)
+            .map_or(node.span.end, |last| last.span.end);
+        Ok((
+            Span::new(node.span.start, end),
+            Code::join(statements, "\n"),
+        ))
+    }
+
+    /// The last of the statements below, if the live branch always jumps and nothing depends on them.
+    fn unreachable_after<'n>(&self, block: &'n Node) -> Option<&'n Node> {
+        let unit = self.unit;
+        let rest = &block.children[block
+            .children
+            .iter()
+            .position(|node| std::ptr::eq(node, self.node))?
+            + 1..];
+        let whole = Span::new(rest.first()?.span.start, rest.last()?.span.end);
+        let is_used_above = |node: &Node| {
+            let declared = unit.variable(node).filter(|(decl, _)| {
+                decl.file == unit.file && whole.covers(unit.program.decl(*decl).span)
+            });
+            declared
+                .is_some_and(|(decl, _)| unit.uses(decl).iter().any(|one| !whole.covers(one.span)))
+        };
+        let matters = |node: &Node| {
+            matches!(node.form, Form::Yield | Form::Tied(_) | Form::Unmodelled(_))
+                || is_used_above(node)
+        };
+        let is_reached = completes(unit, self.kept?.statements())
+            || std::ptr::eq(block, &unit.root)
+            || unit.habits.drops_at_scope_end;
+        rest.last()
+            .filter(|_| !is_reached && !rest.iter().flat_map(Node::own).any(matters))
     }
 
     fn require_generator_stays(&self) -> Result<(), Refusal> {

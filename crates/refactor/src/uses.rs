@@ -52,6 +52,11 @@ impl Uses {
         };
         uses.note_callers_by_convention(program, &mut census)?;
         uses.add(program, &census);
+        let facts = program.facts(target.file);
+        let mut arguments = facts.calls.iter().flat_map(|call| &call.args);
+        if arguments.any(|argument| facts[argument.value] == Expr::Decl(target.id)) {
+            uses.values.push((target.file, own.span));
+        }
         uses.add_nameless_imports(program, target, function);
         let mut done = 0;
         while let Some(&alias) = uses.aliases.get(done) {

@@ -90,6 +90,16 @@ impl Judge<'_> {
             let reason = "its type is shaped like the target's, and a value of unknown type may pass between them";
             return Class::Unknown(Unknown::at_name("same_shape", reason.to_owned()));
         }
+        let has_unknown_base = |owner: &DeclRef| {
+            program.decl(*owner).kind == Kind::Class && !program.ancestry(*owner).unknown.is_empty()
+        };
+        if self.is_member()
+            && self.language.typing() == Typing::Dynamic
+            && program.owner_types(decl).iter().any(has_unknown_base)
+        {
+            let reason = "its class has a base that isn't known, so it may override the target";
+            return Class::Unknown(Unknown::at_name("unknown_base", reason.to_owned()));
+        }
         let literal = program
             .owner(decl)
             .filter(|&owner| program.decl(owner).kind == Kind::Literal);

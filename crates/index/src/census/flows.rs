@@ -140,6 +140,7 @@ impl Tracer<'_> {
                     continue;
                 }
                 self.link(&value, &program.expected_argument(file, id, position), 0);
+                self.link(&value, &program.required_bound(file, id, position), 0);
                 self.note_outside(file, argument.span.start);
                 if self.escapes(&value, file, id) {
                     self.flows.escapes.push((file, argument.span));

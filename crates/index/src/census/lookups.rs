@@ -46,6 +46,7 @@ impl Judge<'_> {
 
     pub(super) fn judge_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
         let receiver = || self.program.eval(file, lookup.receiver);
+        let passed = || self.program.eval_with_callers(file, lookup.receiver);
         let is_field = || self.family.iter().any(|&decl| self.is_data(decl));
         let name = self.name;
         let (kind, reason) = match &lookup.kind {
@@ -68,18 +69,18 @@ impl Judge<'_> {
                 )
             }
             LookupKind::Enumerated => {
-                ((is_field() || !self.is_member()) && self.may_hold(&receiver())).then_some(())?;
+                ((is_field() || !self.is_member()) && self.may_hold(&passed())).then_some(())?;
                 ("enumerated", format!("the name `{name}` becomes data here"))
             }
             LookupKind::Printed => {
-                (is_field() && self.holds_deeply(&receiver(), &mut Vec::new(), 0)).then_some(())?;
+                (is_field() && self.holds_deeply(&passed(), &mut Vec::new(), 0)).then_some(())?;
                 (
                     "printed",
                     format!("the name `{name}` is part of what is printed here"),
                 )
             }
             LookupKind::Serialised => {
-                (is_field() && self.holds_deeply(&receiver(), &mut Vec::new(), 0)).then_some(())?;
+                (is_field() && self.holds_deeply(&passed(), &mut Vec::new(), 0)).then_some(())?;
                 let reason =
                     format!("`{name}` is a key of the data that is serialised or parsed here");
                 return Some(Unknown {

@@ -34,6 +34,8 @@ pub struct Habits {
     pub checks_arity: bool,
     /// Types have no effect at run time, so a checker's word that the result compiles is enough.
     pub erases_types: bool,
+    /// Words whose meaning depends on the file that they are in, besides undeclared `__names__`.
+    pub file_bound_words: &'static [&'static str],
     pub is_snake_case: bool,
     pub checking: Checking,
 }

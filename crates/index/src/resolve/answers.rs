@@ -115,7 +115,11 @@ impl Program<'_> {
     pub(super) fn answered(&self, reference: RefRef, native: &Found) -> Option<Found> {
         let facts = self.reference(reference);
         let answer = self.answer_at(reference.file, facts.span.start)?;
-        if native.doubt.is_none() && !native.outside {
+        let is_partly_known = !native.decls.is_empty() && native.doubt == Some(Doubt::Unresolved);
+        let is_checked = self
+            .language(reference.file)
+            .is_type_checked(self.path(reference.file));
+        if (native.doubt.is_none() && !native.outside) || (is_partly_known && !is_checked) {
             return None;
         }
         let mut found = Found::default();

@@ -253,6 +253,24 @@ impl Program<'_> {
         expected
     }
 
+    /// What a call requires of an argument whose parameter is a bare type parameter.
+    pub fn required_bound(&self, file: FileId, id: CallId, position: u32) -> Type {
+        let call = &self.facts(file)[id];
+        let (signatures, _) = self.applicable(&self.eval(file, call.callee), file, call);
+        let params = signatures
+            .iter()
+            .filter_map(|signature| self.parameter_for(signature, call, position as usize));
+        params
+            .map(|param| self.argument_type(param))
+            .collect::<Type>()
+            .map(|value| match value {
+                Value::Param(decl) if self.decl(*decl).kind == Kind::TypeParameter => {
+                    self.bound(*decl)
+                }
+                _ => Type::default(),
+            })
+    }
+
     /// Adds its bound to each of the signature's type parameters that the arguments left unknown.
     fn with_bounds(&self, signature: &Signature, bindings: &Bindings) -> Bindings {
         let own = self.free_parameters(signature.function);

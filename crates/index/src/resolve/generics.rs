@@ -173,6 +173,13 @@ impl Program<'_> {
                     .collect(),
                 None => return false,
             },
+            (Value::Tuple(parts), Value::Instance(decl, _)) => {
+                let element = self.element(&actual.clone().into(), decl.file);
+                parts
+                    .iter()
+                    .map(|part| (part.clone(), element.clone()))
+                    .collect()
+            }
             (Value::Tuple(declared), Value::Tuple(actual)) => declared
                 .iter()
                 .cloned()

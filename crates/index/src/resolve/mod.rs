@@ -4,6 +4,7 @@
 //! directly from them) and answers "unknown" for the rest. It checks no types.
 
 mod answers;
+mod callers;
 mod calls;
 mod evaluate;
 mod found;

@@ -150,7 +150,7 @@ pub fn outside_may_use(program: &Program, member: DeclRef) -> bool {
     let is_plain_data = program
         .owner(member)
         .is_some_and(|owner| program.decl(owner).kind != Kind::Class);
-    (is_plain_data && own.kind == Kind::Field) || PROTOCOL_NAMES.contains(&own.name.as_str())
+    is_plain_data || PROTOCOL_NAMES.contains(&own.name.as_str())
 }
 
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {

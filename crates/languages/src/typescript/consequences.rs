@@ -296,7 +296,7 @@ fn is_target_value(
         .filter(|&head| facts[head].name == "constructor")
         && let RefKind::Member(object) = facts[head].kind
     {
-        let types = program.instance_decls(&program.eval(file, object));
+        let types = program.instance_decls(&program.eval_with_callers(file, object));
         return types
             .into_iter()
             .any(|of| program.ancestry(census.target).includes(of));
@@ -304,7 +304,7 @@ fn is_target_value(
     let is_declaration = |value: &Value| matches!(value, Value::Function { .. } | Value::Type(_));
     let own = program.type_of_decl(census.target);
     program
-        .eval(file, expr)
+        .eval_with_callers(file, expr)
         .values()
         .iter()
         .any(|value| is_declaration(value) && own.values().contains(value))

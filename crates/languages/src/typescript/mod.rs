@@ -45,6 +45,10 @@ impl Language for TypeScript {
         EXTENSIONS.contains(&paths::extension(path))
     }
 
+    fn is_type_checked(&self, path: &str) -> bool {
+        paths::extension(path).contains("ts")
+    }
+
     fn claims_shebang(&self, line: &str) -> bool {
         line.split([' ', '/']).any(|word| word.trim() == "node")
     }

@@ -41,6 +41,11 @@ pub fn member(program: &Program, receiver: &Value, query: Query) -> Option<Found
                 program.instantiate(&receiver.clone().into(), &[]),
             ))
         }
+        Value::Instance(class, _) | Value::Param(class)
+            if query.name == "constructor" && program.decl(*class).kind == Kind::Class =>
+        {
+            Some(Found::value(Value::Type(*class).into()))
+        }
         // The default import of a CommonJS module is the module.
         Value::Module(module) if query.name == "default" => {
             let found = program.common_member(receiver, query);

@@ -13,3 +13,4 @@ mod project;
 mod queries;
 mod rename;
 mod text_edits;
+mod weavatrix;

@@ -1,7 +1,7 @@
 //! Whole functions that are copies: one stays, and the others' callers go to it.
 
 use recut_index::facts::{CallId, Flags, ScopeKind};
-use recut_index::outline::Node;
+use recut_index::outline::{Form, Node};
 use recut_index::{DeclRef, FileId, Program};
 use recut_model::{Refusal, Span};
 
@@ -100,6 +100,18 @@ impl<'a> Function<'a> {
         program.scope_kind(self.decl) == ScopeKind::Module
             && !program.decl(self.decl).is(Flags::DECORATED)
             && program.merged_with(self.decl).len() == 1
+            && !self.keeps_state_on_itself()
+    }
+
+    fn keeps_state_on_itself(&self) -> bool {
+        let is_itself = |node: &Node| {
+            self.unit
+                .variable(node)
+                .is_some_and(|(decl, _)| decl == self.decl)
+        };
+        self.body
+            .all()
+            .any(|node| node.form != Form::Call && node.children.iter().any(is_itself))
     }
 
     /// Whether the two do the same with the same arguments and, if so, whether their defaults agree.

@@ -3,7 +3,7 @@
 
 use recut_index::facts::{Kind, TextKind};
 use recut_index::outline::{Form, Node};
-use recut_index::{DeclRef, is_word_char};
+use recut_index::{DeclRef, Value, is_word_char};
 use recut_model::{Refusal, Span};
 use rustc_hash::FxHashMap;
 
@@ -118,6 +118,20 @@ pub fn literals<'a>(
         );
         refusal.at(program.place(first.unit.file, a.start, "the same place in the first copy"))
     };
+    if let Some(word) = other
+        .unit
+        .file_bound_word(other.span)
+        .filter(|_| first.unit.file != other.unit.file)
+    {
+        return Err(refuse(
+            first.span,
+            word,
+            format!(
+                "`{}` depends on the file that it is in",
+                other.unit.text(word)
+            ),
+        ));
+    }
     let (ours, theirs) = (first.tokens(), other.tokens());
     let (mut pairs, mut renamed) = (Vec::new(), Vec::new());
     for (a, b) in ours.iter().zip(&theirs) {
@@ -191,8 +205,15 @@ fn mean_the_same(first: &Stretch, a: Span, other: &Stretch, b: Span) -> bool {
             program.type_of(&program.find(x)),
             program.type_of(&program.find(y)),
         );
+        let has_identity = |value: &Value| {
+            matches!(
+                value,
+                Value::Module(_) | Value::Outside(_) | Value::Type(_) | Value::Function { .. }
+            )
+        };
         return this == that
-            && (!this.has_unknown() || program.find(x).decls == program.find(y).decls);
+            && (this.values().iter().all(has_identity)
+                || program.find(x).decls == program.find(y).decls);
     }
     one.sort();
     two.sort();

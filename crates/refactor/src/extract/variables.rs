@@ -71,7 +71,7 @@ pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>
         for (position, variable) in needs.variables.iter_mut().enumerate() {
             variable.is_input = inputs >> position & 1 == 1;
             variable.is_output = outputs >> position & 1 == 1;
-            variable.must_share = reasons[position];
+            variable.must_share = variable.must_share.or(reasons[position]);
         }
         let exits = needs.exits.into_iter().zip(&at_exits);
         let selection = needs.selection;
@@ -335,8 +335,7 @@ impl Seen<'_> {
                 .then_some("it belongs to an enclosing function, and changes");
         }
         let is_captured = |one: &&Use| one.function != here || one.access == Access::Alias;
-        let is_fresh_each_turn =
-            !unit.habits.declares_by_assignment && self.is_in_loop_with(own.span);
+        let is_fresh_each_turn = !unit.habits.declares_by_assignment && self.is_scoped_to_loop();
         let may_come_before = |one: &&Use| {
             one.span < selection.span
                 || (self.is_in_loop_with(one.span) && !is_fresh_each_turn)
@@ -381,6 +380,22 @@ impl Seen<'_> {
             .any(|one| one.access.changes() && !assigns_last(one));
         (is_live_in_handler && changes_early && !is_new_to_it)
             .then_some("a handler reads what these lines had assigned when they threw")
+    }
+
+    /// Whether its scope, and not only its declaration, lies within the loop.
+    fn is_scoped_to_loop(&self) -> bool {
+        let (program, facts) = (
+            self.selection.unit.program,
+            &self.selection.unit.source().facts,
+        );
+        let own = program.decl(self.decl);
+        let in_scope = |scope| facts.scope_chain(scope).any(|outer| outer == own.scope);
+        self.is_in_loop_with(own.span)
+            && facts
+                .refs
+                .iter()
+                .filter(|name| in_scope(name.scope))
+                .all(|name| self.is_in_loop_with(name.span))
     }
 
     /// A named function may be called from above its declaration.

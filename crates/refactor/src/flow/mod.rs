@@ -6,7 +6,7 @@ mod liveness;
 
 use recut_index::facts::{Expr, Kind, RefKind, ScopeKind};
 use recut_index::outline::{Access, Dialect, Form, Habits, Node};
-use recut_index::{Code, DeclRef, File, FileId, Program, RefRef, Site, Source};
+use recut_index::{Code, DeclRef, File, FileId, Program, RefRef, Site, Source, is_word_char};
 use recut_model::{Refusal, Span, Status};
 use rustc_hash::FxHashMap;
 
@@ -207,6 +207,27 @@ impl<'a> Unit<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A word in the span's code that would mean something else in another file.
+    pub fn file_bound_word(&self, span: Span) -> Option<Span> {
+        let text = self.text(span);
+        let words = text
+            .split(|c| !is_word_char(c))
+            .filter(|word| !word.is_empty());
+        let mut spans = words.map(|word| {
+            let start = span.start + (word.as_ptr() as usize - text.as_ptr() as usize) as u32;
+            Span::new(start, start + word.len() as u32)
+        });
+        spans.find(|&word| {
+            let is_special =
+                self.text(word).starts_with("__") && self.reference_at(word.start).is_some();
+            (is_special || self.habits.file_bound_words.contains(&self.text(word)))
+                && self.source().facts.text_at(word.start).is_none()
+                && self
+                    .named_at(word.start)
+                    .is_none_or(|decl| !self.program.sources.in_repository(decl.file))
+        })
     }
 
     /// What stands for a name, with a shorthand's key written out.

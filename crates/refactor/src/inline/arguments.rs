@@ -6,7 +6,7 @@ use recut_index::facts::CallId;
 use recut_index::outline::{Form, Node};
 use recut_model::Refusal;
 
-use super::callee::Callee;
+use super::callee::{Callee, Step};
 use crate::flow::{Effect, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -182,11 +182,34 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument]) {
                     || caller.habits.declares_by_assignment
             };
             argument.effect >= Effect::Memory
+                || argument
+                    .node
+                    .is_some_and(|node| node.all().any(|part| part.form == Form::This))
                 || variable.is_some_and(|(decl, _)| {
                     argument.effect == Effect::Local && is_reassigned(decl)
                 })
         };
-        if input.is_changed || !(is_once || can_repeat) || (input.is_captured && may_change_later())
+        // Loading a member may fail, and calling one passes its object along.
+        let is_exposed = |used: &&Node| {
+            let is_callee = |step: &Step| {
+                step.node.form == Form::Call
+                    && step
+                        .node
+                        .children
+                        .first()
+                        .is_some_and(|callee| std::ptr::eq(callee, *used))
+            };
+            steps.iter().any(|step| {
+                is_callee(step) || (std::ptr::eq(step.node, *used) && step.is_conditional)
+            })
+        };
+        let loads = argument
+            .node
+            .is_some_and(|node| node.own().any(|part| part.form == Form::Load));
+        if (loads && input.uses.iter().any(is_exposed))
+            || input.is_changed
+            || !(is_once || can_repeat)
+            || (input.is_captured && may_change_later())
         {
             argument.passing = Passing::Bound;
         }

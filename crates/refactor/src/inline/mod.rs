@@ -14,7 +14,7 @@ mod site;
 use std::collections::BTreeSet;
 
 use recut_index::facts::{CallId, Flags};
-use recut_index::outline::{Expansion, Form};
+use recut_index::outline::{Expansion, Form, Node};
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Proposal, Refusal, Span};
 
@@ -50,6 +50,27 @@ pub fn inline_function<'a>(
         .map(|(file, _)| *file)
         .collect::<BTreeSet<_>>()
     {
+        let assigns_global = |node: &&Node| {
+            home.variable(node)
+                .is_some_and(|(decl, access)| access.assigns() && !home.is_local(decl))
+        };
+        let bound = || {
+            home.file_bound_word(callee.body.span).or(callee
+                .body
+                .all()
+                .find(assigns_global)
+                .map(|node| node.span))
+        };
+        if let Some(word) = (file != home.file).then(bound).flatten() {
+            return Err(home.blocked(
+                word,
+                format!(
+                    "`{}` would mean something else in another file",
+                    home.text(word)
+                ),
+                "Keep the function.",
+            ));
+        }
         let mut respellings = wiring.carry(home.file, callee.body.span, file)?;
         for default in callee.inputs.iter().filter_map(|input| input.default) {
             respellings.extend(wiring.carry(home.file, default.span, file)?);

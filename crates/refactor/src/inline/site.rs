@@ -111,6 +111,15 @@ impl Site<'_> {
         let result = result
             .or(absent)
             .ok_or_else(|| self.refuse("the function gives no value to put here"))?;
+        let parent = self.path[self.path.len() - 2];
+        let is_called = parent.form == Form::Call && std::ptr::eq(&parent.children[0], self.node());
+        if is_called
+            && callee
+                .result
+                .is_some_and(|result| !matches!(result.form, Form::Function | Form::Call))
+        {
+            return Err(self.refuse("the result is called at once, and might gain a receiver"));
+        }
         if !statements.is_empty() {
             let hoisted = arguments
                 .iter()
@@ -127,7 +136,13 @@ impl Site<'_> {
                 Code::join(statements, "\n").then("\n"),
             );
         }
-        rewrites.replace(self.node().span, bracketed(result, self.node().needs));
+        // Two signs side by side would be read as one operator.
+        let before = &caller.source().text[..self.node().span.start as usize];
+        let would_join = before.ends_with(['-', '+']) && result.code.text().starts_with(['-', '+']);
+        rewrites.replace(
+            self.node().span,
+            bracketed(result, if would_join { ATOM } else { self.node().needs }),
+        );
         Ok(())
     }
 

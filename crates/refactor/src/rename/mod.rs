@@ -8,7 +8,7 @@
 mod edits;
 mod evidence;
 
-use recut_index::facts::Name;
+use recut_index::facts::{Name, implicit};
 use recut_index::{Census, Class, Consequence, DeclRef, Hit, Program, Renaming, Unknown};
 use recut_model::{Evidence, Proposal, Provenance, Refusal, Status};
 
@@ -90,7 +90,7 @@ impl<'a> RenameDraft<'a> {
 
     fn check_name(&self, target: DeclRef, new_name: &str) -> Result<(), Refusal> {
         let old = self.program.decl(target);
-        let refusal = if old.span.is_empty() {
+        let refusal = if old.name == implicit::CONSTRUCT {
             Refusal::new(
                 Status::Blocked,
                 "it has no name of its own",

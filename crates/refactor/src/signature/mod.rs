@@ -389,6 +389,14 @@ impl<'a> Layout<'a> {
                 items.remove(places[index]);
             }
             SignatureChange::Reorder(order) => {
+                if params
+                    .iter()
+                    .filter(|&&param| unit.program.decl(param).same_as.is_some())
+                    .count()
+                    > 1
+                {
+                    return Err(unit.blocked(list.span, "these parameters declare fields, whose order shows when the object is printed or serialised", "Declare the fields apart first."));
+                }
                 let marker_between = |(new, &old): (usize, &usize)| {
                     places
                         .get(new)

@@ -1,12 +1,14 @@
 //! How an extracted function hands its results and its jumps back to its caller.
 
-use recut_index::outline::{Exit, ExitKind, Form, Lifting, Occasion, Variable};
+use recut_index::outline::{Exit, ExitKind, Form, Lifting, Node, Occasion, Variable};
 use recut_index::{Code, Program, code};
 use recut_model::{Refusal, Span};
 
 enum Protocol {
     /// No jumps: it returns its outputs.
     Values,
+    /// The same, always in an object: an async function would unwrap a promise that it returned bare.
+    Boxed,
     /// It always returns or throws, so the caller returns what it does.
     Tail,
     /// One kind of jump and nothing else: it returns whether to take it.
@@ -38,6 +40,19 @@ fn jump(kind: &ExitKind) -> String {
     }
 }
 
+/// Whether every value that the variable is given has been awaited already.
+fn is_awaited(occasion: &Occasion, variable: &Variable) -> bool {
+    let assignments = || {
+        occasion
+            .statements
+            .iter()
+            .flat_map(Node::own)
+            .filter(|node| node.form == Form::Assign)
+    };
+    let mut writes = variable.uses.iter().filter(|(_, access)| access.assigns());
+    !variable.is_input && writes.all(|(span, _)| assignments().any(|node| matches!(&node.children[..], [value, target] if value.form == Form::Await && target.span == *span)))
+}
+
 fn object(entries: Vec<Code>) -> Code {
     code!["{ ", Code::join(entries, ", "), " }"]
 }
@@ -59,6 +74,13 @@ impl<'a> Exits<'a> {
             && outputs.is_empty()
         {
             Protocol::Tail
+        } else if first.exits.is_empty()
+            && first.has(&Form::Await)
+            && !outputs
+                .iter()
+                .all(|&position| is_awaited(first, &first.variables[position]))
+        {
+            Protocol::Boxed
         } else if first.exits.is_empty() {
             Protocol::Values
         } else if outputs.is_empty() && first.exits.iter().all(is_bare) {
@@ -66,6 +88,21 @@ impl<'a> Exits<'a> {
         } else {
             Protocol::Tagged
         };
+        let is_guarded = first
+            .path
+            .iter()
+            .rev()
+            .take_while(|node| node.form != Form::Function)
+            .any(|node| matches!(node.form, Form::Try { .. }));
+        if is_guarded && matches!(protocol, Protocol::Tail) && first.has(&Form::Await) {
+            let reason = "a promise that these lines return would be awaited inside the `try`";
+            return Err(program.blocked(
+                first.file,
+                first.span.start,
+                reason,
+                "Leave the `return` out of the range.",
+            ));
+        }
         let carried = first
             .exits
             .iter()
@@ -175,7 +212,7 @@ impl<'a> Exits<'a> {
                     exit.node.span,
                     self.tagged(&jump(&exit.kind), value.or(absent), false),
                 )),
-                Protocol::Values | Protocol::Tail => {}
+                Protocol::Values | Protocol::Boxed | Protocol::Tail => {}
             }
         }
         let names = || {
@@ -196,7 +233,9 @@ impl<'a> Exits<'a> {
                 }
                 None => Some(code!["return ", Code::join(names(), ""), self.end]),
             },
-            (Protocol::Values, _) => Some(code!["return ", object(names().collect()), self.end]),
+            (Protocol::Values | Protocol::Boxed, _) => {
+                Some(code!["return ", object(names().collect()), self.end])
+            }
             (Protocol::Flag, _) => Some(code!["return false", self.end]),
             (Protocol::Tagged, _) => Some(self.tagged("none", None, true)),
         };
@@ -244,7 +283,7 @@ impl<'a> Exits<'a> {
                 end
             ]],
             Protocol::Flag => vec![code![call, end], code![jump(&occasion.exits[0].kind), end]],
-            Protocol::Values if outputs.is_empty() => vec![code![call, end]],
+            Protocol::Values | Protocol::Boxed if outputs.is_empty() => vec![code![call, end]],
             Protocol::Values if self.outputs.len() == 1 => {
                 let variable = &occasion.variables[outputs[0]];
                 vec![code![
@@ -256,7 +295,7 @@ impl<'a> Exits<'a> {
                     end
                 ]]
             }
-            Protocol::Values => self.unpack(occasion, &outputs, call),
+            Protocol::Values | Protocol::Boxed => self.unpack(occasion, &outputs, call),
             Protocol::Tagged => self.dispatch(occasion, &outputs, call),
         };
         Code::join(statements, "\n")
@@ -265,7 +304,7 @@ impl<'a> Exits<'a> {
     fn annotation(&self, variable: &Variable) -> Code {
         let (file, own) = (variable.decl.file, self.program.decl(variable.decl));
         let written = super::types::annotation_after(self.program, file, own.span.end)
-            .filter(|_| variable.is_declared_here && variable.is_changed_after);
+            .filter(|_| variable.is_declared_here);
         written.map_or(Code::default(), |span| {
             code![": ", Code::copied(self.program, file, span, &[])]
         })

@@ -2,12 +2,12 @@
 //! call where it must see the variables around it.
 
 use recut_index::facts::{Flags, Kind, ScopeKind, Space};
-use recut_index::outline::{Form, Lifted, Lifting, Occasion, Variable};
+use recut_index::outline::{Form, Lifted, Lifting, Node, Occasion, Variable};
 use recut_index::{Code, DeclRef, Program, RefRef, code};
 use recut_model::{Refusal, Span};
 
 use super::exits::Exits;
-use super::outline::ASSIGNMENT;
+use super::expressions::ASSIGNMENT;
 use super::{is_typescript, terminator, types};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,6 +121,15 @@ impl Writer<'_> {
                 .is_some_and(|mark| mark.form == Form::Tied("a namespace"))
         }) {
             return Err("the lines are inside a namespace".to_owned());
+        }
+        let opens_strictly = |function: &&Node| {
+            let body = function
+                .body()
+                .map_or("", |body| body.span.of(&program.file(first.file).text));
+            body.trim_start_matches('{').trim_start().get(1..11) == Some("use strict")
+        };
+        if first.path.iter().any(opens_strictly) {
+            return Err("their function is in strict mode, and the file may not be".to_owned());
         }
         let members: Vec<_> = self
             .lifting

@@ -1,6 +1,7 @@
 //! How TypeScript and JavaScript are taken apart and written, for the refactorings of statements.
 
 mod exits;
+mod expressions;
 mod lift;
 mod outline;
 mod types;
@@ -16,7 +17,8 @@ use recut_model::{Refusal, Span, Status};
 
 use super::{TypeScript, lower, names};
 use crate::paths;
-use outline::{ASSIGNMENT, FRAGILE, Outliner};
+use expressions::{ASSIGNMENT, FRAGILE};
+use outline::Outliner;
 
 fn is_typescript(path: &str) -> bool {
     paths::extension(path).contains("ts")
@@ -25,7 +27,7 @@ fn is_typescript(path: &str) -> bool {
 /// `;`, unless the file does without.
 fn terminator(program: &Program, file: FileId) -> &'static str {
     let text = &program.file(file).text;
-    if text.lines().any(|line| line.trim_end().ends_with(';')) {
+    if text.contains("; }") || text.lines().any(|line| line.trim_end().ends_with(';')) {
         ";"
     } else {
         ""
@@ -115,6 +117,14 @@ impl Dialect for TypeScript {
                 Checking::Never
             },
             erases_types: true,
+            file_bound_words: &[
+                "import",
+                "require",
+                "module",
+                "exports",
+                "__dirname",
+                "__filename",
+            ],
             ..Habits::default()
         }
     }
@@ -222,6 +232,11 @@ impl Dialect for TypeScript {
         let head = head(program, home, definition);
         let reason = if word_offsets(head, "async").next().is_some() || head.contains('*') {
             "a call of an async function or a generator doesn't run its body as statements do"
+        } else if program.facts(home).decls.iter().any(|decl| {
+            definition.span.covers(decl.span)
+                && decl.extent.of(&program.file(home).text).starts_with("var ")
+        }) {
+            "a `var` in the body would keep its value from one call to the next"
         } else if call.constructs || written.contains("?.") {
             "this is not a plain call"
         } else if inherits_this

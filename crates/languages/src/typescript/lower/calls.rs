@@ -115,7 +115,15 @@ impl Lower<'_> {
         let usage = use_of(&it.callee);
         // A computed `require`, or a bundler's import of a whole folder, may give any module.
         let callee_text = span(&it.callee).of(self.text);
-        if ["require", "require.context", "import.meta.glob"].contains(&callee_text) {
+        if [
+            "require",
+            "require.context",
+            "import.meta.glob",
+            "createRequire",
+            "module.createRequire",
+        ]
+        .contains(&callee_text)
+        {
             self.extra.loose_modules.push(ExprId::UNKNOWN);
         }
         self.arguments(call, &it.arguments, usage);

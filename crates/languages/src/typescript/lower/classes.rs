@@ -278,7 +278,11 @@ impl Lower<'_> {
                     .map(|value| lower.expr(value, declared.unwrap_or(ExprId::NOTHING))),
             )
         });
-        let value = value.unwrap_or(ExprId::NOTHING);
+        let value = value.unwrap_or(if self.is_ambient && declared.is_none() {
+            ExprId::UNKNOWN
+        } else {
+            ExprId::NOTHING
+        });
         self.facts.flow(value, declared.unwrap_or(ExprId::NOTHING));
         self.facts[decl].value = declared.unwrap_or(value);
         self.facts[decl].flags |= it.flags

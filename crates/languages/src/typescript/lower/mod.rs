@@ -142,7 +142,34 @@ pub fn early_errors(path: &str, text: &str) -> Vec<(u32, String)> {
     let parsed = parse(&allocator, path, text);
     let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
     let checked = checker.build(&parsed.program).diagnostics;
-    located(parsed.diagnostics.into_iter().chain(checked))
+    let mut errors = located(parsed.diagnostics.into_iter().chain(checked));
+    errors.extend(joined_lines(text));
+    errors
+}
+
+/// In a file without semicolons, the lines that would be read as going on from the one before.
+fn joined_lines(text: &str) -> Vec<(u32, String)> {
+    if text.lines().any(|line| line.ends_with(';')) {
+        return Vec::new();
+    }
+    let starts = text
+        .match_indices('\n')
+        .map(|(at, _)| text.len() - text[at..].trim_start().len());
+    let joins = |&at: &usize| {
+        text[at..].starts_with(['(', '[', '`', '+', '-'])
+            && text[..at]
+                .trim_end()
+                .ends_with(|c: char| c.is_alphanumeric() || ")]}\"'`".contains(c))
+    };
+    starts
+        .filter(joins)
+        .map(|at| {
+            (
+                at as u32,
+                "a line would continue the one before it".to_owned(),
+            )
+        })
+        .collect()
 }
 
 fn span(node: &impl GetSpan) -> Span {

@@ -78,6 +78,9 @@ impl Lower<'_> {
             }
             value => {
                 let value = self.expr(value, expected);
+                if self.facts[key].name == "__proto__" {
+                    self.facts[literal].bases.push(value);
+                }
                 self.facts[key].value = value;
                 self.facts.flow(value, expected);
             }

@@ -2,7 +2,7 @@
 
 use oxc_ast::ast::*;
 use recut_index::facts::{
-    DeclId, Expr, ExprId, Flags, Kind, RefKind, ScopeKind, Space, TextKind, implicit,
+    DeclId, Expr, ExprId, Flags, Kind, LookupKind, RefKind, ScopeKind, Space, TextKind, implicit,
 };
 use recut_model::Span;
 
@@ -178,7 +178,14 @@ impl Lower<'_> {
                 ExprId::UNKNOWN
             }
             T::TSMappedType(it) => {
-                self.ty(&it.constraint);
+                let keys = self.ty(&it.constraint);
+                if let (Some(renamed), Expr::Instance(_, of)) = (&it.name_type, &self.facts[keys])
+                    && let [object] = of[..]
+                    && span(renamed).of(self.text).contains('`')
+                {
+                    self.facts
+                        .lookup(span(renamed), object, LookupKind::Enumerated);
+                }
                 self.in_block(|lower| {
                     lower.declare(
                         lower.facts.scope,
@@ -304,6 +311,12 @@ impl Lower<'_> {
                 let object = self.ty(object);
                 self.keys(object, keys);
                 object
+            }
+            // The pattern selects by its keys, which therefore follow the members.
+            ("Extract" | "Exclude", [whole, pattern]) => {
+                let (whole, pattern) = (self.ty(whole), self.ty(pattern));
+                self.facts.flow(whole, pattern);
+                whole
             }
             ("ReturnType", [function]) => {
                 let function = self.ty(function);
