@@ -177,7 +177,8 @@ impl<'a> Changes<'a> {
             {
                 let shared = Span::new(span.start, span.end.min(last.span.end));
                 let is_blank = shared.of(&self.program.file(file).text).trim().is_empty();
-                if !(is_blank || code.is_empty() && last.text.is_empty()) {
+                let are_deletions = code.is_empty() && last.text.is_empty();
+                if !is_blank && !are_deletions {
                     let place = self.program.place(file, span.start, "where they meet");
                     return Err(Refusal::new(
                         Status::Blocked,

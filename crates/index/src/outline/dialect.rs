@@ -150,6 +150,24 @@ pub trait Dialect: Sync {
         Ok(value)
     }
 
+    /// Whether a function's decorators leave a call of it running just its body.
+    fn ignores_decorators(&self, _program: &Program, _function: DeclRef) -> bool {
+        false
+    }
+
+    /// A `body` in `file` that returns early, as statements that run to their end. They leave its
+    /// result in the variable `target`, which needs no declaration, or else drop it.
+    fn with_one_exit(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _body: &Node,
+        _replacements: &[(Span, Code)],
+        _target: Option<&str>,
+    ) -> Option<Code> {
+        None
+    }
+
     /// A statement that gives a new variable, which stands for `param`, its value.
     fn bind(
         &self,

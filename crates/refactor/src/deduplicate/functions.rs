@@ -114,6 +114,14 @@ impl<'a> Function<'a> {
             .any(|node| node.form != Form::Call && node.children.iter().any(is_itself))
     }
 
+    /// A default that is made once, such as a list, is state that two functions can't share.
+    fn owns_a_default(&self) -> bool {
+        let parameters = self.definition.children[0].children.iter();
+        let mut parts = parameters.flat_map(|parameter| &parameter.children);
+        self.unit.habits.evaluates_defaults_once
+            && parts.any(|part| !matches!(part.form, Form::Name(_) | Form::Literal(_) | Form::Load))
+    }
+
     /// Whether the two do the same with the same arguments and, if so, whether their defaults agree.
     fn equals(&self, other: &Function<'a>) -> Option<bool> {
         (self.is_plain() && other.is_plain() && self.modifiers() == other.modifiers())
@@ -126,7 +134,7 @@ impl<'a> Function<'a> {
         differing
             .iter()
             .all(|(a, _)| !self.body.span.covers(a.span))
-            .then_some(differing.is_empty())
+            .then_some(differing.is_empty() && !self.owns_a_default())
     }
 }
 
@@ -175,10 +183,7 @@ fn keep<'a>(
             );
             continue;
         };
-        let whole = other
-            .unit
-            .source()
-            .with_comments(program.statement_of(other.decl));
+        let whole = other.unit.whole_of(other.decl);
         wiring.forget(other.decl);
         changes.delete(file, whole);
         for &(caller, call) in &uses.calls {

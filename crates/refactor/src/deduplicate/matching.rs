@@ -88,8 +88,20 @@ impl<'a> Stretch<'a> {
         let unit = self.unit;
         unit.named_at(span.start).filter(|&decl| {
             let at = unit.program.decl(decl).span;
-            unit.is_local(decl)
-                || (decl.file == unit.file && (self.span.covers(at) || self.own_name == Some(at)))
+            // A function's globals outlive it, and with dynamic scope what it calls sees its locals.
+            let is_seen_outside = || {
+                unit.uses(decl)
+                    .iter()
+                    .any(|one| !self.span.covers(one.span))
+            };
+            match self.own_name {
+                Some(name) if decl.file == unit.file && name == at => true,
+                Some(_) if unit.habits.has_dynamic_scope => {
+                    decl.file == unit.file && self.span.covers(at) && !is_seen_outside()
+                }
+                Some(_) => unit.is_local(decl),
+                None => unit.is_local(decl) || (decl.file == unit.file && self.span.covers(at)),
+            }
         })
     }
 

@@ -54,7 +54,9 @@ impl<'a> Unit<'a> {
             .ref_ids()
             .filter(|&id| matches!(facts[id].kind, RefKind::Name | RefKind::Custom(_)));
         let decls = facts.decl_ids().filter(|&id| {
-            facts[facts[id].scope].kind != ScopeKind::Members && facts[id].same_as.is_none()
+            let scope = facts[facts[id].scope].kind;
+            let is_local_import = scope == ScopeKind::Local && facts[id].kind == Kind::Import;
+            scope != ScopeKind::Members && (facts[id].same_as.is_none() || is_local_import)
         });
         let sites = refs
             .map(|id| (facts[id].span, Site::Ref(id)))
@@ -87,6 +89,12 @@ impl<'a> Unit<'a> {
     /// The first declaration of what the plain name at `offset` means.
     pub fn named_at(&self, offset: u32) -> Option<DeclRef> {
         let decl = match *self.names.get(&offset)? {
+            // An assignment may set a local of its own function, or of a caller.
+            Site::Decl(id) if self.habits.has_dynamic_scope => {
+                let own = DeclRef::new(self.file, id);
+                let mut all = std::iter::once(own).chain(self.program.related(own).decls);
+                all.find(|&decl| self.is_local(decl)).unwrap_or(own)
+            }
             Site::Decl(id) => DeclRef::new(self.file, id),
             Site::Ref(id) => {
                 self.program
@@ -126,6 +134,14 @@ impl<'a> Unit<'a> {
             node.form == Form::Function && node.children.iter().any(|part| part.span.covers(span))
         };
         self.root.path_to(span).into_iter().rev().find(holds)
+    }
+
+    /// A declaration with its comments, and with the attributes that its extent may leave out.
+    pub fn whole_of(&self, decl: DeclRef) -> Span {
+        let (program, extent) = (self.program, self.program.statement_of(decl));
+        let removal = program.language(decl.file).removal(program, decl);
+        let start = removal.map_or(extent.start, |span| span.start.min(extent.start));
+        self.source().with_comments(Span::new(start, extent.end))
     }
 
     /// Every use of a variable in the file.

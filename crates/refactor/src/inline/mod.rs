@@ -95,11 +95,14 @@ pub fn inline_function<'a>(
         .iter()
         .for_each(|&id| changes.redirect(target.with(id), None));
     for &declaration in &uses.family {
-        changes.delete(
-            home.file,
-            home.source()
-                .with_comments(program.statement_of(declaration)),
-        );
+        let extent = program.decl(declaration).extent;
+        let whole = home.whole_of(declaration);
+        let is_all_of = |block: &&Node| block.form == Form::Block && block.span == extent;
+        let is_alone = home.root.path_to(extent).iter().skip(1).any(is_all_of);
+        match home.dialect.filler().filter(|_| is_alone) {
+            Some(filler) => changes.replace(home.file, whole, filler),
+            None => changes.delete(home.file, whole),
+        }
     }
     wiring.finish(&mut changes);
     changes.evidence = uses.evidence;
@@ -125,7 +128,7 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
         own.is(Flags::IMPLEMENTATION) && program.merged_with(target).len() == uses.family.len();
     let reason = if uses.family.len() > 1 && !has_only_signatures {
         "it has other declarations, such as overloads or overrides, so a call may run another body"
-    } else if own.is(Flags::DECORATED) {
+    } else if own.is(Flags::DECORATED) && !home.dialect.ignores_decorators(program, target) {
         "its decorator may change what a call does"
     } else if uses.calls.is_empty() {
         "nothing calls it"

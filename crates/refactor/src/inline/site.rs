@@ -63,11 +63,7 @@ impl Site<'_> {
         let statement = self.path[self.statement()];
         if let Some(early) = callee.early_return {
             if !self.is_whole(&Form::Return) || completes(callee.unit, callee.body.statements()) {
-                return Err(callee.unit.blocked(
-                    early.span,
-                    "this `return` would leave the caller",
-                    "Give the function one way out first.",
-                ));
+                return self.expand_with_one_exit(early, &arguments, statements, rewrites);
             }
             statements.push(self.copy_statements(callee.body.statements()));
             rewrites.replace(statement.span, Code::join(statements, "\n"));
@@ -143,6 +139,59 @@ impl Site<'_> {
             self.node().span,
             bracketed(result, if would_join { ATOM } else { self.node().needs }),
         );
+        Ok(())
+    }
+
+    /// Where the body returns early, the dialect may be able to write it without doing so.
+    fn expand_with_one_exit(
+        &mut self,
+        early: &Node,
+        arguments: &[Argument],
+        mut statements: Vec<Code>,
+        rewrites: &mut Rewrites,
+    ) -> Result<(), Refusal> {
+        let (callee, caller, statement) = (self.callee, self.caller, self.path[self.statement()]);
+        let assigned = statement.children.get(1).filter(|target| {
+            self.is_whole(&Form::Assign)
+                && matches!(target.form, Form::Name(_))
+                && caller
+                    .text(Span::new(target.span.end, self.node().span.start))
+                    .trim()
+                    == "="
+        });
+        let is_whole = assigned.is_some() || self.is_whole(&Form::Discard);
+        let temporary = (!is_whole).then(|| self.fresh_name("result"));
+        let target = assigned
+            .map(|target| caller.text(target.span))
+            .or(temporary.as_deref());
+        let body = caller.dialect.with_one_exit(
+            caller.program,
+            callee.unit.file,
+            callee.body,
+            &self.respellings,
+            target,
+        );
+        statements.push(body.ok_or_else(|| {
+            callee.unit.blocked(
+                early.span,
+                "this `return` would leave the caller",
+                "Give the function one way out first.",
+            )
+        })?);
+        let Some(temporary) = temporary else {
+            rewrites.replace(statement.span, Code::join(statements, "\n"));
+            return Ok(());
+        };
+        let inside = callee.body.own().filter(|node| node.form != Form::Return);
+        let effects = inside
+            .map(|node| callee.outward_effect(node))
+            .chain(arguments.iter().map(|one| one.effect));
+        self.require_hoistable(effects.max().unwrap_or(Effect::Constant))?;
+        rewrites.replace(
+            Span::at(statement.span.start),
+            Code::join(statements, "\n").then("\n"),
+        );
+        rewrites.replace(self.node().span, temporary.as_str().into());
         Ok(())
     }
 
@@ -284,7 +333,10 @@ impl Site<'_> {
 
     fn rename_locals(&mut self) {
         let callee = self.callee;
-        for (decl, mentions) in &callee.locals {
+        // An import can't take another name in place, so the dialect has made sure that its own is free.
+        let is_import =
+            |decl| callee.unit.program.decl(decl).kind == recut_index::facts::Kind::Import;
+        for (decl, mentions) in callee.locals.iter().filter(|(decl, _)| !is_import(*decl)) {
             let name = &callee.unit.program.decl(*decl).name;
             // A variable of an expression can meet only the arguments.
             let in_arguments = || {

@@ -376,17 +376,35 @@ impl<'a> Layout<'a> {
             SignatureChange::Add(ref new, _) => {
                 require_free_name(unit, definition, new.name)?;
                 let index = self.first_changed();
+                // Before a bare `*`, after which it could only be named.
+                let star = list
+                    .children
+                    .iter()
+                    .position(|node| unit.text(node.span) == "*");
+                let first_place = places
+                    .first()
+                    .map(|&first| first.min(star.unwrap_or(first)));
                 let after_previous = index.checked_sub(1).map(|previous| places[previous] + 1);
-                items.insert(
-                    after_previous
-                        .or(places.first().copied())
-                        .unwrap_or(items.len()),
-                    None,
-                );
+                items.insert(after_previous.or(first_place).unwrap_or(items.len()), None);
             }
             SignatureChange::Remove(index) => {
                 require_unused(unit, &list.children[places[index]], params[index])?;
                 items.remove(places[index]);
+                // A marker goes with the last parameter that it marks.
+                let written = |at: usize| {
+                    items
+                        .get(at)
+                        .copied()
+                        .flatten()
+                        .map(|node| unit.text(node.span))
+                };
+                let is_idle = |&at: &usize| match written(at) {
+                    Some("*") => written(at + 1).is_none_or(|next| next.starts_with("**")),
+                    text => text == Some("/") && at == 0,
+                };
+                if let Some(marker) = (0..items.len()).find(is_idle) {
+                    items.remove(marker);
+                }
             }
             SignatureChange::Reorder(order) => {
                 if params

@@ -178,7 +178,14 @@ impl Comparison<'_> {
         if images.is_empty() || own.span.is_empty() || is_late_bound() {
             return Ok(());
         }
-        let Some(was) = ends(self.before, &self.before.find(old), 0) else {
+        let found = self.before.find(old);
+        // A function's own import can become a parameter, like any of its variables.
+        let is_rewritten =
+            |(decl, _): &(DeclRef, _)| self.conserved.redirected.get(decl) == Some(&None);
+        if found.decls.iter().any(is_rewritten) {
+            return Ok(());
+        }
+        let Some(was) = ends(self.before, &found, 0) else {
             return Ok(());
         };
         for (file, start) in images {

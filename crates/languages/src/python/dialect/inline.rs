@@ -1,6 +1,6 @@
 //! Python's reasons not to inline a call, and what an argument needs to stand in an f-string.
 
-use recut_index::facts::Kind;
+use recut_index::facts::{Flags, Kind};
 use recut_index::outline::{Expansion, Form, Node, Operand};
 use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
 use recut_model::Refusal;
@@ -40,8 +40,13 @@ fn in_body(program: &Program, expansion: &Expansion, body: &Node) -> Option<&'st
         "a call of an async function doesn't run its body as statements do"
     } else if has(SHARING) {
         "its `global` or `nonlocal` would hold for the whole caller"
-    } else if has(IMPORT) || has(CLASS) {
-        "the body imports or defines a name, which would become the caller's"
+    } else if has(CLASS) {
+        "the body defines a class, which would become the caller's"
+    } else if body
+        .all()
+        .any(|node| node.binds == IMPORT && !can_move_import(program, expansion, node))
+    {
+        "an import in the body would clash with a name of the caller's, or start from another package"
     } else if body.all().any(|node| node.form == Form::This) {
         "`super()` would mean something else in the caller"
     } else if Notes::of(program, home)
@@ -109,8 +114,41 @@ fn at_call(program: &Program, expansion: &Expansion, body: &Node) -> Option<&'st
     })
 }
 
+/// An imported name can't be numbered as other variables are, so it must be free in the caller.
+fn can_move_import(program: &Program, expansion: &Expansion, import: &Node) -> bool {
+    let (home, file) = (expansion.function.file, expansion.file);
+    let folder = |file| {
+        program
+            .path(file)
+            .rsplit_once('/')
+            .map(|(folder, _)| folder)
+    };
+    let is_relative = text(program, home, import.span)
+        .trim_start_matches("from")
+        .trim_start()
+        .starts_with('.');
+    let Some(caller) = expansion
+        .path
+        .iter()
+        .rev()
+        .find(|node| node.form == Form::Function)
+    else {
+        return false;
+    };
+    let is_taken = |name: &str| {
+        word_offsets(text(program, file, caller.span), name)
+            .next()
+            .is_some()
+    };
+    let mut names = import
+        .children
+        .iter()
+        .filter(|node| matches!(node.form, Form::Name(_)));
+    (!is_relative || folder(home) == folder(file))
+        && !names.any(|node| is_taken(text(program, home, node.span)))
+}
+
 fn leaves_out_argument(program: &Program, expansion: &Expansion) -> bool {
-    use recut_index::facts::Flags;
     let params = program.decl(expansion.function).params.iter();
     let params = params.map(|&id| program.decl(expansion.function.with(id)));
     let required = params

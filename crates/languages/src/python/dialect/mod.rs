@@ -7,6 +7,7 @@ mod expressions;
 mod inline;
 mod lift;
 mod obstacles;
+mod returns;
 mod signatures;
 mod statements;
 
@@ -158,6 +159,29 @@ impl Dialect for Python {
         value: Operand,
     ) -> Result<Operand, Refusal> {
         inline::fit_into_strings(program, to, file, node, value)
+    }
+
+    fn ignores_decorators(&self, program: &Program, function: DeclRef) -> bool {
+        let mut decorators =
+            super::notes::Notes::of(program, function.file).decorators_of(function.id);
+        decorators.all(|it| matches!(it.path.as_str(), "staticmethod" | "typing.final"))
+    }
+
+    fn with_one_exit(
+        &self,
+        program: &Program,
+        file: FileId,
+        body: &Node,
+        replacements: &[(Span, Code)],
+        target: Option<&str>,
+    ) -> Option<Code> {
+        returns::OneExit {
+            program,
+            file,
+            replacements,
+            target,
+        }
+        .body(body)
     }
 
     fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {

@@ -142,11 +142,11 @@ impl Lowerer<'_> {
             }
             "never_type" | "mutable_specifier" | "attribute_item" => ExprId::NOTHING,
             "parameter" => {
-                field(node, "pattern").map(|name| {
+                if let Some(name) = field(node, "pattern") {
                     self.local(|this| {
                         this.bind_whole(name, ExprId::UNKNOWN, Kind::Parameter, u32::MAX)
-                    })
-                });
+                    });
+                }
                 field(node, "type").map_or(ExprId::UNKNOWN, |written| self.type_of(written))
             }
             "generic_type" | "generic_type_with_turbofish" => self.generic_type(node),

@@ -23,14 +23,26 @@ impl<'a> Site<'a> {
         let holder_is_generic = self
             .holder()
             .is_some_and(|one| field(one, "type_parameters").is_some());
+        let is_plain = |one: &&str| {
+            [
+                "#[inline",
+                "#[must_use",
+                "#[allow",
+                "#[cold",
+                "#[doc",
+                "#[cfg(",
+            ]
+            .iter()
+            .any(|start| one.starts_with(start))
+        };
         Some(if self.call.kind() != "call_expression" {
             "this call is in the input of a macro"
         } else if ["async", "unsafe", "extern"]
             .iter()
             .any(|word| has_word(head, word))
-            || !attributes_of(home, self.function).is_empty()
+            || !attributes_of(home, self.function).iter().all(is_plain)
         {
-            "the function is `async`, `unsafe` or `extern`, or has an attribute"
+            "the function is `async`, `unsafe` or `extern`, or has an attribute that changes it"
         } else if self
             .holder()
             .is_some_and(|one| one.kind() == "trait_item" || field(one, "trait").is_some())
