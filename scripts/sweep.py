@@ -88,7 +88,11 @@ def inlinings(source: Source, _: random.Random) -> Iterator[list[str]]:
     """Functions that their own file calls."""
     for symbol, rest in source.functions():
         name = re.split(r"\W", rest, maxsplit=1)[0]
-        code = [line for line in source.text.splitlines() if not line.strip().startswith(COMMENT)]
+        code = [
+            line
+            for line in source.text.splitlines()
+            if not line.strip().startswith(COMMENT)
+        ]
         uses = [line for line in code if re.search(rf"\b{name}\(", line)]
         if any(not re.match(FUNCTIONS[source.path.suffix], line) for line in uses):
             yield ["inline", symbol]
@@ -96,16 +100,21 @@ def inlinings(source: Source, _: random.Random) -> Iterator[list[str]]:
 
 def extractions(source: Source, chance: random.Random) -> Iterator[list[str]]:
     """Runs of one to three statements at one depth, told by their indentation."""
-    lines = re.sub(r'"""(?s:.*?)"""', lambda m: "\n" * m[0].count("\n"), source.text).splitlines()
+    lines = re.sub(
+        r'"""(?s:.*?)"""', lambda m: "\n" * m[0].count("\n"), source.text
+    ).splitlines()
     snake_case = source.path.suffix in (".py", ".rs", ".sh")
-    opener = re.compile(r"\s*(?:pub\S* |export |async )*(?:def|fn|func|function)\b|.*(?:=>|\)(?:: .*)?) \{$")
-    starts: list[int] = []
+    opener = re.compile(
+        r"\s*(?:pub\S* |export |async )*(?:def|fn|func|function)\b|.*(?:=>|\)(?:: .*)?) \{$"
+    )
     for number, line in enumerate(lines):
         if opener.match(line):
             starts = statements(lines, number)
             for index, first in enumerate(starts[:-1]):
                 last = starts[min(index + chance.randint(1, 3), len(starts) - 1)] - 1
-                while not lines[last].strip() or lines[last].strip().startswith(COMMENT):
+                while not lines[last].strip() or lines[last].strip().startswith(
+                    COMMENT
+                ):
                     last -= 1
                 if last > first:
                     name = "extracted_qx" if snake_case else "extractedQx"
@@ -125,7 +134,18 @@ def statements(lines: list[str], head: int) -> list[int]:
         return []
     inner = depth(lines[body[0]])
     end = next((n for n in body if depth(lines[n]) < inner), len(lines))
-    continues = (*COMMENT, "}", ")", "]", ".", "else", "elif", "except", "finally", "case")
+    continues = (
+        *COMMENT,
+        "}",
+        ")",
+        "]",
+        ".",
+        "else",
+        "elif",
+        "except",
+        "finally",
+        "case",
+    )
     own = [n for n in body if n < end and depth(lines[n]) == inner]
     return [n for n in own if not lines[n].strip().startswith(continues)] + [end]
 
@@ -162,8 +182,14 @@ def recut(options: argparse.Namespace, *arguments: str) -> Reply:
 def check(options: argparse.Namespace) -> str | None:
     """The end of the check's output if it fails."""
     command = ["timeout", str(options.timeout), "bash", "-c", options.check]
-    done = subprocess.run(command, cwd=options.project, capture_output=True, input=b"", check=False)
-    return (done.stdout + done.stderr).decode(errors="replace")[-600:] if done.returncode else None
+    done = subprocess.run(
+        command, cwd=options.project, capture_output=True, input=b"", check=False
+    )
+    return (
+        (done.stdout + done.stderr).decode(errors="replace")[-600:]
+        if done.returncode
+        else None
+    )
 
 
 def attempt(options: argparse.Namespace, arguments: list[str]) -> tuple[str, str]:
@@ -190,18 +216,26 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("operation", choices=OPERATIONS)
     parser.add_argument("project", type=Path)
-    parser.add_argument("sources", help="a glob of the files to sample, such as 'src/**/*.py'")
-    parser.add_argument("--check", help="a command that succeeds while the project is sound; without it, previews only")
+    parser.add_argument(
+        "sources", help="a glob of the files to sample, such as 'src/**/*.py'"
+    )
+    parser.add_argument(
+        "--check",
+        help="a command that succeeds while the project is sound; without it, previews only",
+    )
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--timeout", type=int, default=300, help="for one check, in seconds")
+    parser.add_argument(
+        "--timeout", type=int, default=300, help="for one check, in seconds"
+    )
     parser.add_argument("--recut", default=os.environ.get("RECUT", "recut"))
     parser.add_argument("--verbose", action="store_true", help="print every attempt")
     options = parser.parse_args()
 
     if options.check and (failure := check(options)) is not None:
         sys.exit(f"the check fails before any change:\n{failure}")
-    chance, candidates = random.Random(options.seed), []
+    chance = random.Random(options.seed)
+    candidates: list[list[str]] = []
     for path in sorted(options.project.glob(options.sources)):
         relative = path.relative_to(options.project)
         if path.suffix in FUNCTIONS and not re.search(TESTS, str(relative)):
@@ -222,7 +256,9 @@ def main() -> int:
     for reason, count in reasons.most_common(6):
         print(f"  refused {count}: {reason}")
     judged = "" if options.check else " (previews only)"
-    print(f"{options.operation}{judged}: {dict(sorted(outcomes.items()))} of {outcomes.total()}")
+    print(
+        f"{options.operation}{judged}: {dict(sorted(outcomes.items()))} of {outcomes.total()}"
+    )
     return int(outcomes["complete, broken"] + outcomes["crashed"] > 0)
 
 
