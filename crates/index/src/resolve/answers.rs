@@ -7,7 +7,7 @@ use recut_model::{Answer, Location};
 use rustc_hash::FxHashMap;
 
 use super::*;
-use crate::facts::Kind;
+use crate::facts::{Flags, Kind, RefKind};
 use crate::sources::is_dependency;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +119,9 @@ impl Program<'_> {
         let is_checked = self
             .language(reference.file)
             .is_type_checked(self.path(reference.file));
-        if (native.doubt.is_none() && !native.outside) || (is_partly_known && !is_checked) {
+        if (native.doubt.is_none() && !native.outside)
+            || (!is_checked && (is_partly_known || self.is_reached_by_default(reference)))
+        {
             return None;
         }
         let mut found = Found::default();
@@ -142,6 +144,27 @@ impl Program<'_> {
             found.join(Found::of(known.filter(|_| !is_base).map(|(decl, _)| *decl)));
         }
         found.exists().then_some(found)
+    }
+
+    /// Whether it is a member of an untyped parameter that has a default, whose class a server
+    /// takes for the parameter's.
+    fn is_reached_by_default(&self, reference: RefRef) -> bool {
+        let RefKind::Member(receiver) = self.reference(reference).kind else {
+            return false;
+        };
+        let Some(name) = self.facts(reference.file).head(receiver) else {
+            return false;
+        };
+        let name = InFile::new(reference.file, name);
+        if self.reference(name).kind != RefKind::Name {
+            return self.is_reached_by_default(name);
+        }
+        self.find(name).decls.iter().any(|&(decl, _)| {
+            let own = self.decl(decl);
+            own.kind == Kind::Parameter
+                && own.flags.contains(Flags::OPTIONAL)
+                && !own.flags.contains(Flags::TYPED)
+        })
     }
 
     fn is_base(&self, reference: RefRef) -> bool {

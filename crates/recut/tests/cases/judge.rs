@@ -26,8 +26,12 @@ macro_rules! require {
 
 /// `full` also runs the case's `run` command.
 pub fn judge(case: &Case, full: bool) -> Result<(), String> {
+    // Where nothing was written, `run` tests the case and not recut, and compilers are slow.
+    let checks_traps = std::env::var_os("RECUT_CHECK_TRAPS").is_some();
     let outcome = refactor(case).and_then(|result| match &case.header.run {
-        Some(command) if full => behaves(case, command, result.as_ref()),
+        Some(command) if full && (result.is_some() || checks_traps) => {
+            behaves(case, command, result.as_ref())
+        }
         _ => Ok(()),
     });
     outcome.map_err(|problem| format!("{}\n{problem}", case.header.about))
