@@ -6,9 +6,10 @@ mod references;
 mod shift;
 mod type_errors;
 
-use recut_index::{FileId, Overlay, Program, Sources, Unreadable};
+use recut_index::{FileId, Program, Sources, Unreadable};
 use recut_model::{FileProposal, Place, Proposal, Refusal, Status};
 use recut_refactor::Promise;
+use recut_refactor::overlay;
 
 use shift::Shift;
 pub use type_errors::require_no_new_errors;
@@ -32,24 +33,6 @@ pub fn recheck(before: &Program, proposal: &Proposal, promise: &Promise) -> Resu
     require_parsing(before.sources, &sources, &proposal.files, |id| {
         new_early_error(before.sources, &sources, id)
     })
-}
-
-fn overlay(files: &[FileProposal]) -> Overlay {
-    let written = files
-        .iter()
-        .filter_map(|file| Some((file.destination.clone()?, Some(file.after().into()))));
-    let is_vacated = |file: &&FileProposal| {
-        files
-            .iter()
-            .all(|other| other.destination.as_ref() != Some(&file.path))
-    };
-    let gone = files
-        .iter()
-        .filter(|file| file.destination.as_ref() != Some(&file.path))
-        .filter(is_vacated);
-    written
-        .chain(gone.map(|file| (file.path.clone(), None)))
-        .collect()
 }
 
 fn require_free_destination(before: &Sources, file: &FileProposal) -> Result<(), Refusal> {
