@@ -3,7 +3,7 @@
 
 use super::Survey;
 use super::family::Kin;
-use crate::facts::{CallId, Expr, Flags, Kind};
+use crate::facts::{CallId, Expr, ExprId, Flags, Kind, RefKind};
 use crate::{DeclRef, FileId, Program, Query, RefRef, Type, Value};
 
 /// How far into type arguments, fields and callbacks a flow is followed.
@@ -69,6 +69,10 @@ pub fn fits(program: &Program, value: DeclRef, expected: DeclRef) -> bool {
         !own.is(Flags::OPTIONAL | Flags::STATIC) && !own.span.is_empty()
     };
     members.filter(is_needed).all(has)
+}
+
+fn is_outside(member: &crate::Meaning) -> bool {
+    member.outside && member.doubt.is_none()
 }
 
 impl Flows {
@@ -158,8 +162,11 @@ impl Tracer<'_> {
     fn is_of_interest(&self, value: &Type) -> bool {
         let has_twins = !self.givers.is_empty() || !self.takers.is_empty();
         let is_known = |value: &Value| !matches!(value, Value::Unknown | Value::Outside(_));
+        let is_builtin_with_namesake =
+            |value: &Value| is_known(value) && is_outside(&self.members(value));
         has_twins
             || (value.values().iter().any(is_known) && self.program.mentions_repository(value))
+            || value.values().iter().any(is_builtin_with_namesake)
     }
 
     fn members(&self, of: &Value) -> crate::Meaning {
@@ -177,7 +184,9 @@ impl Tracer<'_> {
         let program = self.program;
         let may_be_used = |value: &Value| {
             let members = self.members(value).decls;
-            let used = |&member: &DeclRef| program.language(file).outside_may_use(program, member);
+            let used = |&member: &DeclRef| {
+                program.language(file).outside_may_use(program, member) || self.is_uncalled(member)
+            };
             self.is_target(&members) && members.iter().any(used)
         };
         if !value.values().iter().any(may_be_used) {
@@ -186,22 +195,41 @@ impl Tracer<'_> {
         let callee = program.facts(file)[call].callee;
         let is_described = |value: &Value| program.signatures(value, file).is_some();
         !program.eval(file, callee).values().iter().all(is_described)
-            && self.starts_outside(file, callee)
+            && self.starts_outside(file, callee, 0)
+    }
+
+    /// A method that the repository never uses is there for other code to call.
+    fn is_uncalled(&self, member: DeclRef) -> bool {
+        let own = self.program.decl(member);
+        let mut uses = self.survey.bound.iter();
+        own.kind == Kind::Method
+            && !own.name.starts_with(['_', '#'])
+            && !uses.any(|it| it.at.reference().is_some() && self.is_target(&it.meaning.decls))
     }
 
     /// Whether an expression is, or is a chain that starts from, a name declared outside.
-    fn starts_outside(&self, file: FileId, expr: crate::facts::ExprId) -> bool {
+    /// `variables` counts those that have been followed to their first value.
+    fn starts_outside(&self, file: FileId, expr: ExprId, variables: usize) -> bool {
         let facts = self.program.facts(file);
         match facts[expr] {
-            Expr::Call(call) => self.starts_outside(file, facts[call].callee),
+            Expr::Call(call) => self.starts_outside(file, facts[call].callee, variables),
             Expr::Ref(id) => {
                 let values = self.program.eval(file, expr);
-                self.program.meaning(RefRef::new(file, id)).outside
+                let meaning = self.program.meaning(RefRef::new(file, id));
+                let holds_outside = |&decl: &DeclRef| {
+                    let own = self.program.decl(decl);
+                    own.kind == Kind::Variable
+                        && self.starts_outside(decl.file, own.value, variables + 1)
+                };
+                meaning.outside
+                    || (variables < MAX_DEPTH
+                        && values.has_unknown()
+                        && meaning.decls.iter().any(holds_outside))
                     || values
                         .values()
                         .iter()
                         .any(|value| matches!(value, Value::Outside(_)))
-                    || matches!(facts[id].kind, crate::facts::RefKind::Member(of) if self.starts_outside(file, of))
+                    || matches!(facts[id].kind, RefKind::Member(of) if self.starts_outside(file, of, variables))
             }
             _ => false,
         }
@@ -223,7 +251,10 @@ impl Tracer<'_> {
                 continue;
             }
             for taken in expected.values() {
-                self.link_by_shape(given, taken, value.values().len() == 1, depth);
+                // A built-in value may be meant for another alternative that isn't understood.
+                let is_only_pair = value.values().len() == 1
+                    && (expected.values().len() == 1 || self.program.mentions_repository(value));
+                self.link_by_shape(given, taken, is_only_pair, depth);
             }
         }
     }
@@ -273,7 +304,7 @@ impl Tracer<'_> {
         is_declared
     }
 
-    fn link_by_shape(&mut self, given: &Value, taken: &Value, is_only_value: bool, depth: usize) {
+    fn link_by_shape(&mut self, given: &Value, taken: &Value, is_only_pair: bool, depth: usize) {
         let program = self.program;
         let file = self.target.file;
         let (one, other) = (Type::from(given.clone()), Type::from(taken.clone()));
@@ -299,6 +330,9 @@ impl Tracer<'_> {
                     .for_each(|(a, b)| self.link(a, b, depth + 1));
             }
             (Value::Tuple(_), _) | (_, Value::Tuple(_)) => {
+                if is_only_pair {
+                    self.link_members(given, taken);
+                }
                 self.link(
                     &program.element(&one, file),
                     &program.element(&other, file),
@@ -312,7 +346,7 @@ impl Tracer<'_> {
                 let could_fit = values
                     .iter()
                     .any(|&v| expecteds.iter().any(|&e| fits(program, v, e)));
-                if is_only_value || could_fit {
+                if is_only_pair || could_fit {
                     self.link_members(given, taken);
                 }
                 for &expected in expecteds.iter().filter(|_| could_fit) {
@@ -324,7 +358,6 @@ impl Tracer<'_> {
 
     fn link_members(&mut self, given: &Value, taken: &Value) {
         let (mut given, taken) = (self.members(given), self.members(taken));
-        let is_outside = |meaning: &crate::Meaning| meaning.outside && meaning.doubt.is_none();
         self.meets_outside |= (is_outside(&taken) && self.is_target(&given.decls))
             || (is_outside(&given) && self.is_target(&taken.decls));
         if !given.decls.is_empty() && !taken.decls.is_empty() {

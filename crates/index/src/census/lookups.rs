@@ -2,7 +2,7 @@
 
 use super::{Judge, Unknown};
 use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeKind};
-use crate::{DeclRef, FileId, Query, Reach, ScopeRef, Type, Value};
+use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value};
 
 /// How far into fields and type arguments a printed or serialised value is followed.
 const MAX_DEPTH: usize = 4;
@@ -47,7 +47,7 @@ impl Judge<'_> {
     pub(super) fn judge_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
         let receiver = || self.program.eval(file, lookup.receiver);
         let passed = || self.program.eval_with_callers(file, lookup.receiver);
-        let is_field = || self.family.iter().any(|&decl| self.is_data(decl));
+        let is_field = || self.is_field();
         let name = self.name;
         let (kind, reason) = match &lookup.kind {
             LookupKind::Computed {
@@ -71,6 +71,11 @@ impl Judge<'_> {
             LookupKind::Enumerated => {
                 ((is_field() || !self.is_member()) && self.may_hold(&passed())).then_some(())?;
                 ("enumerated", format!("the name `{name}` becomes data here"))
+            }
+            LookupKind::Iterated => {
+                (is_field() && self.may_hold(&passed())).then_some(())?;
+                let reason = format!("`{name}` is among the values that are taken here");
+                (Unknown::ITERATED, reason)
             }
             LookupKind::Printed => {
                 (is_field() && self.holds_deeply(&passed(), &mut Vec::new(), 0)).then_some(())?;
@@ -104,6 +109,10 @@ impl Judge<'_> {
         Some(Unknown::beside(kind, reason))
     }
 
+    pub(super) fn is_field(&self) -> bool {
+        self.family.iter().any(|&decl| self.is_data(decl))
+    }
+
     /// Whether the declaration is stored in each instance, under its name.
     fn is_data(&self, decl: DeclRef) -> bool {
         let own = self.program.decl(decl);
@@ -116,12 +125,18 @@ impl Judge<'_> {
             && (!own.is(Flags::STATIC) || own.kind == Kind::EnumMember)
     }
 
-    /// Whether a value of this type may have the target as a member.
+    fn namesake_on(&self, receiver: &Type) -> Meaning {
+        let query = Query::implied(self.name, self.target.file);
+        self.program.follow(&self.program.member(receiver, query))
+    }
+
+    pub(super) fn has_target(&self, receiver: &Type) -> bool {
+        self.is_target(&self.namesake_on(receiver).decls)
+    }
+
+    /// Whether a value of this type, or of a subtype, may have the target as a member.
     pub(super) fn may_hold(&self, receiver: &Type) -> bool {
-        let found = self
-            .program
-            .member(receiver, Query::implied(self.name, self.target.file));
-        let meaning = self.program.follow(&found);
+        let meaning = self.namesake_on(receiver);
         self.is_target(&meaning.decls)
             || meaning
                 .misses
@@ -129,7 +144,7 @@ impl Judge<'_> {
                 .any(|miss| self.kin.types.contains(&miss.receiver))
     }
 
-    fn holds_deeply(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {
+    pub(super) fn holds_deeply(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {
         let program = self.program;
         value.values().iter().any(|one| {
             if depth > MAX_DEPTH || seen.contains(one) {

@@ -3,6 +3,7 @@
 mod code;
 mod family;
 mod flows;
+mod foreign;
 mod lookups;
 mod strings;
 mod survey;
@@ -40,6 +41,9 @@ pub struct Unknown {
 }
 
 impl Unknown {
+    /// The kind of a place that uses the target whatever it is called.
+    pub const ITERATED: &str = "iterated";
+
     /// A place that doesn't hold the name, or can't be edited.
     pub fn beside(kind: &'static str, reason: String) -> Self {
         Self {
@@ -341,10 +345,14 @@ impl Judge<'_> {
     fn unwritten_uses(&self, hit_files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
         let (program, name) = (self.program, self.name);
         let mut uses = Vec::new();
-        for file in self.files_with_lookups(hit_files) {
+        let files = self.files_with_lookups(hit_files);
+        for &file in &files {
             let lookups = program.facts(file).lookups.iter();
             uses.extend(lookups.filter_map(|l| Some((file, l.span, self.judge_lookup(file, l)?))));
         }
+        let mut foreign = self.foreign_values(&files);
+        foreign.retain(|new| !uses.iter().any(|old| (old.0, old.1) == (new.0, new.1)));
+        uses.extend(foreign);
         let escape = format!("code outside the repository gets this object, and may use `{name}`");
         let escapes = self.kin.flows.escapes.iter();
         uses.extend(

@@ -191,6 +191,8 @@ pub enum LookupKind {
     },
     /// The names of the receiver's fields or exports become data.
     Enumerated,
+    /// The values of its fields are taken one by one, without their names.
+    Iterated,
     /// The names of its fields, and of theirs, are printed.
     Printed,
     /// The names of its fields, and of theirs, are written to or read from a stored format.

@@ -22,10 +22,12 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         _ if !is_python => None,
         Class::Prose("comment") => in_doctest(program, target, hit),
         Class::Prose(_) => as_string(program, target, hit),
-        Class::Other => dictionary_keyword(program, target, hit),
+        Class::Other => stand_in_keyword(program, target, hit)
+            .or_else(|| dictionary_keyword(program, target, hit)),
         Class::Unknown(unknown) => match unknown.kind {
             "string" => as_key(program, target, hit).or_else(|| as_path(program, target, hit)),
-            "unknown_callee" => is_stray_keyword(program, target, hit).then_some(Class::Other),
+            "unknown_callee" => stand_in_keyword(program, target, hit)
+                .or_else(|| is_stray_keyword(program, target, hit).then_some(Class::Other)),
             "computed_name" => is_far_fetched(program, target, hit).then_some(Class::Other),
             "printed" => (!is_printed(program, target)).then_some(Class::Other),
             _ => None,
@@ -163,17 +165,29 @@ fn is_far_fetched(program: &Program, target: DeclRef, hit: &Hit) -> bool {
  })
 }
 
-/// `name=` in `dict(name=...)`.
-fn dictionary_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+/// The name of what is called with the hit as a keyword.
+fn keyword_callee<'a>(program: &'a Program, hit: &Hit) -> Option<&'a str> {
     let facts = program.facts(hit.file);
     let RefKind::Keyword(call) = program.reference(hit.occurrence?.reference()?).kind else {
         return None;
     };
-    let callee = &facts[facts.head(facts[call].callee)?].name;
+    Some(&facts[facts.head(facts[call].callee)?].name)
+}
+
+/// `name=` in `Mock(name=...)` or `SimpleNamespace(name=...)`.
+fn stand_in_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    library::class_of(program, target)?;
+    unknown("string", "this object may stand in for one with the member")
+        .filter(|_| keyword_callee(program, hit).is_some_and(library::sets_keywords))
+}
+
+/// `name=` in `dict(name=...)`.
+fn dictionary_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let callee = keyword_callee(program, hit)?;
     let may_be_used =
         || library::is_dictionary_key(program, target) || builds_keywords(program, target, hit);
     unknown("string", "this key may stand for the name")
-        .filter(|_| matches!(callee.as_str(), "dict" | "update") && may_be_used())
+        .filter(|_| matches!(callee, "dict" | "update") && may_be_used())
 }
 
 /// A string that is a dictionary's key.

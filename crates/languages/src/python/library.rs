@@ -31,9 +31,9 @@ const STANDARD_MODULES: &str = "\
 const UNPREFIXED: &str = "builtins typing typing_extensions collections.abc";
 
 /// Members that libraries look for on whatever they are given.
-const DUCK_TYPED: &str = "acquire buffer close closed encoding fileno find_spec flush isatty items \
-    keys read read1 readable readinto readline readlines release seek seekable send tell throw \
-    truncate writable write writelines";
+const DUCK_TYPED: &str = "acquire buffer close closed create_module encoding exec_module fileno filter \
+    find_spec flush format handle isatty items keys read read1 readable readinto readline \
+    readlines release seek seekable send tell throw truncate writable write writelines";
 
 pub fn is_standard(dotted: &str) -> bool {
     is_among(STANDARD_MODULES, dotted.split('.').next().unwrap_or(dotted))
@@ -50,6 +50,11 @@ pub fn is_class_name(name: &str) -> bool {
 /// Whether instances of this outside class have whatever members they are given or asked for.
 pub fn is_open_object(dotted: &str) -> bool {
     dotted.ends_with("Mock") || dotted.ends_with("Namespace") || dotted.ends_with("ModuleType")
+}
+
+/// Whether a function of this name sets its keywords as attributes of an open object.
+pub fn sets_keywords(name: &str) -> bool {
+    is_open_object(name) || is_among("configure_mock create_autospec", name)
 }
 
 /// The prelude declares `logging.Handler` as `logging_Handler`.

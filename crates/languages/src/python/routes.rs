@@ -111,7 +111,8 @@ impl Routes {
         is_opaque: bool,
     ) -> bool {
         let (facts, name) = (program.facts(call.file), &program.decl(target).name);
-        if is_given(program, call, name) {
+        // A key that is gathered today would clash with the parameter under a new name.
+        if is_given(program, call, name) && !(is_opaque && gathers_keywords(program, target)) {
             return false;
         }
         let found = keywords::parameter(program, call, name);
@@ -129,6 +130,11 @@ impl Routes {
         found.decls.iter().any(|(decl, _)| is_kin(*decl))
             || (found.doubt == Some(Doubt::Unresolved) && may_be_called)
     }
+}
+
+fn gathers_keywords(program: &Program, parameter: DeclRef) -> bool {
+    let gathered = &Notes::of(program, parameter.file).gathered;
+    (program.owner(parameter)).is_some_and(|function| gathered.contains_key(&function.id))
 }
 
 /// Whether a call gives the parameter a value of its own, so that no `**` argument can.

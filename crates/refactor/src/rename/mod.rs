@@ -126,9 +126,17 @@ impl<'a> RenameDraft<'a> {
         }
     }
 
+    fn census_of_name(&self, target: DeclRef, also: &[DeclRef]) -> Census {
+        let mut census = Census::take(self.program, target, also);
+        let needs_no_name =
+            |class: &Class| matches!(class, Class::Unknown(it) if it.kind == Unknown::ITERATED);
+        census.hits.retain(|hit| !needs_no_name(&hit.class));
+        census
+    }
+
     /// An included declaration brings its own uses along, so it joins the family.
     fn census(&self, target: DeclRef) -> Census {
-        let census = Census::take(self.program, target, &[]);
+        let census = self.census_of_name(target, &[]);
         let included = census
             .hits
             .iter()
@@ -137,7 +145,7 @@ impl<'a> RenameDraft<'a> {
         if also.is_empty() {
             return census;
         }
-        let mut wider = Census::take(self.program, target, &also);
+        let mut wider = self.census_of_name(target, &also);
         // They stay marked as vouched for rather than proven.
         for first in census
             .hits

@@ -153,7 +153,7 @@ impl Rename<'_> {
         let (program, old) = (self.program, self.old);
         let routes = Routes::to(program, self.census.target);
         for &(file, span) in &routes.spreads {
-            let reason = format!("the keys of this dictionary may include `{old}`");
+            let reason = format!("the keys of this dictionary may include `{old}` or the new name");
             self.doubt(file, span, "computed_name", reason);
         }
         for escape in &routes.escapes {

@@ -72,7 +72,9 @@ impl Lowerer<'_> {
         for base in &arguments.args {
             let path = self.head_path(base);
             style = style.or(self.style_from(&path));
-            if path == "typing.Protocol" || (self.is_prelude && path == "Protocol") {
+            if matches!(&*path, "typing.Protocol" | "typing.TypedDict")
+                || (self.is_prelude && path == "Protocol")
+            {
                 self.b[id].flags |= Flags::STRUCTURAL;
             }
             if let ("typing.Generic" | "typing.Protocol", ast::Expr::Subscript(of)) = (&*path, base)

@@ -53,6 +53,7 @@ pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
         }
     }
     lowerer.body(parsed.suite());
+    lowerer.note_typed_options();
     lowerer.finish()
 }
 

@@ -1,6 +1,6 @@
 //! Places where names are looked up by strings, or become data.
 
-use recut_index::facts::{CallId, ExprId, LookupKind, Name, RefKind, ScopeId, TextKind};
+use recut_index::facts::{CallId, Expr, ExprId, LookupKind, Name, RefKind, ScopeId, TextKind};
 use recut_model::Span;
 use ruff_python_ast::{self as ast, InterpolatedStringElement as Element};
 
@@ -127,15 +127,43 @@ impl Lowerer<'_> {
             }
             ("json.dump" | "json.dumps" | "yaml.dump" | "yaml.safe_dump", Some(of)) => {
                 // In `dumps(vars(x))` and `dumps(x.__dict__)`, the lookup just made is of `x`.
-                let inner = self.b.lookups.last().filter(|inner| {
-                    inner.kind == LookupKind::Enumerated && span.covers(inner.span)
-                });
+                let data = self.b[id].args[0].span;
+                let lookups = self.b.lookups.iter().rev();
+                let inner = (lookups.take_while(|inner| span.covers(inner.span)))
+                    .find(|inner| inner.kind == LookupKind::Enumerated && data.covers(inner.span));
                 (inner.map_or(of, |it| it.receiver), LookupKind::Serialised)
+            }
+            _ if self.parses_options(id) => {
+                let mut args = self.b[id].args.iter().enumerate();
+                let filled = args.find(|(position, it)| match it.keyword.as_deref() {
+                    Some(keyword) => keyword == "namespace",
+                    None => *position == 1,
+                });
+                let Some((_, filled)) = filled else { return };
+                (filled.value, any_name())
             }
             _ if self.calls_method(id, "_asdict") => (on, LookupKind::Serialised),
             _ => return,
         };
         self.b.lookup(span, receiver, kind);
+    }
+
+    fn parses_options(&self, call: CallId) -> bool {
+        let methods = ["parse_args", "parse_known_args", "parse_intermixed_args"];
+        methods.iter().any(|name| self.calls_method(call, name))
+    }
+
+    /// Parsed options that are given a declared type keep the options' names.
+    pub(super) fn note_typed_options(&mut self) {
+        for index in 0..self.b.flows.len() {
+            let flow = self.b.flows[index];
+            if let Expr::Call(call) = self.b[flow.value]
+                && self.parses_options(call)
+            {
+                let span = self.b[call].span;
+                self.b.lookup(span, flow.expected, LookupKind::Enumerated);
+            }
+        }
     }
 
     fn calls_method(&self, call: CallId, name: &str) -> bool {

@@ -202,7 +202,11 @@ impl Lower<'_> {
         let kind = match usage {
             Use::Serialises if position == 0 => LookupKind::Serialised,
             Use::Enumerates => LookupKind::Enumerated,
-            Use::Ordinary | Use::Prints | Use::Titles if is_module => LookupKind::Enumerated,
+            // A module's values come in the order of their names.
+            Use::Ordinary | Use::Prints | Use::Titles | Use::Iterates if is_module => {
+                LookupKind::Enumerated
+            }
+            Use::Iterates => LookupKind::Iterated,
             Use::Prints => LookupKind::Printed,
             _ => return value,
         };

@@ -155,7 +155,29 @@ impl Lower<'_> {
             lower.is_strict = was_strict;
             lower.private_names.pop();
         });
+        self.stand_in_for_inherited(class);
         class
+    }
+
+    /// What an override holds or returns is used as what the member that it overrides does.
+    pub(super) fn stand_in_for_inherited(&mut self, heir: DeclId) {
+        let (bases, members) = (self.facts[heir].bases.clone(), self.facts[heir].body);
+        let Some(members) = members.filter(|_| !bases.is_empty()) else {
+            return;
+        };
+        for member in (heir.0..self.facts.decls.len() as u32).map(DeclId) {
+            let own = &self.facts[member];
+            if own.scope != members || own.span.is_empty() || own.is(Flags::STATIC | Flags::PRIVATE)
+            {
+                continue;
+            }
+            let name = own.name.clone();
+            let value = self.facts.expr(Expr::Decl(member));
+            for &base in &bases {
+                let inherited = self.facts.expr(Expr::Member(base, name.clone()));
+                self.facts.flow(value, inherited);
+            }
+        }
     }
 
     fn heritage(&mut self, class: DeclId, it: &Class) {

@@ -158,6 +158,9 @@ impl Lower<'_> {
         expected: ExprId,
         is_async: bool,
     ) {
+        self.facts[decl]
+            .flags
+            .set(Flags::TYPED, head.result.is_some());
         let outer_scope = self.facts.enter(ScopeKind::Local, Some(decl));
         self.facts[decl].type_params = self.type_parameters(head.type_parameters);
         if let Some(this) = head.this {

@@ -156,10 +156,15 @@ impl Lower<'_> {
                 self.facts.instance(of, &args)
             }
             T::TSTypePredicate(it) => {
-                if let TSTypePredicateName::Identifier(id) = &it.parameter_name {
-                    self.name(&id.name, span(&**id), Space::VALUE);
-                }
-                self.annotation(it.type_annotation.as_deref());
+                let tested = match &it.parameter_name {
+                    TSTypePredicateName::Identifier(id) => {
+                        self.name(&id.name, span(&**id), Space::VALUE)
+                    }
+                    TSTypePredicateName::This(_) => ExprId::NOTHING,
+                };
+                // A guard is a cast of whatever passes it.
+                let asserted = self.annotation(it.type_annotation.as_deref());
+                self.facts.flow(tested, asserted.unwrap_or(ExprId::NOTHING));
                 self.facts.builtin("Number", &[])
             }
             T::TSTemplateLiteralType(it) => {
@@ -455,6 +460,7 @@ impl Lower<'_> {
                 },
             );
         });
+        self.stand_in_for_inherited(decl);
         decl
     }
 
