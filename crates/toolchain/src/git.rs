@@ -9,7 +9,7 @@ use recut_model::{Refusal, Status};
 use crate::Host;
 
 /// Runs one plumbing command, and returns its output or its complaint.
-fn git(root: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+pub(crate) fn git(root: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
     let host = Host::new(root, false);
     let program = host.programs("git").next().ok_or("git isn't installed")?;
     let mut command = host.command(&program);

@@ -22,7 +22,7 @@ const LONGEST_SECONDS: f64 = 1e8;
 pub struct Host {
     pub(crate) root: PathBuf,
     pub(crate) allow_commands: bool,
-    variables: BTreeMap<OsString, OsString>,
+    pub(crate) variables: BTreeMap<OsString, OsString>,
 }
 
 /// Why a short command gave no output.
@@ -48,7 +48,7 @@ impl Host {
     }
 
     /// `None` when it is unset or blank.
-    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+    pub fn variable(&self, name: &str) -> Option<&str> {
         let value = self.variables.get(&OsString::from(name))?.to_str()?.trim();
         (!value.is_empty()).then_some(value)
     }
@@ -76,7 +76,8 @@ impl Host {
         set.ok().flatten().unwrap_or(DEFAULT_IDLE)
     }
 
-    pub(crate) fn cache(&self) -> Option<PathBuf> {
+    /// The folder for recut's caches. It may not exist yet.
+    pub fn cache(&self) -> Option<PathBuf> {
         let absolute = |name| {
             self.variable(name)
                 .map(Path::new)

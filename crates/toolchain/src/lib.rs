@@ -3,11 +3,13 @@
 //! Unless commands are allowed, nothing here runs a program or a setting that the repository
 //! supplies. Only [`install`] uses the network, and no child outlives recut.
 
+mod blobs;
 mod catalog;
 mod doctor;
 mod git;
 mod host;
 mod install;
+mod job;
 mod launch;
 mod lsp;
 mod rust;
@@ -15,8 +17,11 @@ mod servers;
 mod snapshot;
 mod unix;
 
+pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
 pub use git::{changed_files, tracked_files};
 pub use host::Host;
 pub use install::{Installed, install, installable_languages};
+pub use job::{Ending, Finished, Job};
 pub use servers::Servers;
+pub use unix::{is_executable, link, set_executable, set_private};

@@ -1,0 +1,147 @@
+//! A change, as both versions of each file.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use recut_model::{Refusal, Status};
+use recut_toolchain::{Blob, BlobKind, blobs_at_merge_base, changed_files, is_executable};
+use recut_worktree::Change;
+use similar::{DiffTag, TextDiff};
+
+/// After this the diff is coarser, which counts more lines as changed.
+const DIFF_TIME: Duration = Duration::from_secs(2);
+
+/// One path on both sides. Neither side has to be what is on disk.
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    /// Relative to the root.
+    pub path: String,
+    /// The lines of the new version that the tests should reach. A caller may narrow them.
+    pub lines: Vec<u32>,
+    pub(crate) before: Option<Blob>,
+    pub(crate) after: Option<Blob>,
+}
+
+/// What differs between the tree, untracked files included, and the merge base of `base` and `HEAD`.
+pub fn changes_since(root: &Path, base: &str) -> Result<Vec<ChangedFile>, Refusal> {
+    let failed = |reason: String| {
+        let next = "Give a commit or branch of this repository as the base, and fetch its history.";
+        Refusal::new(Status::NotFound, reason, next)
+    };
+    let changed = changed_files(root, base).map_err(|it| failed(it.reason.into()))?;
+    let paths: Vec<_> = changed.iter().map(|(path, _)| path.as_str()).collect();
+    let old = blobs_at_merge_base(root, base, &paths)
+        .map_err(|complaint| failed(format!("git can't read `{base}`: {complaint}")))?;
+    let files = (paths.iter().zip(old)).map(|(it, old)| ChangedFile::new(it, old, read(root, it)));
+    Ok(files.filter(ChangedFile::differs).collect())
+}
+
+fn read(root: &Path, path: &str) -> Option<Blob> {
+    let path = root.join(path);
+    let (bytes, kind) = match fs::read_link(&path) {
+        Ok(target) => (target.into_os_string().into_encoded_bytes(), BlobKind::Link),
+        Err(_) if !path.is_file() => return None,
+        Err(_) => (fs::read(&path).ok()?, kind_of(&path)),
+    };
+    Some(Blob { bytes, kind })
+}
+
+pub(crate) fn kind_of(path: &Path) -> BlobKind {
+    match is_executable(path) {
+        true => BlobKind::Executable,
+        false => BlobKind::Plain,
+    }
+}
+
+pub(crate) fn text(blob: &Option<Blob>) -> &str {
+    let bytes = blob.as_ref().map(|blob| &blob.bytes[..]);
+    str::from_utf8(bytes.unwrap_or_default()).unwrap_or_default()
+}
+
+impl ChangedFile {
+    fn new(path: &str, before: Option<Blob>, after: Option<Blob>) -> Self {
+        Self {
+            path: path.to_owned(),
+            lines: changed_lines(text(&before), text(&after)),
+            before,
+            after,
+        }
+    }
+
+    /// A file as it is, to learn which gates it has and which of its lines they reach.
+    /// `None` if it can't be read.
+    pub fn unchanged(root: &Path, path: &str) -> Option<Self> {
+        let blob = Some(read(root, path)?);
+        Some(Self {
+            path: path.to_owned(),
+            lines: (1..=text(&blob).lines().count() as u32).collect(),
+            before: blob.clone(),
+            after: blob,
+        })
+    }
+
+    /// What a staged plan would do. It need not have been applied.
+    pub fn staged(root: &Path, changes: &[Change]) -> Vec<Self> {
+        let mut files: Vec<Self> = Vec::new();
+        let blob = |change: &Change, bytes: &Option<Vec<u8>>| {
+            let kind = kind_of(&root.join(&change.path));
+            bytes.clone().map(|bytes| Blob { bytes, kind })
+        };
+        // An edit through a link changes the file behind it.
+        let real = |path: &str| {
+            let real = root.join(path).canonicalize().ok();
+            let real = real.and_then(|it| Some(it.strip_prefix(root).ok()?.to_str()?.to_owned()));
+            real.unwrap_or_else(|| path.to_owned())
+        };
+        for change in changes {
+            files.push(Self::new(
+                &real(&change.path),
+                blob(change, &change.before),
+                None,
+            ));
+        }
+        for change in changes.iter().filter(|change| change.after.is_some()) {
+            let path = real(change.to.as_ref().unwrap_or(&change.path));
+            let moved = Self::new(
+                &path,
+                blob(change, &change.before),
+                blob(change, &change.after),
+            );
+            match files.iter_mut().find(|file| file.path == path) {
+                Some(file) => (file.after, file.lines) = (moved.after, moved.lines),
+                None => files.push(Self {
+                    before: None,
+                    ..moved
+                }),
+            }
+        }
+        files.retain(Self::differs);
+        files
+    }
+
+    pub(crate) fn differs(&self) -> bool {
+        self.before != self.after
+    }
+}
+
+/// Where lines were only removed, the line above stands for them.
+fn changed_lines(before: &str, after: &str) -> Vec<u32> {
+    if after.is_empty() {
+        return Vec::new();
+    }
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_lines(before, after);
+    let mut lines = Vec::new();
+    for (tag, _, new) in diff.ops().iter().map(|it| it.as_tag_tuple()) {
+        match tag {
+            DiffTag::Equal => {}
+            DiffTag::Delete => lines.push(new.start.max(1) as u32),
+            DiffTag::Insert | DiffTag::Replace => lines.extend(new.map(|line| line as u32 + 1)),
+        }
+    }
+    lines.sort();
+    lines.dedup();
+    lines
+}

@@ -1,0 +1,49 @@
+//! Runs a project's own checks before and after a change, and measures what they reach.
+//!
+//! - A *gate* is one check of one project: its tests, its compiler or a linter.
+//! - A *side* is the tree before the change, or after it.
+//! - The *sandbox* is a copy of the tree. Both sides run there, so the user's files, index and
+//!   stash are never touched.
+//! - The *net* is how well the tests would catch a mistake in the changed lines.
+//!
+//! Calling into this crate runs the repository's code: the caller checks for consent.
+//!
+//! ```no_run
+//! # fn main() -> Result<(), recut_model::Refusal> {
+//! let root = std::path::Path::new("/work/shop");
+//! let changes = recut_gates::changes_since(root, "main")?;
+//! let report = recut_gates::run(root, &changes, &recut_model::Silent)?;
+//! println!("{:?}, with a {:?} net", report.outcome, report.net);
+//! # Ok(()) }
+//! ```
+
+mod bench;
+mod change;
+mod compare;
+mod coverage;
+mod gate;
+mod net;
+mod report;
+mod results;
+mod sandbox;
+mod settings;
+mod stacks;
+mod trial;
+
+pub use change::{ChangedFile, changes_since};
+pub use report::{
+    Coverage, FileCoverage, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report,
+    Share,
+};
+pub use sandbox::Sandbox;
+pub use trial::{Trial, run};
+
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        &*COMPILED
+    }};
+}
+use pattern;

@@ -1,0 +1,200 @@
+//! Grades how well the gates would catch a mistake in the changed lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use recut_insight::is_test_path;
+
+use crate::bench::{Tree, within};
+use crate::change::text;
+use crate::coverage::{Reach, code_lines, of_lines};
+use crate::gate::{Gate, Observed};
+use crate::stacks::{Role, Stack, Touched};
+use crate::{
+    ChangedFile, Coverage, FileCoverage, GateKind, GateReport, GateResult, Net, Report, Share,
+};
+
+pub struct Run<'a> {
+    pub gate: &'a Gate,
+    pub before: Option<&'a Observed>,
+    pub after: Observed,
+    pub judged: GateReport,
+}
+
+impl Run<'_> {
+    fn concerns(&self, tree: &Tree, path: &str, role: Role) -> bool {
+        match tree.settings.commands.get(&self.gate.name) {
+            Some(custom) if !custom.paths.is_empty() => custom.names(path),
+            Some(_) if self.gate.stack.is_none() => true,
+            _ => self.gate.stack.is_some_and(|it| role == Role::Source(it)),
+        }
+    }
+
+    /// Whether it ran code, and some of that worked.
+    fn holds(&self) -> bool {
+        let is_opaque = self.after.succeeded() && self.after.tests.is_empty();
+        let names_tests = !matches!(self.gate.stack, None | Some(Stack::JavaScript));
+        match self.gate.kind {
+            GateKind::Tests => self.judged.tests_passed > 0 || (is_opaque && !names_tests),
+            GateKind::Plan => self.judged.conclusive,
+            GateKind::Check => false,
+        }
+    }
+}
+
+pub fn grade(
+    report: &mut Report,
+    tree: &Tree,
+    touched: &Touched,
+    changes: &[ChangedFile],
+    runs: &[Run],
+) {
+    let changed: BTreeMap<_, _> = changes.iter().map(|it| (it.path.as_str(), it)).collect();
+    let after = merged(runs.iter().map(|run| &run.after));
+    let mut grades = Vec::new();
+    let mut files: BTreeMap<Role, Vec<FileCoverage>> = BTreeMap::new();
+    let mut measured = Vec::new();
+    let mut sources: Vec<_> = touched.sources().collect();
+    if sources.iter().any(|(path, _)| !is_test_path(path)) {
+        sources.retain(|(path, _)| !is_test_path(path));
+    }
+    for (path, role) in sources {
+        let own: Vec<_> = runs
+            .iter()
+            .filter(|it| it.concerns(tree, path, role))
+            .collect();
+        let holding = own.iter().filter(|run| run.holds());
+        if !holding.clone().any(|run| run.after.reach.is_ok()) {
+            grades.push(unmeasured(path, role, &own));
+            continue;
+        }
+        let entry = files.entry(role).or_default();
+        if !is_test_path(path) {
+            let source = tree.read(path);
+            let all = || (1..=source.lines().count() as u32).collect();
+            let lines: Vec<_> = changed.get(path).map_or_else(all, |it| it.lines.clone());
+            entry.push(of_lines(path, &source, after.get(path), &lines));
+            measured.push(path);
+        }
+    }
+    let needed = usize::from(tree.settings.strong_coverage);
+    grades.extend(files.values().map(|files| by_share(share(files), needed)));
+    if let Some(path) = report.unsupported.first() {
+        grades.push((Net::Unsupported, format!("there is no gate for {path}")));
+    }
+    let no_source = || match runs.iter().any(Run::holds) {
+        true => (Net::Weak, "tests ran, but no source changed".to_owned()),
+        false => (Net::None, "no test applies".to_owned()),
+    };
+    let worst = grades.into_iter().min_by_key(|(net, _)| *net);
+    (report.net, report.net_reason) = worst.unwrap_or_else(no_source);
+    if !files.is_empty() {
+        let mut files: Vec<_> = files.into_values().flatten().collect();
+        files.retain(|file| !(file.reached.is_empty() && file.unreached.is_empty()));
+        report.coverage = Some(summary(files, &measured, &changed, &after, runs));
+    }
+}
+
+fn unmeasured(path: &str, role: Role, runs: &[&Run]) -> (Net, String) {
+    let holding = || runs.iter().filter(|run| run.holds());
+    let is_planned = |run: &&&Run| run.gate.kind == GateKind::Plan;
+    let is_declarative = matches!(role, Role::Source(Stack::Terraform | Stack::Actions));
+    let checks = |run: &&Run| run.judged.conclusive && within(&run.gate.folder, path).is_some();
+    if holding().any(|run| is_planned(&run)) {
+        (Net::Strong, "a plan shows what the code would do".into())
+    } else if let Some(run) = holding().next() {
+        let why = run.after.reach.as_ref().err().cloned().unwrap_or_default();
+        (Net::Weak, format!("what the tests reach is unknown: {why}"))
+    } else if is_declarative && runs.iter().any(checks) {
+        (Net::Weak, format!("{path} is checked, but nothing runs it"))
+    } else if let Some(run) = runs.iter().find(|run| run.gate.kind == GateKind::Tests) {
+        let state = match run.judged.result {
+            GateResult::Blocked => "is blocked",
+            _ => "has no passing test",
+        };
+        (Net::None, format!("{} {state}", run.judged.title()))
+    } else {
+        (Net::None, format!("no tests were found for {path}"))
+    }
+}
+
+fn by_share(Share { reached, lines }: Share, needed: usize) -> (Net, String) {
+    let net = match reached {
+        _ if lines == 0 => {
+            return (
+                Net::Strong,
+                "tests pass, and no line that runs changed".into(),
+            );
+        }
+        0 => Net::None,
+        _ if reached * 100 >= lines * needed => Net::Strong,
+        _ => Net::Weak,
+    };
+    let noun = if lines == 1 { "line" } else { "lines" };
+    (net, format!("the tests reach {reached} of {lines} {noun}"))
+}
+
+fn share(files: &[FileCoverage]) -> Share {
+    let reached = files.iter().map(|file| file.reached.len()).sum();
+    let unreached: usize = files.iter().map(|file| file.unreached.len()).sum();
+    Share {
+        reached,
+        lines: reached + unreached,
+    }
+}
+
+fn merged<'a>(sides: impl Iterator<Item = &'a Observed>) -> Reach {
+    let mut all = Reach::default();
+    for reach in sides.filter_map(|side| side.reach.as_ref().ok()) {
+        all.absorb(reach);
+    }
+    all
+}
+
+fn summary(
+    files: Vec<FileCoverage>,
+    measured: &[&str],
+    changed: &BTreeMap<&str, &ChangedFile>,
+    after: &Reach,
+    runs: &[Run],
+) -> Coverage {
+    let measuring = || runs.iter().filter(|run| run.after.reach.is_ok());
+    let before = merged(measuring().filter_map(|run| run.before));
+    let is_comparable = measuring().any(|run| run.before.is_some())
+        && measuring().all(|run| run.before.is_none_or(|it| it.reach.is_ok()));
+    let mut scope: BTreeSet<_> = measured.iter().copied().collect();
+    if changed.keys().any(|path| is_test_path(path)) {
+        scope.extend(
+            before
+                .files()
+                .chain(after.files())
+                .filter(|it| !is_test_path(it)),
+        );
+    }
+    // A file that no test loads is in no report, and all of it is unreached.
+    let total = |own: &Reach, other: &Reach, side: fn(&ChangedFile) -> &str| {
+        let mut total = Share::default();
+        for &path in &scope {
+            let lines = own.get(path);
+            total.reached += lines.map_or(0, |it| it.values().filter(|&&it| it).count());
+            total.lines += match (lines, changed.get(path)) {
+                (Some(lines), _) => lines.len(),
+                (None, Some(file)) => code_lines(side(file)).count(),
+                (None, None) => other.get(path).map_or(0, BTreeMap::len),
+            };
+        }
+        total
+    };
+    let then = is_comparable.then(|| total(&before, after, |file| text(&file.before)));
+    let now = total(after, &before, |file| text(&file.after));
+    let is_worse = |then: Share| {
+        now.lines - now.reached > then.lines - then.reached
+            && (now.reached * then.lines < then.reached * now.lines || then.lines == 0)
+    };
+    Coverage {
+        changed: share(&files),
+        files,
+        before: then,
+        after: now,
+        dropped: then.is_some_and(is_worse),
+    }
+}
