@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::io::{ErrorKind, Read};
 
-use recut_model::{Action, FilePlan, MAX_FILE_BYTES, Place, Plan, Refusal, Status, sha256};
+use recut_model::{
+    Action, FilePlan, MAX_FILE_BYTES, Place, Plan, Proposal, Refusal, Status, sha256,
+};
 
 use crate::{Worktree, edits, invalid, mismatch, plan};
 
@@ -25,6 +27,18 @@ pub struct Change {
 }
 
 impl Worktree {
+    /// The plan for a proposal. A binary file has no text to hash, so its move is bound to its bytes.
+    pub fn plan(&self, proposal: &Proposal) -> Result<Plan, Refusal> {
+        let (mut plan, of_no_text) = (proposal.to_plan(), Some(sha256(b"")));
+        for file in &mut plan.files {
+            if file.action == Action::Move && file.sha256 == of_no_text && file.edits.is_empty() {
+                self.anchor(&file.path)?;
+                file.sha256 = Some(sha256(&self.read_bytes(&file.path)?));
+            }
+        }
+        Ok(plan)
+    }
+
     /// Checks `plan` against the tree, and returns one change for each of its files, in order.
     pub fn stage(&self, plan: &Plan) -> Result<Vec<Change>, Refusal> {
         plan::check_shape(plan)?;
@@ -136,6 +150,15 @@ impl Worktree {
     }
 
     fn read_expecting(&self, path: &str, hash: &str) -> Result<Vec<u8>, Refusal> {
+        let bytes = self.read_bytes(path)?;
+        if sha256(&bytes) != hash {
+            let reason = format!("{path} has changed since the plan was made");
+            return Err(mismatch(reason));
+        }
+        Ok(bytes)
+    }
+
+    fn read_bytes(&self, path: &str) -> Result<Vec<u8>, Refusal> {
         let unreadable = |error: std::io::Error| match error.kind() {
             ErrorKind::NotFound => mismatch(format!("{path} does not exist")),
             _ => {
@@ -154,10 +177,6 @@ impl Worktree {
         fs::File::open(&absolute)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
             .map_err(unreadable)?;
-        if sha256(&bytes) != hash {
-            let reason = format!("{path} has changed since the plan was made");
-            return Err(mismatch(reason));
-        }
         Ok(bytes)
     }
 }

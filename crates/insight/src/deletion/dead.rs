@@ -74,18 +74,18 @@ pub fn find_dead_code(program: &Program, path: &str) -> Result<DeadCode, Refusal
     let mut gone: FxHashMap<FileId, Vec<_>> = FxHashMap::default();
     let quoted = names_in_strings(program);
     for decl in unnamed(program, &symbols) {
-        if let Some(reason) = intrinsic_reason(program, decl) {
-            if !quoted.contains(program.decl(decl).name.as_str()) {
-                let symbol = Symbol::of(program, decl);
-                public.push(Unused::new(symbol, Safe::Unproven, Some(reason), None));
-            }
-            continue;
-        }
         let gone = gone.entry(decl.file).or_default();
         if gone
             .iter()
             .any(|it: &Span| it.covers(program.decl(decl).span))
         {
+            continue;
+        }
+        if let Some(reason) = intrinsic_reason(program, decl) {
+            if !quoted.contains(program.decl(decl).name.as_str()) {
+                let symbol = Symbol::of(program, decl);
+                public.push(Unused::new(symbol, Safe::Unproven, Some(reason), None));
+            }
             continue;
         }
         let (readiness, span) = judge(program, decl, gone);

@@ -104,10 +104,7 @@ fn uses_of_capture(
         .iter()
         .any(|&id| body.covers(facts[id].span));
     all.extend((declares && is_word).then_some(Use::Opaque));
-    for id in facts
-        .ref_ids()
-        .filter(|&id| facts[id].name == capture.name && body.covers(facts[id].span))
-    {
+    for &id in (applied.rule.references.iter()).filter(|&&id| facts[id].name == capture.name) {
         let place = RefRef::new(applied.file, id);
         let inner = invocations_around(program, place.file, facts[id].span).next();
         // A macro that calls itself mostly hands its input on as it got it.

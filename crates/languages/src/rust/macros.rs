@@ -57,10 +57,30 @@ pub fn named(program: &Program, name: &str) -> Rc<Vec<DeclRef>> {
 /// A macro that is visible by its place in the text: in a module around the user, in one marked
 /// `#[macro_use]`, or exported.
 pub fn by_text(program: &Program, scope: ScopeRef, offset: u32, name: &str) -> Found {
+    struct Nearest(Vec<DeclRef>);
     let all = named(program, name);
     if all.is_empty() {
         return Found::default();
     }
+    let module = modules::around(program, scope);
+    let search = || Nearest(nearest(program, module, &all));
+    let known = program.memo(&format!("{module:?} {name}"), search);
+    let mut visible = known.map_or_else(|| search().0, |it| it.0.clone());
+    if visible.len() > 1 && visible.iter().all(|decl| decl.file == scope.file) {
+        drop_shadowed(program, &mut visible, offset);
+    }
+    let rivals = visible
+        .iter()
+        .filter(|&&decl| !program.decl(decl).is(CONDITIONAL))
+        .count();
+    Found {
+        doubt: (rivals > 1).then_some(Doubt::Ambiguous),
+        ..Found::of(visible)
+    }
+}
+
+/// Of macros with one name, those that are defined nearest to a module that can see them.
+fn nearest(program: &Program, scope: ScopeRef, all: &[DeclRef]) -> Vec<DeclRef> {
     let outer = modules::ancestry(program, scope);
     let distance = |decl: DeclRef| {
         let mut home = modules::scope_of(program, decl);
@@ -90,17 +110,7 @@ pub fn by_text(program: &Program, scope: ScopeRef, offset: u32, name: &str) -> F
         distance(decl) == nearest
             && (nearest.is_some() || (is_exported(program, decl) && is_reachable(decl.file)))
     });
-    if visible.len() > 1 && visible.iter().all(|decl| decl.file == scope.file) {
-        drop_shadowed(program, &mut visible, offset);
-    }
-    let rivals = visible
-        .iter()
-        .filter(|&&decl| !program.decl(decl).is(CONDITIONAL))
-        .count();
-    Found {
-        doubt: (rivals > 1).then_some(Doubt::Ambiguous),
-        ..Found::of(visible)
-    }
+    visible
 }
 
 fn rules_of<'s>(

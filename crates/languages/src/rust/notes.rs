@@ -146,6 +146,8 @@ pub struct Rule {
     /// Holds the metavariables, and whatever the body declares.
     pub scope: ScopeId,
     pub body: Span,
+    /// Those in the body.
+    pub references: Vec<RefId>,
     pub value: ExprId,
 }
 

@@ -9,6 +9,7 @@ mod client;
 mod hard_files;
 mod interruptions;
 mod mcp;
+mod moves;
 mod project;
 mod queries;
 mod rename;

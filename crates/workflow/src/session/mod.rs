@@ -120,7 +120,8 @@ impl Session {
         self.carry_out(intent, progress, || {
             progress.stage("planning");
             let proposal = propose(&self.planner)?;
-            Ok((proposal.to_plan(), proposal.summary, proposal.evidence))
+            let plan = self.worktree.plan(&proposal)?;
+            Ok((plan, proposal.summary, proposal.evidence))
         })
     }
 

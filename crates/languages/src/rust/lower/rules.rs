@@ -85,13 +85,16 @@ impl Lowerer<'_> {
                 this.context.self_type = ExprId::UNKNOWN;
                 this.context.result = ExprId::NOTHING;
                 this.metavariables(pattern, METAVARIABLE);
+                let first = this.b.refs.len();
                 let value = this.rule_body(body.inside(), output, pattern);
                 let (matcher, scope) = (pattern.to_vec(), this.b.scope);
+                let references = this.b.ref_ids().skip(first).collect();
                 this.notes.rules.push(Rule {
                     owner,
                     matcher,
                     scope,
                     body: body.span,
+                    references,
                     value,
                 });
             });

@@ -134,7 +134,7 @@ fn gather(program: &Program, from: &str, to: &str) -> Result<Moves, Refusal> {
             (Some(_), _) => _ = (program.readable_file(path)?, linker_of(program, file)?),
             (None, None | Some(Unreadable::Syntax { .. })) => {}
             (None, Some(problem)) => {
-                let reason = format!("recut moves only text, and {path} can't be read: {problem}");
+                let reason = format!("{path} can't be moved: {problem}");
                 return Err(Refusal::new(
                     Status::Blocked,
                     reason,
