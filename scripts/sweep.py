@@ -46,6 +46,7 @@ COMMENT = ("//", "/*", "*", "#")
 class Source:
     path: Path
     text: str
+    neighbours: list[Path]
 
     def symbols(self, pattern: str) -> Iterator[tuple[str, str]]:
         """Each declaration's id, and the text from its name on."""
@@ -155,6 +156,12 @@ def symbol_moves(source: Source, _: random.Random) -> Iterator[list[str]]:
         yield ["move", symbol, source.sibling("movedqx")]
 
 
+def symbol_merges(source: Source, chance: random.Random) -> Iterator[list[str]]:
+    for symbol, _rest in source.symbols(TOP_LEVEL):
+        if source.neighbours:
+            yield ["move", symbol, str(chance.choice(source.neighbours))]
+
+
 def file_moves(source: Source, _: random.Random) -> Iterator[list[str]]:
     if source.path.stem not in ("__init__", "__main__", "lib", "main", "mod"):
         yield ["move", str(source.path), source.sibling(f"qx{source.path.stem}")]
@@ -166,8 +173,18 @@ OPERATIONS: dict[str, Generator] = {
     "extract": extractions,
     "inline": inlinings,
     "move-symbol": symbol_moves,
+    "move-symbol-beside": symbol_merges,
     "move-file": file_moves,
 }
+
+
+def sources(project: Path, pattern: str) -> Iterator[Source]:
+    found = [path.relative_to(project) for path in sorted(project.glob(pattern))]
+    paths = [p for p in found if p.suffix in FUNCTIONS and not re.search(TESTS, str(p))]
+    for path in paths:
+        text = (project / path).read_text(errors="replace")
+        beside = [p for p in paths if p.parent == path.parent and p != path]
+        yield Source(path, text.split("#[cfg(test)]\nmod tests")[0], beside)
 
 
 def recut(options: argparse.Namespace, *arguments: str) -> Reply:
@@ -236,11 +253,8 @@ def main() -> int:
         sys.exit(f"the check fails before any change:\n{failure}")
     chance = random.Random(options.seed)
     candidates: list[list[str]] = []
-    for path in sorted(options.project.glob(options.sources)):
-        relative = path.relative_to(options.project)
-        if path.suffix in FUNCTIONS and not re.search(TESTS, str(relative)):
-            text = path.read_text(errors="replace").split("#[cfg(test)]\nmod tests")[0]
-            candidates += OPERATIONS[options.operation](Source(relative, text), chance)
+    for source in sources(options.project, options.sources):
+        candidates += OPERATIONS[options.operation](source, chance)
     if not candidates:
         sys.exit(f"nothing to {options.operation} in {options.sources}")
 

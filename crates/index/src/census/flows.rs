@@ -4,7 +4,7 @@
 use super::Survey;
 use super::family::Kin;
 use crate::facts::{CallId, Expr, ExprId, Flags, Kind, RefKind};
-use crate::{DeclRef, FileId, Program, Query, RefRef, Type, Value};
+use crate::{DeclRef, FileId, Program, Query, RefRef, Role, Type, Value};
 
 /// How far into type arguments, fields and callbacks a flow is followed.
 const MAX_DEPTH: usize = 3;
@@ -200,10 +200,11 @@ impl Tracer<'_> {
 
     /// A method that the repository never uses is there for other code to call.
     fn is_uncalled(&self, member: DeclRef) -> bool {
-        let own = self.program.decl(member);
+        let (program, own) = (self.program, self.program.decl(member));
         let mut uses = self.survey.bound.iter();
         own.kind == Kind::Method
-            && !own.name.starts_with(['_', '#'])
+            && !own.name.starts_with('_')
+            && program.language(member.file).role(program, member) == Some(Role::Public)
             && !uses.any(|it| it.at.reference().is_some() && self.is_target(&it.meaning.decls))
     }
 

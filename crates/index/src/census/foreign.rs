@@ -4,7 +4,7 @@
 use recut_model::Span;
 
 use super::{Judge, Unknown};
-use crate::facts::{CallId, Expr, ExprId, Flags, Kind, RefId, RefKind};
+use crate::facts::{Argument, Call, CallId, Expr, ExprId, Flags, Kind, RefId, RefKind};
 use crate::{DeclRef, FileId, RefRef, Type, Value};
 
 /// How far a value is followed to its source, and a type into its parts.
@@ -27,6 +27,9 @@ impl Judge<'_> {
                 }
             }
             for (id, call) in (0..).map(CallId).zip(&facts.calls) {
+                if self.is_asked_for_target(file, call) && self.is_foreign_result(file, id, 0) {
+                    places.push((file, call.span));
+                }
                 for (position, argument) in (0..).zip(&call.args) {
                     if let Some(span) = self.foreign_part(file, argument.value)
                         && self.needs_target(&program.expected_argument(file, id, position), 0)
@@ -44,6 +47,26 @@ impl Judge<'_> {
         );
         let doubt = |(file, span)| (file, span, Unknown::beside("foreign_value", reason.clone()));
         places.into_iter().map(doubt).collect()
+    }
+
+    /// Whether a call says that its callee will supply the shape: to a callback, or for a key, a
+    /// query or an address, as in `get<User>(url)`.
+    fn is_asked_for_target(&self, file: FileId, call: &Call) -> bool {
+        let program = self.program;
+        let given = |argument: &Argument| program.eval(file, argument.value);
+        let takes_it = |value: &Value| {
+            let Value::Function { decl, .. } = value else {
+                return false;
+            };
+            let mut params = program.decl(*decl).params.iter().map(|&id| decl.with(id));
+            params.any(|it| {
+                program.decl(it).is(Flags::TYPED) && self.needs_target(&program.type_of_decl(it), 0)
+            })
+        };
+        let names_it = |&written: &ExprId| self.needs_target(&program.eval(file, written), 0);
+        let fetches = !call.constructs && !call.args.is_empty();
+        (fetches && call.type_args.iter().any(names_it) && !given(&call.args[0]).is_empty())
+            || (call.args.iter()).any(|it| given(it).values().iter().any(takes_it))
     }
 
     /// Whether it is a type that nothing constructs: an interface, a type literal, a protocol.

@@ -62,7 +62,8 @@ impl Judge<'_> {
                 let may_be_owner = (has_pattern || (*reflective && is_near))
                     && receiver().has_unknown()
                     && self.may_be_anywhere();
-                (self.may_hold(&receiver()) || may_be_owner).then_some(())?;
+                let reached = if *reflective { passed() } else { receiver() };
+                (self.may_hold(&reached) || may_be_owner).then_some(())?;
                 (
                     "computed_name",
                     format!("a name computed at run time may be `{name}`"),

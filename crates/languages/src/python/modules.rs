@@ -108,7 +108,13 @@ pub fn absolute(program: &Program, from: FileId, dotted: &str) -> Option<Type> {
     }
     let places = program.memo("", || Places::gather(program))?;
     let folders = places.0.get(first)?.iter().map(Name::as_str);
-    let mut far = folders.filter(is_root).filter_map(in_root);
+    // A test package is often named after the library that it is about.
+    let is_in_tests = |path: &str| path.split('/').any(|it| matches!(it, "test" | "tests"));
+    let is_importable = |folder: &&str| !is_in_tests(folder) || is_in_tests(path);
+    let mut far = folders
+        .filter(is_root)
+        .filter(is_importable)
+        .filter_map(in_root);
     match (far.next(), far.next()) {
         (Some(only), None) => Some(only),
         (Some(_), Some(_)) => Some(Type::unknown()),

@@ -316,10 +316,21 @@ impl Lower<'_> {
                 self.member(object, &it.property.name, span(&it.property))
             }
             MemberExpression::PrivateFieldExpression(it) => self.private_member(&it.field),
+            // The loop's own lookup stands for it, and can't reach a class's methods.
+            MemberExpression::ComputedMemberExpression(it) if self.reads_enumerated(it) => {
+                self.value(&it.expression);
+                self.facts.expr(Expr::Member(object, INDEXED.into()))
+            }
             MemberExpression::ComputedMemberExpression(it) => {
                 self.indexed(object, &it.expression, is_called)
             }
         }
+    }
+
+    fn reads_enumerated(&self, it: &ComputedMemberExpression) -> bool {
+        let object = span(it.object.get_inner_expression()).of(self.text);
+        let key = span(&it.expression).of(self.text);
+        self.is_typescript && (self.enumerations.iter()).any(|own| own.0 == key && own.1 == object)
     }
 
     /// `object[key]`.

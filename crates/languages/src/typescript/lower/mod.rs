@@ -88,6 +88,8 @@ struct Lower<'t> {
     namespaces: Vec<Name>,
     /// Where `infer` declares: the scope of the nearest conditional type.
     inferring: Option<ScopeId>,
+    /// The key and the object of each enclosing `for (const key in object)`.
+    enumerations: Vec<(Name, &'t str)>,
     /// Calls that parse JSON.
     parsed: Vec<Span>,
     extra: Extra,
@@ -212,6 +214,7 @@ impl<'t> Lower<'t> {
             private_names: Vec::new(),
             namespaces: Vec::new(),
             inferring: None,
+            enumerations: Vec::new(),
             parsed: Vec::new(),
             extra: Extra {
                 is_script: true,

@@ -1,8 +1,16 @@
 use oxc_ast::ast::*;
-use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, LookupKind, TextKind};
+use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, LookupKind, Name, TextKind};
 
 use super::patterns::Binding;
 use super::{Lower, span};
+
+fn constant_name(left: &ForStatementLeft) -> Option<Name> {
+    let ForStatementLeft::VariableDeclaration(it) = left else {
+        return None;
+    };
+    let id = it.declarations.first()?.id.get_binding_identifier()?;
+    it.kind.is_const().then(|| id.name.as_str().into())
+}
 
 impl Lower<'_> {
     pub(super) fn directives(&mut self, directives: &[Directive]) {
@@ -51,7 +59,11 @@ impl Lower<'_> {
                     .facts
                     .lookup(span(&it.right), object, LookupKind::Enumerated);
                 let key = lower.facts.builtin("String", &[]);
+                let outer = lower.enumerations.len();
+                let object = span(it.right.get_inner_expression()).of(lower.text);
+                (lower.enumerations).extend(constant_name(&it.left).map(|key| (key, object)));
                 lower.for_each(&it.left, key, &it.body);
+                lower.enumerations.truncate(outer);
             }),
             Statement::ForOfStatement(it) => self.in_block(|lower| {
                 let collection = lower.value(&it.right);
@@ -141,7 +153,9 @@ impl Lower<'_> {
             self.in_block(|lower| {
                 if let Some(param) = &handler.param {
                     lower.annotation(param.type_annotation.as_deref());
-                    let binding = Binding::new(lower.facts.scope, Kind::Variable, span(param));
+                    let mut binding = Binding::new(lower.facts.scope, Kind::Variable, span(param));
+                    // It is `unknown`, whether or not that is written.
+                    binding.flags = Flags::TYPED;
                     lower.bind(&param.pattern, ExprId::UNKNOWN, binding);
                 }
                 lower.block(&handler.body);
