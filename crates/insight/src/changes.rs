@@ -33,6 +33,19 @@ pub struct ChangedSymbol {
     pub symbol: Symbol,
 }
 
+/// How one file's symbols differ between two trees. It may be absent from either, or renamed.
+pub fn changed_symbols(
+    (old, then): (&Program, Option<FileId>),
+    (new, now): (&Program, Option<FileId>),
+) -> Vec<ChangedSymbol> {
+    let changes = Shares::of(new, now).changes_since(&Shares::of(old, then));
+    let describe = |(change, decl)| ChangedSymbol {
+        change,
+        symbol: Symbol::of(if change == Change::Removed { old } else { new }, decl),
+    };
+    changes.into_iter().map(describe).collect()
+}
+
 /// A file's code, shared out among its symbols by their qualified names.
 #[derive(Default)]
 pub struct Shares {

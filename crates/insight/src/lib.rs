@@ -15,7 +15,7 @@ mod text;
 mod uses;
 
 pub use bundle::{Bundle, Excerpt, context_bundle};
-pub use changes::{Change, ChangedSymbol, OldFile};
+pub use changes::{Change, ChangedSymbol, OldFile, changed_symbols};
 pub use deletion::{
     DeadCode, Lines, Readiness, Reason, Safe, Unused, delete_readiness, find_dead_code,
 };

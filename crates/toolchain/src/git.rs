@@ -31,7 +31,7 @@ pub(crate) fn git(root: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u
 }
 
 /// The entries of `-z` output that are UTF-8.
-fn entries(output: &[u8]) -> impl Iterator<Item = &str> {
+pub(crate) fn entries(output: &[u8]) -> impl Iterator<Item = &str> {
     let entries = output.split(|&byte| byte == 0);
     entries.filter_map(|entry| str::from_utf8(entry).ok().filter(|it| !it.is_empty()))
 }
@@ -127,7 +127,7 @@ fn merely_touched<'a>(
 }
 
 /// Settings that turn off each filter, which git would otherwise run on a changed file.
-fn without_filters(root: &Path) -> Result<Vec<String>, String> {
+pub(crate) fn without_filters(root: &Path) -> Result<Vec<String>, String> {
     let names = git(root, &["config", "-z", "--name-only", "--list"], b"")?;
     let filters = (names.split(|&byte| byte == 0)).filter(|name| name.starts_with(b"filter."));
     let blank = |name| match str::from_utf8(name) {
@@ -138,7 +138,7 @@ fn without_filters(root: &Path) -> Result<Vec<String>, String> {
 }
 
 /// Takes one answer of `cat-file --batch` off the front. `None` where the object is missing.
-fn next_blob(output: &mut &[u8]) -> Option<String> {
+pub(crate) fn next_blob(output: &mut &[u8]) -> Option<String> {
     let end = output.iter().position(|&byte| byte == b'\n')?;
     let header = String::from_utf8_lossy(&output[..end]).into_owned();
     *output = &output[end + 1..];

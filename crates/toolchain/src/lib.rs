@@ -1,12 +1,14 @@
 //! Child processes: language servers and the tools around them.
 //!
 //! Unless commands are allowed, nothing here runs a program or a setting that the repository
-//! supplies. Only [`install`] uses the network, and no child outlives recut.
+//! supplies. Only [`install`] and [`GitHub`] use the network, and no child outlives recut.
 
 mod blobs;
 mod catalog;
 mod doctor;
 mod git;
+mod github;
+mod history;
 mod host;
 mod install;
 mod job;
@@ -20,6 +22,8 @@ mod unix;
 pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
 pub use git::{changed_files, tracked_files};
+pub use github::{GitHub, GitHubError, Listed, Remote};
+pub use history::{Commit, FileChange, History, Tag, Version};
 pub use host::Host;
 pub use install::{Installed, install, installable_languages};
 pub use job::{Ending, Finished, Job};

@@ -134,10 +134,10 @@ impl Output {
     /// Returns the exit status.
     fn print(&self, answer: &Answer) -> u8 {
         let text = || answer.text(Some(self.shell.clone()));
-        let printed = match answer.refusal() {
+        let printed = match answer.is_error() {
             _ if self.json => emit(io::stdout(), &format!("{:#}\n", answer.json())),
-            Some(_) => emit(anstream::stderr(), &text()),
-            None => emit(anstream::stdout(), &text()),
+            true => emit(anstream::stderr(), &text()),
+            false => emit(anstream::stdout(), &text()),
         };
         match answer.refusal() {
             None if answer.failed() => FAILED,

@@ -152,7 +152,7 @@ fn render(answer: &Answer, format: Format) -> CallToolResult {
             CallToolResult::success(vec![ContentBlock::text(answer.text(None).trim_end())])
         }
     };
-    result.is_error = Some(answer.refusal().is_some());
+    result.is_error = Some(answer.is_error());
     result
 }
 

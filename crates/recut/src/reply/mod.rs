@@ -2,6 +2,7 @@
 
 mod applied;
 pub mod check;
+pub mod detect;
 mod diff;
 mod evidence;
 mod export;
@@ -12,6 +13,7 @@ mod outline;
 mod preview;
 mod queries;
 mod refusal;
+mod sarif;
 
 use recut_model::{Refusal, Status};
 use recut_workflow::Edited;
@@ -33,6 +35,11 @@ pub trait Reply: Send {
 
     /// Whether the answer, though no refusal, is a verdict that must fail a script.
     fn failed(&self) -> bool {
+        false
+    }
+
+    /// Whether it says, in a form of its own, that the tool couldn't do its work.
+    fn is_error(&self) -> bool {
         false
     }
 }
@@ -69,6 +76,10 @@ impl Answer {
 
     pub fn failed(&self) -> bool {
         self.reply().failed()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.outcome.is_err() || self.reply().is_error()
     }
 
     fn reply(&self) -> &dyn Reply {

@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod detect;
 mod history;
 mod map;
 mod moves;
@@ -24,6 +25,7 @@ const FILES: &[&[Tool]] = &[
     queries::TOOLS,
     map::TOOLS,
     check::TOOLS,
+    detect::TOOLS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

@@ -1,33 +1,11 @@
-//! SARIF 2.1.0, for code scanning and editors.
+//! What `check` found, as SARIF.
 
 use std::collections::BTreeMap;
 
 use recut_architecture::{Finding, Report};
 use serde_json::{Value, json};
 
-const SCHEMA: &str =
-    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-
-fn uri(path: &str) -> String {
-    let spell = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(spell).collect()
-}
-
-fn locations(file: &str, line: Option<u32>) -> Value {
-    json!([{"physicalLocation": {
-        "artifactLocation": {"uri": uri(file), "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": line.unwrap_or(1)},
-    }}])
-}
-
-/// In a message, brackets can make a link and braces a placeholder.
-fn message(text: &str) -> Value {
-    let unlinked = text.replace('[', "\\[").replace(']', "\\]");
-    json!({"text": unlinked.replace('{', "{{").replace('}', "}}")})
-}
+use crate::reply::sarif::{self, locations, message};
 
 fn result(finding: &Finding) -> Value {
     let mut properties = json!({"code": finding.code});
@@ -59,20 +37,6 @@ pub fn log(report: &Report) -> Value {
         let locations = locations(&place.file, place.line);
         json!({"level": "warning", "message": message(&place.note), "locations": locations})
     });
-    json!({
-        "$schema": SCHEMA,
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {
-                "name": "recut",
-                "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": rules.collect::<Value>(),
-            }},
-            "invocations": [{
-                "executionSuccessful": true,
-                "toolConfigurationNotifications": notifications.collect::<Value>(),
-            }],
-            "results": report.findings.iter().map(result).collect::<Value>(),
-        }],
-    })
+    let results = report.findings.iter().map(result);
+    sarif::log(rules.collect(), notifications.collect(), results.collect())
 }
