@@ -99,6 +99,78 @@ def inlinings(source: Source, _: random.Random) -> Iterator[list[str]]:
             yield ["inline", symbol]
 
 
+def body_at(source: Source, line: int) -> tuple[str, str]:
+    """The header of the block around the function on a 1-based line, and the function's body."""
+    lines = source.text.splitlines()
+    margin = depth(lines[line - 1])
+    code = [text for text in lines[: line - 1] if text.strip()[:1].isalpha()]
+    holder = next((text for text in reversed(code) if depth(text) < margin), "")
+    starts = statements(lines, line - 1)
+    body = lines[starts[0] : starts[-1]] if starts else []
+    return holder, "\n".join(t for t in body if not t.strip().startswith(COMMENT))
+
+
+def has_one_body(symbol: str, files: list[Source]) -> bool:
+    """Whether inlining means anything: the text shows a call, one body for it, and no recursion."""
+    path, name, line = re.split("[#@]", symbol)
+    source = next(one for one in files if str(one.path) == path)
+    head = source.text.splitlines()[int(line) - 1]
+    holder, body = body_at(source, int(line))
+
+    def count(pattern: str, among: list[Source]) -> int:
+        return sum(len(re.findall(pattern, one.text, re.MULTILINE)) for one in among)
+
+    if source.path.suffix == ".go":
+        receiver = re.match(r"func \((\w+) ", head)
+        own = rf"{receiver[1]}\." if receiver else ""
+        listed = count(rf"^\t{name}\(", interfaces(files)) > 0
+        varies = receiver is not None and (listed or name in ("String", "Error"))
+    elif source.path.suffix == ".rs":
+        own = r"(?:self\.|Self::)" if holder.startswith("impl") else ""
+        # An inner function under `cfg` has a body for each configuration.
+        above = source.text.splitlines()[max(int(line) - 4, 0) : int(line)]
+        has_twin = "fn " in holder and any("#[cfg(" in text for text in above)
+        varies = has_twin or bool(re.search(r"\btrait\b|^impl.* for ", holder))
+    else:
+        is_method = bool(re.search(r"\b(class|interface)\b", holder)) or (
+            source.path.suffix != ".py" and depth(head) > 0
+        )
+        own = r"(?:self|this|cls)\." if is_method else ""
+        method = rf"^ +(?:def |(?:\w+ )*){name}\??(?:<.*>)?\(.*(?:\{{|\): .*;|:|\()$"
+        if source.path.suffix == ".py":
+            method = rf"^ +(?:async )?def {name}\("
+        is_signature = head.endswith((";", "...")) or body.strip() == ""
+        is_declared_again = is_method and count(method, files) > 1
+        varies = is_signature or is_declared_again or name == "constructor"
+    is_recursive = re.search(rf"(?<![\w.:]){own}{name}\(", body)
+    return not varies and not is_recursive and is_called(source, int(line), name)
+
+
+def is_called(source: Source, line: int, name: str) -> bool:
+    """Whether the name is called outside its own body: for an inner function, in the outer one."""
+    lines = source.text.splitlines()
+    own = statements(lines, line - 1)
+    first, last = 0, len(lines)
+    if re.search(r"\b(def|fn|function) ", body_at(source, line)[0]):
+        outer = [n for n, text in enumerate(lines) if text.strip()[:1].isalpha()]
+        outer = [n for n in outer if depth(lines[n]) < depth(lines[line - 1])]
+        first = max(n for n in outer if n < line)
+        last = min((n for n in outer if n >= line), default=last)
+    around = lines[first : line - 1] + lines[own[-1] if own else line : last]
+    return any(
+        re.search(rf"\b{name}\(", text)
+        and not text.strip().startswith(COMMENT)
+        and not re.search(rf"\b(def|fn|function|func|\)) {name}\(", text)
+        for text in around
+    )
+
+
+def interfaces(files: list[Source]) -> list[Source]:
+    """The members of Go's interfaces, as sources of their own."""
+    pattern = re.compile(r" interface \{\n(.*?)\n\}", re.DOTALL)
+    return [Source(one.path, "\n".join(pattern.findall(one.text))) for one in files]
+
+
 def extractions(source: Source, chance: random.Random) -> Iterator[list[str]]:
     """Runs of one to three statements at one depth, told by their indentation."""
     lines = re.sub(
@@ -246,15 +318,24 @@ def main() -> int:
         "--timeout", type=int, default=300, help="for one check, in seconds"
     )
     parser.add_argument("--recut", default=os.environ.get("RECUT", "recut"))
+    parser.add_argument(
+        "--one-body",
+        action="store_true",
+        help="for inline: leave out recursive and uncalled functions, bare signatures,"
+        " constructors, and methods that are overridden or belong to an interface or a trait",
+    )
     parser.add_argument("--verbose", action="store_true", help="print every attempt")
     options = parser.parse_args()
 
     if options.check and (failure := check(options)) is not None:
         sys.exit(f"the check fails before any change:\n{failure}")
     chance = random.Random(options.seed)
+    files = list(sources(options.project, options.sources))
     candidates: list[list[str]] = []
-    for source in sources(options.project, options.sources):
+    for source in files:
         candidates += OPERATIONS[options.operation](source, chance)
+    if options.one_body and options.operation == "inline":
+        candidates = [one for one in candidates if has_one_body(one[1], files)]
     if not candidates:
         sys.exit(f"nothing to {options.operation} in {options.sources}")
 

@@ -4,6 +4,7 @@ mod csharp;
 mod go;
 mod import_editor;
 mod java;
+mod one_exit;
 mod overloads;
 mod parsed;
 pub mod paths;

@@ -6,6 +6,7 @@ use recut_model::Span;
 use crate::Changes;
 
 /// Add inner replacements first: an outer one is built from text that has them made.
+#[derive(Clone)]
 pub struct Rewrites<'a> {
     program: &'a Program<'a>,
     file: FileId,

@@ -36,6 +36,10 @@ pub struct Habits {
     pub erases_types: bool,
     /// Words whose meaning depends on the file that they are in, besides undeclared `__names__`.
     pub file_bound_words: &'static [&'static str],
+    /// Within an expression, only calls are sure to run from left to right.
+    pub orders_only_calls: bool,
+    /// A spread argument is itself the list that the last parameter gets, and no copy of it.
+    pub spreads_whole_lists: bool,
     pub is_snake_case: bool,
     pub checking: Checking,
 }
@@ -79,6 +83,28 @@ pub struct Expansion<'a> {
     pub inner: &'a [(Span, Code)],
 }
 
+/// What one call can't take, of the common ways to inline it.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    /// Why the body can only run as a function literal, if that is so.
+    pub needs_literal: Option<&'static str>,
+    /// The results get their types only by being put in variables.
+    pub needs_variables: bool,
+    /// As the caller's own, the body's `return`s would give values of other types.
+    pub retypes_returns: bool,
+}
+
+/// The variables that take the results of a body whose `return`s become assignments.
+pub struct Landing {
+    /// The statements that declare them.
+    pub declarations: Vec<Code>,
+    /// What stands on the left of each assignment.
+    pub target: String,
+    /// They are the variables that the call's own statement assigns, so that statement goes.
+    /// Otherwise `target` takes the place of the call.
+    pub is_whole: bool,
+}
+
 pub type Replacements = Vec<(FileId, Span, Code)>;
 
 pub trait Dialect: Sync {
@@ -97,6 +123,11 @@ pub trait Dialect: Sync {
 
     /// Whether nothing can give a variable that isn't local another value.
     fn is_constant(&self, program: &Program, variable: DeclRef) -> bool;
+
+    /// Why an import of a constant may still have another value, if it may.
+    fn may_be_rebound(&self, _program: &Program, _import: DeclRef) -> Option<&'static str> {
+        None
+    }
 
     // Extract and deduplicate.
 
@@ -137,6 +168,22 @@ pub trait Dialect: Sync {
         Ok(None)
     }
 
+    fn limits(&self, _program: &Program, _expansion: &Expansion) -> Limits {
+        Limits::default()
+    }
+
+    /// Whether the value at one span can stand at another as it is, where [`Dialect::convert`]
+    /// would make it the type of `to`.
+    fn converts_itself(
+        &self,
+        _program: &Program,
+        _to: DeclRef,
+        _value: (FileId, Span),
+        _place: (FileId, Span),
+    ) -> bool {
+        false
+    }
+
     /// `value`, written at `node` in `file`, converted as passing it to the parameter `to` would,
     /// or returning it from the function `to`.
     fn convert(
@@ -150,13 +197,25 @@ pub trait Dialect: Sync {
         Ok(value)
     }
 
+    /// Whether the place at the end of `path` would take `value` as a variable or a member, rather
+    /// than take its value, as `delete` does.
+    fn takes_as_reference(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _path: &[&Node],
+        _value: &str,
+    ) -> bool {
+        false
+    }
+
     /// Whether a function's decorators leave a call of it running just its body.
     fn ignores_decorators(&self, _program: &Program, _function: DeclRef) -> bool {
         false
     }
 
     /// A `body` in `file` that returns early, as statements that run to their end. They leave its
-    /// result in the variable `target`, which needs no declaration, or else drop it.
+    /// result in `target`, which is declared if need be, or else drop it.
     fn with_one_exit(
         &self,
         _program: &Program,
@@ -165,6 +224,56 @@ pub trait Dialect: Sync {
         _replacements: &[(Span, Code)],
         _target: Option<&str>,
     ) -> Option<Code> {
+        None
+    }
+
+    /// Where the results of a call go, if not in a variable that needs no declaration. `fresh`
+    /// makes a name free.
+    fn landing(
+        &self,
+        _program: &Program,
+        _expansion: &Expansion,
+        _fresh: &mut dyn FnMut(&str) -> String,
+    ) -> Option<Landing> {
+        None
+    }
+
+    /// One expression for `function`'s result, which is `then` if `test` holds and else `other`.
+    fn choice(
+        &self,
+        _program: &Program,
+        _function: DeclRef,
+        _test: Operand,
+        _then: Operand,
+        _other: Operand,
+    ) -> Option<Operand> {
+        None
+    }
+
+    /// `statements` as a function with no parameters that is called where it is written.
+    fn called_literal(
+        &self,
+        _program: &Program,
+        _expansion: &Expansion,
+        _statements: Code,
+    ) -> Option<Code> {
+        None
+    }
+
+    /// Like [`Dialect::bind`], for a parameter that gathers the remaining arguments.
+    fn bind_rest(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _name: &str,
+        _param: DeclRef,
+        _values: Vec<Code>,
+    ) -> Option<Code> {
+        None
+    }
+
+    /// A statement that keeps the value of part of an expression in a new variable.
+    fn keep(&self, _program: &Program, _file: FileId, _name: &str, _value: Code) -> Option<Code> {
         None
     }
 

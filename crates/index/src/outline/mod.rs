@@ -9,7 +9,8 @@ use recut_model::Span;
 
 use crate::facts::Name;
 pub use dialect::{
-    Checking, Dialect, Expansion, Habits, NewParameter, Operand, Replacements, SignatureChange,
+    Checking, Dialect, Expansion, Habits, Landing, Limits, NewParameter, Operand, Replacements,
+    SignatureChange,
 };
 pub use lifting::{Exit, ExitKind, Lifted, Lifting, Occasion, Variable, Varying};
 
@@ -102,6 +103,9 @@ pub enum Form {
     Tied(&'static str),
     /// Syntax whose flow isn't modelled, such as `goto`. No function that holds it is taken apart.
     Unmodelled(&'static str),
+    /// Stands before the test of an `if` that must stay whole even if the test is constant, and
+    /// says why. See [`Node::pinned`].
+    Pinned(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,6 +170,12 @@ impl Node {
     pub fn needing(mut self, needs: u8) -> Self {
         self.needs = needs;
         self
+    }
+
+    /// This test, marked as one whose `if` can't lose a branch.
+    pub fn pinned(self, reason: &'static str) -> Self {
+        let mark = Self::leaf(Form::Pinned(reason), Span::at(self.span.start));
+        Self::new(Form::Plain, self.span, vec![mark, self])
     }
 
     /// Itself and everything in it, parents first.

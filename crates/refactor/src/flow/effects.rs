@@ -75,7 +75,12 @@ impl Unit<'_> {
                 !matches!(program.decl(origin).kind, Kind::Variable | Kind::Field)
                     || self.dialect.is_constant(program, origin)
             };
-            return if origins.iter().all(is_fixed) {
+            let is_copy = program.decl(decl).kind == Kind::Import;
+            let is_assigned =
+                |one: &super::Use| one.access.changes() && one.span != program.decl(decl).span;
+            return if origins.iter().all(is_fixed)
+                && !(is_copy && self.uses(decl).iter().any(is_assigned))
+            {
                 Effect::Constant
             } else {
                 Effect::Memory

@@ -2,11 +2,12 @@
 //! evaluated first. Each is still evaluated at most once, and none changes places with an effect.
 
 use recut_index::Value;
-use recut_index::facts::CallId;
+use recut_index::facts::{CallId, Ref};
 use recut_index::outline::{Form, Node};
 use recut_model::Refusal;
 
-use super::callee::{Callee, Step};
+use super::callee::{Callee, Input, Step};
+use super::site::Style;
 use crate::flow::{Effect, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub struct Argument<'a> {
     pub input: Option<usize>,
     /// `None` where the call leaves it out and it has no default.
     pub node: Option<&'a Node>,
+    /// The arguments that it is made of, if its parameter gathers them.
+    pub gathered: Option<Vec<&'a Node>>,
     /// It is the default, written in the function's own file.
     pub is_default: bool,
     pub effect: Effect,
@@ -38,8 +41,10 @@ pub fn of<'a>(
     caller: &Unit,
     call: CallId,
     node: &'a Node,
+    style: Style,
 ) -> Result<Vec<Argument<'a>>, Refusal> {
     let mut arguments = given(callee, caller, call, node)?;
+    gather(callee, caller, call, &mut arguments);
     for (position, input) in callee.inputs.iter().enumerate() {
         if arguments.iter().any(|one| one.input == Some(position)) || input.uses.is_empty() {
             continue;
@@ -62,13 +67,42 @@ pub fn of<'a>(
         arguments.push(Argument {
             input: Some(position),
             node: input.default,
+            gathered: None,
             is_default: true,
             effect: Effect::Constant,
             passing: Passing::Substituted,
         });
     }
-    choose(callee, caller, &mut arguments);
+    choose(callee, caller, &mut arguments, style);
     Ok(arguments)
+}
+
+/// Makes one argument of those that go to a parameter that gathers them.
+fn gather(callee: &Callee, caller: &Unit, call: CallId, arguments: &mut Vec<Argument>) {
+    let rest = callee
+        .inputs
+        .iter()
+        .position(|input| input.is_rest && !input.uses.is_empty());
+    let is_spread = caller.source().facts[call]
+        .args
+        .iter()
+        .any(|one| one.spread);
+    if rest.is_none() || is_spread {
+        return;
+    }
+    let parts: Vec<_> = arguments.extract_if(.., |one| one.input == rest).collect();
+    arguments.push(Argument {
+        input: rest,
+        node: None,
+        gathered: Some(parts.iter().filter_map(|one| one.node).collect()),
+        is_default: false,
+        effect: parts
+            .iter()
+            .map(|one| one.effect)
+            .max()
+            .unwrap_or(Effect::Constant),
+        passing: Passing::Bound,
+    });
 }
 
 fn given<'a>(
@@ -102,6 +136,7 @@ fn given<'a>(
     let argument = |input, node: &'a Node| Argument {
         input,
         node: Some(node),
+        gathered: None,
         is_default: false,
         effect: caller.effect(node),
         passing: Passing::Substituted,
@@ -134,15 +169,23 @@ fn given<'a>(
                 .iter()
                 .position(|input| input.decl == Some(param))
         });
+        // Where a spread argument must be all of the rest, it is that very list.
+        let rest = callee.inputs.iter().position(|input| input.is_rest);
+        let is_list = written.spread && caller.habits.spreads_whole_lists && rest.is_some();
+        let value = value.and_then(|value| match &value.children[..] {
+            _ if !written.spread => Some(value),
+            [list] if is_list && caller.text(value.span).ends_with("...") => Some(list),
+            _ => is_list.then_some(value),
+        });
         arguments.push(argument(
-            input,
-            value.filter(|_| !written.spread).ok_or_else(unclear)?,
+            if is_list { rest } else { input },
+            value.ok_or_else(unclear)?,
         ));
     }
     Ok(arguments)
 }
 
-fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument]) {
+fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument], style: Style) {
     let steps = callee.steps();
     let strongest = arguments
         .iter()
@@ -166,47 +209,72 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument]) {
             && steps
                 .iter()
                 .any(|step| std::ptr::eq(step.node, input.uses[0]) && !step.is_repeated);
-        let can_repeat = argument.node.is_none_or(is_atom) && is_stable(argument);
-        let may_change_later = || {
-            let variable = argument
-                .node
-                .filter(|_| !argument.is_default)
-                .and_then(|node| caller.variable(node));
-            let is_reassigned = |decl| {
-                caller
-                    .uses(decl)
-                    .iter()
-                    .filter(|one| one.access.changes())
-                    .count()
-                    > 1
-                    || caller.habits.declares_by_assignment
-            };
-            argument.effect >= Effect::Memory
-                || argument
-                    .node
-                    .is_some_and(|node| node.all().any(|part| part.form == Form::This))
-                || variable.is_some_and(|(decl, _)| {
-                    argument.effect == Effect::Local && is_reassigned(decl)
+        // Reading a member twice gives one value, but making an object twice gives two.
+        let is_read = |node: &Node| {
+            style == Style::Terse
+                && node.all().all(|part| {
+                    is_atom(part)
+                        || (part.form == Form::Load
+                            && !caller.text(part.span).contains([':', '(', '`']))
                 })
         };
-        // Loading a member may fail, and calling one passes its object along.
-        let is_exposed = |used: &&Node| {
-            let is_callee = |step: &Step| {
-                step.node.form == Form::Call
-                    && step
-                        .node
-                        .children
-                        .first()
-                        .is_some_and(|callee| std::ptr::eq(callee, *used))
-            };
-            steps.iter().any(|step| {
-                is_callee(step) || (std::ptr::eq(step.node, *used) && step.is_conditional)
+        let can_repeat = argument
+            .node
+            .is_none_or(|node| is_atom(node) || is_read(node))
+            && is_stable(argument);
+        let given = argument.node.filter(|_| !argument.is_default);
+        let may_change_later = || {
+            argument.effect >= Effect::Memory
+                || given.is_some_and(|node| node.all().any(|part| may_change(caller, input, part)))
+        };
+        let is_misread = |used: &&Node| {
+            let (unit, path) = (callee.unit, callee.unit.root.path_to(used.span));
+            given.is_some_and(|node| {
+                unit.dialect.takes_as_reference(
+                    unit.program,
+                    unit.file,
+                    &path,
+                    caller.text(node.span),
+                )
             })
+        };
+        // `if true` and `"a" == "b"` say less than the parameter's name did.
+        let is_tested = |used: &&Node| {
+            steps
+                .iter()
+                .any(|step| match (&step.node.form, &step.node.children[..]) {
+                    (
+                        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Not,
+                        [first, ..],
+                    ) => std::ptr::eq(first, *used),
+                    (Form::Compare { .. }, parts) => {
+                        parts.iter().any(|part| std::ptr::eq(part, *used))
+                            && parts
+                                .iter()
+                                .any(|part| matches!(part.form, Form::Literal(_)))
+                    }
+                    _ => false,
+                })
+        };
+        let is_literal = argument
+            .node
+            .is_none_or(|node| matches!(node.form, Form::Literal(_)));
+        let reads_badly = style != Style::Terse && is_literal && input.uses.iter().any(is_tested);
+        // Loading a member may fail.
+        let is_sure = |used: &&Node| {
+            let is_plain = |step: &Step| std::ptr::eq(step.node, *used) && !step.is_conditional;
+            steps.iter().any(is_plain)
+                && callee
+                    .early_return
+                    .is_none_or(|early| used.span < early.span)
         };
         let loads = argument
             .node
             .is_some_and(|node| node.own().any(|part| part.form == Form::Load));
-        if (loads && input.uses.iter().any(is_exposed))
+        if (loads && !input.uses.iter().any(is_sure))
+            || argument.gathered.is_some()
+            || reads_badly
+            || input.uses.iter().any(is_misread)
             || input.is_changed
             || !(is_once || can_repeat)
             || (input.is_captured && may_change_later())
@@ -220,6 +288,48 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument]) {
             .filter(|one| one.passing == Passing::Substituted && !is_stable(one));
         unstable.for_each(|one| one.passing = Passing::Bound);
     }
+}
+
+/// Whether part of an argument may have another value by the time that a closure reads it.
+fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
+    // A closure that can use the function's `this` would use the caller's in the same way.
+    if part.form == Form::This {
+        return input.decl.is_some() && part.children.is_empty();
+    }
+    let Some((decl, _)) = caller
+        .variable(part)
+        .filter(|(decl, _)| caller.is_local(*decl))
+    else {
+        return false;
+    };
+    let writes: Vec<_> = caller
+        .uses(decl)
+        .into_iter()
+        .filter(|one| one.access.changes())
+        .collect();
+    let is_in_loop = |at| {
+        caller
+            .root
+            .path_to(at)
+            .iter()
+            .any(|node| matches!(node.form, Form::Loop { .. }))
+    };
+    let is_shared_by_turns = |at| {
+        let scope = caller.program.decl(decl).scope;
+        let is_outside = |name: &&Ref| !is_in_loop(name.span);
+        is_in_loop(at)
+            && (caller.habits.declares_by_assignment
+                || caller
+                    .source()
+                    .facts
+                    .refs
+                    .iter()
+                    .filter(|name| name.scope == scope)
+                    .any(|name| is_outside(&name)))
+    };
+    writes
+        .iter()
+        .any(|one| one.span != caller.program.decl(decl).span || is_shared_by_turns(one.span))
 }
 
 /// Whether each substituted argument, evaluated where the body uses it, passes nothing that it

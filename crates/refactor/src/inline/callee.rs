@@ -12,6 +12,8 @@ pub struct Input<'a> {
     /// `None` for `this`.
     pub decl: Option<DeclRef>,
     pub is_receiver: bool,
+    /// It gathers the remaining arguments.
+    pub is_rest: bool,
     pub uses: Vec<&'a Node>,
     pub default: Option<&'a Node>,
     pub is_changed: bool,
@@ -97,6 +99,7 @@ impl<'a> Callee<'a> {
         Input {
             decl,
             is_receiver: own.is_none_or(|own| own.is(Flags::RECEIVER)),
+            is_rest: own.is_some_and(|own| own.is(Flags::REST)),
             default: node
                 .filter(|node| node.form == Form::Parameter { has_default: true })
                 .and_then(|node| node.children.first()),
@@ -153,10 +156,10 @@ impl<'a> Callee<'a> {
             .params
             .iter()
             .map(|&id| program.decl(self.function.with(id)));
-        if let Some(param) = params.find(|param| param.is(Flags::REST) || param.name.is_empty()) {
+        if let Some(param) = params.find(|param| param.name.is_empty()) {
             return refuse(
                 param.extent,
-                "this parameter gathers arguments, or takes one apart".to_owned(),
+                "this parameter takes its argument apart".to_owned(),
             );
         }
         let is_type_parameter = |span: &Span| {
@@ -215,13 +218,8 @@ impl<'a> Callee<'a> {
 
     /// The effect of one of the body's nodes as a caller could notice it.
     pub fn outward_effect(&self, node: &Node) -> Effect {
-        let is_last_return = node.form == Form::Return
-            && !self
-                .statements
-                .iter()
-                .any(|statement| statement.span.covers(node.span));
         match self.unit.variable(node) {
-            _ if is_last_return => Effect::Constant,
+            _ if node.form == Form::Return => Effect::Constant,
             Some((decl, _))
                 if self.unit.is_local(decl)
                     && self

@@ -9,6 +9,10 @@
 
 mod arguments;
 mod callee;
+mod comments;
+mod exits;
+mod hoisting;
+mod names;
 mod site;
 
 use std::collections::BTreeSet;
@@ -19,11 +23,11 @@ use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Proposal, Refusal, Span};
 
 use crate::flow::{Unit, function_of};
-use crate::rewrites::Rewrites;
+
 use crate::uses::Uses;
 use crate::{Changes, Promise, Wiring};
 use callee::Callee;
-use site::Site;
+use site::{Progress, Site, Style};
 
 const OPERATION: &str = "inline_function";
 
@@ -38,7 +42,8 @@ pub fn inline_function<'a>(
         Unit::open(program, target.file, OPERATION)?,
         program.decl(target),
     );
-    let uses = Uses::of(program, target)?;
+    let mut uses = Uses::of(program, target)?;
+    comments::set_aside(&home, target, &mut uses)?;
     uses.require_only_calls(program, "it can't be removed")?;
     require_inlinable(&home, target, &uses)?;
     let callee = Callee::of(&home, function_of(program, target).unwrap_or(target))?;
@@ -80,14 +85,36 @@ pub fn inline_function<'a>(
             .iter()
             .filter(|(other, _)| *other == file)
             .map(|(_, call)| *call);
-        inline_in(program, &callee, file, calls.collect(), &respellings)?.write(&mut changes);
+        let calls: Vec<_> = calls.collect();
+        let caller = Unit::open(program, file, OPERATION)?;
+        let done = inline_in(
+            &caller,
+            &callee,
+            calls.clone(),
+            &respellings,
+            uses.calls.len() == 1,
+        )?;
+        comments::keep(&caller, &callee, &calls, done.rewrites.all(), &mut changes);
+        done.redeclared
+            .iter()
+            .for_each(|&variable| changes.redirect(variable, None));
+        uses.evidence.warnings.extend(done.warnings);
+        done.rewrites.write(&mut changes);
     }
-    let variables = callee
-        .inputs
-        .iter()
-        .filter_map(|input| input.decl)
-        .chain(callee.locals.iter().map(|(decl, _)| *decl));
-    variables.for_each(|variable| changes.redirect(variable, None));
+    let facts = &home.source().facts;
+    let is_named_result = |decl: &DeclRef| {
+        let at = program.decl(*decl).span;
+        home.is_local(*decl) && callee.definition.children[0].span < at && at < callee.body.span
+    };
+    let named_results = facts
+        .decl_ids()
+        .map(|id| target.with(id))
+        .filter(is_named_result);
+    let variables = callee.inputs.iter().filter_map(|input| input.decl);
+    let variables = variables.chain(callee.locals.iter().map(|(decl, _)| *decl));
+    variables
+        .chain(named_results)
+        .for_each(|variable| changes.redirect(variable, None));
     // Where the body names a type parameter, the caller's own of that name stands in for it.
     program
         .decl(callee.function)
@@ -147,14 +174,14 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
 }
 
 fn inline_in<'a>(
-    program: &'a Program<'a>,
+    caller: &Unit<'a>,
     callee: &Callee,
-    file: FileId,
     mut calls: Vec<CallId>,
     respellings: &[(Span, Code)],
-) -> Result<Rewrites<'a>, Refusal> {
-    let caller = Unit::open(program, file, OPERATION)?;
-    let (mut rewrites, mut introduced) = (Rewrites::new(program, file), Vec::new());
+    is_only_call: bool,
+) -> Result<Progress<'a>, Refusal> {
+    let (program, file) = (caller.program, caller.file);
+    let mut done = Progress::new(program, file);
     // In the order that they run, which puts an argument's call before the one that takes it.
     calls.sort_by_key(|&call| {
         (
@@ -183,23 +210,24 @@ fn inline_in<'a>(
             call,
             path: &path,
             respellings,
-            inner: rewrites.all(),
+            inner: done.rewrites.all(),
         };
         if let Some((span, code)) = caller.dialect.expand(program, &expansion)? {
-            rewrites.replace(span, code);
+            done.rewrites.replace(span, code);
             continue;
         }
         callee.require_movable()?;
-        let site = Site {
-            callee,
-            caller: &caller,
-            call,
-            path: &path,
-            respellings: respellings.to_vec(),
-            introduced: &mut introduced,
+        let attempt = |style| {
+            let next = Site::new(callee, caller, &expansion, style, done.clone()).expand()?;
+            caller
+                .require_still_used(next.rewrites.all())
+                .map(|()| next)
         };
-        site.expand(&mut rewrites)?;
+        // A function literal at each of several calls would be worse than the function.
+        let others = [Style::Terse, Style::Literal].into_iter();
+        let mut others = others.filter(|&style| style != Style::Literal || is_only_call);
+        done = attempt(Style::Tidy)
+            .or_else(|refusal| others.find_map(|style| attempt(style).ok()).ok_or(refusal))?;
     }
-    caller.require_still_used(rewrites.all())?;
-    Ok(rewrites)
+    Ok(done)
 }

@@ -1,9 +1,8 @@
-//! What Go asks of inlining beyond the common rules: implicit conversions are written out, and
-//! whatever might stop compiling is refused.
+//! What Go asks of inlining beyond the common rules: whatever might stop compiling is refused.
 
 use recut_index::facts::{Kind, RefKind};
-use recut_index::outline::{ATOM, Expansion, Form, Node, Operand};
-use recut_index::{DeclRef, FileId, Program, code};
+use recut_index::outline::{Expansion, Form, Limits, Node};
+use recut_index::{DeclRef, Program};
 use recut_model::Refusal;
 use tree_sitter::Node as Syntax;
 
@@ -12,7 +11,8 @@ use super::types::{self, Ty, basic};
 use super::{FUNCTIONS, is_hidden, require, typing};
 use crate::go::{notes::is_exported, packages};
 use crate::parsed::{
-    Parsed, ancestors, contains, descendants, enclosing, field, is_listed, parts, parts_in,
+    Parsed, ancestors, contains, descendants, enclosing, field, has_word, is_listed, parts,
+    parts_in,
 };
 use crate::syntax::span;
 
@@ -27,29 +27,52 @@ struct Site<'a> {
     definition: &'a Node,
 }
 
-pub fn check(program: &Program, expansion: &Expansion) -> Result<(), Refusal> {
+fn with_site<T>(
+    program: &Program,
+    expansion: &Expansion,
+    ask: impl FnOnce(&Site) -> T,
+) -> Result<T, Refusal> {
     let home = &require(program, expansion.function.file)?;
     let at = &require(program, expansion.file)?;
     let function = home.at(expansion.definition.span);
-    let site = Site {
+    Ok(ask(&Site {
         home,
         at,
         function,
         body: field(function, "body").unwrap_or(function),
         call: at.at(program.facts(at.file)[expansion.call].span),
         definition: expansion.definition,
-    };
-    let obstacles = [
-        Site::in_body,
-        Site::in_place,
-        Site::in_receiver,
-        Site::in_arguments,
-        Site::in_results,
-    ];
-    match obstacles.iter().find_map(|obstacle| obstacle(&site)) {
-        Some(reason) => Err(at.blocked(span(site.call), reason, KEEP)),
-        None => Ok(()),
-    }
+    }))
+}
+
+pub fn check(program: &Program, expansion: &Expansion) -> Result<(), Refusal> {
+    with_site(program, expansion, |site| {
+        let reason = site
+            .in_body()
+            .or_else(|| site.in_receiver())
+            .or_else(|| site.in_arguments());
+        reason.map_or(Ok(()), |reason| {
+            Err(site.at.blocked(span(site.call), reason, KEEP))
+        })
+    })?
+}
+
+pub fn limits(program: &Program, expansion: &Expansion) -> Result<Limits, Refusal> {
+    with_site(program, expansion, |site| {
+        let wanted = types::results(site.home, site.function);
+        let own =
+            enclosing(site.call, FUNCTIONS).and_then(|caller| types::results(site.at, caller));
+        Limits {
+            needs_literal: site
+                .in_declarations()
+                .or_else(|| site.in_place())
+                .or_else(|| site.in_result(wanted.as_deref())),
+            needs_variables: wanted
+                .as_ref()
+                .is_some_and(|all| all.len() > 1 && !site.results_can_stand(all)),
+            retypes_returns: own != wanted,
+        }
+    })
 }
 
 /// Whether a composite literal here would be taken for the start of a block.
@@ -92,27 +115,10 @@ impl<'a> Site<'a> {
             };
             !is_exported(&one.name) && (matches!(one.kind, RefKind::Member(_)) || is_field())
         };
-        let named_results = names_in(self.function, "result");
-        let is_bare = |node: &&Node| node.span.len() == "return".len() as u32;
         let is_type_parameter =
             |(_, decl): &(_, DeclRef)| program.decl(*decl).kind == Kind::TypeParameter;
         Some(
-            if contains(
-                self.body,
-                &[
-                    "labeled_statement",
-                    "type_declaration",
-                    "type_switch_statement",
-                ],
-            ) {
-                "the body declares a label, a type or a type switch's variable"
-            } else if named_results
-                .iter()
-                .any(|&name| !self.uses_of(name).is_empty())
-                || (!named_results.is_empty() && self.returns().iter().any(is_bare))
-            {
-                "the body uses its named results"
-            } else if home
+            if home
                 .mentions(span(self.function))
                 .iter()
                 .any(is_type_parameter)
@@ -122,6 +128,40 @@ impl<'a> Site<'a> {
                 && members.any(is_private)
             {
                 "the body uses a field or a method that this package can't see"
+            } else if is_listed("go_statement defer_statement", self.call.parent()?.kind()) {
+                "`go` and `defer` need a call"
+            } else {
+                return None;
+            },
+        )
+    }
+
+    fn in_declarations(&self) -> Option<&'static str> {
+        let named_results = names_in(self.function, "result");
+        let is_bare = |node: &&Node| node.span.len() == "return".len() as u32;
+        let statement = ancestors(self.call)
+            .take_while(|one| one.kind() != "statement_list")
+            .last()?;
+        // A type switch's variable can't be renamed, so nothing that comes inside may have its name.
+        let would_hide = |switch: Syntax| {
+            let name = self.home.source_in(switch, "alias");
+            !name.is_empty()
+                && (has_word(self.at.source(statement), name)
+                    || ["result", "ok", "err"]
+                        .iter()
+                        .any(|own| name.starts_with(own)))
+        };
+        Some(
+            if contains(self.body, &["labeled_statement", "type_declaration"])
+                || descendants(self.body).any(would_hide)
+            {
+                "the body declares a label, a type or a type switch's variable"
+            } else if named_results
+                .iter()
+                .any(|&name| !self.uses_of(name).is_empty())
+                || (!named_results.is_empty() && self.returns().iter().any(is_bare))
+            {
+                "the body uses its named results"
             } else {
                 return None;
             },
@@ -131,16 +171,22 @@ impl<'a> Site<'a> {
     fn in_place(&self) -> Option<&'static str> {
         let parent = self.call.parent()?;
         let holder = parent.parent().map_or("", |one| one.kind());
-        let has_goto =
-            enclosing(self.call, FUNCTIONS).is_some_and(|one| contains(one, &["goto_statement"]));
+        // Only a label further down the call's own block has a scope that new variables could enter.
+        let later = enclosing(self.call, &["statement_list"]).map_or(Vec::new(), parts);
+        let has_goto = enclosing(self.call, FUNCTIONS)
+            .is_some_and(|one| contains(one, &["goto_statement"]))
+            && later.iter().any(|one| {
+                one.kind() == "labeled_statement" && one.end_byte() > self.call.end_byte()
+            });
         let is_simple = self.definition.body()?.children.len() == 1
             && parts_in(self.call, "arguments")
                 .iter()
                 .all(|one| one.named_child_count() == 0);
-        let has_literal = contains(self.body, &["composite_literal"])
-            || contains(self.call, &["composite_literal"]);
+        let results = self.returns().into_iter().map(|one| self.home.at(one.span));
+        let has_literal = results
+            .chain([self.call])
+            .any(|one| contains(one, &["composite_literal"]));
         Some(match parent.kind() {
-            "go_statement" | "defer_statement" => "`go` and `defer` need a call",
             "expression_statement" if holder != "statement_list" => {
                 "this place takes only one simple statement"
             }
@@ -194,7 +240,18 @@ impl<'a> Site<'a> {
             names_in(self.function, "parameters"),
             parts_in(self.call, "arguments"),
         );
-        if names.len() != arguments.len() {
+        let is_variadic = parts_in(self.function, "parameters")
+            .last()
+            .is_some_and(|last| last.kind().starts_with("variadic"));
+        let gives_several = |one: &Syntax| {
+            one.kind() == "call_expression"
+                && typing::of(self.at, *one).is_none_or(|own| matches!(own, Ty::Tuple(_)))
+        };
+        let is_matched = match &arguments[..] {
+            [only] if is_variadic && gives_several(only) => false,
+            all => all.len() == names.len() || (is_variadic && all.len() + 1 >= names.len()),
+        };
+        if !is_matched {
             return Some("the arguments don't match the parameters one to one");
         }
         for (name, argument) in names.into_iter().zip(arguments) {
@@ -276,34 +333,20 @@ impl<'a> Site<'a> {
         false
     }
 
-    fn in_results(&self) -> Option<&'static str> {
+    /// The types of what the last `return` lists.
+    fn given(&self) -> Vec<Option<Ty>> {
+        let last = self.returns().pop().map(|one| self.home.at(one.span));
+        let values = last.into_iter().flat_map(parts).flat_map(parts);
+        values
+            .map(|one| typing::of(self.home, one).map(Ty::defaulted))
+            .collect()
+    }
+
+    fn in_result(&self, wanted: Option<&[Ty]>) -> Option<&'static str> {
         let (home, at) = (self.home, self.at);
-        let Some(wanted) = types::results(home, self.function) else {
-            return Some("the function's result types aren't known");
-        };
-        let (returns, last) = (self.returns(), self.definition.body()?.children.last()?);
-        if returns.iter().any(|one| !std::ptr::eq(*one, last)) {
-            let own = enclosing(self.call, FUNCTIONS).and_then(|caller| types::results(at, caller));
-            let is_returned = ancestors(self.call)
-                .nth(2)
-                .is_some_and(|one| one.kind() == "return_statement");
-            return (is_returned && own != Some(wanted))
-                .then_some("the caller's results have other types than the function's");
-        }
-        let values = returns.first().map_or(Vec::new(), |one| {
-            parts(home.at(one.span))
-                .into_iter()
-                .flat_map(parts)
-                .collect()
-        });
-        let given: Vec<_> = values
-            .iter()
-            .map(|&one| typing::of(home, one).map(Ty::defaulted))
-            .collect();
-        match &wanted[..] {
-            [] => None,
-            [only] if given.first().is_some_and(|own| own.as_ref() == Some(only)) => None,
-            [only] => {
+        match wanted {
+            None => Some("the function's result types aren't known"),
+            Some([only]) if self.returns().len() == 1 && self.given() != [Some(only.clone())] => {
                 let spelled = only
                     .spell(at)
                     .filter(|text| Some(text) == only.spell(home).as_ref());
@@ -311,64 +354,19 @@ impl<'a> Site<'a> {
                     .is_none_or(|text| is_hidden(at, span(self.call), &text))
                     .then_some("the result needs a conversion to a type that can't be named here")
             }
-            all => {
-                let list = self
-                    .call
-                    .parent()
-                    .filter(|list| list.kind() == "expression_list" && parts(*list).len() == 1);
-                let is_same = given == [Some(Ty::Tuple(all.to_vec()))]
-                    || given.iter().map(Option::as_ref).eq(all.iter().map(Some));
-                (list.is_none() || !is_same)
-                    .then_some("the function's several results can't stand here as they are")
-            }
+            Some(_) => None,
         }
     }
-}
 
-/// Writes out the conversion that passing or returning a value implies.
-pub fn convert(
-    program: &Program,
-    to: DeclRef,
-    file: FileId,
-    node: &Node,
-    value: Operand,
-) -> Result<Operand, Refusal> {
-    let (home, at, own) = (
-        require(program, to.file)?,
-        require(program, file)?,
-        program.decl(to),
-    );
-    let declaration = home.at(own.extent);
-    let wanted = match own.kind {
-        Kind::Parameter => enclosing(declaration, &["parameter_declaration"])
-            .and_then(|one| types::parameter(&home, one)),
-        _ => match types::results(&home, declaration) {
-            Some(all) if all.len() > 1 => return Ok(value),
-            all => all.and_then(|mut all| all.pop()),
-        },
-    };
-    let given = typing::of(&at, at.at(node.span));
-    // Beside `2.0`, an untyped `5` would become a float.
-    let may_widen = own.kind == Kind::Parameter
-        && matches!(given, Some(Ty::Untyped("int" | "rune")))
-        && enclosing(declaration, FUNCTIONS)
-            .is_some_and(|one| contains(one, &["float_literal", "rune_literal"]));
-    if wanted.is_some() && given.map(Ty::defaulted) == wanted && !may_widen {
-        return Ok(value);
+    /// Whether several results have their types already, and the call's place takes a list.
+    fn results_can_stand(&self, wanted: &[Ty]) -> bool {
+        let given = self.given();
+        let is_same = given == [Some(Ty::Tuple(wanted.to_vec()))]
+            || given.iter().map(Option::as_ref).eq(wanted.iter().map(Some));
+        is_same
+            && self
+                .call
+                .parent()
+                .is_some_and(|list| list.kind() == "expression_list" && parts(list).len() == 1)
     }
-    let spelled = wanted
-        .and_then(|wanted| wanted.spell(&at))
-        .filter(|text| !is_hidden(&at, node.span, text));
-    let reason = "this value needs a conversion to a type that can't be named here";
-    let spelled = spelled.ok_or_else(|| at.blocked(node.span, reason, KEEP))?;
-    let needs_brackets = spelled.starts_with(['*', '<']) || spelled.contains("func(");
-    let spelled = if needs_brackets {
-        format!("({spelled})")
-    } else {
-        spelled
-    };
-    Ok(Operand {
-        code: code![spelled, "(", value.code, ")"],
-        binds: ATOM,
-    })
 }

@@ -1,17 +1,19 @@
 //! How Go is taken apart and written, for the refactorings of statements.
 
+mod conversions;
 mod exits;
 mod inline;
 mod lift;
 mod outline;
+mod returns;
 mod signature;
 mod types;
 mod typing;
 
 use recut_index::facts::{CallId, Flags, Kind};
 use recut_index::outline::{
-    Checking, Dialect, Expansion, Habits, Lifted, Lifting, NewParameter, Node, Operand,
-    Replacements, SignatureChange,
+    Checking, Dialect, Expansion, Habits, Landing, Lifted, Lifting, Limits, NewParameter, Node,
+    Operand, Replacements, SignatureChange,
 };
 use recut_index::{Code, DeclRef, FileId, Language, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
@@ -100,6 +102,8 @@ impl Dialect for Go {
         Habits {
             rejects_unused_variables: true,
             checks_arity: true,
+            orders_only_calls: true,
+            spreads_whole_lists: true,
             checking: Checking::IfInstalled,
             ..Habits::default()
         }
@@ -198,7 +202,90 @@ impl Dialect for Go {
         node: &Node,
         value: Operand,
     ) -> Result<Operand, Refusal> {
-        inline::convert(program, to, file, node, value)
+        conversions::convert(program, to, file, node, value)
+    }
+
+    fn limits(&self, program: &Program, expansion: &Expansion) -> Limits {
+        inline::limits(program, expansion).unwrap_or_default()
+    }
+
+    fn converts_itself(
+        &self,
+        program: &Program,
+        to: DeclRef,
+        value: (FileId, Span),
+        place: (FileId, Span),
+    ) -> bool {
+        conversions::is_implied(program, to, value, place).unwrap_or(false)
+    }
+
+    fn choice(
+        &self,
+        program: &Program,
+        function: DeclRef,
+        test: Operand,
+        then: Operand,
+        other: Operand,
+    ) -> Option<Operand> {
+        returns::choice(program, function, test, then, other)
+    }
+
+    fn landing(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+        fresh: &mut dyn FnMut(&str) -> String,
+    ) -> Option<Landing> {
+        returns::landing(program, expansion, fresh)
+    }
+
+    fn with_one_exit(
+        &self,
+        program: &Program,
+        file: FileId,
+        body: &Node,
+        replacements: &[(Span, Code)],
+        target: Option<&str>,
+    ) -> Option<Code> {
+        returns::with_one_exit(program, file, body, replacements, target)
+    }
+
+    fn called_literal(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+        statements: Code,
+    ) -> Option<Code> {
+        returns::called_literal(program, expansion, statements)
+    }
+
+    fn bind_rest(
+        &self,
+        program: &Program,
+        file: FileId,
+        name: &str,
+        param: DeclRef,
+        values: Vec<Code>,
+    ) -> Option<Code> {
+        let list = conversions::wanted(program, param)?.spell(&open(program, file)?)?;
+        Some(match values.is_empty() {
+            true => code!["var ", name, " ", list],
+            false if values.iter().all(Code::is_one_line) && values.len() <= 2 => {
+                code![name, " := ", list, "{", Code::join(values, ", "), "}"]
+            }
+            false => code![
+                name,
+                " := ",
+                list,
+                "{",
+                Code::join(values, ",\n").then(",").nested("\t"),
+                "\n}"
+            ],
+        })
+    }
+
+    fn keep(&self, _: &Program, _: FileId, name: &str, value: Code) -> Option<Code> {
+        Some(code![name, " := ", value])
     }
 
     fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {

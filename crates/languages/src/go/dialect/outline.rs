@@ -8,8 +8,8 @@ use tree_sitter::Node as Syntax;
 use super::types::{self, Ty};
 use super::{FUNCTIONS, open, typing};
 use crate::parsed::{
-    Parsed, ancestors, binary_form, contains, descendants, enclosing, field, is_listed, number,
-    parts, parts_in,
+    Parsed, ancestors, binary_form, descendants, enclosing, field, is_listed, number, parts,
+    parts_in,
 };
 use crate::syntax::{field_children, span};
 
@@ -173,15 +173,28 @@ impl Outliner<'_> {
             self.part(node, "consequence"),
         ];
         children.extend(field(node, "alternative").map(|other| self.node(other)));
-        // A label must stay in use, so no branch that jumps to one is ever dead weight.
-        if contains(node, &["label_name"]) {
-            let test = children.remove(0);
-            children.insert(
-                0,
-                Node::new(Form::Plain, test.span, vec![nothing(node), test]),
-            );
+        let reason = match field(node, "initializer") {
+            Some(_) => Some("the statement before the condition would go with it"),
+            None => self.holds_last_jump(node).then_some(
+                "it holds the only jumps to a label, and a label that nothing uses doesn't compile",
+            ),
+        };
+        if let Some(reason) = reason {
+            children[0] = children[0].clone().pinned(reason);
         }
         Node::new(Form::If, span(node), children)
+    }
+
+    /// Whether a statement names a label from outside it that no other statement jumps to.
+    fn holds_last_jump(&self, node: Syntax) -> bool {
+        let labels = |within| descendants(within).filter(|one| one.kind() == "label_name");
+        labels(node).any(|label| {
+            let all = enclosing(node, FUNCTIONS).into_iter().flat_map(labels);
+            let outside = all.filter(|one| {
+                self.0.source(*one) == self.0.source(label) && !span(node).covers(span(*one))
+            });
+            outside.count() == 1
+        })
     }
 
     fn repetition(&self, node: Syntax) -> Node {

@@ -1,6 +1,6 @@
 //! Python's reasons not to inline a call, and what an argument needs to stand in an f-string.
 
-use recut_index::facts::{Flags, Kind};
+use recut_index::facts::{Flags, Kind, RefKind};
 use recut_index::outline::{Expansion, Form, Node, Operand};
 use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
 use recut_model::Refusal;
@@ -135,10 +135,32 @@ fn can_move_import(program: &Program, expansion: &Expansion, import: &Node) -> b
     else {
         return false;
     };
+    // The caller may make the very same import itself, and bind the name in no other way.
+    let twins = || {
+        let imports = caller.all().filter(|node| node.binds == IMPORT);
+        imports.filter(|node| text(program, file, node.span) == text(program, home, import.span))
+    };
     let is_taken = |name: &str| {
-        word_offsets(text(program, file, caller.span), name)
-            .next()
-            .is_some()
+        let named = program
+            .facts(file)
+            .named(name)
+            .iter()
+            .map(|&id| program.facts(file)[id].span);
+        let mut own = named.filter(|&at| caller.span.covers(at)).peekable();
+        let is_twin =
+            own.peek().is_some() && own.all(|at| twins().any(|twin| twin.span.covers(at)));
+        let mut refs = program
+            .facts(file)
+            .refs
+            .iter()
+            .filter(|it| it.kind == RefKind::Name);
+        let is_used = refs.any(|it| it.name == name && caller.span.covers(it.span));
+        let is_declared = program
+            .facts(file)
+            .decls
+            .iter()
+            .any(|it| it.name == name && caller.span.covers(it.span));
+        (is_used || is_declared) && !is_twin
     };
     let mut names = import
         .children

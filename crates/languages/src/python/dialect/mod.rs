@@ -21,7 +21,7 @@ use recut_model::{Refusal, Span};
 
 use super::Python;
 use super::notes::is_mangled;
-use expressions::TUPLE;
+use expressions::{CHOICE, OR, TUPLE};
 use statements::Outliner;
 
 fn text<'s>(program: &Program<'s>, file: FileId, span: Span) -> &'s str {
@@ -51,6 +51,13 @@ fn is_in_class_body(path: &[&Node]) -> bool {
         .rev()
         .take_while(|node| node.form != Form::Function);
     own.any(|node| node.binds == statements::CLASS)
+}
+
+fn assignment(name: &str, value: Code) -> Code {
+    match ruff_python_parser::parse_module(&format!("_ = {}", value.text())) {
+        Ok(_) => code![name, " = ", value],
+        Err(_) => code![name, " = (", value, ")"],
+    }
 }
 
 impl Dialect for Python {
@@ -184,11 +191,36 @@ impl Dialect for Python {
         .body(body)
     }
 
+    fn choice(
+        &self,
+        _: &Program,
+        _: DeclRef,
+        test: Operand,
+        then: Operand,
+        other: Operand,
+    ) -> Option<Operand> {
+        // A chain of choices reads better as statements.
+        [&test, &then, &other]
+            .iter()
+            .all(|part| part.binds >= OR)
+            .then(|| Operand {
+                code: code![
+                    then.code.clone(),
+                    " if ",
+                    test.code.clone(),
+                    " else ",
+                    other.code.clone()
+                ],
+                binds: CHOICE,
+            })
+    }
+
+    fn keep(&self, _: &Program, _: FileId, name: &str, value: Code) -> Option<Code> {
+        Some(assignment(name, value))
+    }
+
     fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
-        match ruff_python_parser::parse_module(&format!("_ = {}", value.text())) {
-            Ok(_) => code![name, " = ", value],
-            Err(_) => code![name, " = (", value, ")"],
-        }
+        assignment(name, value)
     }
 
     fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {

@@ -281,14 +281,14 @@ impl Outliner<'_> {
                     return Some(block);
                 };
                 let mut test = self.value(test, LAMBDA);
-                // A `global` holds for its whole function even where it never runs, so its branch isn't dead.
+                
                 if rest
                     .iter()
                     .chain([&block])
                     .flat_map(Node::own)
                     .any(|node| node.binds == SHARING)
                 {
-                    test = plain(test.span, vec![empty(start), test]);
+                    test = test.pinned("a `global` or `nonlocal` in it holds for the whole function, even where it never runs");
                 }
                 let parts = [test, block].into_iter().chain(rest).collect();
                 Some(Node::new(Form::If, Span::new(start, at.end), parts))

@@ -327,7 +327,9 @@ impl Outliner<'_> {
             _ => !matches!(one.form, Form::Call | Form::Load),
         });
         if may_be_constant && self.decides_a_type(node) {
-            *test = Node::new(Form::Plain, test.span, vec![nothing(node), test.clone()]);
+            *test = test
+                .clone()
+                .pinned("a branch may be all that tells the compiler some variable's type");
         }
         let own = Node::new(Form::If, span(node), children);
         // A branch that ends without `;` must keep its braces if statements follow.

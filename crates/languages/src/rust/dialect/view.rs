@@ -12,7 +12,11 @@ const FORMATTING: &str = "print println eprint eprintln format format_args write
     assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
 
 pub fn parse(text: &str) -> Option<Tree> {
-    let plain = syntax::parse_leniently(tree_sitter_rust::LANGUAGE, text).ok()?;
+    let own: Vec<_> = text
+        .split("macro_rules! ")
+        .skip(1)
+        .filter_map(|rest| rest.split(' ').next())
+        .collect();
     let mut view = text.as_bytes().to_vec();
     let mut lists = vec![&lex(text, 0).0[..]]
         .into_iter()
@@ -24,9 +28,7 @@ pub fn parse(text: &str) -> Option<Tree> {
             let (start, bang) = (window[0].span.start as usize, window[1].span.start as usize);
             let is_formatting = is_listed(FORMATTING, name) || is_listed(PANICKING, name);
             let is_list = name == "vec" && input.is_group(b'[') && !text[..start].ends_with(':');
-            if !((is_formatting && input.is_group(b'(')) || is_list)
-                || text.contains(&format!("macro_rules! {name} "))
-            {
+            if !((is_formatting && input.is_group(b'(')) || is_list) || own.contains(&name) {
                 continue;
             }
             view[bang] = b' ';
@@ -42,7 +44,9 @@ pub fn parse(text: &str) -> Option<Tree> {
         );
     }
     let disguised = syntax::parse(tree_sitter_rust::LANGUAGE, &String::from_utf8(view).ok()?);
-    Some(disguised.unwrap_or(plain))
+    disguised
+        .or_else(|_| syntax::parse_leniently(tree_sitter_rust::LANGUAGE, text))
+        .ok()
 }
 
 /// The name of the macro that a call stands for, if it stands for one.

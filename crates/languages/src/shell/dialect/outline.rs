@@ -73,11 +73,11 @@ fn empty(at: u32) -> Node {
     plain(Span::at(at), Vec::new())
 }
 
-/// A pipe, a redirection or an `&&` covers a whole `if`, and wouldn't cover its branch's commands.
-/// Its test is therefore given a form that has no constant value.
+/// Marks an `if` that is part of a larger command.
 fn as_operand(mut node: Node) -> Node {
     if let (Form::If, Some(test)) = (&node.form, node.children.first_mut()) {
-        *test = plain(test.span, vec![empty(test.span.start), test.clone()]);
+        let reason = "a pipe, a redirection, `&&` or `||` covers the whole `if`, and wouldn't cover its branch's commands";
+        *test = test.clone().pinned(reason);
     }
     node
 }
@@ -419,12 +419,12 @@ impl Outliner<'_> {
                     self.block(body, span(then).end),
                 ];
                 parts.extend(rest);
-                // A branch that starts by reading the test's status needs the test.
+                self.fold_constants(&mut parts[0]);
                 let mut firsts = parts[1..].iter().filter_map(|it| it.children.first());
-                if !firsts.any(|it| reads_status(it.span.of(self.text))) {
-                    self.fold_constants(&mut parts[0]);
-                } else {
-                    parts[0] = plain(parts[0].span, vec![empty(start), parts[0].clone()]);
+                if firsts.any(|it| reads_status(it.span.of(self.text))) {
+                    parts[0] = parts[0]
+                        .clone()
+                        .pinned("a branch starts by reading the test's status");
                 }
                 Some(Node::new(Form::If, Span::new(start, end), parts))
             });

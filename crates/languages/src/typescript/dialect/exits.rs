@@ -1,8 +1,10 @@
 //! How an extracted function hands its results and its jumps back to its caller.
 
 use recut_index::outline::{Exit, ExitKind, Form, Lifting, Node, Occasion, Variable};
-use recut_index::{Code, Program, code};
+use recut_index::{Code, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
+
+use crate::parsed::fresh;
 
 enum Protocol {
     /// No jumps: it returns its outputs.
@@ -53,6 +55,16 @@ fn is_awaited(occasion: &Occasion, variable: &Variable) -> bool {
     !variable.is_input && writes.all(|(span, _)| assignments().any(|node| matches!(&node.children[..], [value, target] if value.form == Form::Await && target.span == *span)))
 }
 
+/// Whether the new function is `async`. An async generator may hand its work to another.
+pub fn awaits(program: &Program, occasion: &Occasion) -> bool {
+    let is_async = |function: &Node| {
+        let head = super::head(program, occasion.file, function);
+        word_offsets(head, "async").next().is_some()
+    };
+    occasion.has(&Form::Await)
+        || (occasion.has(&Form::Yield) && occasion.function().is_some_and(is_async))
+}
+
 fn object(entries: Vec<Code>) -> Code {
     code!["{ ", Code::join(entries, ", "), " }"]
 }
@@ -75,7 +87,7 @@ impl<'a> Exits<'a> {
         {
             Protocol::Tail
         } else if first.exits.is_empty()
-            && first.has(&Form::Await)
+            && awaits(program, first)
             && !outputs
                 .iter()
                 .all(|&position| is_awaited(first, &first.variables[position]))
@@ -158,6 +170,27 @@ impl<'a> Exits<'a> {
         }
     }
 
+    /// An output's key. An async function would call the `then` of an object that it returns, and
+    /// a written-out `__proto__` sets the prototype.
+    fn key_of(&self, position: usize) -> String {
+        let name = &self.first.variables[position].name;
+        let is_special =
+            name == "__proto__" || (name == "then" && awaits(self.program, self.first));
+        let is_taken = |key: &str| self.first.variables.iter().any(|one| one.name == key);
+        match is_special {
+            true => fresh(&format!("{name}Value"), "", is_taken),
+            false => name.to_string(),
+        }
+    }
+
+    /// An output in an object or a pattern, under the name that `occasion` has for it.
+    fn entry(&self, occasion: &Occasion, position: usize) -> Code {
+        match (self.key_of(position), &occasion.variables[position].name) {
+            (key, name) if key == *name => key.into(),
+            (key, name) => format!("{key}: {name}").into(),
+        }
+    }
+
     fn tag(&self, text: &str) -> String {
         let source = &self.program.file(self.first.file).text;
         let quote = if source.matches('\'').count() > source.matches('"').count() {
@@ -179,7 +212,7 @@ impl<'a> Exits<'a> {
             .outputs
             .iter()
             .filter(|&&position| at_end || self.is_always_given(position));
-        let names = given.map(|&position| Code::from(self.first.variables[position].name.as_str()));
+        let names = given.map(|&position| self.entry(self.first, position));
         let value = value.map(|value| code![self.key("value"), ": ", value]);
         // The value comes first, as evaluating it may change an output.
         code![
@@ -234,7 +267,11 @@ impl<'a> Exits<'a> {
                 None => Some(code!["return ", Code::join(names(), ""), self.end]),
             },
             (Protocol::Values | Protocol::Boxed, _) => {
-                Some(code!["return ", object(names().collect()), self.end])
+                let entries = self
+                    .outputs
+                    .iter()
+                    .map(|&position| self.entry(first, position));
+                Some(code!["return ", object(entries.collect()), self.end])
             }
             (Protocol::Flag, _) => Some(code!["return false", self.end]),
             (Protocol::Tagged, _) => Some(self.tagged("none", None, true)),
@@ -328,13 +365,7 @@ impl<'a> Exits<'a> {
     }
 
     fn unpack(&self, occasion: &Occasion, outputs: &[usize], from: Code) -> Vec<Code> {
-        let entry = |&position: &usize| match (
-            &self.first.variables[position].name,
-            &occasion.variables[position].name,
-        ) {
-            (key, name) if key == name => Code::from(name.as_str()),
-            (key, name) => format!("{key}: {name}").into(),
-        };
+        let entry = |&position: &usize| self.entry(occasion, position);
         let variables: Vec<_> = outputs
             .iter()
             .map(|&position| &occasion.variables[position])
@@ -382,7 +413,9 @@ impl<'a> Exits<'a> {
         statements.extend(early.iter().map(|&position: &usize| {
             format!(
                 "{} = {outcome}.{}{}",
-                occasion.variables[position].name, self.first.variables[position].name, self.end
+                occasion.variables[position].name,
+                self.key_of(position),
+                self.end
             )
             .into()
         }));

@@ -6,7 +6,7 @@ use recut_index::outline::{Form, Lifted, Lifting, Node, Occasion, Variable};
 use recut_index::{Code, DeclRef, Program, RefRef, code};
 use recut_model::{Refusal, Span};
 
-use super::exits::Exits;
+use super::exits::{self, Exits};
 use super::expressions::ASSIGNMENT;
 use super::{is_typescript, terminator, types};
 
@@ -278,7 +278,7 @@ impl Writer<'_> {
         let parameters = Code::join(parameters, ", ");
         let (generics, type_arguments) =
             self.generics(place, &parameters, &code![&body, " ", &result]);
-        let (awaits, yields) = (first.has(&Form::Await), first.has(&Form::Yield));
+        let (awaits, yields) = (exits::awaits(program, first), first.has(&Form::Yield));
         let (prefix, star) = (
             if awaits { "async " } else { "" },
             if yields { "*" } else { "" },

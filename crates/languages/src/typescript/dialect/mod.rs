@@ -4,20 +4,22 @@ mod exits;
 mod expressions;
 mod lift;
 mod outline;
+mod references;
+mod returns;
 mod types;
 
 use oxc_allocator::Allocator;
 use recut_index::facts::{Expr, Flags, Kind, ScopeKind};
 use recut_index::outline::{
-    Checking, Constant, Dialect, Expansion, Form, Habits, Lifted, Lifting, NewParameter, Node,
-    Operand,
+    Checking, Constant, Dialect, Expansion, Form, Habits, Landing, Lifted, Lifting, NewParameter,
+    Node, Operand,
 };
 use recut_index::{Code, DeclRef, FileId, Program, RefRef, code, word_offsets};
 use recut_model::{Refusal, Span, Status};
 
 use super::{TypeScript, lower, names};
 use crate::paths;
-use expressions::{ASSIGNMENT, FRAGILE};
+use expressions::{ASSIGNMENT, CONDITIONAL, FRAGILE};
 use outline::Outliner;
 
 fn is_typescript(path: &str) -> bool {
@@ -148,6 +150,20 @@ impl Dialect for TypeScript {
                 .take(2)
                 .any(|word| word == "const")
             && !before.contains("declare")
+    }
+
+    fn may_be_rebound(&self, program: &Program, import: DeclRef) -> Option<&'static str> {
+        references::may_be_rebound(program, import)
+    }
+
+    fn takes_as_reference(
+        &self,
+        program: &Program,
+        file: FileId,
+        path: &[&Node],
+        value: &str,
+    ) -> bool {
+        references::takes_as_reference(program, file, path, value)
     }
 
     fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
@@ -302,6 +318,61 @@ impl Dialect for TypeScript {
             value,
             terminator(program, file)
         ]
+    }
+
+    fn keep(&self, program: &Program, file: FileId, name: &str, value: Code) -> Option<Code> {
+        Some(code![
+            "const ",
+            name,
+            " = ",
+            value,
+            terminator(program, file)
+        ])
+    }
+
+    fn choice(
+        &self,
+        _: &Program,
+        _: DeclRef,
+        test: Operand,
+        then: Operand,
+        other: Operand,
+    ) -> Option<Operand> {
+        (test.binds > CONDITIONAL && then.binds > CONDITIONAL && other.binds >= CONDITIONAL).then(
+            || Operand {
+                code: code![test.code, " ? ", then.code, " : ", other.code],
+                binds: CONDITIONAL,
+            },
+        )
+    }
+
+    fn landing(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+        fresh: &mut dyn FnMut(&str) -> String,
+    ) -> Option<Landing> {
+        Some(returns::landing(program, expansion, fresh))
+    }
+
+    fn with_one_exit(
+        &self,
+        program: &Program,
+        file: FileId,
+        body: &Node,
+        replacements: &[(Span, Code)],
+        target: Option<&str>,
+    ) -> Option<Code> {
+        returns::with_one_exit(program, file, body, replacements, target)
+    }
+
+    fn called_literal(
+        &self,
+        program: &Program,
+        expansion: &Expansion,
+        statements: Code,
+    ) -> Option<Code> {
+        returns::called_literal(program, expansion, statements)
     }
 
     fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code {

@@ -5,8 +5,9 @@
 //! else { start(); }                 =>    start();
 //! ```
 
-use recut_index::facts::Kind;
-use recut_index::outline::{Constant, Form, Node};
+mod constants;
+
+use recut_index::outline::{Form, Node};
 use recut_index::{Code, DeclRef, Program};
 use recut_model::{Proposal, Refusal, Span, Status};
 
@@ -14,8 +15,6 @@ use crate::flow::{Unit, completes};
 use crate::{Changes, Promise, Wiring};
 
 const OPERATION: &str = "remove_dead_branch";
-/// Constants that are defined by other constants are followed this far.
-const MAX_STEPS: usize = 16;
 
 pub fn remove_dead_branch<'a>(
     program: &'a Program<'a>,
@@ -44,17 +43,7 @@ pub fn remove_dead_branch<'a>(
             "Give the line of the condition.",
         ));
     };
-    let test = &node.children[0];
-    let truth = value(&unit, test, 0)
-        .and_then(|constant| unit.dialect.truth(constant))
-        .ok_or_else(|| {
-            Refusal::new(
-                Status::Unproven,
-                "the condition isn't provably constant",
-                "Keep the branch, or make the condition a constant first.",
-            )
-            .at(program.place(unit.file, test.span.start, "the condition"))
-        })?;
+    let truth = constants::truth_of(&unit, &node.children[0])?;
     let (kept, dead) = if truth {
         (node.children.get(1), node.children.get(2))
     } else {
@@ -83,85 +72,6 @@ pub fn remove_dead_branch<'a>(
         format!("remove the dead branch at {path}:{line}"),
         unit.habits.checking,
     )
-}
-
-/// The value of an expression that has one, and no effect.
-fn value(unit: &Unit, node: &Node, steps: usize) -> Option<Constant> {
-    let part = |index: usize| value(unit, node.children.get(index)?, steps);
-    let truth = |index| unit.dialect.truth(part(index)?);
-    match node.form {
-        Form::Literal(constant) => Some(constant),
-        Form::Not => truth(0).map(|truth| Constant::Boolean(!truth)),
-        Form::And | Form::Or => part(usize::from(truth(0)? == (node.form == Form::And))),
-        Form::Compare {
-            less,
-            equal,
-            greater,
-        } => match (part(0)?, part(1)?) {
-            // Beyond this, a number's written value may not be its exact one.
-            (Constant::Number(a), Constant::Number(b)) if a.abs().max(b.abs()) < 1e15 => Some(
-                Constant::Boolean((a < b && less) || (a == b && equal) || (a > b && greater)),
-            ),
-            (Constant::Boolean(a), Constant::Boolean(b)) if less == greater => {
-                Some(Constant::Boolean((a == b) == equal))
-            }
-            _ => None,
-        },
-        Form::Plain if node.children.len() == 1 && is_bracketed(unit, node) => part(0),
-        Form::Name(_) if steps < MAX_STEPS => {
-            variable_value(unit, unit.named_at(node.span.start)?, node.span, steps + 1)
-        }
-        _ => None,
-    }
-}
-
-fn is_bracketed(unit: &Unit, node: &Node) -> bool {
-    let inner = node.children[0].span;
-    let around = [
-        Span::new(node.span.start, inner.start),
-        Span::new(inner.end, node.span.end),
-    ];
-    around.map(|span| unit.text(span).trim()) == ["(", ")"]
-}
-
-/// A variable that is only ever assigned once, at its declaration, has that value.
-fn variable_value(unit: &Unit, decl: DeclRef, read_at: Span, steps: usize) -> Option<Constant> {
-    let program = unit.program;
-    if !unit.is_local(decl) {
-        let [origin] = program.related(decl).decls[..] else {
-            return None;
-        };
-        unit.dialect.is_constant(program, origin).then_some(())?;
-        if origin.file != unit.file {
-            let home = Unit::open(program, origin.file, OPERATION).ok()?;
-            return variable_value(&home, origin, Span::at(u32::MAX), steps);
-        }
-    }
-    let own = program.decl(decl);
-    let is_only_write = unit
-        .uses(decl)
-        .iter()
-        .all(|one| !one.access.changes() || one.span == own.span);
-    let path = unit.root.path_to(own.span);
-    let assignment = path.iter().rev().find(|node| {
-        node.form == Form::Assign
-            && node
-                .children
-                .get(1)
-                .is_some_and(|target| target.span == own.span)
-    })?;
-    // It must be sure to have run: its block holds the read, further down.
-    let block = path.iter().rposition(|node| node.form == Form::Block)?;
-    let is_unconditional = path[block + 1..].iter().all(|node| {
-        matches!(
-            node.form,
-            Form::Plain | Form::Assign | Form::Discard | Form::Name(_) | Form::Tied(_)
-        )
-    });
-    let has_run = is_unconditional
-        && (block == 0 || (path[block].span.covers(read_at) && own.span < read_at));
-    (own.kind != Kind::Parameter && is_only_write && has_run)
-        .then(|| value(unit, &assignment.children[0], steps))?
 }
 
 struct Removal<'a> {
