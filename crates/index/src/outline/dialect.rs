@@ -88,7 +88,7 @@ pub struct Expansion<'a> {
 pub struct Limits {
     /// Why the body can only run as a function literal, if that is so.
     pub needs_literal: Option<&'static str>,
-    /// The results get their types only by being put in variables.
+    /// The results must go through variables, as to get their types.
     pub needs_variables: bool,
     /// As the caller's own, the body's `return`s would give values of other types.
     pub retypes_returns: bool,
@@ -135,6 +135,11 @@ pub trait Dialect: Sync {
 
     /// Why `name` can't name a new function, if it can't.
     fn reject_function_name(&self, name: &str) -> Option<String>;
+
+    /// `name` as it suits a new function of the first of `files`, which only those call.
+    fn helper_name(&self, _program: &Program, _files: &[FileId], name: &str) -> String {
+        name.to_owned()
+    }
 
     /// A variable's type as it would be written, in a language where equal text with other types
     /// isn't a copy. `Ok(None)` in a language where it is.
@@ -270,6 +275,12 @@ pub trait Dialect: Sync {
         _values: Vec<Code>,
     ) -> Option<Code> {
         None
+    }
+
+    /// `statements` as the block that follows a condition or an `else`.
+    fn block(&self, program: &Program, file: FileId, statements: Code) -> Option<Code> {
+        let unit = program.file(file).indent_unit()?;
+        Some(crate::code![" {", statements.nested(unit), "\n}"])
     }
 
     /// A statement that keeps the value of part of an expression in a new variable.

@@ -68,6 +68,7 @@ pub struct Exit<'a> {
     pub carries: Vec<usize>,
 }
 
+#[derive(Clone)]
 pub struct Varying<'a> {
     pub name: Name,
     /// Where it stands in the first occasion.
@@ -88,6 +89,12 @@ pub struct Lifted {
 }
 
 impl Lifting<'_> {
+    /// Whether a file other than the function's own calls it.
+    pub fn is_shared(&self) -> bool {
+        self.occasions
+            .iter()
+            .any(|one| one.file != self.occasions[0].file)
+    }
     /// The replacements that put parameters in the place of the differing literals.
     pub fn substitutions(&self) -> Vec<(Span, Code)> {
         let each = self.varying.iter().flat_map(|one| {

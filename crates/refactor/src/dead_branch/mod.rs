@@ -236,7 +236,12 @@ impl Removal<'_> {
             (Some(edit), _) => Ok(edit),
             (None, Some(kept)) => Ok((
                 node.span,
-                Code::copied(unit.program, unit.file, kept.span, &[]),
+                Code::copied(
+                    unit.program,
+                    unit.file,
+                    self.value_of(kept).unwrap_or(kept.span),
+                    &[],
+                ),
             )),
             (None, None) if is_else => Ok((
                 Span::new(parent.children[1].span.end, node.span.end),
@@ -248,6 +253,29 @@ impl Removal<'_> {
                 "Put it in a block first.",
             )),
         }
+    }
+
+    /// The one expression of a branch, where the `if` is a value that needs no brackets.
+    fn value_of(&self, kept: &Node) -> Option<Span> {
+        let (unit, text) = (self.unit, &self.unit.source().text);
+        let [only] = &kept.children[..] else {
+            return None;
+        };
+        let inside = unit
+            .text(kept.span)
+            .strip_prefix('{')?
+            .strip_suffix('}')?
+            .trim();
+        let before = text[..self.node.span.start as usize].trim_end();
+        let after = text[self.node.span.end as usize..].trim_start();
+        let opens = [" =", "(", "[", ",", ":", "=>", "return"]
+            .iter()
+            .any(|mark| before.ends_with(mark));
+        (inside == unit.text(only.span)
+            && !inside.ends_with(';')
+            && opens
+            && after.starts_with([';', ',', ')', ']']))
+        .then_some(only.span)
     }
 
     /// The live branch's statements, out of their block unless their names need it.

@@ -9,6 +9,7 @@
 mod functions;
 mod matching;
 mod naming;
+mod titles;
 
 use recut_index::Program;
 use recut_index::facts::Name;
@@ -17,6 +18,7 @@ use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::extract::{Selection, lift, span_of, without_comments};
 use crate::flow::Unit;
+use crate::wiring::loads;
 use crate::{Lines, Promise};
 use functions::Function;
 use matching::Stretch;
@@ -67,21 +69,48 @@ pub fn deduplicate<'a>(
         .zip(&spans)
         .map(|(unit, &span)| Function::at(unit, span))
         .collect();
-    if let Some(whole) = whole {
-        if let Some(merged) = functions::merge(program, &whole) {
+    if let Some(whole) = &whole {
+        if let Some(merged) = functions::merge(program, whole) {
             let (changes, kept) = merged?;
             return changes.finish_checked(OPERATION, summary(&kept), checking);
         }
         spans = whole.iter().map(Function::inside).collect();
     }
-    let selections: Vec<_> = units
-        .iter()
-        .zip(spans)
-        .map(|(unit, span)| Selection::of(unit, span))
-        .collect::<Result<_, _>>()?;
-    let varying = varying(&selections)?;
-    let name = name.map_or_else(|| naming::for_function(&selections[0]), Name::from);
-    lift(program, &selections, varying, &name)?.finish_checked(OPERATION, summary(&name), checking)
+    let attempt = |home: usize| {
+        let order = std::iter::once(home).chain((0..units.len()).filter(|&other| other != home));
+        let selections: Vec<_> = order
+            .map(|index| Selection::of(&units[index], spans[index]))
+            .collect::<Result<_, _>>()?;
+        let name = name.map_or_else(|| titles::for_function(&selections), Name::from);
+        lift(program, &selections, varying(&selections)?, &name)?.finish_checked(
+            OPERATION,
+            summary(&name),
+            checking,
+        )
+    };
+    let homes = homes(&units);
+    let mut others = homes[1..].iter();
+    attempt(homes[0]).or_else(|refusal| others.find_map(|&home| attempt(home).ok()).ok_or(refusal))
+}
+
+/// The positions of the copies whose files could hold the function: first, those that the most
+/// others import already.
+fn homes(units: &[Unit]) -> Vec<usize> {
+    let is_first_in_file = |&index: &usize| {
+        units[..index]
+            .iter()
+            .all(|other| other.file != units[index].file)
+    };
+    let mut all: Vec<_> = (0..units.len()).filter(is_first_in_file).collect();
+    let imports = |user: &Unit, home: usize| {
+        loads::direct(user.program, user.file)
+            .0
+            .contains(&units[home].file)
+    };
+    all.sort_by_key(|&home| {
+        std::cmp::Reverse(units.iter().filter(|user| imports(user, home)).count())
+    });
+    all
 }
 
 /// The literals that differ. Places that hold the same literal in every copy share a parameter.

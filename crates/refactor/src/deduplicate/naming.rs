@@ -1,11 +1,10 @@
-//! Names for the function that copies become, and for the literals in which they differ.
+//! Names for the literals in which copies differ.
 
 use recut_index::facts::{Flags, Name};
 use recut_index::outline::{Constant, Form, Node};
 use recut_index::{is_word_char, word_offsets};
 use recut_model::Span;
 
-use crate::extract::Selection;
 use crate::flow::Unit;
 
 /// `wanted`, numbered if need be to stay clear of the names in `around` and of `taken`.
@@ -24,7 +23,7 @@ pub fn unused(unit: &Unit, around: Span, wanted: &str, taken: &[Name]) -> Name {
         .unwrap_or_default()
 }
 
-fn last_word(text: &str) -> Option<&str> {
+pub fn last_word(text: &str) -> Option<&str> {
     text.rsplit(|c| !is_word_char(c))
         .find(|word| word.starts_with(char::is_alphabetic))
 }
@@ -118,36 +117,4 @@ fn parameter_name(unit: &Unit, call: &Node, literal: &Node) -> Option<String> {
     let param = program.decl(program.parameter_for(&signature, facts, position)?);
     let name = param.name.trim_start_matches('_');
     (name.len() > 1 && !param.is(Flags::REST)).then(|| name.to_owned())
-}
-
-/// A name from what the statements leave behind, or else from what they last call.
-pub fn for_function(selection: &Selection) -> Name {
-    let unit = selection.unit;
-    let nodes = || selection.statements.iter().flat_map(Node::own);
-    let is_used_after = |decl| {
-        unit.uses(decl)
-            .iter()
-            .any(|one| one.span > selection.span && one.access.reads())
-    };
-    let result = nodes()
-        .filter(|node| {
-            unit.variable(node)
-                .is_some_and(|(decl, access)| access.assigns() && is_used_after(decl))
-        })
-        .last();
-    let called = nodes()
-        .filter(|node| node.form == Form::Call)
-        .filter_map(|call| last_word(unit.text(call.children.first()?.span)))
-        .last();
-    let wanted = match (result, called) {
-        (Some(result), _) => joined(unit, "compute", unit.text(result.span)),
-        (None, Some(called)) => joined(unit, "run", called),
-        (None, None) => joined(unit, "shared", "steps"),
-    };
-    unused(
-        unit,
-        Span::new(0, unit.source().text.len() as u32),
-        &wanted,
-        &[],
-    )
 }

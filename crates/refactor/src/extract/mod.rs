@@ -61,27 +61,32 @@ pub(crate) fn lift<'a, 's>(
     let lifted = home.dialect.lift(program, &lifting)?;
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     changes.replace_unindented(home.file, Span::at(lifted.at), lifted.definition);
-    for (occasion, call) in lifting.occasions.iter().zip(lifted.calls) {
+    for (index, mut call) in lifted.calls.into_iter().enumerate() {
+        let occasion = &lifting.occasions[index];
+        let spelling = wiring.reach_new(name, lifted.is_top_level, home.file, occasion.file)?;
+        if spelling != name {
+            let qualified = Lifting {
+                name: &spelling,
+                occasions: variables::occasions(selections)?,
+                varying: lifting.varying.clone(),
+            };
+            call = home
+                .dialect
+                .lift(program, &qualified)?
+                .calls
+                .swap_remove(index);
+        }
         changes.replace(occasion.file, occasion.span, call);
         occasion
             .variables
             .iter()
             .for_each(|variable| changes.redirect(variable.decl, None));
-        if occasion.file != home.file {
-            let reason = "a function made from the first copy can't be called from another file";
-            return Err(program.blocked(
-                occasion.file,
-                occasion.span.start,
-                reason,
-                "Merge the copies within each file.",
-            ));
-        }
     }
     wiring.finish(&mut changes);
     Ok(changes)
 }
 
-fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> {
+pub(crate) fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> {
     if let Some(why) = unit.dialect.reject_function_name(name) {
         return Err(Refusal::new(
             Status::InvalidNewName,

@@ -46,8 +46,14 @@ pub fn set_aside(home: &Unit, target: DeclRef, uses: &mut Uses) -> Result<(), Re
 
 fn comments_in(unit: &Unit, within: Span) -> Vec<Span> {
     let all = unit.source().facts.texts.iter();
-    let inside =
-        all.filter(|text| text.kind == TextKind::Comment && within.contains(text.span.start));
+    // A docstring counts as a comment too, and documents the function that is going.
+    let is_quoted = |at: Span| {
+        unit.source().text[..at.start as usize].ends_with(['"', '\''])
+            || !unit.text(at).starts_with(['#', '/'])
+    };
+    let inside = all.filter(|text| {
+        text.kind == TextKind::Comment && within.contains(text.span.start) && !is_quoted(text.span)
+    });
     inside
         .map(|text| {
             Span::new(

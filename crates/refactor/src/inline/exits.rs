@@ -46,10 +46,9 @@ impl Site<'_, '_> {
         if let Some(value) = self
             .as_choice(body)
             .filter(reads_well)
-            .filter(|_| !self.is_whole(&Form::Discard))
+            .filter(|_| !self.is_whole(&Form::Discard) && !self.limits.needs_variables)
         {
-            self.hoist(statements, self.effect_of(arguments, &[]))?;
-            return self.replace_call(value);
+            return self.hoist(statements, self.effect_of(arguments, &[]), value);
         }
         let landing = (!self.is_whole(&Form::Discard))
             .then(|| self.landing())
@@ -74,10 +73,11 @@ impl Site<'_, '_> {
         );
         statements.push(flat);
         match landing.filter(|landing| !landing.is_whole) {
-            Some(landing) => {
-                self.hoist(statements, self.effect_of(arguments, body))?;
-                self.replace_call(atom(&landing.target))
-            }
+            Some(landing) => self.hoist(
+                statements,
+                self.effect_of(arguments, body),
+                atom(&landing.target),
+            ),
             None => {
                 let assigned = self
                     .statement()

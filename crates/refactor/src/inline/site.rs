@@ -175,8 +175,11 @@ impl<'s, 'a> Site<'s, 'a> {
                     let result = result.or(caller.dialect.absent().map(atom));
                     let result = result
                         .ok_or_else(|| self.refuse("the function gives no value to put here"))?;
-                    self.hoist(statements, self.effect_of(&arguments, callee.statements))?;
-                    self.replace_call(result)?;
+                    self.hoist(
+                        statements,
+                        self.effect_of(&arguments, callee.statements),
+                        result,
+                    )?;
                 }
             }
         }
@@ -297,7 +300,10 @@ impl<'s, 'a> Site<'s, 'a> {
                 None => Ok(plain.clone()),
             };
             let mut variable = None;
-            if argument.passing == Passing::Bound {
+            let is_converted_often = self.style == Style::Tidy
+                && input.uses.len() > 1
+                && converted().is_ok_and(|value| value.code != plain.code);
+            if argument.passing == Passing::Bound || is_converted_often {
                 let name = self.name_for(input, argument);
                 statements.push(self.bind(&name, input, argument, converted()?.code)?);
                 variable = Some(atom(&name));

@@ -12,6 +12,7 @@ pub(crate) mod effects;
 mod finish;
 pub(crate) mod loads;
 pub(crate) mod names;
+mod new_function;
 pub(crate) mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -85,16 +85,14 @@ pub fn is_implied(
         return None;
     }
     let there = expected(&at, node).filter(|own| !own.is_generic(program));
-    // An interface only carries a value, which is the same in the next one, and has the same methods.
+    // An interface only carries a value, which is the same in the next one.
     let is_carried = wanted.is_interface(program)
         && given
             .as_ref()
             .is_some_and(|own| !matches!(own, Ty::Untyped(_)));
-    let is_selected = node.parent()?.kind() == "selector_expression"
-        && given.is_some_and(|own| matches!(own, Ty::Pointer(_)) || own.is_interface(program));
     Some(
         there.as_ref() == Some(&wanted)
-            || (is_carried && (is_selected || there.is_some_and(|own| own.is_interface(program)))),
+            || (is_carried && there.is_some_and(|own| own.is_interface(program))),
     )
 }
 

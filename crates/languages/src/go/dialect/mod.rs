@@ -10,6 +10,8 @@ mod signature;
 mod types;
 mod typing;
 
+use std::cell::RefCell;
+
 use recut_index::facts::{CallId, Flags, Kind};
 use recut_index::outline::{
     Checking, Dialect, Expansion, Habits, Landing, Lifted, Lifting, Limits, NewParameter, Node,
@@ -147,7 +149,34 @@ impl Dialect for Go {
             return Ok(None);
         }
         let own = variable_type(&home, variable, at)?;
-        Ok(Some(own.spell(&home).unwrap_or_else(|| format!("{own:?}"))))
+        // Two packages may each have a type of the same name.
+        let homes = RefCell::new(String::new());
+        own.any(&|part| {
+            if let types::Ty::Named(decl, _) = part {
+                homes
+                    .borrow_mut()
+                    .push_str(&format!(" (of {})", program.path(decl.file)));
+            }
+            false
+        });
+        Ok(Some(
+            own.spell(&home).unwrap_or_else(|| format!("{own:?}")) + &homes.borrow(),
+        ))
+    }
+
+    fn helper_name(&self, program: &Program, files: &[FileId], name: &str) -> String {
+        let is_private = files
+            .iter()
+            .all(|&file| super::packages::same_package(program, files[0], file));
+        let (first, rest) = name.split_at(name.chars().next().map_or(0, char::len_utf8));
+        format!(
+            "{}{rest}",
+            if is_private {
+                first.to_owned()
+            } else {
+                first.to_uppercase()
+            }
+        )
     }
 
     fn delegate(

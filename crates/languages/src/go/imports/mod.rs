@@ -1,6 +1,6 @@
 //! Imports of packages.
 
-mod builds;
+pub(super) mod builds;
 mod outline;
 mod relink;
 mod unnamed;

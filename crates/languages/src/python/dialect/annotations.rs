@@ -1,6 +1,6 @@
 //! The annotations of an extracted function, taken from the declarations that it came from.
 
-use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::facts::{Decl, Flags, Kind, ScopeId};
 use recut_index::outline::{Constant, Form, Lifting, Node, Varying};
 use recut_index::{DeclRef, FileId, Program, is_word_char};
 use recut_model::Span;
@@ -29,7 +29,7 @@ fn written_in(statement: &str) -> Option<&str> {
 }
 
 impl<'a> Annotations<'a> {
-    /// `None` where the function that the lines come from declares no result.
+    /// `None` where the function that the lines come from has no annotations.
     pub fn of(program: &'a Program<'a>, lifting: &'a Lifting<'a>, at: u32) -> Option<Self> {
         let first = &lifting.occasions[0];
         let annotations = Self {
@@ -38,9 +38,15 @@ impl<'a> Annotations<'a> {
             file: first.file,
             at,
         };
-        annotations
-            .declared_result(first.function()?)
-            .map(|_| annotations)
+        let (function, facts) = (first.function()?, program.facts(first.file));
+        let is_typed = |decl: &Decl| {
+            decl.is(Flags::TYPED)
+                && decl.kind == Kind::Parameter
+                && !decl.is(Flags::RECEIVER)
+                && function.children[0].span.covers(decl.span)
+        };
+        (annotations.declared_result(function).is_some() || facts.decls.iter().any(is_typed))
+            .then_some(annotations)
     }
 
     fn declared_result(&self, function: &Node) -> Option<&'a str> {

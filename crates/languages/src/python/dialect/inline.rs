@@ -1,7 +1,7 @@
 //! Python's reasons not to inline a call, and what an argument needs to stand in an f-string.
 
 use recut_index::facts::{Flags, Kind, RefKind};
-use recut_index::outline::{Expansion, Form, Node, Operand};
+use recut_index::outline::{Expansion, Form, Limits, Node, Operand};
 use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
 use recut_model::Refusal;
 
@@ -27,6 +27,14 @@ pub fn require_safe(program: &Program, expansion: &Expansion) -> Result<(), Refu
             "Give this call a statement of its own first, or keep the function.",
         ))
     })
+}
+
+pub fn limits(program: &Program, expansion: &Expansion) -> Limits {
+    let mut strings = expansion.path.iter().filter(|node| node.binds == FORMATTED);
+    Limits {
+        needs_variables: strings.any(|string| !fits_in(program, expansion, string)),
+        ..Limits::default()
+    }
 }
 
 fn in_body(program: &Program, expansion: &Expansion, body: &Node) -> Option<&'static str> {
@@ -102,11 +110,6 @@ fn at_call(program: &Program, expansion: &Expansion, body: &Node) -> Option<&'st
         .any(|echo| echo.text.covers(call.span))
     {
         "this f-string prints the call's source"
-    } else if path
-        .iter()
-        .any(|node| node.binds == FORMATTED && !fits_in(program, expansion, node))
-    {
-        "the body can't be written inside this f-string"
     } else if leaves_out_argument(program, expansion) {
         "this call leaves out an argument that has no default"
     } else {

@@ -13,8 +13,8 @@ mod statements;
 
 use recut_index::facts::{CallId, Flags};
 use recut_index::outline::{
-    Constant, Dialect, Expansion, Form, Habits, Lifted, Lifting, NewParameter, Node, Operand,
-    Replacements, SignatureChange,
+    Constant, Dialect, Expansion, Form, Habits, Lifted, Lifting, Limits, NewParameter, Node,
+    Operand, Replacements, SignatureChange,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
@@ -98,6 +98,13 @@ impl Dialect for Python {
         super::reject_name(name).or_else(is_rewritten)
     }
 
+    fn helper_name(&self, program: &Program, files: &[FileId], name: &str) -> String {
+        // A module that marks nothing as private has no use for the mark.
+        let marks = program.file(files[0]).text.contains("\ndef _");
+        let is_private = marks && files.iter().all(|file| *file == files[0]);
+        format!("{}{name}", if is_private { "_" } else { "" })
+    }
+
     fn delegate(
         &self,
         program: &Program,
@@ -168,6 +175,10 @@ impl Dialect for Python {
         inline::fit_into_strings(program, to, file, node, value)
     }
 
+    fn limits(&self, program: &Program, expansion: &Expansion) -> Limits {
+        inline::limits(program, expansion)
+    }
+
     fn ignores_decorators(&self, program: &Program, function: DeclRef) -> bool {
         let mut decorators =
             super::notes::Notes::of(program, function.file).decorators_of(function.id);
@@ -213,6 +224,10 @@ impl Dialect for Python {
                 ],
                 binds: CHOICE,
             })
+    }
+
+    fn block(&self, program: &Program, file: FileId, statements: Code) -> Option<Code> {
+        Some(code![":", statements.nested(indent_unit(program, file))])
     }
 
     fn keep(&self, _: &Program, _: FileId, name: &str, value: Code) -> Option<Code> {

@@ -281,7 +281,6 @@ impl Outliner<'_> {
                     return Some(block);
                 };
                 let mut test = self.value(test, LAMBDA);
-                
                 if rest
                     .iter()
                     .chain([&block])

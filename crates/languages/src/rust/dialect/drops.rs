@@ -108,3 +108,12 @@ pub fn makes_guard(at: &Parsed, node: Node) -> bool {
         is_listed(GUARDING, method) || (is_temporary && is_loud(typing::of(at, call)))
     })
 }
+
+/// Whether the repository implements a trait for any type.
+pub fn implements_any(program: &Program, implemented: &str) -> bool {
+    let head = format!("{implemented} for ");
+    let files = program.files_with(&Rust, implemented);
+    files
+        .iter()
+        .any(|&file| program.file(file).text.contains(&head))
+}

@@ -109,6 +109,10 @@ pub fn result(typer: Typer, call: Node) -> Option<Ty> {
         && !own.is(SCALARS)
         && !own.is(super::types::CONTAINERS);
     (!is_foreign).then_some(())?;
+    if name == "unwrap_or" && whole.argument(0).has_holes() {
+        let fallback = typer.of(*parts_in(call, "arguments").first()?);
+        return fallback.is(SCALARS).then_some(fallback);
+    }
     let (is_text, is_wrapper) = (own.is("str String"), whole.is("Option Result"));
     Some(match name {
         "len" | "count" | "len_utf8" | "capacity" => plain("usize"),
@@ -129,6 +133,12 @@ pub fn result(typer: Typer, call: Node) -> Option<Ty> {
             standard("Result", vec![own.argument(0), Ty::Unknown])
         }
         "take" if own.is("Option") => own.clone(),
+        "get" | "take" | "replace" if own.is("Cell") => own.argument(0),
+        "as_ref" if own.is("Option") => optional(shared(own.argument(0))),
+        "copied" | "cloned" if own.is("Option") => {
+            optional(own.argument(0).inner().first()?.clone())
+        }
+        "as_slice" => shared(Ty::Slice(element(own)?.into())),
         "clone" if !matches!(own, Ty::Slice(_)) && !own.is("str") => match &whole {
             Ty::Ref(.., to) => (**to).clone(),
             _ => whole.clone(),

@@ -14,6 +14,8 @@ mod types;
 mod typing;
 mod view;
 
+use std::cell::RefCell;
+
 use recut_index::facts::CallId;
 use recut_index::outline::{
     Checking, Dialect, Expansion, Habits, Lifted, Lifting, NewParameter, Node, Operand,
@@ -123,8 +125,7 @@ fn variable_type(at: &Parsed, variable: DeclRef) -> Result<Ty, Refusal> {
             .find_map(|line| line.split_once(&format!("{}: ", own.name)))?
             .1
             .trim();
-        (is_listed(types::SCALARS, name) || name == "String")
-            .then(|| types::standard(name, Vec::new()))
+        Some(types::described(at.program, name)).filter(|own| !own.has_holes())
     };
     Some(known)
         .filter(|known| !known.has_holes())
@@ -183,9 +184,22 @@ impl Dialect for Rust {
         if !home.is_local(variable) {
             return Ok(None);
         }
-        Ok(variable_type(&home, variable)?
-            .imported(&[])
-            .spell(&home, program.decl(variable).span))
+        // Two modules may each have a type of the same name.
+        let own = variable_type(&home, variable)?.imported(&[]);
+        let homes = RefCell::new(String::new());
+        own.any(&|part| {
+            let decl = part
+                .named()
+                .and_then(|named| named.decl)
+                .filter(|&decl| !home.is_local(decl));
+            homes
+                .borrow_mut()
+                .extend(decl.map(|decl| format!(" (of {})", program.path(decl.file))));
+            false
+        });
+        Ok(own
+            .spell(&home, program.decl(variable).span)
+            .map(|text| text + &homes.borrow()))
     }
 
     fn delegate(

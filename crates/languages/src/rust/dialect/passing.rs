@@ -2,7 +2,7 @@
 //! these rules can't show to compile is refused.
 
 use recut_index::facts::Kind;
-use recut_index::outline::{Occasion, Variable};
+use recut_index::outline::{ExitKind, Occasion, Variable};
 use recut_index::{Code, DeclRef, code};
 use recut_model::{Refusal, Span};
 use tree_sitter::Node;
@@ -71,28 +71,55 @@ pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input,
     if statement.is_some_and(|one| field(one, "value").is_none()) {
         return Err(refuse("it is declared without a value"));
     }
+    // Lines that read it compile only if any move of the whole was made good.
+    let may_leave_hole = |one: Node| {
+        let is_part = |outer: Node| {
+            is_listed(
+                "field_expression match_expression let_condition let_declaration parenthesized_expression unary_expression",
+                outer.kind(),
+            )
+        };
+        !variable.is_input
+            || (one.parent().is_some_and(is_part) && modes::method_call(one).is_none())
+    };
+    let leaves_function = !occasion.completes
+        && occasion
+            .exits
+            .iter()
+            .all(|exit| matches!(exit.kind, ExitKind::Return | ExitKind::Propagate));
+    let may_follow = |one: &Node| {
+        let shared = ancestors(*one).find(|outer| span(*outer).covers(lines));
+        let is_other_branch = shared.is_some_and(|outer| {
+            outer.kind() == "match_block"
+                || field(outer, "consequence").is_some_and(|then| span(then).covers(lines))
+        });
+        span(*one).start >= lines.end && !is_other_branch
+    };
     if !is_copy
         && !is_reference
         && all
             .iter()
             .filter(may_precede)
-            .any(|&one| modes::of(at, one) >= Mode::Move)
+            .any(|&one| may_leave_hole(one) && modes::of(at, one) >= Mode::Move)
     {
         return Err(refuse("earlier code may have moved it, or part of it"));
     }
     let passing = match most {
         _ if is_reference && !variable.is_assigned() => Passing::Value,
         _ if is_reference => Passing::Exclusive,
+        Mode::Unknown if is_copy && !is_mutable(at, variable.decl) => Passing::Value,
         Mode::Unknown => {
             return Err(refuse(
                 "it isn't known whether this use borrows it or takes it",
             ));
         }
-        Mode::Move if repeated.is_some() || all.iter().any(|&one| span(one).start >= lines.end) => {
+        Mode::Move if !leaves_function && (repeated.is_some() || all.iter().any(may_follow)) => {
             return Err(refuse("these lines may take it, and later code needs it"));
         }
         Mode::Move
-            if !drops::is_silent(program, &own) && !is_always_moved(at, occasion, &inside) =>
+            if !drops::is_silent(program, &own)
+                && !is_always_moved(at, occasion, &inside)
+                && !is_dropped_next(at, occasion, variable.decl) =>
         {
             return Err(refuse("it might be dropped sooner"));
         }
@@ -172,15 +199,24 @@ pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input,
         of,
         is_mutated: modes
             .iter()
-            .any(|mode| matches!(mode, Mode::Mutate | Mode::Unknown)),
+            .any(|mode| *mode == Mode::Mutate || (*mode == Mode::Unknown && !is_copy)),
     })
 }
 
 fn is_always_moved(at: &Parsed, occasion: &Occasion, uses: &[Node]) -> bool {
     let is_sure = |&one: &Node| {
         let mut around = ancestors(one).take_while(|&outer| occasion.span.covers(span(outer)));
-        one.parent()
-            .is_some_and(|outer| outer.kind() == "arguments")
+        let is_taken = |outer: Node| {
+            is_listed(
+                "arguments field_initializer shorthand_field_initializer",
+                outer.kind(),
+            )
+        };
+        (one.parent().is_some_and(is_taken) || modes::method_call(one).is_some())
+            && occasion.exits.iter().all(|exit| {
+                exit.node.span.end >= span(one).end
+                    && (exit.node.span.covers(span(one)) || exit.node.span > span(one))
+            })
             && modes::of(at, one) == Mode::Move
             && !around.any(|outer| {
                 is_listed(
@@ -189,7 +225,31 @@ fn is_always_moved(at: &Parsed, occasion: &Occasion, uses: &[Node]) -> bool {
                 )
             })
     };
-    occasion.exits.is_empty() && uses.iter().any(is_sure)
+    uses.iter().any(is_sure)
+}
+
+/// Whether the lines end a variable's scope, with nothing that can be noticed to drop before it.
+fn is_dropped_next(at: &Parsed, occasion: &Occasion, variable: DeclRef) -> bool {
+    let (lines, own) = (occasion.span, at.program.decl(variable));
+    let block = at.at(occasion.path[occasion.path.len() - 1].span);
+    let scope = enclosing(at.at(own.span), &["block", "function_item", "match_arm"]);
+    let is_its_block =
+        scope == Some(block) || (own.kind == Kind::Parameter && scope == block.parent());
+    let is_later = |other: &DeclRef| {
+        let span = at.program.decl(*other).span;
+        own.span < span && span < lines && at.variable(at.at(span)) == Some(*other)
+    };
+    let mut later = at
+        .program
+        .facts(at.file)
+        .decl_ids()
+        .map(|id| variable.with(id))
+        .filter(is_later);
+    is_its_block
+        && parts(block)
+            .last()
+            .is_some_and(|&last| lines.covers(span(last)))
+        && later.all(|other| drops::is_silent_variable(at, other))
 }
 
 /// `str` for a `String` and a slice for a `Vec`, where the uses can't tell the difference.

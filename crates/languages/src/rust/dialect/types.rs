@@ -147,6 +147,61 @@ fn path(
     })))
 }
 
+/// A type as a server shows it: with no paths, so only a name that one type has can be told.
+pub fn described(program: &Program, text: &str) -> Ty {
+    let list = |text: &str| {
+        let mut depth = 0;
+        let parts = text.split(move |c| {
+            depth += i32::from("<([".contains(c)) - i32::from(">)]".contains(c));
+            c == ',' && depth == 0
+        });
+        let parts = parts
+            .map(str::trim)
+            .filter(|part| !is_listed("Global RandomState", part) && !part.is_empty());
+        parts
+            .map(|part| described(program, part))
+            .collect::<Vec<_>>()
+    };
+    let within = |open, close| {
+        text.strip_prefix(open)
+            .and_then(|rest: &str| rest.strip_suffix(close))
+    };
+    if let Some(rest) = text.strip_prefix('&') {
+        let to = described(program, rest.trim_start_matches("mut "));
+        return Ty::Ref(rest.starts_with("mut "), String::new(), to.into());
+    }
+    if let Some(inside) = within('(', ')') {
+        return Ty::Tuple(list(inside));
+    }
+    if let Some(inside) = within('[', ']') {
+        return Ty::Slice(described(program, inside).into());
+    }
+    let (name, args) = text
+        .strip_suffix('>')
+        .and_then(|rest| rest.split_once('<'))
+        .unwrap_or((text, ""));
+    if !crate::syntax::is_identifier(name, &[]) {
+        return Ty::Unknown;
+    }
+    let mut decls = program.declarations_of(&crate::rust::Rust, name);
+    decls.retain(|&decl| {
+        matches!(
+            program.decl(decl).kind,
+            Kind::Class | Kind::Enum | Kind::TypeParameter
+        )
+    });
+    match (&decls[..], standard(name, list(args))) {
+        ([], own) if own.is(SCALARS) || own.is("str String Vec Option Box") => own,
+        (&[decl], Ty::Named(named)) if program.decl(decl).kind != Kind::TypeParameter => {
+            Ty::Named(Box::new(Named {
+                decl: Some(decl),
+                ..*named
+            }))
+        }
+        _ => Ty::Unknown,
+    }
+}
+
 /// The one declaration that a name means, past any imports.
 pub fn meaning(at: &Parsed, name: Node) -> Option<DeclRef> {
     let Some(reference) = at.reference(name) else {

@@ -27,6 +27,22 @@ pub fn of_variable(at: &Parsed, variable: DeclRef) -> Ty {
         .unwrap_or(Ty::Unknown)
 }
 
+/// The declared type of the field that a value initialises in a struct's literal.
+pub fn of_initialised(at: &Parsed, value: Node) -> Option<Ty> {
+    let entry = value
+        .parent()
+        .filter(|one| one.kind().ends_with("field_initializer"))?;
+    let (name, facts) = (
+        crate::syntax::span(*parts(entry).first()?),
+        at.program.facts(at.file),
+    );
+    let keys = facts.ref_ids().filter(|&id| facts[id].span == name);
+    let mut decls =
+        keys.flat_map(|id| at.program.find(recut_index::RefRef::new(at.file, id)).decls);
+    let (key, _) = decls.find(|(decl, _)| at.program.decl(*decl).kind == Kind::Field)?;
+    Typer::new(at, false).member(key, &Ty::Unknown)
+}
+
 /// The function or method that a call's callee names.
 pub fn callee(at: &Parsed, call: Node) -> Option<DeclRef> {
     let mut function = field(call, "function")?;

@@ -2,6 +2,7 @@
 //! call where it must see the variables around it.
 
 use recut_index::facts::{Flags, Kind, ScopeKind, Space};
+use recut_index::linking::Loading;
 use recut_index::outline::{Form, Lifted, Lifting, Node, Occasion, Variable};
 use recut_index::{Code, DeclRef, Program, RefRef, code};
 use recut_model::{Refusal, Span};
@@ -295,10 +296,16 @@ impl Writer<'_> {
                     .path
                     .get(1)
                     .map_or(first.span, |statement| source.with_comments(statement.span));
+                let is_module = program.outline(first.file).loading == Loading::Live;
+                let export = if self.lifting.is_shared() && is_module {
+                    "export "
+                } else {
+                    ""
+                };
                 (
                     statement.end,
                     code![
-                        "\n\n", prefix, "function", star, " ", name, signature, block
+                        "\n\n", export, prefix, "function", star, " ", name, signature, block
                     ],
                     "",
                 )

@@ -142,8 +142,13 @@ impl Lift<'_> {
         let mut lines: Vec<Code> = Vec::new();
         // `:=` would hide a variable of an outer block rather than assign it.
         for (name, of) in new.iter().filter(|_| has_old) {
-            lines
-                .push(format!("var {name} {}", self.unhidden(of.spell(at), occasion.span)?).into());
+            lines.push(
+                format!(
+                    "var {name} {}",
+                    self.unhidden_in(at, of.spell(at), occasion.span)?
+                )
+                .into(),
+            );
         }
         let operator = if has_old || new.is_empty() {
             " = "

@@ -64,27 +64,27 @@ impl Lift<'_> {
     pub(super) fn passing(&self, position: usize, variable: &Variable, of: &Ty) -> Passing {
         let (at, program) = (self.at, self.at.program);
         let is_changed = variable.uses.iter().any(|(_, access)| access.changes());
-        let is_among = |occasion: &Occasion, function: Option<Syntax>, list| {
-            let names = function.map_or(Vec::new(), |one| names_in(one, list));
-            names
-                .iter()
-                .any(|&name| at.decl(name) == Some(occasion.variables[position].decl))
+        let is_among = |occasion: &Occasion, list| {
+            require(program, occasion.file).is_ok_and(|at| {
+                let function = match list {
+                    "receiver" => Some(top_of(at.at(occasion.span))),
+                    _ => function_of(&at, occasion)
+                        .filter(|own| contains(*own, &["defer_statement"])),
+                };
+                let names = function.map_or(Vec::new(), |one| names_in(one, list));
+                names
+                    .iter()
+                    .any(|&name| at.decl(name) == Some(occasion.variables[position].decl))
+            })
         };
-        let mut here = self
-            .lifting
-            .occasions
-            .iter()
-            .filter(|one| one.file == at.file);
+        let mut all = self.lifting.occasions.iter();
         // After a panic, a deferred call may have the function return its results as they stand.
-        let survives_panic = here.clone().any(|one| {
-            let function = function_of(at, one);
-            is_among(one, function, "result")
-                && function.is_some_and(|own| contains(own, &["defer_statement"]))
-        });
+        let survives_panic = all.clone().any(|one| is_among(one, "result"));
         // A new method mustn't clash with another, or make its type fit an interface.
         let name = self.lifting.name;
-        let is_receiver = here.all(|one| is_among(one, Some(top_of(at.at(one.span))), "receiver"))
-            && !is_exported(name)
+        let is_receiver = all.all(|one| {
+            is_among(one, "receiver") && packages::same_package(program, one.file, at.file)
+        }) && !is_exported(name)
             && program.declarations_of(&Go, name).is_empty();
         if variable.is_declared_here {
             Passing::Own
@@ -120,7 +120,7 @@ impl Lift<'_> {
             .lifting
             .occasions
             .iter()
-            .all(|one| span(self.top).covers(one.span));
+            .all(|one| one.file == at.file && span(self.top).covers(one.span));
         match field(self.top, "type_parameters") {
             _ if !is_generic || self.with(Passing::Receiver).next().is_some() => {
                 Ok(Default::default())

@@ -14,7 +14,7 @@ use crate::go::dialect::exits::{self, Leaving};
 use crate::go::dialect::outline::names_in;
 use crate::go::dialect::types::{self, Ty, result_list};
 use crate::go::dialect::{FUNCTIONS, is_hidden, require, typing, variable_type};
-use crate::go::{Go, notes::is_exported};
+use crate::go::{Go, imports::builds, notes::is_exported, packages};
 use crate::parsed::{
     Parsed, ancestors, contains, enclosing, field, fresh, has_word, parts, parts_in,
 };
@@ -80,6 +80,7 @@ pub fn lift(program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
     for occasion in &lifting.occasions {
         let own = &require(program, occasion.file)?;
         require_portable(own, occasion)?;
+        require_reachable(at, own, lifting.name)?;
         let returns = !occasion.completes
             || occasion
                 .exits
@@ -125,6 +126,36 @@ pub fn lift(program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
         calls: calls.collect::<Result<_, _>>()?,
         is_top_level: lift.with(Passing::Receiver).next().is_none(),
     })
+}
+
+/// Refuses a call from a file that wouldn't see the new function, or is built when its file isn't.
+fn require_reachable(home: &Parsed, user: &Parsed, name: &str) -> Result<(), Refusal> {
+    let program = home.program;
+    let conditions = |file| {
+        let line = builds::line(&program.file(file).text);
+        builds::of_name(program.path(file))
+            .into_iter()
+            .chain(line)
+            .collect::<Vec<_>>()
+    };
+    let is_optional = conditions(home.file)
+        .iter()
+        .any(|one| !conditions(user.file).contains(one));
+    let (reason, next) = match packages::same_package(program, home.file, user.file) {
+        _ if is_optional => (
+            format!(
+                "{} isn't part of every build that this file is",
+                program.path(home.file)
+            ),
+            "Merge the copies within each file.",
+        ),
+        false if !is_exported(name.rsplit('.').next().unwrap_or(name)) => (
+            format!("`{name}` wouldn't be exported, and another package needs it"),
+            "Choose a name that starts with a capital.",
+        ),
+        _ => return Ok(()),
+    };
+    Err(user.blocked(Span::default(), reason, next))
 }
 
 /// Refuses statements that depend on their place in ways that no parameter can carry.
@@ -217,8 +248,13 @@ impl Lift<'_> {
     }
 
     /// Text with a type in it, for a place where a variable may have the name of its package.
-    fn unhidden(&self, text: Option<String>, place: Span) -> Result<String, Refusal> {
-        let text = text.filter(|text| !is_hidden(self.at, place, text));
+    fn unhidden_in(
+        &self,
+        at: &Parsed,
+        text: Option<String>,
+        place: Span,
+    ) -> Result<String, Refusal> {
+        let text = text.filter(|text| !is_hidden(at, place, text));
         text.ok_or_else(|| {
             self.refuse("a type that must be written here is hidden or can't be named")
         })
@@ -278,7 +314,7 @@ impl Lift<'_> {
     }
 
     fn zero(&self, of: &Ty) -> Result<Code, Refusal> {
-        self.unhidden(of.zero(self.at), self.first.span)
+        self.unhidden_in(self.at, of.zero(self.at), self.first.span)
             .map(Code::from)
     }
 

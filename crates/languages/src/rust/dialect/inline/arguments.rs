@@ -2,7 +2,12 @@
 
 use super::*;
 
-type Edits = Vec<(Span, Code)>;
+/// Whether an argument is a variant with no fields, which is a constant.
+fn is_variant(at: &Parsed, argument: Syntax) -> bool {
+    let name = field(argument, "name").filter(|_| argument.kind() == "scoped_identifier");
+    let decl = name.and_then(|name| crate::rust::dialect::types::meaning(at, name));
+    decl.is_some_and(|decl| at.program.decl(decl).kind == Kind::EnumMember)
+}
 
 impl<'a> Site<'a> {
     pub(super) fn passed(&self) -> Result<Vec<Passed<'a>>, Refusal> {
@@ -41,7 +46,7 @@ impl<'a> Site<'a> {
     }
 
     /// What can stand for a parameter at each of its uses, if anything can.
-    pub(super) fn substitute(&self, one: &Passed, all: &[Passed]) -> Option<Operand> {
+    pub(super) fn substitute(&self, one: &Passed<'a>, all: &[Passed]) -> Option<Operand> {
         let (home, at, program) = (self.home, self.at, self.at.program);
         let is_capture = |used: &Syntax| {
             used.kind().contains("string")
@@ -84,42 +89,10 @@ impl<'a> Site<'a> {
                     .any(|name| has_word(at.source(other.argument), name))
         });
         let given = typing::of(at, one.argument);
-        let place = field(one.argument, "value")
-            .filter(|_| one.argument.kind() == "reference_expression")
-            .unwrap_or(one.argument);
-        let is_local = descendants(place)
-            .find(|name| name.child_count() == 0)
-            .is_some_and(|root| at.variable(root).is_some());
-        let is_projected = |&used: &Syntax| {
-            let by_reference = |call| {
-                typing::callee(home, call).is_some_and(|decl| {
-                    let first = program
-                        .decl(decl)
-                        .params
-                        .first()
-                        .map(|&id| program.decl(decl.with(id)).extent);
-                    first.is_some_and(|own| own.of(&program.file(decl.file).text).starts_with('&'))
-                })
-            };
-            used.parent()
-                .is_some_and(|outer| outer.kind() == "field_expression")
-                && modes::method_call(used).is_none_or(by_reference)
-        };
-        // Each `impl` has its own parameters for the one type.
-        let decl_of = |own: &Ty| own.referent().named()?.decl;
-        let is_own_object =
-            one.is_object && decl_of(&given).is_some() && decl_of(&given) == decl_of(&one.wanted);
-        // While it is borrowed, nothing else can change a place.
-        let is_borrowed_place = matches!(one.wanted, Ty::Ref(..))
-            && is_place(place)
-            && is_local
-            && (given.referent().equals(one.wanted.referent()) || is_own_object);
-        if is_borrowed_place
-            && one.uses.iter().all(is_projected)
-            && (!is_disturbed || one.is_object)
-        {
+        if let Some(place) = self.borrowed(one, all, is_disturbed) {
             return Some(self.operand(place));
         }
+        let is_local = at.variable(one.argument).is_some();
         let is_copy = one.wanted.is_copy(program) == Some(true);
         let is_borrowed = one.uses.iter().any(|&used| {
             ancestors(used)
@@ -137,7 +110,27 @@ impl<'a> Site<'a> {
                 binds: ATOM,
             });
         }
-        (given.equals(&one.wanted) && !is_disturbed && !is_borrowed).then_some(())?;
+        // A parameter or a field of the same type gives the argument its type as the call did.
+        let gives_type = |&used: &Syntax| {
+            let place = match used.parent().map(|outer| outer.kind()) {
+                Some("arguments") => inference::expected(home, used),
+                _ => typing::of_initialised(home, used),
+            };
+            place.is_some_and(|own| own.equals(&one.wanted))
+        };
+        let is_typed = given.equals(&one.wanted)
+            || (!one.is_object && !one.uses.is_empty() && one.uses.iter().all(gives_type));
+        (is_typed && !is_disturbed && !is_borrowed).then_some(())?;
+        if is_variant(at, one.argument)
+            && one.uses.len() == 1
+            && modes::of(home, one.uses[0]) != Mode::Unknown
+            && !one
+                .wanted
+                .named()
+                .is_some_and(|own| drops::implements(program, "Drop", &own.name))
+        {
+            return Some(self.operand(one.argument));
+        }
         let is_fixed = one.argument.kind().ends_with("_literal")
             || (one.argument.named_child_count() == 0 && is_local);
         let is_pure = |node: Syntax| {
@@ -151,7 +144,9 @@ impl<'a> Site<'a> {
                 self.comes_first(only)
                     && others().all(|other| {
                         is_pure(other.argument)
-                            && (is_pure(one.argument) || other.argument.named_child_count() == 0)
+                            && (is_pure(one.argument)
+                                || other.argument.named_child_count() == 0
+                                || is_variant(at, other.argument))
                     })
             }
             _ => false,
@@ -212,12 +207,24 @@ impl<'a> Site<'a> {
             .filter(|inner| inner.kind() == "call_expression")
             .collect();
         let is_temporary = |call: &Syntax| {
-            let is_kept = call.parent() == Some(one.argument)
-                && one.argument.kind() == "reference_expression"
-                || *call == one.argument;
-            (!is_kept || self.result().borrows(program, false))
-                && !matches!(typing::of(at, *call), Ty::Ref(..))
-                && !typing::of(at, *call).is(SCALARS)
+            let (top, own) = (receivers::lent(one.argument), typing::of(at, *call));
+            let is_lent = call.parent().is_some_and(|outer| {
+                is_listed(
+                    "reference_expression field_expression index_expression",
+                    outer.kind(),
+                )
+            });
+            let may_outlive = match *call == top {
+                true => {
+                    (top != one.argument || one.is_object) && self.result().borrows(program, false)
+                }
+                false => {
+                    is_lent
+                        && (top.kind() != "call_expression"
+                            || typing::of(at, top).borrows(program, false))
+                }
+            };
+            may_outlive && !matches!(own, Ty::Ref(..)) && !own.is(SCALARS)
         };
         if drops::makes_guard(at, one.argument)
             || (one.wanted.borrows(program, false) && calls.iter().any(is_temporary))
@@ -241,6 +248,19 @@ impl<'a> Site<'a> {
                 bracketed(value, UNARY)
             ],
             (_, Ty::Ref(.., to)) if to.equals(&one.wanted) => code!["*", bracketed(value, UNARY)],
+            // The annotation dereferences it as far as the call did.
+            (Ty::Ref(false, ..), _) => {
+                let value = code!["&", bracketed(value, UNARY)];
+                return Ok(code![
+                    "let ",
+                    name,
+                    ": ",
+                    self.spell(&one.wanted)?,
+                    " = ",
+                    value,
+                    ";"
+                ]);
+            }
             _ => return Err(self.refuse("it isn't known how this call borrows its receiver")),
         };
         let is_same =
@@ -291,6 +311,13 @@ impl<'a> Site<'a> {
             {
                 return Err(self.refuse("a later argument uses what this call borrows exclusively"));
             }
+            let place = receivers::lent(one.argument);
+            let is_referent = matches!(one.wanted, Ty::Ref(..))
+                && !matches!(typing::of(self.at, place), Ty::Ref(..))
+                && value
+                    .as_ref()
+                    .is_some_and(|value| value.code == self.operand(place).code)
+                && (one.is_object || place != one.argument);
             let value = match value {
                 Some(value) => value,
                 None => {
@@ -319,6 +346,10 @@ impl<'a> Site<'a> {
                 }
             };
             for &used in &one.uses {
+                if let Some(whole) = receivers::dereference(home, used).filter(|_| is_referent) {
+                    edits.push((span(whole), bracketed(value.clone(), needs(home, whole))));
+                    continue;
+                }
                 let mentions = home.mentions(span(used));
                 let is_shorthand = used
                     .parent()

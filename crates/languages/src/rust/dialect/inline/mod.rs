@@ -4,6 +4,9 @@
 
 mod arguments;
 mod obstacles;
+mod receivers;
+mod results;
+mod returns;
 
 use recut_index::facts::{Kind, RefKind};
 use recut_index::outline::{ATOM, Expansion, Form, Node, Operand};
@@ -23,6 +26,9 @@ use crate::rust::dialect::{
 };
 use crate::rust::notes::{Visibility, visibility};
 use crate::syntax::span;
+use returns::Exits;
+
+type Edits = Vec<(Span, Code)>;
 
 const EFFECTS: &[&str] = &[
     "call_expression",
@@ -156,97 +162,158 @@ impl<'a> Site<'a> {
             .ok_or_else(|| self.refuse("a type of the function's signature can't be named here"))
     }
 
-    fn write(&self) -> Result<(Span, Code), Refusal> {
-        let (home, at, result) = (self.home, self.at, self.result());
-        let (mut edits, mut lines) = self.pass()?;
-        let last = tail(self.body).filter(|_| !result.is_unit());
-        let statement = self
-            .call
-            .parent()
-            .filter(|outer| outer.kind() == "expression_statement");
-        let keeps_type = |last: Syntax| {
-            typing::of(home, last).equals(&result)
-                && !is_listed("if_expression match_expression", last.kind())
-                || result.is("bool") && last.kind() == "binary_expression"
-        };
-        let is_expected = is_returned(self.call)
-            && function_of(self.call)
-                .and_then(|one| field(one, "return_type"))
-                .is_some_and(|one| written(at, one).equals(&result));
-        let needs_let = last.filter(|&last| {
-            !(is_expected || keeps_type(last))
-                || drops::makes_guard(home, last)
-                || is_place(last)
-                    && result.is_copy(at.program) != Some(true)
-                    && lines.is_empty()
-                    && parts(self.body).len() == 1
-        });
-        let unit = at.program.file(at.file).indent_unit().unwrap_or("    ");
-        if let Some(last) = needs_let {
-            let value = home.copy(span(last), &edits);
-            edits.retain(|(inner, _)| !span(last).covers(*inner));
-            edits.push((
-                span(last),
-                code![
-                    "let result: ",
-                    self.spell(&result)?,
-                    " = ",
-                    value,
-                    ";\nresult"
-                ],
-            ));
-        }
-        let inside = span(self.body)
-            .of(home.text)
+    /// The body, without its braces.
+    fn inside(&self) -> Span {
+        let inside = self
+            .home
+            .source(self.body)
             .trim_start_matches('{')
             .trim_start();
         let start = span(self.body).end - inside.len() as u32;
-        let inside = Span::new(
-            start,
-            start + inside.strip_suffix('}').unwrap_or(inside).trim_end().len() as u32,
-        );
-        let only = tail(self.body)
-            .filter(|&one| span(one) == inside && lines.is_empty() && needs_let.is_none());
-        let is_flat = lines.is_empty()
-            && parts(self.body)
+        let length = inside.strip_suffix('}').unwrap_or(inside).trim_end().len();
+        Span::new(start, start + length as u32)
+    }
+
+    fn braced(&self, code: Code) -> Code {
+        let unit = self.at.program.file(self.at.file).indent_unit();
+        code!["{", code.nested(unit.unwrap_or("    ")), "\n}"]
+    }
+
+    fn write(&self) -> Result<(Span, Code), Refusal> {
+        let (home, at, inside) = (self.home, self.at, self.inside());
+        let (mut edits, mut lines) = self.pass()?;
+        let exits = self.exits(&mut edits)?;
+        let (place, result) = (exits.place, &exits.result);
+        let last = tail(self.body);
+        let is_single = last.is_some_and(|one| span(one) == inside);
+        if let Some(lent) = last
+            .filter(|_| is_single && lines.is_empty())
+            .and_then(|one| self.lent_place(one, &exits))
+        {
+            return Ok((span(place), home.copy(span(lent), &edits)));
+        }
+        let holder = place.parent().unwrap_or(place);
+        let is_untyped_let = holder.kind() == "let_declaration" && field(holder, "type").is_none();
+        let holds_guard =
+            last.is_some_and(|one| !result.is_unit() && drops::makes_guard(home, one));
+        let moves_place = last.is_some_and(is_place)
+            && is_single
+            && lines.is_empty()
+            && result.is_copy(at.program) != Some(true);
+        let needs_type = !self.keeps_type(&exits);
+        let needs_let = holds_guard || moves_place || (needs_type && !is_untyped_let);
+        let typed = |value: Code| {
+            Ok::<_, Refusal>(code![
+                "let result: ",
+                self.spell(result)?,
+                " = ",
+                value,
+                ";\nresult"
+            ])
+        };
+        if let Some(last) = last.filter(|_| needs_let && !exits.is_restructured) {
+            edits.insert(0, (span(last), typed(home.copy(span(last), &edits))?));
+        }
+        let mut body = home.copy(inside, &edits);
+        if let Some(label) = &exits.label {
+            body = code![label, ": ", self.braced(body)];
+        }
+        if needs_let && exits.is_restructured {
+            body = typed(if exits.label.is_some() {
+                body
+            } else {
+                self.braced(body)
+            })?;
+        }
+        let has_items = parts(self.body)
+            .iter()
+            .any(|one| one.kind().ends_with("_item") || one.kind() == "use_declaration");
+        let only = last.filter(|_| {
+            is_single
+                && lines.is_empty()
+                && !needs_let
+                && !exits.is_restructured
+                && !body.is_empty()
+        });
+        let is_expression =
+            lines.is_empty() && !needs_let && (exits.label.is_some() || exits.is_one_if);
+        let declares = !lines.is_empty()
+            || parts(self.body)
                 .iter()
-                .all(|one| one.kind() == "expression_statement")
-            && tail(self.body)
-                .is_none_or(|one| home.source(one).ends_with('}') && result.is_unit());
-        lines.extend((!inside.is_empty()).then(|| home.copy(inside, &edits)));
+                .any(|one| one.kind() == "let_declaration");
+        lines.extend((!body.is_empty()).then_some(body));
         let joined = Code::join(lines, "\n");
+        let statement =
+            Some(holder).filter(|outer| outer.kind() == "expression_statement" && result.is_unit());
+        let whole = statement.unwrap_or(place);
+        let ends_block = whole
+            .parent()
+            .is_some_and(|block| block.kind() == "block" && parts(block).last() == Some(&whole));
+        if !has_items && (ends_block || (statement.is_some() && !declares)) {
+            let is_open =
+                statement.is_some() && !joined.is_empty() && !joined.text().ends_with([';', '}']);
+            let needs_end = is_open
+                || (statement.is_some()
+                    && last.is_some_and(|one| one.kind().contains("assignment")));
+            return Ok((
+                span(whole),
+                joined
+                    .clone()
+                    .then(if needs_end && !joined.text().ends_with(';') {
+                        ";"
+                    } else {
+                        ""
+                    }),
+            ));
+        }
+        if let Some(statement) = statement {
+            return Ok((span(statement), self.braced(joined)));
+        }
         // A use may have been replaced by something that holds together less tightly.
         let holds = |one: Syntax| {
-            if one.child_count() == 0 && !joined.text().chars().all(recut_index::is_word_char) {
-                1
-            } else {
-                binds(home, one)
+            let is_replaced =
+                one.child_count() == 0 || edits.iter().any(|(at, _)| *at == span(one));
+            match is_replaced && !joined.text().chars().all(recut_index::is_word_char) {
+                true => 1,
+                false => binds(home, one),
             }
         };
-        let operand = match (only, statement) {
-            (_, Some(statement)) if is_flat => return Ok((span(statement), joined)),
-            (Some(one), _) => Operand {
+        let operand = match only {
+            Some(one) => Operand {
                 binds: holds(one),
                 code: joined,
             },
-            (None, Some(statement)) if result.is_unit() => {
-                return Ok((span(statement), code!["{", joined.nested(unit), "\n}"]));
-            }
-            _ => Operand {
-                code: code!["{", joined.nested(unit), "\n}"],
+            None if is_expression => Operand {
+                code: joined,
+                binds: 1,
+            },
+            None => Operand {
+                code: self.braced(joined),
                 binds: 1,
             },
         };
-        let has_brace = operand.code.text().contains('{') && is_in_header(self.call);
-        let is_assigned = modes::of(at, self.call) == Mode::Mutate
+        let code = self.placed(operand, only, place);
+        match field(holder, "pattern").filter(|_| needs_type && !needs_let) {
+            Some(pattern) => Ok((
+                Span::new(span(pattern).end, span(place).end),
+                code![": ", self.spell(result)?, " = ", code],
+            )),
+            None => Ok((span(place), code)),
+        }
+    }
+
+    /// The value, as it must be written at `place`. `only` is the body's one expression.
+    fn placed(&self, operand: Operand, only: Option<Syntax>, place: Syntax) -> Code {
+        let at = self.at;
+        let has_brace = operand.code.text().contains('{') && is_in_header(place);
+        let is_assigned = modes::of(at, place) == Mode::Mutate
             && only.is_some_and(|one| {
                 !is_listed(
                     "call_expression reference_expression struct_expression",
                     one.kind(),
                 )
             });
-        let is_lent = self
-            .call
+        let is_lent = place
             .parent()
             .is_some_and(|outer| outer.kind() == "reference_expression")
             && only.is_some_and(|one| {
@@ -261,16 +328,6 @@ impl<'a> Site<'a> {
         } else {
             operand
         };
-        Ok((
-            span(self.call),
-            bracketed(
-                operand,
-                if has_brace {
-                    ATOM
-                } else {
-                    needs(at, self.call)
-                },
-            ),
-        ))
+        bracketed(operand, if has_brace { ATOM } else { needs(at, place) })
     }
 }

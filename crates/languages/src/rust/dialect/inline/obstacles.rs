@@ -6,18 +6,8 @@ impl<'a> Site<'a> {
     pub(super) fn obstacle(&self) -> Option<&'static str> {
         let (home, program) = (self.home, self.home.program);
         let head = &home.text[self.function.start_byte()..self.body.start_byte()];
-        let nodes = || {
-            self.expansion
-                .definition
-                .children
-                .iter()
-                .flat_map(Node::own)
-        };
-        let caller = function_of(self.call).and_then(|one| field(one, "return_type"));
-        let is_tail_call = is_returned(self.call)
-            && caller
-                .map_or(Ty::Tuple(Vec::new()), |one| written(self.at, one))
-                .equals(&self.result());
+        // An attribute stays with its statement, and a function inside is a world of its own.
+        let is_tied = |one: &Node| matches!(one.form, Form::Tied(what) | Form::Unmodelled(what) if what != "an attribute");
         let is_generic =
             |(_, decl): &(Span, DeclRef)| program.decl(*decl).kind == Kind::TypeParameter;
         let holder_is_generic = self
@@ -48,7 +38,12 @@ impl<'a> Site<'a> {
             .is_some_and(|one| one.kind() == "trait_item" || field(one, "trait").is_some())
         {
             "the method belongs to a trait"
-        } else if field(self.function, "type_parameters").is_some()
+        } else if parts_in(self.function, "type_parameters")
+            .iter()
+            .any(|&one| {
+                let name = home.source(one);
+                !name.starts_with('\'') || home.source(self.body).contains(name)
+            })
             || has_word(head, "impl")
             || has_word(head, "where")
         {
@@ -60,21 +55,13 @@ impl<'a> Site<'a> {
                 || home.source(self.body).contains("<'"))
         {
             "the method names the parameters of a generic `impl`"
-        } else if self
-            .expansion
-            .definition
-            .all()
-            .any(|one| matches!(one.form, Form::Tied(_) | Form::Unmodelled(_)))
-        {
-            "the body has a macro, an attribute or other syntax that isn't followed"
-        } else if nodes().any(|one| matches!(one.form, Form::Return | Form::Propagate))
-            && !is_tail_call
-        {
-            "a `return` or a `?` in the body would leave the caller"
-        } else if descendants(self.body)
-            .any(|one| one.kind().ends_with("_item") || one.kind() == "use_declaration")
-        {
-            "the body declares an item"
+        } else if self.expansion.definition.all().any(is_tied) {
+            "the body has a macro or other syntax that isn't followed"
+        } else if descendants(self.body).any(|one| {
+            one.kind().ends_with("_item")
+                && !is_listed("const_item function_item attribute_item", one.kind())
+        }) {
+            "the body declares a type or a static, of which each call would get its own"
         } else if self.result().is("!") || home.source_in(self.function, "return_type") == "!" {
             "the function never returns"
         } else {
@@ -140,7 +127,7 @@ impl<'a> Site<'a> {
                 || (one.kind() == "field_expression"
                     && home.source_in(one, "field").starts_with(char::is_numeric))
         };
-        let has_relative_path = ["self::", "crate::rust::dialect::", "write!", "writeln!"]
+        let has_relative_path = ["self::", "super::", "write!", "writeln!"]
             .iter()
             .any(|start| home.source(self.body).contains(start));
         (!self.is_beside()

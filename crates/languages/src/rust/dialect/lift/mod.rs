@@ -15,7 +15,7 @@ use crate::parsed::{
 use crate::rust::Rust;
 use crate::rust::dialect::exits::{Leaving, Outcome};
 use crate::rust::dialect::passing::{self, Input, Passing};
-use crate::rust::dialect::types::{SCALARS, Ty, module_of, written};
+use crate::rust::dialect::types::{SCALARS, Ty, written};
 use crate::rust::dialect::{
     attributes_of, drops, function_of, inference, is_returned, require, tail, typing, variable_type,
 };
@@ -47,13 +47,22 @@ pub fn lift(program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
         .map(|(at, one)| Lift::of(at, one))
         .collect::<Result<_, _>>()?;
     let first = &plans[0];
+    if plans.len() > 1 && first.function.parent().and_then(function_of).is_some() {
+        return Err(first.refuse(
+            "the first copy is in a nested function, where the others couldn't call a new one",
+        ));
+    }
     let signature = first.signature(lifting, 0)?;
     for (index, other) in plans.iter().enumerate().skip(1) {
         let place = |plan: &Lift| {
+            let module = enclosing(plan.function, &["mod_item"]).map(span);
+            let holder = plan.holder.map(span).filter(|_| signature.is_member);
+            // Only a free function at the top of its file is imported by another.
+            let is_inner = module.is_some() || holder.is_some();
             (
-                plan.at.file,
-                module_of(plan.at, plan.occasion.span),
-                plan.holder.map(span).filter(|_| signature.is_member),
+                is_inner.then_some(plan.at.file),
+                module,
+                holder,
                 plan.conditions().concat(),
             )
         };
@@ -232,6 +241,11 @@ impl<'a> Lift<'a> {
             .collect();
         let mut own = code![
             attributes,
+            if lifting.is_shared() {
+                "pub(crate) "
+            } else {
+                ""
+            },
             if is_constant { "const fn " } else { "fn " },
             &signature.text,
             " {",

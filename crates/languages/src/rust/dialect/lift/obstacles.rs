@@ -56,7 +56,12 @@ impl<'a> Lift<'a> {
             } else {
                 lines.of(at.text).to_owned()
             };
-            if is_in_view && (name.is_empty() || has_word(&rest, name)) {
+            // What is declared in a block that goes whole has no other users.
+            let goes_whole = is_inside
+                && item
+                    .parent()
+                    .is_some_and(|list| parts(list).iter().all(|&one| lines.covers(span(one))));
+            if is_in_view && !goes_whole && (name.is_empty() || has_word(&rest, name)) {
                 return Err(at.blocked(
                     span(item),
                     "an item or an import of this function would be out of reach",
@@ -77,13 +82,10 @@ impl<'a> Lift<'a> {
         let tracks = attributes_of(at, self.function)
             .iter()
             .any(|one| one.contains("track_caller") || one.contains("target_feature"));
-        if is_special
-            || tracks
-            || has_word(modifiers, "unsafe")
-            || function_of(self.function.parent().unwrap_or(block)).is_some()
-        {
-            return Err(self
-                .refuse("these lines are in an `unsafe`, constant, attributed or nested context"));
+        if is_special || tracks || has_word(modifiers, "unsafe") {
+            return Err(
+                self.refuse("these lines are in an `unsafe`, constant or attributed context")
+            );
         }
         Ok(())
     }

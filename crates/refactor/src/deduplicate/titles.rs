@@ -1,0 +1,203 @@
+//! A name for the function that copies become: from the functions that they fill, from the comment
+//! that introduces them, or from what they do.
+
+use recut_index::facts::{Name, TextKind};
+use recut_index::outline::{Form, Node};
+use recut_model::Span;
+
+use super::naming::last_word;
+use crate::extract::{Selection, require_free_name, without_comments};
+
+const MAX_WORDS: usize = 4;
+const FILLERS: &str = "a an the we now this it its then first";
+
+type Words = Vec<String>;
+
+/// The words of a name in any case, or of a sentence.
+fn words(text: &str) -> Words {
+    let (mut all, mut was_lower) = (vec![String::new()], false);
+    for letter in text.chars() {
+        if !letter.is_alphanumeric() || (letter.is_uppercase() && was_lower) {
+            all.push(String::new());
+        }
+        was_lower = letter.is_lowercase();
+        if let Some(word) = all.last_mut().filter(|_| letter.is_alphanumeric()) {
+            word.extend(letter.to_lowercase());
+        }
+    }
+    all.retain(|word| !word.is_empty());
+    all
+}
+
+fn phrase(verb: &str, rest: &str) -> Words {
+    words(&format!("{verb} {rest}"))
+}
+
+/// The name of the function whose whole body a selection is.
+fn filled<'a>(selection: &Selection<'a>) -> Option<&'a str> {
+    let body = selection.function()?.body()?;
+    (body.statements().len() == selection.statements.len()
+        && body.statements()[0].span == selection.statements[0].span)
+        .then_some(())?;
+    let decls = selection.unit.source().facts.decls.iter();
+    let named = decls.filter(|decl| decl.kind.is_function() && decl.extent.covers(body.span));
+    Some(&named.min_by_key(|decl| decl.extent.len())?.name)
+}
+
+/// What the names of the functions that the copies fill have in common.
+fn from_functions(selections: &[Selection]) -> Option<Words> {
+    let names: Vec<_> = selections
+        .iter()
+        .map(|one| filled(one).map(words))
+        .collect::<Option<_>>()?;
+    let mut common = names[0].clone();
+    common.retain(|word| names.iter().all(|name| name.contains(word)));
+    (common.len() > 1 || (!common.is_empty() && names.iter().all(|name| *name == common)))
+        .then_some(common)
+}
+
+fn from_comment(selection: &Selection) -> Option<Words> {
+    let (unit, start) = (
+        selection.unit,
+        without_comments(selection.unit, selection.span).start,
+    );
+    let above = Span::new(unit.source().with_comments(Span::at(start)).start, start);
+    let is_comment = unit
+        .source()
+        .facts
+        .text_at(above.start)
+        .is_some_and(|text| text.kind == TextKind::Comment);
+    let mut all = words(unit.text(above));
+    all.retain(|word| !FILLERS.split(' ').any(|filler| filler == word));
+    let is_plain = unit
+        .text(above)
+        .trim()
+        .trim_end_matches('.')
+        .chars()
+        .all(|c| c.is_alphabetic() || " #/".contains(c));
+    (is_comment && is_plain && (2..=MAX_WORDS).contains(&all.len())).then_some(all)
+}
+
+fn from_statements(selection: &Selection) -> Option<Words> {
+    let unit = selection.unit;
+    let nodes = || selection.statements.iter().flat_map(Node::own);
+    let has = |wanted: fn(&Form) -> bool| nodes().any(|node| wanted(&node.form));
+    let is_used_after = |decl| {
+        unit.uses(decl)
+            .iter()
+            .any(|one| one.span > selection.span && one.access.reads())
+    };
+    let is_result = |node: &&Node| {
+        unit.variable(node)
+            .is_some_and(|(decl, access)| access.assigns() && is_used_after(decl))
+    };
+    let mut results: Vec<&str> = Vec::new();
+    for name in nodes().filter(is_result).map(|node| unit.text(node.span)) {
+        results.extend((!results.contains(&name) && !matches!(name, "err" | "ok")).then_some(name));
+    }
+    let repeats = has(|form| matches!(form, Form::Loop { .. }));
+    let verb = match repeats {
+        true if has(|form| matches!(form, Form::Break(_) | Form::Return)) => "find",
+        true if ["append(", ".push(", ".add("]
+            .iter()
+            .any(|call| unit.text(selection.span).contains(call)) =>
+        {
+            "collect"
+        }
+        false if has(|form| *form == Form::Call) => "get",
+        _ => "compute",
+    };
+    if !results.is_empty() {
+        return Some(phrase(
+            verb,
+            &results[results.len().saturating_sub(2)..].join(" and "),
+        ));
+    }
+    let is_input = |node: &&Node| {
+        let is_given =
+            |decl| unit.is_local(decl) && !selection.span.covers(unit.program.decl(decl).span);
+        unit.variable(node).is_some_and(|(decl, _)| is_given(decl))
+            && unit.text(node.span).len() > 1
+            && unit.text(node.span) != "self"
+    };
+    let subject = nodes()
+        .find(is_input)
+        .map_or("", |node| unit.text(node.span));
+    let is_guard = |statement: &Node| {
+        statement.form == Form::If && statement.own().any(|node| node.form == Form::Throw)
+    };
+    if selection.statements.iter().all(is_guard) {
+        return Some(phrase(
+            "check",
+            if subject.is_empty() { "state" } else { subject },
+        ));
+    }
+    let acts = |node: &&Node| {
+        matches!(node.form, Form::Discard | Form::Return | Form::Store) && !node.span.is_empty()
+    };
+    let last = nodes().filter(acts).last()?;
+    let Some(call) = last
+        .own()
+        .find(|node| node.form == Form::Call)
+        .filter(|_| last.form != Form::Store)
+    else {
+        let target = unit.text(last.span).split('=').next()?;
+        return (last.form == Form::Store)
+            .then(|| last_word(target))
+            .flatten()
+            .map(|member| phrase("update", member));
+    };
+    let called = words(last_word(unit.text(call.span).split('(').next()?)?);
+    let is_said = called.len() > 2 || words(subject).iter().all(|word| called.contains(word));
+    Some(if is_said {
+        called
+    } else {
+        [called, words(subject)].concat()
+    })
+}
+
+fn spelled(selections: &[Selection], words: &[String]) -> String {
+    let unit = selections[0].unit;
+    let capital = |word: &String| {
+        word.chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(word.chars().skip(1))
+            .collect::<String>()
+    };
+    let name = match unit.habits.is_snake_case {
+        true => words.join("_"),
+        false => words[..1]
+            .iter()
+            .cloned()
+            .chain(words[1..].iter().map(capital))
+            .collect(),
+    };
+    let files: Vec<_> = selections.iter().map(|one| one.unit.file).collect();
+    unit.dialect.helper_name(unit.program, &files, &name)
+}
+
+pub fn for_function(selections: &[Selection]) -> Name {
+    let first = &selections[0];
+    let ideas = [
+        from_functions(selections),
+        selections.iter().find_map(from_comment),
+        from_statements(first),
+    ];
+    let ideas = ideas
+        .into_iter()
+        .flatten()
+        .chain([phrase("shared", "steps")]);
+    let marked = |idea: Words| [idea.clone(), [vec!["shared".to_owned()], idea].concat()];
+    let numbered = (2..).map(|number| phrase("shared steps", &number.to_string()));
+    let is_free = |name: &String| {
+        selections
+            .iter()
+            .all(|one| require_free_name(one.unit, name).is_ok())
+    };
+    let mut names = ideas
+        .flat_map(marked)
+        .chain(numbered)
+        .map(|idea| spelled(selections, &idea));
+    names.find(is_free).unwrap_or_default().into()
+}

@@ -1,0 +1,103 @@
+//! Imports a function that the change itself writes.
+
+use recut_index::facts::{DeclId, Kind, ScopeId};
+use recut_index::linking::{Access, Home, Link, Loading, Taken};
+use recut_index::{DeclRef, FileId};
+use recut_model::Refusal;
+
+use super::{Need, Wiring, linker_of};
+
+impl Wiring<'_> {
+    /// How `from` names a function that is being added to `home`, which is imported if need be.
+    /// Its writer marks it as exported, unless the file lists its exports.
+    pub(crate) fn reach_new(
+        &mut self,
+        name: &str,
+        is_top_level: bool,
+        home: FileId,
+        from: FileId,
+    ) -> Result<String, Refusal> {
+        let program = self.program;
+        if home == from {
+            return Ok(name.to_owned());
+        }
+        let (linker, there) = (linker_of(program, home)?, Home::of(program, home));
+        let user = Home {
+            like: home,
+            ..Home::of(program, from)
+        };
+        if linker.unit(program, &there) == linker.unit(program, &user) {
+            return Ok(name.to_owned());
+        }
+        let unreachable = || {
+            let reason = format!(
+                "{} has no way to import a function that is added to {}",
+                user.path, there.path
+            );
+            program.blocked(from, 0, reason, "Merge the copies within each file.")
+        };
+        // It would be imported as any of its neighbours is.
+        let facts = program.facts(home);
+        let is_neighbour = |id: &DeclId| {
+            matches!(facts[*id].kind, Kind::Function | Kind::Class) && !facts[*id].name.is_empty()
+        };
+        let neighbour = facts
+            .decls_in(ScopeId::FILE)
+            .find(is_neighbour)
+            .or(facts.decl_ids().find(|&id| facts[id].kind == Kind::Method));
+        let neighbour =
+            neighbour.filter(|_| is_top_level && !linker.is_outsider(program, from, home));
+        let decl = DeclRef::new(home, neighbour.ok_or_else(unreachable)?);
+        let access = Access {
+            decl,
+            home: &there,
+            user: &user,
+            is_type: false,
+            was: None,
+        };
+        let link = linker.link(program, &access).map_err(|mut refusal| {
+            refusal.reason = refusal
+                .reason
+                .replace(&format!("`{}`", facts[decl.id].name), &format!("`{name}`"))
+                .into();
+            refusal
+        });
+        let link = link?.ok_or_else(unreachable)?;
+        let named = Link {
+            taken: Taken::Name(name.into()),
+            local: name.into(),
+            ..Link::default()
+        };
+        let spelling = if link.is_module() {
+            let module = match self.module_imported_as(&there, &user, Need::default()) {
+                Some(module) => module,
+                None => self.add(&user, link, vec![there.path.clone()], &[])?,
+            };
+            [&module, name].join(linker.conventions().separator)
+        } else {
+            self.add(
+                &user,
+                Link {
+                    specifier: link.specifier,
+                    ..named.clone()
+                },
+                vec![there.path.clone()],
+                &[],
+            )?
+        };
+        if program.outline(home).loading == Loading::Copying && !linker.conventions().shares_imports
+        {
+            self.push(
+                &there,
+                Link {
+                    exports: true,
+                    ..named
+                },
+                None,
+                Vec::new(),
+            );
+        }
+        self.require_same_loading(&user)?;
+        Ok(spelling)
+    }
+}
