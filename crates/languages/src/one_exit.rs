@@ -273,18 +273,25 @@ impl OneExit<'_> {
         let code = match &written[..] {
             [only] if is_bare(only) && has_else => {
                 let test = &statement.children[0];
-                let parts = vec![
-                    (test.span, self.opposite(test)?),
-                    (blocks[0].span, self.braced(rest.code.clone())),
-                ];
-                self.copy(statement.span, parts)
+                let head = Span::new(statement.span.start, blocks[0].span.start);
+                code![
+                    self.copy(head, vec![(test.span, self.opposite(test)?)]),
+                    self.braced(rest.code.clone())
+                ]
             }
             _ => {
-                let parts = blocks
-                    .iter()
+                // Joined by hand, as a brace may end a line that continues a long test.
+                let starts = [statement.span.start]
+                    .into_iter()
+                    .chain(blocks.iter().map(|block| block.span.end));
+                let parts = starts
+                    .zip(&blocks)
                     .zip(written)
-                    .map(|(block, own)| (block.span, self.braced(own.code)));
-                let own = self.copy(statement.span, parts.collect());
+                    .map(|((start, block), own)| {
+                        self.copy(Span::new(start, block.span.start), Vec::new())
+                            .then(self.braced(own.code))
+                    });
+                let own = Code::join(parts, "");
                 match has_else {
                     true if rest.is_if => code![own, " else ", &rest.code],
                     true => code![own, " else ", self.braced(rest.code.clone())],

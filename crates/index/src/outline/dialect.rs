@@ -40,6 +40,8 @@ pub struct Habits {
     pub orders_only_calls: bool,
     /// A spread argument is itself the list that the last parameter gets, and no copy of it.
     pub spreads_whole_lists: bool,
+    /// Members of the standard library that are modules themselves, and so never change.
+    pub fixed_members: &'static [&'static str],
     pub is_snake_case: bool,
     pub checking: Checking,
 }

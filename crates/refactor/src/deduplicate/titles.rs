@@ -93,7 +93,10 @@ fn from_statements(selection: &Selection) -> Option<Words> {
     };
     let mut results: Vec<&str> = Vec::new();
     for name in nodes().filter(is_result).map(|node| unit.text(node.span)) {
-        results.extend((!results.contains(&name) && !matches!(name, "err" | "ok")).then_some(name));
+        results.extend(
+            (!results.contains(&name) && name.len() > 1 && !matches!(name, "err" | "ok"))
+                .then_some(name),
+        );
     }
     let repeats = has(|form| matches!(form, Form::Loop { .. }));
     let verb = match repeats {
@@ -135,7 +138,10 @@ fn from_statements(selection: &Selection) -> Option<Words> {
     let acts = |node: &&Node| {
         matches!(node.form, Form::Discard | Form::Return | Form::Store) && !node.span.is_empty()
     };
-    let last = nodes().filter(acts).last()?;
+    let last = nodes()
+        .filter(acts)
+        .last()
+        .or(selection.statements.last())?;
     let Some(call) = last
         .own()
         .find(|node| node.form == Form::Call)
@@ -147,7 +153,13 @@ fn from_statements(selection: &Selection) -> Option<Words> {
             .flatten()
             .map(|member| phrase("update", member));
     };
-    let called = words(last_word(unit.text(call.span).split('(').next()?)?);
+    let called = words(
+        last_word(unit.text(call.children.first()?.span)).or(unit
+            .text(call.span)
+            .split(['(', ' '])
+            .next()
+            .and_then(last_word))?,
+    );
     let is_said = called.len() > 2 || words(subject).iter().all(|word| called.contains(word));
     Some(if is_said {
         called

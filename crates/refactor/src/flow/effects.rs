@@ -108,6 +108,9 @@ impl Unit<'_> {
         let Some(member) = facts.ref_ids().find(is_member) else {
             return Effect::Memory;
         };
+        if self.habits.fixed_members.contains(&self.text(node.span)) {
+            return Effect::Constant;
+        }
         let decls = program.meaning(RefRef::new(self.file, member)).decls;
         let is_code = |&decl: &DeclRef| {
             let kind = program.decl(decl).kind;

@@ -39,7 +39,11 @@ impl<'s> Site<'s, '_> {
             if overtaken.len() > MAX_KEPT || !self.can_keep(parent, node) {
                 return Err(self.refuse(ahead));
             }
-            let name = self.new_name(word_for(caller.text(node.span)).unwrap_or("value"));
+            let name = self.new_name(
+                word_for(caller.text(node.span))
+                    .as_deref()
+                    .unwrap_or("value"),
+            );
             let line = caller.dialect.keep(
                 caller.program,
                 caller.file,

@@ -11,13 +11,20 @@ use super::site::{Site, Style, atom};
 use crate::flow::Unit;
 
 /// The last word of an expression's head, as `size` is of `box.size(2)`.
-pub fn word_for(text: &str) -> Option<&str> {
+pub fn word_for(text: &str) -> Option<String> {
     let head = text.split(['(', '[', '{']).next()?;
     let word = head
         .rsplit(|c| !is_word_char(c))
         .next()?
         .trim_start_matches('_');
-    word.starts_with(char::is_lowercase).then_some(word)
+    let (first, rest) = word
+        .split_at_checked(1)
+        .filter(|_| word.starts_with(char::is_alphabetic))?;
+    Some(if rest.contains(char::is_lowercase) {
+        first.to_lowercase() + rest
+    } else {
+        word.to_lowercase()
+    })
 }
 
 /// Whether a closure or a pointer may use a variable.
@@ -128,7 +135,8 @@ impl<'s> Site<'s, '_> {
                     .node
                     .and_then(|node| word_for(self.caller.text(node.span)));
                 self.new_name(
-                    word.filter(|word| !matches!(*word, "this" | "self"))
+                    word.as_deref()
+                        .filter(|word| !matches!(*word, "this" | "self"))
                         .unwrap_or("receiver"),
                 )
             }

@@ -7,10 +7,10 @@ use tree_sitter::Node as Syntax;
 
 use super::outline::{UNARY, names_in};
 use super::types::{self, Ty, basic, result_list};
-use super::{conversions, is_hidden, open, typing};
+use super::{FUNCTIONS, conversions, is_hidden, open, typing};
 use crate::go::Go;
 use crate::one_exit::{OneExit, negated};
-use crate::parsed::{Parsed, contains, field, has_word, is_listed, parts, parts_in};
+use crate::parsed::{Parsed, ancestors, contains, field, has_word, is_listed, parts, parts_in};
 use crate::syntax::span;
 
 const OR: u8 = 1;
@@ -72,7 +72,7 @@ fn spelled(home: &Parsed, at: &Parsed, expansion: &Expansion) -> Option<Vec<(Ty,
 fn assigned<'t>(
     at: &'t Parsed,
     call: Syntax<'t>,
-    function: Syntax,
+
     results: &[(Ty, String)],
 ) -> Option<Vec<Syntax<'t>>> {
     let statement = call
@@ -82,16 +82,23 @@ fn assigned<'t>(
     let is_plain =
         statement.kind() == "short_var_declaration" || at.source_in(statement, "operator") == "=";
     let names = parts_in(statement, "left");
+    let caller = ancestors(call)
+        .filter(|one| FUNCTIONS.contains(&one.kind()))
+        .last()?;
+    let is_shared = |name: Syntax| {
+        contains(caller, &["func_literal", "defer_statement"])
+            || at.source(caller).contains(&format!("&{}", at.source(name)))
+    };
     let can_take = |(&name, (wanted, _)): (&Syntax, &(Ty, String))| {
         let is_new = at.declares(name)
             && at
                 .decl(name)
                 .is_some_and(|decl| at.program.merged_with(decl).len() == 1);
-        // One that has a value must keep it until the body is done, which a default that goes first wouldn't.
+        // A default may be assigned before the body is done, which nothing else must be able to see.
         let is_alike = || {
             at.variable(name).is_some()
                 && typing::of(at, name).as_ref() == Some(wanted)
-                && !contains(function, &["call_expression"])
+                && !is_shared(name)
         };
         name.kind() == "identifier"
             && (at.source(name) == "_"
@@ -113,12 +120,9 @@ pub fn landing(
         open(program, expansion.function.file)?,
         open(program, expansion.file)?,
     );
-    let (function, call) = (
-        home.at(expansion.definition.span),
-        at.at(expansion.path.last()?.span),
-    );
+    let call = at.at(expansion.path.last()?.span);
     let results = spelled(&home, &at, expansion)?;
-    let own = assigned(&at, call, function, &results);
+    let own = assigned(&at, call, &results);
     let (mut names, mut declarations) = (Vec::new(), Vec::new());
     for (position, (of, written)) in results.iter().enumerate() {
         let given = own.as_ref().map(|names| names[position]);

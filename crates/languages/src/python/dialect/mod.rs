@@ -71,6 +71,7 @@ impl Dialect for Python {
             infers_generators: true,
             evaluates_defaults_once: true,
             checks_arity: true,
+            fixed_members: &["os.path", "collections.abc", "urllib.parse"],
             is_snake_case: true,
             ..Habits::default()
         }

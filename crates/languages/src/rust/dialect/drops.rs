@@ -97,9 +97,10 @@ pub fn makes_guard(at: &Parsed, node: Node) -> bool {
     let mut calls = descendants(node).filter(|one| one.kind() == "call_expression");
     calls.any(|call| {
         let method = field(call, "function").map_or("", |callee| at.source_in(callee, "field"));
-        let is_temporary = call
-            .parent()
-            .is_some_and(|outer| is_listed("field_expression reference_expression", outer.kind()));
+        let is_temporary = call.parent().is_some_and(|outer| {
+            is_listed("field_expression reference_expression", outer.kind())
+                && !is_listed("unwrap expect", at.source_in(outer, "field"))
+        });
         let is_loud = |own: Ty| {
             own.named()
                 .is_some_and(|named| named.decl.is_some() || !named.lifetimes.is_empty())

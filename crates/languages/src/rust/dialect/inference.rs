@@ -40,9 +40,13 @@ pub fn uses<'t>(at: &'t Parsed, variable: DeclRef) -> Vec<Node<'t>> {
         .refs
         .iter()
         .filter(|one| one.name == own.name && span(function).covers(one.span));
-    refs.filter(|one| at.decl_at(one.span.start) == Some(variable))
-        .map(|one| at.at(one.span))
-        .collect()
+    let mut spans: Vec<_> = refs
+        .map(|one| one.span)
+        .filter(|one| at.decl_at(one.start) == Some(variable))
+        .collect();
+    // A shorthand is a key too, at the same place.
+    spans.dedup();
+    spans.into_iter().map(|one| at.at(one)).collect()
 }
 
 pub fn from_uses(at: &Parsed, variable: DeclRef, first: Ty) -> Ty {

@@ -17,7 +17,7 @@ pub fn parse(text: &str) -> Option<Tree> {
         .skip(1)
         .filter_map(|rest| rest.split(' ').next())
         .collect();
-    let mut view = text.as_bytes().to_vec();
+    let (mut view, mut disguises) = (text.as_bytes().to_vec(), Vec::new());
     let mut lists = vec![&lex(text, 0).0[..]]
         .into_iter()
         .map(<[Token]>::to_vec)
@@ -32,6 +32,7 @@ pub fn parse(text: &str) -> Option<Tree> {
                 continue;
             }
             view[bang] = b' ';
+            disguises.push((start..bang + 1, input.span.end as usize));
             if is_list {
                 view[start..start + 3].copy_from_slice(b"-  ");
             }
@@ -43,10 +44,23 @@ pub fn parse(text: &str) -> Option<Tree> {
                 .map(<[Token]>::to_vec),
         );
     }
-    let disguised = syntax::parse(tree_sitter_rust::LANGUAGE, &String::from_utf8(view).ok()?);
-    disguised
-        .or_else(|_| syntax::parse_leniently(tree_sitter_rust::LANGUAGE, text))
-        .ok()
+    let read = |view: &[u8]| {
+        syntax::parse_leniently(tree_sitter_rust::LANGUAGE, str::from_utf8(view).ok()?).ok()
+    };
+    let disguised = read(&view)?;
+    if !disguised.root_node().has_error() {
+        return Some(disguised);
+    }
+    // An input that isn't expressions after all goes back to being tokens.
+    for (name, end) in disguises {
+        let around = disguised
+            .root_node()
+            .descendant_for_byte_range(name.start, end);
+        if around.is_none_or(|node| node.has_error() || node.end_byte() != end) {
+            view[name.clone()].copy_from_slice(&text.as_bytes()[name]);
+        }
+    }
+    read(&view)
 }
 
 /// The name of the macro that a call stands for, if it stands for one.

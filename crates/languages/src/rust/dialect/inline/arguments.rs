@@ -338,7 +338,10 @@ impl<'a> Site<'a> {
                                     || has_word(&call, name)))
                     };
                     let name = fresh(if own == "self" { "this" } else { own }, "_", is_taken);
-                    lets.push(self.bind(one, &name)?);
+                    let line = self.bind(one, &name)?;
+                    let is_idle = line.text() == format!("let {name} = {name};")
+                        && drops::is_silent(home.program, &one.wanted);
+                    lets.extend((!is_idle).then_some(line));
                     Operand {
                         code: name.into(),
                         binds: ATOM,
@@ -348,6 +351,15 @@ impl<'a> Site<'a> {
             for &used in &one.uses {
                 if let Some(whole) = receivers::dereference(home, used).filter(|_| is_referent) {
                     edits.push((span(whole), bracketed(value.clone(), needs(home, whole))));
+                    continue;
+                }
+                let entry = used
+                    .parent()
+                    .filter(|outer| outer.kind() == "field_initializer");
+                if let Some(entry) =
+                    entry.filter(|&entry| home.source_in(entry, "field") == value.code.text())
+                {
+                    edits.push((span(entry), value.code.clone()));
                     continue;
                 }
                 let mentions = home.mentions(span(used));

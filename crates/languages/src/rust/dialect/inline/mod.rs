@@ -216,7 +216,16 @@ impl<'a> Site<'a> {
         }
         let mut body = home.copy(inside, &edits);
         if let Some(label) = &exits.label {
-            body = code![label, ": ", self.braced(body)];
+            let first = if needs_let {
+                Vec::new()
+            } else {
+                std::mem::take(&mut lines)
+            };
+            body = code![
+                label,
+                ": ",
+                self.braced(Code::join(first.into_iter().chain([body]), "\n"))
+            ];
         }
         if needs_let && exits.is_restructured {
             body = typed(if exits.label.is_some() {

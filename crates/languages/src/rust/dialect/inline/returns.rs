@@ -252,15 +252,14 @@ impl<'a> Site<'a> {
     fn without_wrapper(&self, end: Syntax<'a>, edits: &Edits) -> (Span, Code) {
         let (code, whole) = (self.unwrapped(end, edits), span(end));
         let is_in_block = end.parent().is_some_and(|one| one.kind() == "block");
+        let is_unit = self.is_formatting() || self.result().argument(0).is_unit();
         match code.is_empty() {
             true if is_in_block => {
                 let above = self.home.text[..whole.start as usize].trim_end().len() as u32;
                 (Span::new(above.max(self.inside().start), whole.end), code)
             }
             true => (whole, "{}".into()),
-            false
-                if is_in_block && (self.is_formatting() || self.result().argument(0).is_unit()) =>
-            {
+            false if is_in_block && (is_unit || matches!(self.outcome(end), Outcome::Failure)) => {
                 (whole, code.then(";"))
             }
             false => (whole, code),
