@@ -16,7 +16,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -168,7 +168,7 @@ def is_called(source: Source, line: int, name: str) -> bool:
 def interfaces(files: list[Source]) -> list[Source]:
     """The members of Go's interfaces, as sources of their own."""
     pattern = re.compile(r" interface \{\n(.*?)\n\}", re.DOTALL)
-    return [Source(one.path, "\n".join(pattern.findall(one.text))) for one in files]
+    return [replace(one, text="\n".join(pattern.findall(one.text))) for one in files]
 
 
 def extractions(source: Source, chance: random.Random) -> Iterator[list[str]]:

@@ -11,6 +11,9 @@ use crate::extract::{Selection, require_free_name, without_comments};
 const MAX_WORDS: usize = 4;
 const FILLERS: &str = "a an the we now this it its then first";
 
+const VERBS: &str = "build convert create decode encode fetch filter find format join load make merge \
+    normalize open parse pop read render resolve sort split strip trim";
+
 type Words = Vec<String>;
 
 /// The words of a name in any case, or of a sentence.
@@ -78,6 +81,26 @@ fn from_comment(selection: &Selection) -> Option<Words> {
     (is_comment && is_plain && (2..=MAX_WORDS).contains(&all.len())).then_some(all)
 }
 
+/// The verb of a call that gives a variable its value, as `parse` is of `rows = csv.parse_all(text)`.
+fn verb_for(selection: &Selection, result: &str) -> Option<String> {
+    let unit = selection.unit;
+    let is_result = |node: &Node| {
+        matches!(node.form, Form::Name(access) if access.assigns())
+            && unit.text(node.span) == result
+    };
+    let nodes = selection.statements.iter().flat_map(Node::own);
+    let assignments = nodes.filter(|node| node.children.iter().any(is_result));
+    let calls = assignments
+        .flat_map(Node::own)
+        .filter(|node| node.form == Form::Call);
+    let mut verbs = calls.filter_map(|call| {
+        words(last_word(unit.text(call.children.first()?.span))?)
+            .into_iter()
+            .next()
+    });
+    verbs.find(|verb| VERBS.split_whitespace().any(|known| known == verb))
+}
+
 fn from_statements(selection: &Selection) -> Option<Words> {
     let unit = selection.unit;
     let nodes = || selection.statements.iter().flat_map(Node::own);
@@ -85,11 +108,24 @@ fn from_statements(selection: &Selection) -> Option<Words> {
     let is_used_after = |decl| {
         unit.uses(decl)
             .iter()
-            .any(|one| one.span > selection.span && one.access.reads())
+            .any(|one| one.span.start >= selection.span.end && one.access.reads())
     };
     let is_result = |node: &&Node| {
         unit.variable(node)
             .is_some_and(|(decl, access)| access.assigns() && is_used_after(decl))
+    };
+    let returned = selection
+        .statements
+        .last()
+        .filter(|last| last.form == Form::Return);
+    let returned = returned
+        .and_then(|last| unit.variable(last.children.first()?))
+        .map(|(decl, _)| decl);
+    let is_result = |node: &&Node| {
+        is_result(node)
+            || unit
+                .variable(node)
+                .is_some_and(|(decl, access)| access.assigns() && Some(decl) == returned)
     };
     let mut results: Vec<&str> = Vec::new();
     for name in nodes().filter(is_result).map(|node| unit.text(node.span)) {
@@ -110,6 +146,12 @@ fn from_statements(selection: &Selection) -> Option<Words> {
         false if has(|form| *form == Form::Call) => "get",
         _ => "compute",
     };
+    if let Some(own) = results
+        .last()
+        .and_then(|result| verb_for(selection, result))
+    {
+        return Some(phrase(&own, results[results.len() - 1]));
+    }
     if !results.is_empty() {
         return Some(phrase(
             verb,
@@ -147,7 +189,7 @@ fn from_statements(selection: &Selection) -> Option<Words> {
         .find(|node| node.form == Form::Call)
         .filter(|_| last.form != Form::Store)
     else {
-        let target = unit.text(last.span).split('=').next()?;
+        let target = unit.text(last.span).split(['=', '[']).next()?;
         return (last.form == Form::Store)
             .then(|| last_word(target))
             .flatten()

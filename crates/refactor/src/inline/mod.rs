@@ -223,9 +223,11 @@ fn inline_in<'a>(
                 .require_still_used(next.rewrites.all())
                 .map(|()| next)
         };
-        // A function literal at each of several calls would be worse than the function.
+        // A function literal at each of several calls, or around one expression, would be worse than the function.
         let others = [Style::Terse, Style::Literal].into_iter();
-        let mut others = others.filter(|&style| style != Style::Literal || is_only_call);
+        let mut others = others.filter(|&style| {
+            style != Style::Literal || (is_only_call && !callee.statements.is_empty())
+        });
         done = attempt(Style::Tidy)
             .or_else(|refusal| others.find_map(|style| attempt(style).ok()).ok_or(refusal))?;
     }

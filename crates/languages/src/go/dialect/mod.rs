@@ -149,19 +149,27 @@ impl Dialect for Go {
             return Ok(None);
         }
         let own = variable_type(&home, variable, at)?;
-        // Two packages may each have a type of the same name.
+        // One type has several spellings, and two packages may each have a type of the same name.
         let homes = RefCell::new(String::new());
         own.any(&|part| {
-            if let types::Ty::Named(decl, _) = part {
-                homes
-                    .borrow_mut()
-                    .push_str(&format!(" (of {})", program.path(decl.file)));
-            }
+            let home = match part {
+                types::Ty::Named(decl, _) => Some(program.path(decl.file)),
+                types::Ty::Outside(path, _) => Some(path.as_str()),
+                _ => None,
+            };
+            homes
+                .borrow_mut()
+                .extend(home.map(|home| format!(" (of {home})")));
             false
         });
-        Ok(Some(
-            own.spell(&home).unwrap_or_else(|| format!("{own:?}")) + &homes.borrow(),
-        ))
+        let spelled = own.spell(&home).unwrap_or_else(|| format!("{own:?}"));
+        let unqualified = spelled
+            .split_inclusive('.')
+            .map(|part| match part.strip_suffix('.') {
+                Some(qualified) => qualified.trim_end_matches(recut_index::is_word_char),
+                None => part,
+            });
+        Ok(Some(unqualified.collect::<String>() + &homes.borrow()))
     }
 
     fn helper_name(&self, program: &Program, files: &[FileId], name: &str) -> String {

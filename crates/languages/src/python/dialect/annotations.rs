@@ -1,13 +1,16 @@
 //! The annotations of an extracted function, taken from the declarations that it came from.
 
 use recut_index::facts::{Decl, Flags, Kind, ScopeId};
-use recut_index::outline::{Constant, Form, Lifting, Node, Varying};
+use recut_index::outline::{Constant, Form, Lifting, Node, Variable, Varying};
 use recut_index::{DeclRef, FileId, Program, is_word_char};
 use recut_model::Span;
 use ruff_python_ast::Stmt;
 
 use super::statements::span;
 use super::text;
+use crate::python::is_among;
+
+const BUILT_IN: &str = "None bool bytes dict float int list set str tuple";
 
 pub struct Annotations<'a> {
     program: &'a Program<'a>,
@@ -113,15 +116,47 @@ impl<'a> Annotations<'a> {
         self.portable(written, own.kind == Kind::Parameter && is_outermost)
     }
 
-    /// The type of the variable at a position, if every occasion declares the same.
+    /// The type of the variable at a position, if every occasion has the same.
     pub fn variable(&self, position: usize) -> Option<String> {
-        let mut each = self
+        let variables = self
             .lifting
             .occasions
             .iter()
-            .map(|it| self.declared(it.variables[position].decl));
-        let first = each.next()?;
-        first.filter(|first| each.all(|other| other.as_ref() == Some(first)))
+            .map(|it| &it.variables[position]);
+        // Every type is asked for before any is found missing, so that one round of questions does.
+        let each: Vec<_> = variables
+            .map(|it| self.declared(it.decl).or_else(|| self.inferred(it)))
+            .collect();
+        each[0]
+            .clone()
+            .filter(|_| each.iter().all(|other| *other == each[0]))
+    }
+
+    /// What a server says that a variable is at each of its uses, if that is one built-in type.
+    fn inferred(&self, variable: &Variable) -> Option<String> {
+        let uses = variable.uses.iter().filter(|(_, access)| access.assigns());
+        let first = variable.uses.first().filter(|_| variable.is_input);
+        let described = |(at, _): &(Span, _)| {
+            let text = self.program.description(variable.decl.file, at.start)?;
+            let text = text
+                .lines()
+                .map(str::trim)
+                .find(|line| !line.is_empty() && !line.starts_with("```"))?;
+            let text = text.rsplit(": ").next()?;
+            Some(match text.strip_prefix("Literal[") {
+                Some(rest) if rest.starts_with(['"', '\'']) => "str",
+                Some("True]" | "False]") => "bool",
+                Some(rest) if rest.trim_end_matches(']').parse::<i64>().is_ok() => "int",
+                _ => text,
+            })
+        };
+        let all: Vec<_> = first.into_iter().chain(uses).map(described).collect();
+        let own = (*all.first()?).filter(|own| all.iter().all(|other| *other == Some(own)))?;
+        let mut words = own
+            .split(|c| "[], |".contains(c))
+            .filter(|word| !word.is_empty());
+        (own != "None" && words.all(|word| is_among(BUILT_IN, word)))
+            .then(|| self.portable(own, false))?
     }
 
     pub fn literal(&self, varying: &Varying) -> Option<String> {

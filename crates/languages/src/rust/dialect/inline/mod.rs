@@ -314,6 +314,15 @@ impl<'a> Site<'a> {
     /// The value, as it must be written at `place`. `only` is the body's one expression.
     fn placed(&self, operand: Operand, only: Option<Syntax>, place: Syntax) -> Code {
         let at = self.at;
+        let is_subject = place.parent().is_some_and(|outer| {
+            is_listed(
+                "let_condition if_expression while_expression for_expression match_expression",
+                outer.kind(),
+            )
+        });
+        if is_subject && operand.code.text().starts_with(['{', '\'']) {
+            return operand.code;
+        }
         let has_brace = operand.code.text().contains('{') && is_in_header(place);
         let is_assigned = modes::of(at, place) == Mode::Mutate
             && only.is_some_and(|one| {
