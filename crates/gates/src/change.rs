@@ -37,6 +37,16 @@ pub fn changes_since(root: &Path, base: &str) -> Result<Vec<ChangedFile>, Refusa
     Ok(files.filter(ChangedFile::differs).collect())
 }
 
+/// The file at `path` or the files under it, each [unchanged](ChangedFile::unchanged).
+pub fn files_under(root: &Path, path: &str) -> Vec<ChangedFile> {
+    let sources = crate::sandbox::sources(root);
+    let paths = sources.ids().map(|id| sources.path(id));
+    let wanted = paths.filter(|it| Path::new(it).starts_with(path));
+    wanted
+        .filter_map(|it| ChangedFile::unchanged(root, it))
+        .collect()
+}
+
 fn read(root: &Path, path: &str) -> Option<Blob> {
     let path = root.join(path);
     let (bytes, kind) = match fs::read_link(&path) {
@@ -117,6 +127,20 @@ impl ChangedFile {
             }
         }
         files.retain(Self::differs);
+        files
+    }
+
+    /// One entry for each path, with the lines of all that named it.
+    pub fn merged(mut files: Vec<Self>) -> Vec<Self> {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.dedup_by(|later, first| {
+            if later.path == first.path {
+                first.lines.append(&mut later.lines);
+                first.lines.sort();
+                first.lines.dedup();
+            }
+            later.path == first.path
+        });
         files
     }
 

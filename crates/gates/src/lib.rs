@@ -30,7 +30,7 @@ mod settings;
 mod stacks;
 mod trial;
 
-pub use change::{ChangedFile, changes_since};
+pub use change::{ChangedFile, changes_since, files_under};
 pub use report::{
     Coverage, FileCoverage, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report,
     Share,

@@ -70,6 +70,18 @@ impl<'a> Trial<'a> {
         Ok(trial)
     }
 
+    /// Why no run on the new side could tell whether the change is safe, if that is known already.
+    pub fn obstacle(&self) -> Option<String> {
+        self.before.iter().find_map(|(gate, observed)| {
+            let why = match &observed.ending {
+                recut_toolchain::Ending::NotStarted(why) => why,
+                _ => return None,
+            };
+            let title = blank(gate, observed).title();
+            (gate.kind == GateKind::Tests).then(|| format!("{title} is blocked: {why}"))
+        })
+    }
+
     fn compares(&self) -> bool {
         self.changes.iter().any(ChangedFile::differs)
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use recut_model::{Progress, Proposal, Refusal};
-use recut_workflow::{Intent, Planner, Session};
+use recut_workflow::{Edited, Intent, Planner, Session};
 
 use crate::tool::Outcome;
 
@@ -14,6 +14,8 @@ pub enum Origin {
     Shell {
         folder: PathBuf,
         allow_partial: bool,
+        /// Whether a write stands only if the gates hold.
+        verify: bool,
     },
     Mcp,
 }
@@ -28,8 +30,38 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// Previews or applies what `plan` proposes, as the caller asked.
     pub fn edit(&self, plan: impl FnOnce(&Planner) -> Result<Proposal, Refusal>) -> Outcome {
-        let edited = self.session.edit(&self.intent, self.progress, plan)?;
-        Ok(crate::reply::edited(edited))
+        self.write(false, |intent| {
+            self.session.edit(intent, self.progress, plan)
+        })
+    }
+
+    /// Carries out `edit` with the caller's intent, under the gates if they or `verify` ask for it.
+    pub fn write(
+        &self,
+        verify: bool,
+        edit: impl FnOnce(&Intent) -> Result<Edited, Refusal>,
+    ) -> Outcome {
+        if !self.verifies(verify) {
+            return Ok(crate::reply::edited(edit(&self.intent)?));
+        }
+        self.may_run()?;
+        let verified = self
+            .session
+            .edit_verified(&self.intent, self.progress, edit)?;
+        Ok(crate::reply::gates::verified(verified))
+    }
+
+    pub fn verifies(&self, asked: bool) -> bool {
+        let is_flagged = matches!(self.origin, Origin::Shell { verify: true, .. });
+        (asked || is_flagged) && !matches!(self.intent, Intent::Preview)
+    }
+
+    /// Refuses unless the repository's own code may run. In a shell, the command is the consent.
+    pub fn may_run(&self) -> Result<(), Refusal> {
+        match self.origin {
+            Origin::Shell { .. } => Ok(()),
+            Origin::Mcp => self.session.may_run(),
+        }
     }
 
     /// `given` relative to the root, if it is absolute or exists relative to the shell's folder.
@@ -41,6 +73,18 @@ impl Call<'_> {
             Origin::Mcp => root,
         };
         within(root, &folder.join(given)).unwrap_or_else(|| given.to_owned())
+    }
+
+    /// Like [`path`](Self::path), but `.` and `..` are resolved too. The root is the empty path.
+    pub fn folder_or_file(&self, given: &str) -> String {
+        let root = self.session.root();
+        let folder = match &self.origin {
+            Origin::Shell { folder, .. } => folder,
+            Origin::Mcp => root,
+        };
+        let real = folder.join(given).canonicalize().ok();
+        let inside = real.and_then(|it| Some(it.strip_prefix(root).ok()?.to_str()?.to_owned()));
+        inside.unwrap_or_else(|| given.to_owned())
     }
 
     /// A symbol id, with its path made relative to the root.

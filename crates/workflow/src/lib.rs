@@ -10,6 +10,6 @@ pub use recut_refactor as refactor;
 pub use recut_refactor::{Rename, RenameRequest};
 pub use recut_worktree::Change;
 pub use session::{
-    Applied, Edited, Gates, Intent, LogEntry, Preview, Session, Token, Transaction, cancelled,
-    end_writes,
+    Applied, Edited, Gates, Intent, LogEntry, Preview, Session, Token, Transaction, Verified,
+    cancelled, end_writes,
 };

@@ -24,6 +24,9 @@ pub struct Consent {
     /// Write even a PARTIAL plan, leaving its unknowns as they are
     #[arg(long)]
     pub allow_partial: bool,
+    /// Write the change, run the project's gates, and take it back if one regresses
+    #[arg(long)]
+    pub verify: bool,
 }
 
 impl Consent {

@@ -80,7 +80,7 @@ fn call(
         None => (Session::discover(Path::new("."), gates)?, Path::new(".")),
     };
     let allow_partial = consent.allow_partial;
-    let intent = match consent.apply {
+    let intent = match consent.apply || consent.verify {
         true => Intent::Apply { allow_partial },
         false => Intent::Preview,
     };
@@ -94,6 +94,7 @@ fn call(
         origin: Origin::Shell {
             folder: folder.to_owned(),
             allow_partial,
+            verify: consent.verify,
         },
         progress: Box::new(spinner.clone()),
         deliver: Box::new(move |answer| _ = sender.send(answer)),

@@ -1,5 +1,6 @@
 //! The reply to anything that wrote.
 
+use recut_gates::Report;
 use recut_model::{Completeness, Status, Uncertain};
 use recut_workflow::{Applied, Transaction};
 use serde::Serialize;
@@ -20,6 +21,8 @@ pub struct Written {
     uncertain_references: Vec<Uncertain>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gates: Option<Report>,
     next: &'static str,
     /// What was written with no preview before it, and so has not been shown yet.
     #[serde(skip)]
@@ -39,6 +42,14 @@ impl Written {
         }
     }
 
+    pub fn verified(applied: Applied, gates: Report) -> Self {
+        Self {
+            gates: Some(gates),
+            next: "rollback_last_apply, or `recut undo`, takes it back.",
+            ..Self::applied(applied)
+        }
+    }
+
     pub fn redone(transaction: Transaction) -> Self {
         Self {
             status: Status::Applied,
@@ -47,6 +58,7 @@ impl Written {
             uncertain_references: Vec::new(),
             warnings: Vec::new(),
             next: "Run the project's checks. rollback_last_apply, or `recut undo`, takes it back.",
+            gates: None,
             unseen: None,
         }
     }
@@ -88,12 +100,17 @@ impl Reply for Written {
         } else {
             evidence::warnings(page, &self.warnings);
         }
+        if let Some(report) = &self.gates {
+            super::gates::details(page, report);
+            page.gap();
+        }
         match (page.shell(), self.status) {
             (Some(shell), Status::RolledBack) => {
                 page.offer("To write it again:", &shell.command("redo"));
             }
             (Some(shell), _) => page.offer("To take it back:", &shell.command("undo")),
             (None, Status::RolledBack) => page.next("call again to undo the change before it."),
+            (None, _) if self.gates.is_some() => page.next("rollback_last_apply undoes this."),
             (None, _) => page.next("run the project's checks; rollback_last_apply undoes this."),
         }
     }

@@ -6,6 +6,7 @@ pub mod detect;
 mod diff;
 mod evidence;
 mod export;
+pub mod gates;
 mod impact;
 pub mod map;
 mod matches;

@@ -31,39 +31,57 @@ struct Apply {
     /// A weavatrix.edit-plan.v1 or recut.edit-plan.v1
     #[arg(skip)]
     plan: Option<Map<String, Value>>,
+    /// Run the tests, and roll back on a regression
+    #[arg(skip)]
+    #[serde(default, rename = "verify")]
+    verify_gates: bool,
 }
 
 impl Run for Apply {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let session = call.session;
-        let edited = match (self.source, &call.origin) {
+        let verify = self.verify_gates;
+        let by_plan = |plan: Value| {
+            call.write(verify, |intent| {
+                call.session.edit_plan(intent, call.progress, &plan)
+            })
+        };
+        let by_token = |token: &str, allow_partial| -> Outcome {
+            if !call.verifies(verify) {
+                return Ok(reply::edited(
+                    call.session.apply_token(token, allow_partial)?,
+                ));
+            }
+            call.may_run()?;
+            let verified =
+                call.session
+                    .apply_token_verified(token, allow_partial, call.progress)?;
+            Ok(reply::gates::verified(verified))
+        };
+        match (self.source, &call.origin) {
             (
                 Some(source),
                 Origin::Shell {
                     folder,
                     allow_partial,
+                    ..
                 },
             ) => {
                 let file = [source.clone(), folder.join(&source)]
                     .into_iter()
                     .find(|f| f.exists());
                 match (file, token(&source)) {
-                    (None, Some(token)) => session.apply_token(token, *allow_partial),
-                    (file, _) => {
-                        let plan = read_plan(&file.unwrap_or(source))?;
-                        session.edit_plan(&call.intent, call.progress, &plan)
-                    }
+                    (None, Some(token)) => by_token(token, *allow_partial),
+                    (file, _) => by_plan(read_plan(&file.unwrap_or(source))?),
                 }
             }
             _ => match (self.plan, &call.intent) {
-                (Some(plan), intent) => session.edit_plan(intent, call.progress, &plan.into()),
-                (None, Intent::Confirm(token)) => session.apply_token(token, true),
+                (Some(plan), _) => by_plan(plan.into()),
+                (None, Intent::Confirm(token)) => by_token(token, true),
                 (None, _) => Err(bad_arguments(
                     "give `plan`, or `confirm_token` with mode \"apply\"",
                 )),
             },
-        };
-        Ok(reply::edited(edited?))
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod apply;
 mod check;
 mod detect;
+mod gates;
 mod history;
 mod map;
 mod moves;
@@ -26,6 +27,7 @@ const FILES: &[&[Tool]] = &[
     map::TOOLS,
     check::TOOLS,
     detect::TOOLS,
+    gates::TOOLS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

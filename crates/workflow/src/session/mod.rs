@@ -2,6 +2,7 @@
 
 mod foreign;
 mod outcome;
+mod verified;
 mod writer;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 use crate::Planner;
 pub use outcome::{Applied, Edited, LogEntry, Preview, Token, Transaction};
+pub use verified::Verified;
 use writer::Writer;
 pub use writer::end_writes;
 

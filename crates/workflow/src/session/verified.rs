@@ -1,0 +1,159 @@
+//! A write that stands only if the project's gates hold.
+//!
+//! The gates run on the old side, the files are written, and the gates run on the new side while
+//! the transaction is still short of its commit point. So the recovery that takes back any
+//! interrupted write also takes back one whose gates never finished.
+
+use recut_gates::{ChangedFile, GateKind, GateReport, Outcome, Report, Trial};
+use recut_model::{Progress, Refusal, Status};
+
+use super::{
+    Applied, Edited, Intent, Preview, Session, cancelled, is_partial, read_token, require_complete,
+    stale_if_blocked,
+};
+
+pub enum Verified {
+    Kept(Box<Applied>, Report),
+    /// The files are as they were, and the undo log has no entry.
+    RolledBack {
+        preview: Box<Preview>,
+        reason: String,
+        report: Report,
+    },
+}
+
+impl Session {
+    /// Refuses unless this session was started with consent to run the repository's code.
+    pub fn may_run(&self) -> Result<(), Refusal> {
+        if self.gates.commands {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            Status::Blocked,
+            "this runs the repository's code, and the server was started without permission to",
+            "Ask the user to restart it with RECUT_ALLOW_COMMANDS=1.",
+        ))
+    }
+
+    /// Writes under the gates what `edit` previews. The caller has consent to run them.
+    pub fn edit_verified(
+        &self,
+        intent: &Intent,
+        progress: &dyn Progress,
+        edit: impl FnOnce(&Intent) -> Result<Edited, Refusal>,
+    ) -> Result<Verified, Refusal> {
+        self.may_write()?;
+        if let Intent::Confirm(token) = intent {
+            self.writer.check(read_token(token)?.0)?;
+        }
+        let Edited::Previewed(preview) = edit(&Intent::Preview).map_err(stale_if_blocked)? else {
+            unreachable!("a preview writes nothing");
+        };
+        // Nobody is shown this token, so nobody should be able to use it.
+        if let Ok(token) = &preview.token {
+            self.writer.redeem(read_token(&token.value)?.0, None)?;
+        }
+        match intent {
+            Intent::Confirm(token) => {
+                self.writer
+                    .redeem(read_token(token)?.0, Some(&preview.plan))?;
+            }
+            Intent::Apply {
+                allow_partial: true,
+            } => {}
+            Intent::Apply { .. } | Intent::Preview => {
+                let unknowns = &preview.evidence.uncertain_references;
+                require_complete(is_partial(&preview.plan), unknowns, false)?;
+            }
+        }
+        self.write_verified(preview, matches!(intent, Intent::Confirm(_)), progress)
+    }
+
+    /// [`apply_token`](Self::apply_token) under the gates. The caller has consent to run them.
+    pub fn apply_token_verified(
+        &self,
+        token: &str,
+        allow_partial: bool,
+        progress: &dyn Progress,
+    ) -> Result<Verified, Refusal> {
+        self.may_write()?;
+        let (token, marked) = read_token(token)?;
+        require_complete(marked, &[], allow_partial)?;
+        let (plan, summary) = self.writer.redeem(token, None)?;
+        require_complete(is_partial(&plan), &[], allow_partial)?;
+        let preview = self.stage((plan, summary, Default::default()));
+        self.write_verified(Box::new(preview.map_err(stale_if_blocked)?), true, progress)
+    }
+
+    fn write_verified(
+        &self,
+        preview: Box<Preview>,
+        was_shown: bool,
+        progress: &dyn Progress,
+    ) -> Result<Verified, Refusal> {
+        let changes = ChangedFile::staged(self.root(), &preview.changes);
+        let trial = Trial::begin(self.root(), &changes, progress)?;
+        if let Some(obstacle) = trial.obstacle() {
+            return Err(Refusal::new(
+                Status::Blocked,
+                format!("the change can't be verified, so nothing was written: {obstacle}"),
+                "Install what is missing, set the gate under [gates] in recut.toml, or apply \
+                 without verifying.",
+            ));
+        }
+        let (mut trial, mut report) = (Some(trial), None);
+        let written = self
+            .writer
+            .apply_if(&preview.plan, &preview.summary, &mut || {
+                let finished = trial.take().ok_or_else(cancelled)?.finish();
+                let finished = finished.map_err(|mut refusal| {
+                    refusal.reason =
+                        format!("{}, and the change was taken back", refusal.reason).into();
+                    refusal
+                });
+                let refuse = |reason| Refusal::new(Status::RolledBack, reason, "");
+                objection(report.insert(finished?))
+                    .map(refuse)
+                    .map_or(Ok(()), Err)
+            });
+        match (written, report) {
+            (Ok(transaction), Some(report)) => {
+                let applied = Applied {
+                    transaction,
+                    completeness: preview.plan.completeness,
+                    unseen: (!was_shown).then_some(preview),
+                };
+                Ok(Verified::Kept(Box::new(applied), report))
+            }
+            (Err(refusal), Some(report))
+                if refusal.status == Status::RolledBack && objection(&report).is_some() =>
+            {
+                Ok(Verified::RolledBack {
+                    preview,
+                    reason: refusal.reason.into(),
+                    report,
+                })
+            }
+            (written, _) => Err(written.err().unwrap_or_else(cancelled)),
+        }
+    }
+}
+
+/// Why the change may not stand. A linter that is missing is no reason, if another gate could tell.
+fn objection(report: &Report) -> Option<String> {
+    let regressed: Vec<_> = report.regressions().map(GateReport::title).collect();
+    if !regressed.is_empty() {
+        return Some(format!("{} regressed", regressed.join(" and ")));
+    }
+    if report.outcome == Outcome::NoGates {
+        return Some("no gate checks these files, so the change can't be verified".into());
+    }
+    let has_evidence = report.gates.iter().any(|gate| gate.conclusive);
+    let is_needed = |gate: &&GateReport| gate.kind != GateKind::Check || !has_evidence;
+    let undecided = (report.gates.iter().filter(is_needed)).find(|gate| !gate.conclusive)?;
+    let why = undecided.detail.as_deref().unwrap_or_default();
+    Some(format!(
+        "{} can't tell whether the change is safe: {why}",
+        undecided.title()
+    ))
+}
