@@ -47,22 +47,25 @@ pub fn judge(
         let mut second = blank(gate, &rerun);
         settle(&mut second, before, &rerun);
         report.seconds += rerun.seconds;
-        let is_regression = second.result == GateResult::Regression;
         if !rerun.finished() || !second.conclusive {
             continue;
         }
-        let passed_now = |name: &String| rerun.tests.get(name) == Some(&Test::Passed);
+        // A regression fails every time.
+        let passed = |run: &Observed, name: &String| run.tests.get(name) == Some(&Test::Passed);
+        let is_healthy = second.result != GateResult::Regression;
+        let is_explained = |name: &String| passed(after, name) || report.flaky.contains(name);
+        let only_others_fail =
+            !second.regressions.is_empty() && second.regressions.iter().all(is_explained);
         let failed = std::mem::take(&mut report.regressions).into_iter();
         let (flaky, steady): (Vec<_>, Vec<_>) =
-            failed.partition(|it| !is_regression || passed_now(it));
+            failed.partition(|it| is_healthy || passed(&rerun, it));
+        let all_recovered = steady.is_empty() && !flaky.is_empty();
         report.flaky.extend(flaky);
-        // Other tests failing each time is no sign of health.
-        report.regressions = if steady.is_empty() {
-            second.regressions
-        } else {
-            steady
-        };
-        if !is_regression {
+        report.regressions = steady;
+        if is_healthy || (all_recovered && only_others_fail) {
+            report.flaky.extend(second.regressions);
+            report.flaky.sort();
+            report.flaky.dedup();
             report.result = GateResult::Flaky;
             report.tests_passed = second.tests_passed;
         }
@@ -218,7 +221,7 @@ fn compare_plans(report: &mut GateReport, before: &Observed, after: &Observed) {
 /// The end of the output, where tools sum up, less the lines that say all is well.
 pub fn excerpt(output: &str) -> String {
     let is_noise = crate::pattern!(
-        r"^\s*(ok \d+ |test .* \.\.\. ok$|# Subtest|Compiling |Download|at .*node:|$)"
+        r"^\s*(ok \d+ |test .* \.\.\. ok$|# Subtest|Compiling |Download|- generated xml|at .*node:|$)"
     );
     let lines = output.lines().rev().filter(|line| !is_noise.is_match(line));
     let clip = |line: &str| line.chars().take(OUTPUT_WIDTH).collect::<String>();

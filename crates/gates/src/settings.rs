@@ -73,7 +73,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             timeout: const { NonZeroU32::new(600).unwrap() },
-            retries: 1,
+            retries: 2,
             skip: Vec::new(),
             coverage: true,
             strong_coverage: 80,

@@ -120,26 +120,32 @@ fn narrowed(tree: &Tree, paths: &[String], packages: &[Package]) -> Option<BTree
 /// The variables under which a plain `cargo test` records coverage, so that it builds only once
 /// and still runs the doc tests.
 fn instruments(bench: &Bench) -> Result<Vec<(String, String)>, String> {
-    let missing = "cargo-llvm-cov is not installed";
     if !bench.measures {
         return Err(String::new());
     }
-    let job = cargo(bench, &["llvm-cov", "show-env", "--no-cfg-coverage"]);
-    let lines = bench.ask(&job).map_err(|_| missing)?;
+    let libraries = bench.ask(&bench.job(["rustc", "--print", "target-libdir"]));
+    let has_own = libraries.is_ok_and(|it| Path::new(it.trim()).join("../bin/llvm-cov").exists());
+    let mut variables = Vec::new();
+    for (name, program) in [("LLVM_COV", "llvm-cov"), ("LLVM_PROFDATA", "llvm-profdata")] {
+        if !has_own && bench.variable(name).is_none() {
+            let path = bench.locate(&bench.job([program]));
+            variables.extend(path.map(|it| (name.to_owned(), it.to_string_lossy().into_owned())));
+        }
+    }
+    let mut job = cargo(bench, &["llvm-cov", "show-env", "--no-cfg-coverage"]);
+    job.variables.extend(variables.clone());
+    let missing = "cargo-llvm-cov, or rustup's `llvm-tools`, is not installed";
     let variable = |line: &str| {
         let (name, value) = line.split_once('=')?;
         Some((name.to_owned(), shlex::split(value)?.join(" ")))
     };
-    let mut variables: Vec<_> = lines.lines().filter_map(variable).collect();
-    let libraries = bench.ask(&bench.job(["rustc", "--print", "target-libdir"]));
-    let has_own = libraries.is_ok_and(|it| Path::new(it.trim()).join("../bin/llvm-cov").exists());
-    for (name, program) in [("LLVM_COV", "llvm-cov"), ("LLVM_PROFDATA", "llvm-profdata")] {
-        if !has_own && bench.variable(name).is_none() {
-            let absent = "cargo-llvm-cov needs `rustup component add llvm-tools`";
-            let path = bench.locate(&bench.job([program])).ok_or(absent)?;
-            variables.push((name.to_owned(), path.to_string_lossy().into_owned()));
-        }
-    }
+    variables.extend(
+        bench
+            .ask(&job)
+            .map_err(|_| missing)?
+            .lines()
+            .filter_map(variable),
+    );
     // Counts from the other side would be added to this one's.
     let old = fs::read_dir(bench.tree.sandbox.kept("cargo"));
     for path in old.into_iter().flatten().flatten().map(|it| it.path()) {
