@@ -1,6 +1,7 @@
 //! What a change does to the shape of a repository.
 
 use recut_index::Program;
+use recut_model::Refusal;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -56,6 +57,23 @@ pub fn compare(before: &Program, after: &Program, moved: &[(&str, &str)]) -> Com
         },
         before: old,
     }
+}
+
+/// What `after` breaks and `before` doesn't, vocabulary included. The rules are those of `before`,
+/// so that a change can't excuse itself. `moved` is as for [`compare`].
+pub fn new_violations(
+    before: &Program,
+    after: &Program,
+    moved: &[(&str, &str)],
+) -> Result<Vec<Finding>, Refusal> {
+    let rules = Rules::read(before.sources)?;
+    if rules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let findings = |program| Tree::new(program, &ModuleGraph::of(program), &rules).findings();
+    let forth: FxHashMap<_, _> = moved.iter().copied().collect();
+    let new_path = |path: &str| forth.get(path).copied().unwrap_or(path).to_owned();
+    Ok(not_among(&findings(after), &findings(before), new_path))
 }
 
 /// `here` gives, for a path in `others`, the path among `findings`. Size alone is no difference.

@@ -14,8 +14,8 @@ mod settings;
 
 pub use baseline::{BASELINE, accept_violations};
 pub use check::{Code, Finding, ReadyRename, Report, State, check};
-pub use compare::{Comparison, Difference, compare};
+pub use compare::{Comparison, Difference, compare, new_violations};
 pub use graph::{Cycle, Edge, EdgeKind, Mention, ModuleGraph, Node, package_of};
 pub use overview::{Dependency, Grain, Overview, Package, is_within};
-pub use rules::{Prose, Severity};
+pub use rules::{Pattern, Prose, Severity};
 pub use settings::Settings;

@@ -10,6 +10,7 @@ mod parsed;
 pub mod paths;
 mod python;
 mod rust;
+pub mod shape;
 mod shell;
 mod solidity;
 mod sql;

@@ -6,6 +6,7 @@
 mod blobs;
 mod catalog;
 mod doctor;
+mod drift;
 mod git;
 mod github;
 mod history;
@@ -21,6 +22,7 @@ mod unix;
 
 pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
+pub use drift::{Changed, Stored, StoredKind, drift_from, fork_point};
 pub use git::{changed_files, tracked_files};
 pub use github::{GitHub, GitHubError, Listed, Remote};
 pub use history::{Commit, FileChange, History, Tag, Version};

@@ -6,13 +6,22 @@ use std::sync::Arc;
 use recut_index::{Answers, FactCache, Program, Question, Sources};
 use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status};
 use recut_refactor::{Promise, RenameRequest};
-use recut_toolchain::{Servers, tracked_files};
+use recut_toolchain::{Host, Servers, tracked_files};
 
 use crate::cancelled;
 use crate::recheck::{recheck, require_no_new_errors};
+use crate::rehearsal::path_outside;
 
 /// An answer about a base class can raise a question about that class's own base.
 const MAX_ROUNDS: usize = 12;
+
+/// Whether no answer from a language server could lift the refusal.
+pub(crate) fn is_final(refusal: &Refusal) -> bool {
+    !matches!(
+        refusal.status,
+        Status::Unproven | Status::NotFound | Status::UnknownOccurrences
+    )
+}
 
 /// Plans refactorings of one tree. It keeps facts and language servers warm between requests.
 /// Call it on a thread with [`recut_index::STACK_BYTES`] of stack.
@@ -20,6 +29,8 @@ pub struct Planner {
     root: PathBuf,
     facts: Arc<FactCache>,
     servers: Servers,
+    /// Stands in for git's index, in a copy that has none.
+    tracked: Option<Vec<String>>,
 }
 
 impl Planner {
@@ -29,12 +40,32 @@ impl Planner {
             root: root.to_owned(),
             facts: Arc::default(),
             servers: Servers::new(root, allow_commands),
+            tracked: None,
+        }
+    }
+
+    /// Plans in a scratch copy of the tree at `original`, whose files are at least `paths`.
+    pub fn for_copy(
+        copy: &Path,
+        original: &Path,
+        paths: Vec<String>,
+        allow_commands: bool,
+    ) -> Self {
+        let mut host = Host::new(copy, allow_commands);
+        if !allow_commands {
+            host = host.with("PATH", path_outside(original));
+        }
+        Self {
+            root: copy.to_owned(),
+            facts: Arc::default(),
+            servers: Servers::on(host),
+            tracked: Some(paths),
         }
     }
 
     /// The tree as it is now.
-    fn sources(&self) -> Sources {
-        let tracked = || tracked_files(&self.root);
+    pub fn sources(&self) -> Sources {
+        let tracked = || (self.tracked.clone()).unwrap_or_else(|| tracked_files(&self.root));
         Sources::open(
             &self.root,
             recut_languages::ALL,
@@ -100,12 +131,6 @@ impl Planner {
                 return Err(cancelled());
             }
             let questions = program.open_questions();
-            let is_final = |refusal: &Refusal| {
-                !matches!(
-                    refusal.status,
-                    Status::Unproven | Status::NotFound | Status::UnknownOccurrences
-                )
-            };
             if questions.is_empty() || rounds == MAX_ROUNDS || drafted.as_ref().is_err_and(is_final)
             {
                 return finish(&program, drafted?);

@@ -116,8 +116,7 @@ pub(crate) fn check_against(program: &Program, baseline: &Baseline) -> Result<Re
         false => ModuleGraph::of(program),
     };
     let tree = Tree::new(program, &graph, &rules);
-    let mut all = tree.structural_findings();
-    all.extend(vocabulary::findings(&tree));
+    let mut all = tree.findings();
     all.sort_by(|a, b| (a.severity, &a.file, a.line).cmp(&(b.severity, &b.file, b.line)));
     let (findings, baselined, fixed) = baseline.sift(all);
     let state = match findings.iter().any(|one| one.severity == Severity::Error) {
@@ -161,6 +160,12 @@ impl<'a> Tree<'a> {
 
     fn has(&self, path: &str) -> bool {
         (self.files.binary_search_by_key(&path, |(own, _)| own)).is_ok()
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut all = self.structural_findings();
+        all.extend(vocabulary::findings(self));
+        all
     }
 
     /// Every `LAYER_VIOLATION`.

@@ -5,7 +5,7 @@ mod conventions;
 mod conversions;
 mod deletion;
 mod families;
-mod lower;
+pub(crate) mod lower;
 mod names;
 mod namespaces;
 mod values;

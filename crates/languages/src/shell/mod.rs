@@ -4,7 +4,7 @@ mod deletion;
 mod dialect;
 mod exposure;
 mod imports;
-mod lower;
+pub(crate) mod lower;
 mod notes;
 mod scoping;
 mod scripts;

@@ -9,7 +9,7 @@ mod dependents;
 mod embedded;
 mod hits;
 mod host;
-mod lexer;
+pub(crate) mod lexer;
 mod lower;
 mod model;
 mod names;

@@ -7,7 +7,7 @@ mod dialect;
 mod globals;
 mod imports;
 mod listed_files;
-mod lower;
+pub(crate) mod lower;
 mod modules;
 mod names;
 mod public_names;

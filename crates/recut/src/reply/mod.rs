@@ -15,6 +15,7 @@ mod preview;
 mod queries;
 mod refusal;
 mod sarif;
+mod verdict;
 
 use recut_model::{Refusal, Status};
 use recut_workflow::Edited;
@@ -27,6 +28,7 @@ use crate::tool::Outcome;
 pub use applied::Written;
 pub use matches::Listed;
 pub use queries::capped;
+pub use verdict::Judged;
 
 pub trait Reply: Send {
     fn json(&self) -> Value;

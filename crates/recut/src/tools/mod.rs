@@ -12,6 +12,7 @@ mod rename;
 mod signature;
 mod statements;
 mod text_edits;
+mod verify;
 
 use crate::tool::Tool;
 
@@ -28,6 +29,7 @@ const FILES: &[&[Tool]] = &[
     check::TOOLS,
     detect::TOOLS,
     gates::TOOLS,
+    verify::TOOLS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

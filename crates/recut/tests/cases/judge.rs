@@ -34,7 +34,30 @@ pub fn judge(case: &Case, full: bool) -> Result<(), String> {
         }
         _ => Ok(()),
     });
+    let outcome = outcome.and_then(|()| doubt_the_careless_result(case));
     outcome.map_err(|problem| format!("{}\n{problem}", case.header.about))
+}
+
+/// A trap that `naive/` falls into must not pass for a refactoring.
+fn doubt_the_careless_result(case: &Case) -> Result<(), String> {
+    let Some(naive) = case.with("naive") else {
+        return Ok(());
+    };
+    let (before, after) = (tree::write(&case.input()), tree::write(&naive));
+    commit(before.path())?;
+    let history = std::fs::rename(before.path().join(".git"), after.path().join(".git"));
+    history.map_err(|error| error.to_string())?;
+    let mut client = Client::start(after.path(), case.header.server)?;
+    let verdict = client.call(
+        "verified_change",
+        &json!({"base": "HEAD", "no_gates": true}),
+    )?;
+    let structure = verdict["structure"].as_str();
+    require!(
+        matches!(structure, Some("UNEXPLAINED" | "CHANGED")),
+        "naive/ was let through: {verdict:#}"
+    );
+    Ok(())
 }
 
 /// The tree that the tool left, if it was applied.

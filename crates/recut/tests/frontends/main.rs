@@ -16,5 +16,6 @@ mod queries;
 mod rename;
 mod stacks;
 mod text_edits;
+mod verdicts;
 mod verified_writes;
 mod weavatrix;

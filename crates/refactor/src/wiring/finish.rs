@@ -312,7 +312,7 @@ impl Wiring<'_> {
     }
 }
 
-pub(crate) fn is_removable(entry: &Entry) -> bool {
+pub fn is_removable(entry: &Entry) -> bool {
     let is_named = matches!(entry.link.taken, Taken::Name(_)) || entry.link.is_module();
     is_named && !entry.is_pinned && !entry.link.exports && entry.standing != Standing::Conditional
 }

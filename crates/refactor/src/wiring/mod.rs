@@ -21,7 +21,7 @@ use recut_index::linking::{Access, Addition, Edits, Home, Link, Linker, Standing
 use recut_index::{Code, DeclRef, FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
-pub(crate) use finish::is_removable;
+pub use finish::is_removable;
 
 /// What is to change at the top level of one file.
 struct Wired {

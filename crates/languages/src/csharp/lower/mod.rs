@@ -1,6 +1,6 @@
 //! From C#'s syntax tree to facts.
 
-mod branches;
+pub mod branches;
 mod calls;
 mod declarations;
 mod documentation;

@@ -1,0 +1,57 @@
+//! Files that people read and programs don't.
+
+use recut_index::Program;
+use recut_index::facts::TextKind;
+
+const EXTENSIONS: &[&str] = &["md", "rst", "adoc"];
+const NAMES: &[&str] = &[
+    "readme",
+    "changelog",
+    "changes",
+    "contributing",
+    "architecture",
+];
+
+/// Whether a file is documentation by its name and place, and no code names it or its folder.
+pub fn is_prose(path: &str, program: &Program) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
+    let top = folder.split('/').next().unwrap_or_default();
+    let is_placed = ["docs", "doc"].contains(&top) || NAMES.contains(&stem.to_lowercase().as_str());
+    if !is_placed || !EXTENSIONS.contains(&extension) {
+        return false;
+    }
+    let (glob, inside) = (format!("*.{extension}"), format!("{top}/"));
+    let names_it = |text: &str| {
+        let is_its_folder = !top.is_empty()
+            && !text.contains([' ', ':'])
+            && text.trim_start_matches(['.', '/']).starts_with(&inside);
+        text.ends_with(name) || text.ends_with(&glob) || is_its_folder
+    };
+    let may_name = |text: &str| {
+        text.contains(name)
+            || text.contains(&glob)
+            || text.contains("go:embed")
+            || (!top.is_empty() && text.contains(&inside))
+    };
+    let mut files = program.sources.search(None, may_name);
+    files.retain(|&file| program.sources.language(file).is_some());
+    !files.into_iter().any(|file| {
+        let source = program.file(file);
+        source.problem.is_some()
+            || source.facts.texts.iter().any(|it| {
+                let text = it.span.of(&source.text);
+                match it.kind {
+                    TextKind::Comment => {
+                        text.contains("go:embed")
+                            && (text.contains(name)
+                                || text.contains('*')
+                                || (!top.is_empty() && text.contains(top)))
+                    }
+                    _ => names_it(text),
+                }
+            })
+    })
+}

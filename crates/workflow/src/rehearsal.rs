@@ -1,0 +1,54 @@
+//! Planning on a tree that isn't the one on disk, such as an earlier commit.
+
+use std::path::Path;
+
+use recut_index::outline::Checking;
+use recut_index::{Answers, Program, Sources};
+use recut_model::{Proposal, Refusal};
+use recut_refactor::Promise;
+
+use crate::planner::is_final;
+use crate::recheck::recheck;
+
+/// How far a refactoring gets with no language server, which sees only what is on disk.
+pub enum Rehearsal {
+    /// What [`Planner::plan`](crate::Planner::plan) would answer.
+    Settled(Result<Proposal, Refusal>),
+    /// The same, unless a server finds a type error in the result.
+    Unchecked(Proposal),
+    /// It has questions for a server.
+    Unsettled,
+}
+
+pub fn rehearse(
+    sources: &Sources,
+    refactoring: impl Fn(&Program) -> Result<(Proposal, Promise), Refusal>,
+) -> Rehearsal {
+    let answers = Answers::default();
+    let program = Program::new(sources, &answers);
+    let drafted = refactoring(&program);
+    if !program.open_questions().is_empty() && !drafted.as_ref().is_err_and(is_final) {
+        return Rehearsal::Unsettled;
+    }
+    let checked = drafted.and_then(|(mut proposal, promise)| {
+        recheck(&program, &proposal, &promise)?;
+        let files = &mut proposal.files;
+        files.retain(|file| !promise.withheld.contains(&file.path));
+        Ok((proposal, promise.checking))
+    });
+    match checked {
+        Ok((proposal, Checking::Never)) => Rehearsal::Settled(Ok(proposal)),
+        Ok((proposal, _)) => Rehearsal::Unchecked(proposal),
+        Err(refusal) => Rehearsal::Settled(Err(refusal)),
+    }
+}
+
+/// `PATH` without the folders inside `root`, whose programs a copy of it mustn't trust either.
+pub(crate) fn path_outside(root: &Path) -> std::ffi::OsString {
+    let is_inside = |folder: &Path| folder.canonicalize().is_ok_and(|it| it.starts_with(root));
+    let holds_home = std::env::home_dir().is_some_and(|home| is_inside(&home));
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let kept = std::env::split_paths(&path);
+    let kept = kept.filter(|folder| holds_home || !folder.ancestors().any(is_inside));
+    std::env::join_paths(kept).unwrap_or_default()
+}
