@@ -2,32 +2,53 @@
 
 use super::{Judge, Unknown};
 use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeKind};
-use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value};
+use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value, word_offsets};
 
 /// How far into fields and type arguments a printed or serialised value is followed.
 const MAX_DEPTH: usize = 4;
 
+/// Whether the word ends an argument somewhere, by the look of the text.
+fn is_argument(text: &str, word: &str) -> bool {
+    word_offsets(text, word).any(|at| {
+        let line = text[..at].rsplit('\n').next().unwrap_or_default();
+        text[at + word.len()..].starts_with([',', ')']) && !line.contains("import ")
+    })
+}
+
 impl Judge<'_> {
+    /// An importer may reach the target through any module that passes it on.
+    fn module_words(&self) -> Vec<String> {
+        let program = self.program;
+        let bound = self.survey.bound.iter();
+        let exporters = bound.filter(|bound| self.is_target(&bound.meaning.decls));
+        let mut words: Vec<_> = exporters
+            .filter_map(|bound| bound.at.decl())
+            .filter(|decl| program.facts(decl.file).exports_scope() == program.decl(*decl).scope)
+            .map(|decl| self.language.module_word(program.path(decl.file)))
+            .collect();
+        words.sort();
+        words.dedup();
+        words
+    }
+
+    /// The files that are likeliest to hand the target's owner, or its module, to a helper.
+    fn passers(&self) -> &[FileId] {
+        self.passers.get_or_init(|| {
+            if self.is_member() {
+                return self.kin.files.clone();
+            }
+            let words = self.module_words();
+            let passes = |text: &str| words.iter().any(|word| is_argument(text, word));
+            self.program.sources.search(Some(self.language), passes)
+        })
+    }
+
     /// The files that may hold a lookup that reaches the target.
     pub(super) fn files_with_lookups(&self, hit_files: &[FileId]) -> Vec<FileId> {
         let (program, language) = (self.program, self.language);
         let mut files = hit_files.to_vec();
         if self.reach == Reach::Project {
-            // An importer may reach it through any module that passes it on.
-            let exporters = self
-                .survey
-                .bound
-                .iter()
-                .filter(|bound| self.is_target(&bound.meaning.decls));
-            let exporters = exporters.filter_map(|bound| bound.at.decl());
-            let mut words: Vec<_> = exporters
-                .filter(|decl| {
-                    program.facts(decl.file).exports_scope() == program.decl(*decl).scope
-                })
-                .map(|decl| language.module_word(program.path(decl.file)))
-                .collect();
-            words.sort();
-            words.dedup();
+            let words = self.module_words();
             let is_member = self.is_member();
             files.extend(program.sources.search(Some(language), |text| {
                 (is_member && language.may_reflect(text, None))
@@ -46,7 +67,12 @@ impl Judge<'_> {
 
     pub(super) fn judge_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
         let receiver = || self.program.eval(file, lookup.receiver);
-        let passed = || self.program.eval_with_callers(file, lookup.receiver);
+        let passed_nearby =
+            || (self.program).eval_with_callers_in(file, lookup.receiver, self.passers());
+        let passed = || match self.is_member() {
+            true => self.program.eval_with_callers(file, lookup.receiver),
+            false => passed_nearby(),
+        };
         let is_field = || self.is_field();
         let name = self.name;
         let (kind, reason) = match &lookup.kind {
@@ -62,7 +88,11 @@ impl Judge<'_> {
                 let may_be_owner = (has_pattern || (*reflective && is_near))
                     && receiver().has_unknown()
                     && self.may_be_anywhere();
-                let reached = if *reflective { passed() } else { receiver() };
+                let reached = if *reflective {
+                    passed_nearby()
+                } else {
+                    receiver()
+                };
                 (self.may_hold(&reached) || may_be_owner).then_some(())?;
                 (
                     "computed_name",

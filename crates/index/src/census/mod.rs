@@ -104,6 +104,7 @@ struct Judge<'a> {
     kin: &'a Kin,
     open_reflection: OnceCell<bool>,
     module_escapes: OnceCell<bool>,
+    passers: OnceCell<Vec<FileId>>,
 }
 
 impl Program<'_> {
@@ -188,6 +189,7 @@ impl Census {
             kin: &kin,
             open_reflection: OnceCell::new(),
             module_escapes: OnceCell::new(),
+            passers: OnceCell::new(),
         };
         let hits = judge.hits(&files);
         let outside = judge.ties_outside();

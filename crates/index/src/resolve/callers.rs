@@ -10,10 +10,26 @@ const MAX_CALLERS: usize = 3;
 impl Program<'_> {
     /// The expression's values, with those that callers are seen to give it.
     pub fn eval_with_callers(&self, file: FileId, expr: ExprId) -> Type {
-        self.with_callers(file, expr, MAX_CALLERS)
+        self.with_callers(file, expr, None, MAX_CALLERS)
     }
 
-    fn with_callers(&self, file: FileId, expr: ExprId, depth: usize) -> Type {
+    /// The same, for calls in these files alone, so that no other is parsed.
+    pub(crate) fn eval_with_callers_in(
+        &self,
+        file: FileId,
+        expr: ExprId,
+        files: &[FileId],
+    ) -> Type {
+        self.with_callers(file, expr, Some(files), MAX_CALLERS)
+    }
+
+    fn with_callers(
+        &self,
+        file: FileId,
+        expr: ExprId,
+        among: Option<&[FileId]>,
+        depth: usize,
+    ) -> Type {
         let mut all = self.eval(file, expr);
         let is_generic = |value: &Value| matches!(value, Value::Param(decl) if self.decl(*decl).kind == Kind::TypeParameter);
         if depth == 0 || !(all.has_unknown() || all.values().iter().any(is_generic)) {
@@ -32,15 +48,15 @@ impl Program<'_> {
             .map(|(decl, _)| decl)
             .filter(|&decl| self.decl(decl).kind == Kind::Parameter);
         for parameter in parameters.chain(type_parameters).collect::<Vec<_>>() {
-            for (caller, given) in self.given_for(parameter) {
-                all.join(self.with_callers(caller, given, depth - 1));
+            for (caller, given) in self.given_for(parameter, among) {
+                all.join(self.with_callers(caller, given, among, depth - 1));
             }
         }
         all
     }
 
     /// The arguments, or type arguments, that calls give for a parameter.
-    fn given_for(&self, parameter: DeclRef) -> Vec<(FileId, ExprId)> {
+    fn given_for(&self, parameter: DeclRef, among: Option<&[FileId]>) -> Vec<(FileId, ExprId)> {
         let Some(function) = self
             .owner(parameter)
             .filter(|_| self.sources.in_repository(parameter.file))
@@ -84,8 +100,15 @@ impl Program<'_> {
                     .or(explicit.map(|(_, given)| *given))?,
             ))
         };
-        let mut given = Vec::new();
-        for &file in self.files_with(self.language(function.file), name).iter() {
+        let (mut given, sources) = (Vec::new(), self.sources);
+        let callers = match among {
+            None => self.files_with(self.language(function.file), name).to_vec(),
+            Some(files) => {
+                (self.sources).filter(files, |it| sources.text(it).contains(name.as_str()))
+            }
+        };
+        self.sources.preload(&callers);
+        for file in callers {
             let facts = self.facts(file);
             let calls = facts
                 .refs
