@@ -30,7 +30,7 @@ pub struct Program {
     pub constant_tests: Vec<usize>,
 }
 
-pub const HELPERS: [&str; 3] = ["mix", "pick", "step"];
+pub const HELPERS: [&str; 5] = ["mix", "pick", "step", "gate", "scan"];
 const VARIABLES: [&str; 4] = ["a", "b", "c", "d"];
 
 const JAVASCRIPT_HEAD: &str = "let ticks = 0;
@@ -49,6 +49,16 @@ function pick(x, y) {
 function step(x, y) {
   const a = tick(y);
   return (a + x) % 19;
+}
+function gate(x, y) {
+  if (x % 2 == 0) return y;
+  return tick(x);
+}
+function scan(x, y) {
+  for (const n of [1, 2, 3]) {
+    if (tick(x + n) > y) return n;
+  }
+  return 0;
 }
 function main(a, b) {
   let c = 1;
@@ -79,6 +89,15 @@ def pick(x, y):
 def step(x, y):
     a = tick(y)
     return (a + x) % 19
+def gate(x, y):
+    if x % 2 == 0:
+        return y
+    return tick(x)
+def scan(x, y):
+    for n in [1, 2, 3]:
+        if tick(x + n) > y:
+            return n
+    return 0
 def main(a, b):
     c = 1
     d = 2";

@@ -146,6 +146,19 @@ fn from_statements(selection: &Selection) -> Option<Words> {
         false if has(|form| *form == Form::Call) => "get",
         _ => "compute",
     };
+    // Where nothing comes out, a variable that is worked on repeatedly is still the point of it.
+    let assigned = || {
+        nodes()
+            .filter(|node| matches!(node.form, Form::Name(access) if access.assigns()))
+            .map(|node| unit.text(node.span))
+    };
+    if results.is_empty() {
+        results.extend(
+            assigned().find(|name| {
+                name.len() > 1 && assigned().filter(|other| other == name).count() > 1
+            }),
+        );
+    }
     if let Some(own) = results
         .last()
         .and_then(|result| verb_for(selection, result))

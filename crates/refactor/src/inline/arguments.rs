@@ -315,6 +315,12 @@ fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
             .any(|node| matches!(node.form, Form::Loop { .. }))
     };
     let is_shared_by_turns = |at| {
+        // In Go before 1.22, a loop's own variable is one for all its turns.
+        let mut around = caller.root.path_to(at).into_iter();
+        let holder = around.rfind(|node| matches!(node.form, Form::Loop { .. } | Form::Block));
+        if holder.is_some_and(|node| node.form != Form::Block) {
+            return true;
+        }
         let scope = caller.program.decl(decl).scope;
         let is_outside = |name: &&Ref| !is_in_loop(name.span);
         is_in_loop(at)

@@ -198,7 +198,7 @@ fn inline_in<'a>(
         let unmodelled = || {
             caller.blocked(
                 span,
-                "recut doesn't model the syntax around this call",
+                "this call is in a macro's input, or in other syntax that recut doesn't model",
                 "Keep the function.",
             )
         };

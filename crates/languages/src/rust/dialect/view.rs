@@ -12,10 +12,10 @@ const FORMATTING: &str = "print println eprint eprintln format format_args write
     assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne";
 
 pub fn parse(text: &str) -> Option<Tree> {
+    // A macro of the file's own hides the standard one from its definition on.
     let own: Vec<_> = text
-        .split("macro_rules! ")
-        .skip(1)
-        .filter_map(|rest| rest.split(' ').next())
+        .match_indices("macro_rules! ")
+        .filter_map(|(at, head)| Some((at, text[at + head.len()..].split(' ').next()?)))
         .collect();
     let (mut view, mut disguises) = (text.as_bytes().to_vec(), Vec::new());
     let mut lists = vec![&lex(text, 0).0[..]]
@@ -28,7 +28,11 @@ pub fn parse(text: &str) -> Option<Tree> {
             let (start, bang) = (window[0].span.start as usize, window[1].span.start as usize);
             let is_formatting = is_listed(FORMATTING, name) || is_listed(PANICKING, name);
             let is_list = name == "vec" && input.is_group(b'[') && !text[..start].ends_with(':');
-            if !((is_formatting && input.is_group(b'(')) || is_list) || own.contains(&name) {
+            if !((is_formatting && input.is_group(b'(')) || is_list)
+                || own
+                    .iter()
+                    .any(|&(at, defined)| defined == name && at < start)
+            {
                 continue;
             }
             view[bang] = b' ';

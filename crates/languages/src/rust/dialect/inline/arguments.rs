@@ -261,6 +261,24 @@ impl<'a> Site<'a> {
                     ";"
                 ]);
             }
+            // A variable that isn't declared `mut` must hold a reference already.
+            (Ty::Ref(true, ..), _) if let Some(variable) = at.variable(one.argument) => {
+                let borrow = if crate::rust::dialect::is_mutable(at, variable) {
+                    "&mut "
+                } else {
+                    "&mut *"
+                };
+                return Ok(code![
+                    "let ",
+                    name,
+                    ": ",
+                    self.spell(&one.wanted)?,
+                    " = ",
+                    borrow,
+                    value.code,
+                    ";"
+                ]);
+            }
             _ => return Err(self.refuse("it isn't known how this call borrows its receiver")),
         };
         let is_same =

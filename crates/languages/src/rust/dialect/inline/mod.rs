@@ -258,7 +258,10 @@ impl<'a> Site<'a> {
         let ends_block = whole
             .parent()
             .is_some_and(|block| block.kind() == "block" && parts(block).last() == Some(&whole));
-        if !has_items && (ends_block || (statement.is_some() && !declares)) {
+        if !has_items
+            && attributes_of(at, whole).is_empty()
+            && (ends_block || (statement.is_some() && !declares))
+        {
             let is_open =
                 statement.is_some() && !joined.is_empty() && !joined.text().ends_with([';', '}']);
             let needs_end = is_open

@@ -2,6 +2,20 @@
 
 use super::*;
 
+/// Whether a file's module is inside another's, and so sees all that it does.
+fn is_inner_module(outer: &str, inner: &str) -> bool {
+    let folder = ["mod.rs", "lib.rs", "main.rs"]
+        .iter()
+        .find_map(|root| outer.strip_suffix(root).filter(|rest| rest.ends_with('/')));
+    let folder = folder.map_or_else(
+        || format!("{}/", outer.trim_end_matches(".rs")),
+        str::to_owned,
+    );
+    inner
+        .strip_prefix(&folder)
+        .is_some_and(|rest| !rest.starts_with("bin/") && rest != "lib.rs")
+}
+
 impl<'a> Site<'a> {
     pub(super) fn obstacle(&self) -> Option<&'static str> {
         let (home, program) = (self.home, self.home.program);
@@ -72,8 +86,6 @@ impl<'a> Site<'a> {
     /// A field or a method that the body uses may be private, or need a trait in scope.
     pub(super) fn hidden_member(&self) -> Option<&'static str> {
         let (home, program) = (self.home, self.home.program);
-        let is_below = home.file == self.at.file
-            && module_of(home, span(self.function)).covers(span(self.call));
         let is_same_crate = program
             .path(home.file)
             .rsplit_once("src/")
@@ -88,6 +100,14 @@ impl<'a> Site<'a> {
                     .sources
                     .find(&program.path(self.at.file).replace("main.rs", "lib.rs"))
                     .is_none());
+        let is_below = match home.file == self.at.file {
+            true => module_of(home, span(self.function)).covers(span(self.call)),
+            false => {
+                is_same_crate
+                    && enclosing(self.function, &["mod_item"]).is_none()
+                    && is_inner_module(program.path(home.file), program.path(self.at.file))
+            }
+        };
         let is_hidden = |one: &recut_index::facts::Ref| match home.decl_at(one.span.start) {
             Some(decl) if program.sources.in_repository(decl.file) => {
                 let is_of_trait = program
@@ -105,7 +125,7 @@ impl<'a> Site<'a> {
             }
             Some(_) => false,
             None => {
-                !is_listed(modes::READING, &one.name)
+                (!is_below && !is_listed(modes::READING, &one.name))
                     || is_listed("fmt hash borrow borrow_mut", &one.name)
             }
         };
@@ -118,6 +138,26 @@ impl<'a> Site<'a> {
                 && (callee == "Self"
                     || typing::callee(home, one)
                         .is_some_and(|decl| program.decl(decl).kind == Kind::Class));
+            let is_open = || {
+                let decl = field(one, "name").and_then(|name| written(home, name).named()?.decl);
+                decl.is_some_and(|decl| {
+                    let facts = program.facts(decl.file);
+                    let mut fields = facts.decl_ids().filter(|&id| {
+                        facts[id].kind == Kind::Field
+                            && facts[decl.id].extent.covers(facts[id].span)
+                    });
+                    is_same_crate
+                        && fields.all(|id| {
+                            matches!(
+                                visibility(program, decl.with(id)),
+                                Visibility::Public | Visibility::Crate
+                            )
+                        })
+                })
+            };
+            if one.kind() == "struct_expression" && is_open() {
+                return false;
+            }
             builds
                 || is_listed(
                     "struct_expression struct_pattern tuple_struct_pattern",
