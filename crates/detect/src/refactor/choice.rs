@@ -48,16 +48,15 @@ pub fn choose(
     chosen
 }
 
-/// Whether each of `copies` is mostly one of `other`.
+/// Whether each of `copies` is mostly made of `other`'s: of one, or of several in a row.
 fn holds_nearly_all(corpus: &Corpus, other: &[Run], copies: &[Run]) -> bool {
     copies.iter().all(|&copy| {
         let start = other.partition_point(|it| (it.file, it.first) < (copy.file, copy.first));
-        other.get(start).is_some_and(|&part| {
-            let least = NEARLY_ALL * f64::from(corpus.code_lines(copy));
-            part.file == copy.file
-                && corpus.lines(part).1 <= corpus.lines(copy).1
-                && f64::from(corpus.code_lines(part)) >= least
-        })
+        let is_inside =
+            |it: &&Run| it.file == copy.file && corpus.lines(**it).1 <= corpus.lines(copy).1;
+        let parts = other[start..].iter().take_while(is_inside);
+        let held: u32 = parts.map(|&part| corpus.code_lines(part)).sum();
+        f64::from(held) >= NEARLY_ALL * f64::from(corpus.code_lines(copy))
     })
 }
 

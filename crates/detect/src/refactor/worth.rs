@@ -65,7 +65,13 @@ pub fn is_inert(corpus: &Corpus, run: Run) -> bool {
     let count = |test: &dyn Fn(u32) -> bool| symbols.iter().filter(|&&it| test(it)).count();
     let (literals, calls) = (count(&|it| it == LITERAL), count(&|it| it == CALL));
     let is_stub = is_definition && symbols.len() < corpus.min_lines as usize;
-    let is_table = literals * 4 >= symbols.len() && calls * 8 <= literals;
+    // A row of a literal is at least `key: value,`, and a statement often `self.name = value`.
+    let row = if statements.len() <= 1 + usize::from(is_definition) {
+        6
+    } else {
+        4
+    };
+    let is_table = literals * row >= symbols.len() && calls * 8 <= literals;
     let is_configuration = sketch.syntax.is_imperative_without_calls() && statements.len() > 1;
     is_stub || (is_table && !is_configuration && count(&|it| BRANCH.contains(&it)) == 0)
 }

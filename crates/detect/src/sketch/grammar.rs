@@ -26,7 +26,7 @@ pub enum Syntax {
 pub type Keywords = FxHashMap<u32, (Role, bool)>;
 
 impl Syntax {
-    const ALL: [Self; 11] = [
+    pub(super) const ALL: [Self; 11] = [
         Self::Script,
         Self::Python,
         Self::Go,

@@ -28,6 +28,23 @@ pub fn lex(text: &str, syntax: Syntax) -> Lexed {
     lexer.cursor.lexed
 }
 
+/// The end of the regular expression that starts at a slash, if its line closes it.
+fn pattern_end(cursor: &Cursor, start: usize) -> Option<usize> {
+    let (mut at, mut in_class) = (start + 1, false);
+    while at < start + MAX_PATTERN_BYTES {
+        match cursor.byte(at) {
+            0 | b'\n' => break,
+            b'\\' => at += 1,
+            b'[' => in_class = true,
+            b']' => in_class = false,
+            b'/' if !in_class => return Some(cursor.end_while(at + 1, is_word_byte)),
+            _ => {}
+        }
+        at += 1;
+    }
+    None
+}
+
 impl Lexer<'_> {
     fn step(&mut self) {
         use Syntax::*;
@@ -157,21 +174,10 @@ impl Lexer<'_> {
         let divides = cursor.lexed.tokens.last().is_some_and(|last| {
             last.ends_operand() || matches!(last.kind, Kind::Mark(b'<' | STEP))
         });
-        let (mut at, mut in_class) = (cursor.at + 1, false);
-        while !divides && at < cursor.at + MAX_PATTERN_BYTES {
-            match cursor.byte(at) {
-                0 | b'\n' => break,
-                b'\\' => at += 1,
-                b'[' => in_class = true,
-                b']' => in_class = false,
-                b'/' if !in_class => {
-                    return cursor.push(Kind::Literal, cursor.end_while(at + 1, is_word_byte));
-                }
-                _ => {}
-            }
-            at += 1;
+        match (!divides).then(|| pattern_end(cursor, cursor.at)).flatten() {
+            Some(end) => cursor.push(Kind::Literal, end),
+            None => cursor.push(Kind::Mark(b'/'), cursor.at + 1),
         }
-        cursor.push(Kind::Mark(b'/'), cursor.at + 1);
     }
 
     /// `$$` or `$tag$` around a function's body.
@@ -243,6 +249,9 @@ impl Lexer<'_> {
                 b'}' if braces == 0 => break,
                 b'}' => braces -= 1,
                 b'\\' => at += 1,
+                b'/' if self.cursor.text[at - 1] == b'(' => {
+                    at = pattern_end(&self.cursor, at).map_or(at, |end| end - 1);
+                }
                 b'"' | b'\'' | b'`' => match self.string_end(at, depth + 1) {
                     Some(end) => at = end - 1,
                     // A quote in a pattern, say. The next brace is the best guess.

@@ -143,3 +143,53 @@ fn count_code_lines(tokens: &[Token]) -> Vec<u32> {
     }
     counts
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "(", ")", "[", "]", "{", "}", "{ ", "\n", "\n  ", "\r\n", " ", ";", ";;", ":", ": ", ",", ".",
+        "=", "=>", "<", ">", "<<", "<<E", "E", "/", "//", "/*", "*/", "#", "- ", "|", "@", "\\", "$", "${",
+        "$(", "$$", "\"", "'", "`", "\"\"\"", "r#", "é", "\u{feff}", "\0", "1", "a", "B", "def ", "fn ",
+        "func ", "function ", "class ", "if ", "else ", "do ", "then ", "fi ", "case ", "in ", "esac ",
+        "pub", "export ", "default ", "while ", "match ", "jobs: ", "run: ",
+    ];
+
+    #[test]
+    fn any_text_has_a_sketch_that_stays_within_it() {
+        for seed in 0..5_000_u32 {
+            let pick = |at: u32| token::hash(format!("{seed} {at} piece").as_bytes()) as usize >> 8;
+            let text: String = (0..seed % 40)
+                .map(|at| PIECES[pick(at) % PIECES.len()])
+                .collect();
+            let lines = text.split('\n').count() as u32;
+            for syntax in Syntax::ALL {
+                let sketch = Sketch::of(&text, syntax);
+                let is_sound = sketch.statements.iter().all(|it| {
+                    (it.first_line..=lines).contains(&it.last_line)
+                        && sketch.code_lines(it.first_line, it.last_line) > 0
+                        && it.symbols.start <= it.symbols.end
+                }) && sketch
+                    .functions
+                    .iter()
+                    .all(|it| it.first_line <= it.last_line)
+                    && comments(&text, syntax)
+                        .into_iter()
+                        .all(|it| text.get(it).is_some());
+                assert!(is_sound, "{syntax:?}: {text:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn nesting_without_end_overflows_no_stack() {
+        for opener in ["(", "{", "f(() => {", "`${", "\"$("] {
+            let text = opener.repeat(20_000) + &"})".repeat(20_000);
+            for syntax in [Syntax::Script, Syntax::Shell, Syntax::Rust] {
+                assert!(Sketch::of(&text, syntax).functions.is_empty());
+            }
+        }
+    }
+}

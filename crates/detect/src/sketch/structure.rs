@@ -256,20 +256,21 @@ impl Builder<'_> {
             (_, Holds::Arms) => Place::Never,
             (_, Holds::Code | Holds::FunctionBody) => Place::InRun,
             (Some(Role::Function), _) => return (opener..at, Place::Alone),
-            (None, Holds::TopLevel) if self.does_something(opener..at, &head) => Place::InRun,
+            (None, Holds::TopLevel) if self.does_something(opener..at) => Place::InRun,
             _ => Place::Never,
         };
         (range.start..at, place)
     }
 
     /// Whether a statement at the top level is more than a type, a signature or a table.
-    fn does_something(&self, range: Range<usize>, head: &Head) -> bool {
+    fn does_something(&self, range: Range<usize>) -> bool {
         let first = self.tokens[range.start].kind;
         let is_export_list = range.start > 0 && self.spelling(range.start - 1) == "export";
         match first {
             Kind::Word(Role::Record | Role::Function) => false,
             Kind::Open(b'{') | Kind::Mark(b'*') if is_export_list => false,
-            _ if self.syntax.is_imperative_without_calls() || !head.is_assignment => true,
+            Kind::Word(Role::Control | Role::Match) => true,
+            _ if self.syntax.is_imperative_without_calls() => true,
             _ => {
                 let steps = std::iter::successors(Some(range.start), |&at| Some(self.past(at)));
                 let mut own = steps.take_while(|&at| at < range.end);

@@ -110,10 +110,19 @@ impl Encoder<'_> {
         self.tokens.get(at).map_or(Kind::Mark(b';'), |it| it.kind)
     }
 
+    /// Whether a brace holds a value in JSX, as in `<b title={a}>{b}</b>`, rather than an object.
+    fn is_in_markup(&self, brace: usize) -> bool {
+        let before = &self.tokens[brace.saturating_sub(1)];
+        let is_attribute =
+            before.kind == Kind::Mark(b'=') && before.end == self.tokens[brace].start;
+        self.syntax == Syntax::Script
+            && (is_attribute || before.ends_operand() || before.kind == Kind::Mark(b'>'))
+    }
+
     fn classify(&mut self, structure: &Structure) {
         let (mut is_parameters, mut is_data) = (self.binds.clone(), self.binds.clone());
         (structure.parameters.iter()).for_each(|&at| is_parameters[at] = true);
-        structure.data.iter().for_each(|&at| is_data[at] = true);
+        (structure.data.iter()).for_each(|&at| is_data[at] = !self.is_in_markup(at));
         let mut open: Vec<usize> = Vec::new();
         for (at, token) in self.tokens.iter().enumerate() {
             let (before, after) = (self.kind(at.wrapping_sub(1)), self.kind(at + 1));

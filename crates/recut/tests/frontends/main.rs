@@ -6,6 +6,7 @@ mod architecture;
 mod budgets;
 mod cli;
 mod client;
+mod detect;
 mod gates;
 mod hard_files;
 mod interruptions;
