@@ -1,6 +1,9 @@
 //! Finds the lines of a doc that name a path or a symbol.
 
+use std::sync::OnceLock;
+
 use recut_index::{FileId, Sources, is_word_char, word_offsets};
+use recut_insight::is_test_path;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -45,6 +48,18 @@ struct Subject {
     name: String,
     fate: Fate,
     source: String,
+    has_namesake: OnceLock<bool>,
+}
+
+impl Subject {
+    fn new(name: &str, fate: Fate, source: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            fate,
+            source: source.to_owned(),
+            has_namesake: OnceLock::new(),
+        }
+    }
 }
 
 /// What changed, by the last part of its name.
@@ -96,23 +111,14 @@ impl<'a> Subjects<'a> {
             .rsplit(|it| it == '/' || !is_path_char(it))
             .next()
             .unwrap_or(path);
-        self.paths
-            .entry(last.to_owned())
-            .or_default()
-            .push(Subject {
-                name: path.to_owned(),
-                fate,
-                source: source.to_owned(),
-            });
+        let subjects = self.paths.entry(last.to_owned()).or_default();
+        subjects.push(Subject::new(path, fate, source));
     }
 
-    pub fn add_symbol(&mut self, name: String, fate: Fate, source: &str) {
-        let last = name.rsplit('.').next().unwrap_or(&name).to_owned();
-        let source = source.to_owned();
-        self.symbols
-            .entry(last)
-            .or_default()
-            .push(Subject { name, fate, source });
+    pub fn add_symbol(&mut self, name: &str, fate: Fate, source: &str) {
+        let last = name.rsplit('.').next().unwrap_or(name);
+        let subjects = self.symbols.entry(last.to_owned()).or_default();
+        subjects.push(Subject::new(name, fate, source));
     }
 
     pub fn mentions_in(&self, doc: FileId) -> Vec<Mention> {
@@ -175,28 +181,96 @@ impl<'a> Subjects<'a> {
             || (ends_path(path, word) && !namesakes.any(|&it| it != path && ends_path(it, word)))
     }
 
-    fn symbols_on(&self, line: &str, is_code: bool, doc: &str) -> impl Iterator<Item = &Subject> {
+    fn symbols_on(&self, line: &str, in_block: bool, doc: &str) -> impl Iterator<Item = &Subject> {
         let (mut found, mut at, mut in_span) = (Vec::new(), 0, false);
         for piece in line.split_inclusive(|it| !is_word_char(it)) {
             let word = piece.trim_end_matches(|it| !is_word_char(it));
             let (before, after) = (&line[..at], &line[at + word.len()..]);
             at += piece.len();
-            let is_code = is_code || in_span || after.starts_with('(');
+            let place = Place {
+                line,
+                doc,
+                qualifier: qualifier(before),
+                in_span,
+                is_code: after.starts_with('(') || in_span || (in_block && !is_bare(word, after)),
+            };
             // A run of backticks opens or closes one span.
             in_span ^= piece.ends_with('`') && !line[at..].starts_with('`');
-            for subject in self.symbols.get(word).into_iter().flatten() {
-                let owner = subject.name.rsplit('.').nth(1);
-                let qualifier = before.trim_end_matches(['.', ':', '#']);
-                let is_qualified = qualifier.len() < before.len()
-                    && owner.is_some_and(|owner| qualifier.ends_with(owner));
-                // Many types have a `save`, so a doc must name this one's somewhere.
-                let names_owner = || owner.is_none_or(|it| word_offsets(doc, it).next().is_some());
-                let is_specific = is_distinctive(word) && !word.starts_with("__");
-                if is_qualified || is_specific || (is_code && names_owner()) {
-                    found.push(subject);
-                }
-            }
+            let subjects = self.symbols.get(word).into_iter().flatten();
+            found.extend(subjects.filter(|subject| self.means(subject, word, &place)));
         }
         found.into_iter()
     }
+
+    /// The plainer a name is, the more must say that this symbol is meant.
+    fn means(&self, subject: &Subject, word: &str, place: &Place) -> bool {
+        let has = |text, word| word_offsets(text, word).next().is_some();
+        if is_distinctive(word) {
+            return true;
+        }
+        match (subject.name.rsplit('.').nth(1), place.qualifier) {
+            (Some(owner), Some(qualifier)) if owner.eq_ignore_ascii_case(qualifier) => true,
+            (Some(owner), Some(qualifier)) => {
+                !qualifier.starts_with(char::is_uppercase)
+                    && place.is_code
+                    && has(place.doc, owner)
+                    && (has(place.line, owner) || !self.has_namesake(subject, word))
+            }
+            (Some(owner), None) => place.in_span && has(place.doc, owner),
+            (None, _) => {
+                let module = paths::file_name(&subject.source).split('.').next();
+                place.is_code
+                    && (has(place.doc, module.unwrap_or(word)) || !self.has_namesake(subject, word))
+            }
+        }
+    }
+
+    /// Whether another file declares a function or a type of this name.
+    fn has_namesake(&self, subject: &Subject, name: &str) -> bool {
+        let sources = self.sources;
+        let declares = |id| {
+            let facts = &sources.file(id).facts;
+            let mut kinds = facts.named(name).iter().map(|&decl| facts[decl].kind);
+            kinds.any(|kind| kind.is_function() || kind.is_type())
+        };
+        *subject.has_namesake.get_or_init(|| {
+            let others = sources.ids().filter(|&id| {
+                let path = sources.path(id);
+                path != subject.source && sources.language(id).is_some() && !is_test_path(path)
+            });
+            let mut others =
+                others.filter(|&id| word_offsets(sources.text(id), name).next().is_some());
+            others.any(declares)
+        })
+    }
+}
+
+/// Where a word stands in a doc.
+struct Place<'a> {
+    line: &'a str,
+    doc: &'a str,
+    /// The `cart` of `cart.total`.
+    qualifier: Option<&'a str>,
+    /// Between backticks.
+    in_span: bool,
+    is_code: bool,
+}
+
+fn qualifier(before: &str) -> Option<&str> {
+    let joined = before
+        .strip_suffix("::")
+        .or(before.strip_suffix(['.', '#']))?;
+    let word = joined
+        .trim_end_matches("()")
+        .rsplit(|it| !is_word_char(it))
+        .next();
+    word.filter(|word| !word.is_empty())
+}
+
+/// In a block of code, a lower-case word with more words or a value after it is prose or a variable.
+fn is_bare(word: &str, after: &str) -> bool {
+    let goes_on = after
+        .trim_start()
+        .starts_with(|it| is_word_char(it) || it == '=');
+    word.starts_with(char::is_lowercase) && goes_on
 }

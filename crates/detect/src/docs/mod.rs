@@ -2,7 +2,6 @@
 
 mod mentions;
 
-use rayon::prelude::*;
 use recut_index::{Answers, FileId, Overlay, Program, Sources};
 use recut_insight::{Change, changed_symbols, is_test_path};
 use recut_toolchain::{FileChange, Version};
@@ -76,9 +75,7 @@ pub fn docs_impact(tree: &Sources, request: &Request) -> Result<Report<DocsImpac
         let mut subjects = Subjects::new(sources, &root);
         found.list(&changes, &mut subjects);
         note_symbols(tree, &changes, &mut subjects, &mut notes)?;
-        let mentions = docs
-            .par_iter()
-            .flat_map_iter(|&id| subjects.mentions_in(id));
+        let mentions = docs.iter().flat_map(|&id| subjects.mentions_in(id));
         found.mentions = mentions.collect();
         // A new page has no line in the navigation to point at.
         if let Some(config) = sources.find(&site_config).filter(|it| docs.contains(it)) {
@@ -145,19 +142,14 @@ fn note_symbols(
         old.is_some_and(|old| change.new.as_ref().is_none_or(|new| new.blob != old.blob))
     };
     let mut changes: Vec<_> = changes.iter().filter(was_there).collect();
-    // By name alone, so that no other content is fetched.
-    let names = changes
-        .iter()
-        .flat_map(|it| &it.old)
-        .map(|it| (it.path.clone(), Some("#!/bin/sh".into())));
-    let names = tree.with_overlay(&names.collect());
-    let is_code = |it: &Version| {
-        names
-            .find(&it.path)
-            .and_then(|id| names.language(id))
-            .is_some()
+    // Judged by name, so that no other content is fetched. A file with no extension may be a script.
+    let paths = changes.iter().flat_map(|it| &it.old).map(|it| &it.path);
+    let empty = tree.with_overlay(&paths.map(|it| (it.clone(), Some("".into()))).collect());
+    let may_be_code = |Version { path, .. }: &Version| {
+        let language = empty.find(path).and_then(|id| empty.language(id));
+        language.is_some() || !paths::file_name(path).contains('.')
     };
-    changes.retain(|change| change.old.as_ref().is_some_and(is_code));
+    changes.retain(|change| change.old.as_ref().is_some_and(may_be_code));
     let history = axis::history(tree)?;
     let side = |pick: fn(&FileChange) -> Option<&Version>| {
         let versions: Vec<_> = changes.iter().filter_map(|it| pick(it)).collect();
@@ -215,7 +207,7 @@ fn note_symbols(
             Change::Changed => Fate::Changed,
             Change::Removed => Fate::Removed,
         };
-        subjects.add_symbol(changed.symbol.name, fate, &changed.symbol.file);
+        subjects.add_symbol(&changed.symbol.name, fate, &changed.symbol.file);
     }
     Ok(())
 }

@@ -116,6 +116,28 @@ fn staged_reads_code_and_docs_from_the_index() {
 }
 
 #[test]
+fn a_plain_name_that_others_share_needs_its_file_named() {
+    let function = |name, value| format!("def {name}():\n    return {value}\n");
+    let both = |value| function("main", value) + &function("greet", value);
+    let project = Project::new([
+        ("tool.py", both(1)),
+        ("other.py", function("main", 1)),
+        (
+            "a.md",
+            "Call `main()`.\nCall `greet()`.\nWe greet you.\n".to_owned(),
+        ),
+        ("b.md", "In the tool, call `main()`.\n".to_owned()),
+    ]);
+    project.commit_all("base");
+    project.write("tool.py", &both(2));
+    project.run_git(&["add", "-A"]);
+    assert_eq!(
+        mentions(&project.found("docs-updater --scope staged")),
+        ["a.md 2 greet changed", "b.md 1 main changed"]
+    );
+}
+
+#[test]
 fn a_comment_changes_no_symbol_and_broken_code_is_reported() {
     let project = documented();
     project.write(
