@@ -158,7 +158,7 @@ def renamed(function: Function) -> str:
         if not it.isspace() and not it.startswith(("//", "#"))
     ]
     brackets, result = [""], list(pieces)
-    for before, at, after in zip(solid, solid[1:], solid[2:], strict=False):
+    for before, at, after in zip(solid, solid[1:], [*solid[2:], -1], strict=False):
         word, previous, following = pieces[at], pieces[before], pieces[after]
         if word in ("(", "[", "{"):
             brackets.append(word)

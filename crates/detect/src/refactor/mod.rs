@@ -205,7 +205,9 @@ impl<'a> Scan<'a> {
         };
         let is_wanted = |run| is_wanted(self.path(run), corpus.lines(run));
         let is_candidate = |copies: &Vec<Run>| {
-            copies.iter().any(|&run| is_wanted(run)) && !worth::is_inert(&corpus, copies[0])
+            copies.iter().any(|&run| is_wanted(run))
+                && !worth::is_inert(&corpus, copies[0])
+                && !worth::are_rows(&corpus, copies)
         };
         let repeats = corpus.repeats().into_par_iter().filter(is_candidate);
         let chosen = choice::choose(&corpus, repeats.collect(), is_wanted).into_par_iter();

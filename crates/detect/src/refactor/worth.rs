@@ -76,22 +76,29 @@ pub fn is_inert(corpus: &Corpus, run: Run) -> bool {
     is_stub || (is_table && !is_configuration && count(&|it| BRANCH.contains(&it)) == 0)
 }
 
+/// Whether copies are only stretches of one list of statements, such as `add("a", 1)`, `add("b", 2)`.
+pub fn are_rows(corpus: &Corpus, copies: &[Run]) -> bool {
+    let (first, last) = (copies[0], copies[copies.len() - 1]);
+    first.file == last.file && first.first < first.last && shapes(corpus, first) == 1
+}
+
+/// How many of a run's statements differ in more than variables and literals.
+fn shapes(corpus: &Corpus, run: Run) -> usize {
+    let symbols = &corpus.sketch(run).symbols.readings[Reading::Alone as usize];
+    let shapes = corpus.statements(run).iter().map(|statement| {
+        let own = &symbols[statement.symbols.start as usize..statement.symbols.end as usize];
+        own.iter().fold(0_u64, |hash, &symbol| {
+            (hash.rotate_left(7) ^ u64::from(symbol.max(FIXED - 1))).wrapping_mul(31)
+        })
+    });
+    shapes.collect::<FxHashSet<_>>().len()
+}
+
 /// Lines of logic in one copy.
 fn logic(corpus: &Corpus, run: Run) -> f64 {
-    let symbols = &corpus.sketch(run).symbols.readings[Reading::Alone as usize];
-    let mut shapes = FxHashSet::default();
-    let weights = corpus.statements(run).iter().map(|statement| {
-        let own = &symbols[statement.symbols.start as usize..statement.symbols.end as usize];
-        let shape = own.iter().fold(0_u64, |hash, &symbol| {
-            (hash.rotate_left(7) ^ u64::from(symbol.max(FIXED - 1))).wrapping_mul(31)
-        });
-        if shapes.insert(shape) {
-            1.0
-        } else {
-            REPEATED_STATEMENT
-        }
-    });
-    weights.sum::<f64>() * LINES_PER_STATEMENT
+    let distinct = shapes(corpus, run);
+    let repeated = corpus.statements(run).len() - distinct;
+    (distinct as f64 + repeated as f64 * REPEATED_STATEMENT) * LINES_PER_STATEMENT
 }
 
 /// The lines that one copy would lose, less the call that replaces it.

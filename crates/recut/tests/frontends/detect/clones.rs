@@ -161,6 +161,8 @@ fn imports_signatures_and_tables_are_not_clones() {
     for (extension, text) in samples {
         assert!(between(extension, &text, &text).is_empty(), "{text}");
     }
+    let calls = lines(&|n| format!("routes.add(handler(app), 'page{n}')\n"));
+    assert!(between("py", &calls, "").is_empty());
 }
 
 #[test]
