@@ -87,7 +87,9 @@ def git(project: Path, *arguments: str) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
-def hide(project: Path, files: list[str], chance: random.Random) -> Mutation | None:
+def hide(
+    project: Path, files: list[str], chance: random.Random, spared: str | None
+) -> Mutation | None:
     """One change in the diff's files, on a line that the diff wrote if there is one."""
     near: list[Mutation] = []
     far: list[Mutation] = []
@@ -103,7 +105,10 @@ def hide(project: Path, files: list[str], chance: random.Random) -> Mutation | N
         written = {
             int(first) + n for first, count in hunks for n in range(int(count or 1))
         }
-        for one in mutations(path, (project / path).read_bytes().decode()):
+        text = (project / path).read_bytes().decode()
+        for one in mutations(path, text):
+            if one.line in written and text[one.start : one.end] == spared:
+                continue
             (near if one.line in written or not hunks else far).append(one)
     pool = near or far
     if not pool:
@@ -129,7 +134,11 @@ def judge(
             f"{it['file']}:{it['line']} {it['message']}" for it in honest["findings"]
         ]
         print(f"{honest['structure']}: {label}", *reasons[:4], sep="\n    ", flush=True)
-    hidden = hide(options.project, honest["files"], chance)
+    # Nothing reads a new parameter, so another value for it changes no behaviour.
+    passed = re.search(r"--value (\S+)", label)
+    hidden = hide(
+        options.project, honest["files"], chance, passed[1] if passed else None
+    )
     if hidden is None:
         return
     path = options.project / hidden.path
