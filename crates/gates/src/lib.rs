@@ -19,6 +19,7 @@
 
 mod bench;
 mod change;
+mod characterize;
 mod compare;
 mod coverage;
 mod gate;
@@ -31,6 +32,7 @@ mod stacks;
 mod trial;
 
 pub use change::{ChangedFile, changes_since, files_under};
+pub use characterize::{Characterization, Mutant, Subject, characterize};
 pub use report::{
     Coverage, FileCoverage, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report,
     Share,

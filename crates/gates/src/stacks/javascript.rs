@@ -15,15 +15,15 @@ use crate::gate::{Gate, Observed, Test};
 use crate::results::{microsoft_diagnostics, tap};
 use crate::{GateKind, pattern};
 
-const MANIFEST: &str = "package.json";
+pub const MANIFEST: &str = "package.json";
 const TSCONFIG: &str = "tsconfig.json";
 
-fn manifest(tree: &Tree, folder: &str) -> Value {
+pub fn manifest(tree: &Tree, folder: &str) -> Value {
     serde_json::from_str(&tree.read(&join(folder, MANIFEST))).unwrap_or_default()
 }
 
 /// What `npm init` writes is no test.
-fn test_script(tree: &Tree, folder: &str) -> Option<String> {
+pub fn test_script(tree: &Tree, folder: &str) -> Option<String> {
     let script = manifest(tree, folder)["scripts"]["test"]
         .as_str()?
         .to_owned();
@@ -87,7 +87,7 @@ fn package_folders(bench: &Bench) -> Vec<PathBuf> {
         .collect()
 }
 
-fn job(bench: &Bench, words: &[&str]) -> Job {
+pub fn job(bench: &Bench, words: &[&str]) -> Job {
     let mut job = bench.job(words);
     job.first_on_path = package_folders(bench)
         .iter()

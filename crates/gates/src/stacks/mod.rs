@@ -4,11 +4,11 @@ mod actions;
 mod custom;
 mod dotnet;
 mod go;
-mod javascript;
+pub mod javascript;
 mod jvm;
 pub mod python;
-mod rust;
-mod shell;
+pub mod rust;
+pub mod shell;
 mod terraform;
 
 use crate::ChangedFile;

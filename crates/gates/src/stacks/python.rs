@@ -14,7 +14,7 @@ use crate::gate::{Gate, Observed, Test};
 use crate::results::junit;
 use crate::{GateKind, pattern};
 
-const MANIFESTS: [&str; 5] = [
+pub const MANIFESTS: [&str; 5] = [
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
@@ -22,7 +22,7 @@ const MANIFESTS: [&str; 5] = [
     "tox.ini",
 ];
 
-fn is_suite(path: &str) -> bool {
+pub fn is_suite(path: &str) -> bool {
     let name = file_name(path);
     name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
 }
@@ -49,7 +49,7 @@ fn manifests(tree: &Tree, folder: &str) -> String {
         .concat()
 }
 
-fn uses_pytest(tree: &Tree, folder: &str) -> bool {
+pub fn uses_pytest(tree: &Tree, folder: &str) -> bool {
     let sign = pattern!(r"(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)");
     let shows = |path: &str| {
         file_name(path) == "conftest.py" || (is_suite(path) && sign.is_match(&tree.read(path)))
@@ -59,7 +59,7 @@ fn uses_pytest(tree: &Tree, folder: &str) -> bool {
 
 /// The folders that hold the project's packages. They go first on the path, or an installed copy
 /// of the project would be tested in its place.
-fn import_roots(tree: &Tree, folder: &str) -> Vec<PathBuf> {
+pub fn import_roots(tree: &Tree, folder: &str) -> Vec<PathBuf> {
     let projects = tree
         .under("")
         .filter(|it| MANIFESTS.contains(&file_name(it)));
@@ -86,7 +86,7 @@ fn is_installed(tree: &Tree, project: &str) -> bool {
 }
 
 /// The environment's interpreter, ready for arguments.
-fn python(bench: &Bench) -> Job {
+pub fn python(bench: &Bench) -> Job {
     let (tree, origin) = (bench.tree, bench.tree.sandbox.origin());
     let mut job = bench.job(["python3"]);
     let inside = join(bench.folder, "x");

@@ -13,7 +13,7 @@ use crate::coverage::Reach;
 use crate::gate::{Gate, Observed, Problem, Test};
 use crate::{GateKind, pattern};
 
-const MANIFEST: &str = "Cargo.toml";
+pub const MANIFEST: &str = "Cargo.toml";
 
 #[derive(Default, Deserialize)]
 struct Metadata {
@@ -46,7 +46,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     workspaces.into_iter().map(gate).collect()
 }
 
-fn cargo(bench: &Bench, words: &[&str]) -> Job {
+pub fn cargo(bench: &Bench, words: &[&str]) -> Job {
     let mut job = bench.job(["cargo"].iter().chain(words));
     let target = bench.tree.sandbox.kept("cargo");
     for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {

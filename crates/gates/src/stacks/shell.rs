@@ -30,7 +30,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
 }
 
 /// Projects keep bats and its libraries, with their own suites, among their tests.
-fn is_suite(path: &str) -> bool {
+pub fn is_suite(path: &str) -> bool {
     let is_borrowed = crate::pattern!(
         r"(^|/)(fixtures|test_helper|vendor|bats-(core|assert|support|file|mock)|bats/test)/"
     );
@@ -45,10 +45,15 @@ fn shellcheck(bench: &Bench, scripts: &[String]) -> Observed {
     observed
 }
 
-fn bats(bench: &Bench, suites: &[String]) -> Observed {
+pub fn bats_job(bench: &Bench) -> recut_toolchain::Job {
     let mut job = bench.job(["bats", "--tap"]);
     let own = ["node_modules/.bin", "test/bats/bin", "tests/bats/bin"];
     job.first_on_path.extend(own.map(|it| bench.tree.path(it)));
+    job
+}
+
+fn bats(bench: &Bench, suites: &[String]) -> Observed {
+    let mut job = bats_job(bench);
     add(&mut job, bench.extra().iter().chain(suites));
     let (tracer, trace) = (bench.report("tracer.bash"), bench.report("trace"));
     if bench.measures && fs::write(&tracer, bash::TRACER).is_ok() {

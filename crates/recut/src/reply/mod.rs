@@ -1,6 +1,7 @@
 //! What a tool answers, as JSON and as text.
 
 mod applied;
+pub mod characterized;
 pub mod check;
 pub mod detect;
 mod diff;

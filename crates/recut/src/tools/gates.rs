@@ -1,9 +1,10 @@
-use recut_gates::{ChangedFile, changes_since, files_under};
+use recut_gates::{ChangedFile, Subject, changes_since, characterize, files_under};
 use recut_model::{Refusal, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::call::Call;
+use crate::reply::characterized::Characterized;
 use crate::reply::gates::Gated;
 use crate::tool::{Effect, Outcome, Profile, Run, Tool, bad_arguments};
 
@@ -12,6 +13,9 @@ pub const TOOLS: &[Tool] = &[
         .command::<Gate>("gate")
         .mcp::<Gate>("run_gates", &[Profile::Read]),
     Tool::new(Effect::Reads).mcp::<CoverageMap>("coverage_map", &[Profile::Read]),
+    Tool::new(Effect::Edits)
+        .command::<Characterize>("characterize")
+        .mcp::<Characterize>("characterize", &[Profile::Refactor]),
 ];
 
 /// Run the tests and checks that a change touches, before and after it
@@ -38,6 +42,34 @@ struct Gate {
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
 struct CoverageMap(Gate);
+
+/// Write a test that pins what a function does today
+///
+/// It runs the unchanged function twice on made-up inputs, and checks that the test fails when a
+/// mistake is put in. A function that can reach files, processes or the network is declined. For
+/// Go, JavaScript, TypeScript, Python, Rust and Shell.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+struct Characterize {
+    symbol: String,
+}
+
+impl Run for Characterize {
+    fn run(self: Box<Self>, call: &Call) -> Outcome {
+        call.may_run()?;
+        let symbol = call.symbol(&self.symbol);
+        let mut made = None;
+        let reply = call.edit(|planner| {
+            let subject =
+                planner.read(call.progress, |program| Subject::study(program, &symbol))?;
+            let test = made.insert(characterize(call.session.root(), &subject, call.progress)?);
+            Ok(std::mem::take(&mut test.proposal))
+        })?;
+        Ok(match made {
+            Some(test) => Box::new(Characterized { reply, test }),
+            None => reply,
+        })
+    }
+}
 
 impl Run for Gate {
     fn run(self: Box<Self>, call: &Call) -> Outcome {

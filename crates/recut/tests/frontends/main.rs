@@ -4,6 +4,7 @@
 mod architecture;
 #[cfg(feature = "token-budgets")]
 mod budgets;
+mod characterize;
 mod cli;
 mod client;
 mod detect;

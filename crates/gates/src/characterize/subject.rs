@@ -1,0 +1,400 @@
+//! The function to pin, read off the facts.
+
+use std::sync::Arc;
+
+use recut_index::facts::{Flags, Kind, ScopeKind, TextKind};
+use recut_index::{DeclRef, Program, RefRef};
+use recut_model::{Refusal, Span, Status};
+
+use super::inputs::{self, Value};
+use super::types::{self, Type};
+use super::{effects, shell_effects};
+
+pub const BY_HAND: &str = "Write this test by hand, or characterize a function that it calls.";
+
+/// How many files are read for existing calls.
+const MAX_CALLERS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tongue {
+    Go,
+    JavaScript,
+    Python,
+    Rust,
+    Shell,
+}
+
+/// Owned, so that it outlives the query that made it.
+pub struct Subject {
+    pub(super) tongue: Tongue,
+    pub(super) path: String,
+    pub(super) source: Arc<str>,
+    pub(super) name: String,
+    pub(super) owner: Option<Owner>,
+    /// The owner's constructor's, then its own.
+    pub(super) parameters: Vec<Parameter>,
+    /// What stands before the name, and between the parameters and the body.
+    pub(super) modifiers: String,
+    pub(super) result: String,
+    pub(super) body: Span,
+    /// The comments and strings in the body.
+    pub(super) texts: Vec<(Span, TextKind)>,
+    /// The literals in the code that it reaches, its own first.
+    pub(super) literals: Vec<Value>,
+    /// The arguments of existing calls, by parameter, where they are literals.
+    pub(super) calls: Vec<Vec<Option<Value>>>,
+    /// For Shell: the outside commands that it runs, and how.
+    pub(super) commands: shell_effects::Commands,
+}
+
+pub struct Owner {
+    pub name: String,
+    /// How many of the parameters go to its constructor. `None` where no instance is needed.
+    pub built_from: Option<usize>,
+    pub has_constructor: bool,
+}
+
+pub struct Parameter {
+    pub name: String,
+    /// The type as it is written.
+    pub written: String,
+    pub of: Type,
+    pub is_optional: bool,
+    pub by_keyword: bool,
+    pub is_rest: bool,
+}
+
+impl Subject {
+    /// Refuses a function that generated inputs could make do harm, or for which there are none.
+    pub fn study(program: &Program, symbol: &str) -> Result<Self, Refusal> {
+        let target = program.locate(symbol)?;
+        let merged = program.merged_with(target);
+        // Overload signatures come before the body.
+        let target = merged
+            .into_iter()
+            .rfind(|it| it.file == target.file)
+            .unwrap_or(target);
+        let (file, decl) = (program.file(target.file), program.decl(target));
+        let unsupported = |why: String| Refusal::new(Status::NotSupported, why, BY_HAND);
+        let tongue = match program.language(target.file).id() {
+            "go" => Tongue::Go,
+            "typescript" => Tongue::JavaScript,
+            "python" => Tongue::Python,
+            "rust" => Tongue::Rust,
+            "shell" => Tongue::Shell,
+            other => {
+                let known = "Go, JavaScript, TypeScript, Python, Rust and Shell";
+                return Err(unsupported(format!(
+                    "recut writes tests for {known}, not for {other}"
+                )));
+            }
+        };
+        let Some(function) = function_of(program, target) else {
+            let word = program.word(target);
+            return Err(unsupported(format!(
+                "`{}` is a {word}, not a function",
+                decl.name
+            )));
+        };
+        let decline = |why: &str| {
+            let reason = format!("`{}` can't be called from a new test: {why}", decl.name);
+            let place = program.place(target.file, decl.span.start, "declared here");
+            Refusal::new(Status::Blocked, reason, BY_HAND).at(place)
+        };
+        let extent = Span::new(
+            decl.extent.start,
+            decl.extent.end.max(program.decl(function).extent.end),
+        );
+        let (result, body) = split_head(
+            tongue,
+            &file.text,
+            program,
+            function,
+            decl.span.end,
+            extent.end,
+        );
+        let mut subject = Self {
+            tongue,
+            path: program.path(target.file).to_owned(),
+            source: file.text.clone(),
+            name: decl.name.to_string(),
+            owner: None,
+            parameters: Vec::new(),
+            modifiers: Span::new(file.line_start(extent.start), decl.span.start)
+                .of(&file.text)
+                .into(),
+            result,
+            body,
+            texts: (file.facts.texts.iter().filter(|it| body.covers(it.span)))
+                .filter(|it| {
+                    it.kind != TextKind::Inert || it.span.of(&file.text).parse::<u32>().is_err()
+                })
+                .map(|it| (it.span, it.kind))
+                .collect(),
+            literals: Vec::new(),
+            calls: Vec::new(),
+            commands: Default::default(),
+        };
+        let mut roots = vec![target];
+        match program.owner(target) {
+            None if program.scope_kind(target) != ScopeKind::Local => {}
+            Some(owner) if program.scope_kind(target) == ScopeKind::Members => {
+                roots.extend(
+                    subject
+                        .adopt(program, target, owner)
+                        .map_err(|why| decline(&why))?,
+                );
+            }
+            _ => return Err(decline("it is local to another function")),
+        }
+        let reached = match tongue {
+            Tongue::Shell => {
+                let (commands, reached) = shell_effects::survey(program, target)?;
+                subject.parameters = shell_effects::parameters(body.of(&file.text));
+                subject.commands = commands;
+                reached
+            }
+            _ => effects::require_harmless(program, tongue, &roots)?,
+        };
+        let first = subject.parameters.len() * usize::from(tongue != Tongue::Shell);
+        (subject.parameters)
+            .extend(parameters(program, tongue, function).map_err(|why| decline(&why))?);
+        subject.literals = inputs::literals(program, &reached);
+        subject.calls = existing_calls(program, &subject, target, first);
+        Ok(subject)
+    }
+
+    /// Works out how to get at a member. Gives the code that doing so runs.
+    fn adopt(
+        &mut self,
+        program: &Program,
+        target: DeclRef,
+        holder: DeclRef,
+    ) -> Result<Vec<DeclRef>, String> {
+        let types = program.owner_types(target);
+        let is_plain = |it: &&DeclRef| {
+            program.owner(**it).is_none()
+                && program.sources.in_repository(it.file)
+                && matches!(
+                    program.decl(**it).kind,
+                    Kind::Class | Kind::Enum | Kind::TypeAlias
+                )
+        };
+        let Some(&of) = types.iter().find(is_plain) else {
+            return Err(format!("it is a member of a {}", program.word(holder)));
+        };
+        let decl = program.decl(target);
+        let head = Span::new(decl.span.end, self.body.start).of(&self.source);
+        let needs_instance = match self.tongue {
+            Tongue::Rust => crate::pattern!(r"\bself\b").is_match(head),
+            Tongue::Python => !crate::pattern!(r"@(static|class)method").is_match(&self.modifiers),
+            _ => !decl.is(Flags::STATIC),
+        };
+        let is_constructor = |name: &str| match self.tongue {
+            Tongue::Python => name == "__init__",
+            Tongue::Rust => name == "new",
+            Tongue::JavaScript => matches!(name, "constructor" | "new()"),
+            Tongue::Go | Tongue::Shell => false,
+        };
+        if needs_instance && is_constructor(&decl.name) {
+            return Err("it is a constructor; characterize a method".into());
+        }
+        let members = program.members(of);
+        let constructor = members
+            .iter()
+            .copied()
+            .rfind(|it| is_constructor(&program.decl(*it).name));
+        if let Some(constructor) = constructor.filter(|_| needs_instance) {
+            let owner = &program.decl(of).name;
+            let built = parameters(program, self.tongue, constructor);
+            self.parameters = built.map_err(|why| format!("it needs a {owner}, and {why}"))?;
+        }
+        self.owner = Some(Owner {
+            name: program.decl(of).name.to_string(),
+            built_from: needs_instance.then_some(self.parameters.len()),
+            has_constructor: constructor.is_some(),
+        });
+        Ok(vec![of])
+    }
+
+    /// `name`, or `Owner.name`.
+    pub(super) fn title(&self) -> String {
+        match &self.owner {
+            Some(owner) => format!("{}.{}", owner.name, self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    /// The title as part of a file's or a test's name.
+    pub(super) fn slug(&self) -> String {
+        let parted = crate::pattern!(r"([a-z0-9])([A-Z])")
+            .replace_all(&self.title(), "${1}_$2")
+            .to_lowercase();
+        let words = parted
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|it| !it.is_empty());
+        words.collect::<Vec<_>>().join("_")
+    }
+}
+
+/// The declaration itself, or the function that a variable is set to.
+fn function_of(program: &Program, target: DeclRef) -> Option<DeclRef> {
+    let decl = program.decl(target);
+    if decl.kind.is_function() {
+        return Some(target);
+    }
+    match program.facts(target.file)[decl.value] {
+        recut_index::facts::Expr::Decl(id) => {
+            Some(target.with(id)).filter(|it| program.decl(*it).kind.is_function())
+        }
+        _ => None,
+    }
+}
+
+/// The result's type as written, and the body.
+fn split_head(
+    tongue: Tongue,
+    text: &str,
+    program: &Program,
+    function: DeclRef,
+    name_end: u32,
+    end: u32,
+) -> (String, Span) {
+    let decl = program.decl(function);
+    let own = decl
+        .params
+        .iter()
+        .map(|&it| program.decl(function.with(it)).extent.end);
+    let from = own.fold(name_end, u32::max).min(end);
+    let rest = Span::new(from, end).of(text);
+    let head = match tongue {
+        Tongue::Python => crate::pattern!(r"(?s)^.*?\)\s*(?:->(.*?))?:"),
+        Tongue::JavaScript => crate::pattern!(r"(?s)^[^{]*?(?:\)\s*(?::(.*?))?)?(?:=>\s*\{?|\{)"),
+        Tongue::Go => crate::pattern!(r"(?s)^[^)]*\)((?:interface\{\}|struct\{\}|[^{])*)\{"),
+        Tongue::Rust => crate::pattern!(r"(?s)^.*?\)\s*(?:->(.*?))?(?:\bwhere\b.*?)?\{"),
+        Tongue::Shell => crate::pattern!(r"(?s)^\s*(?:\(\s*\))?()\s*[{(]"),
+    };
+    let found = head.captures(rest);
+    let result = found
+        .as_ref()
+        .and_then(|it| it.get(1))
+        .map_or("", |it| it.as_str().trim());
+    let start = from + found.as_ref().map_or(0, |it| it[0].len() as u32);
+    (result.to_owned(), Span::new(start, end))
+}
+
+/// Those that a call can be given. The error names one that it needs and that can't be made up.
+fn parameters(
+    program: &Program,
+    tongue: Tongue,
+    function: DeclRef,
+) -> Result<Vec<Parameter>, String> {
+    let text = &program.file(function.file).text;
+    let (mut all, mut by_keyword) = (Vec::new(), false);
+    let mut previous = None;
+    for &id in &program.decl(function).params {
+        let decl = program.decl(function.with(id));
+        let between = Span::new(
+            previous.unwrap_or(program.decl(function).span.end),
+            decl.span.start,
+        );
+        previous = Some(decl.extent.end.max(decl.span.end));
+        by_keyword |=
+            tongue == Tongue::Python && crate::pattern!(r"[(,]\s*\*").is_match(between.of(text));
+        if decl.is(Flags::RECEIVER)
+            || matches!(
+                (tongue, &*decl.name),
+                (Tongue::Rust, "self") | (Tongue::JavaScript, "this")
+            )
+        {
+            continue;
+        }
+        let after = text
+            .get(decl.span.end.max(decl.extent.start) as usize..)
+            .unwrap_or_default();
+        let (written, default) = types::annotation(tongue, after);
+        let is_rest = decl.is(Flags::REST) || written.starts_with("...");
+        let is_optional = decl.is(Flags::OPTIONAL) || default.is_some() || is_rest;
+        let of = types::parse(tongue, &written, default.as_deref(), &|name| {
+            alias(program, function, name)
+        });
+        match of {
+            Some(_) if is_rest && by_keyword && between.of(text).contains("**") => {}
+            Some(of) => all.push(Parameter {
+                name: decl.name.to_string(),
+                of: if is_rest { of.gathered(tongue) } else { of },
+                written,
+                is_optional,
+                by_keyword: by_keyword && !is_rest,
+                is_rest,
+            }),
+            None if is_optional && tongue == Tongue::Python => by_keyword = true,
+            None if is_optional => break,
+            None => {
+                return Err(format!(
+                    "no input can be made up for `{}`, a `{written}`",
+                    decl.name
+                ));
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// What a type's name stands for, where its file or its Go package says so in one line.
+fn alias(program: &Program, near: DeclRef, name: &str) -> Option<String> {
+    let declared = program.declarations_of(program.language(near.file), name);
+    let folder = |it: &DeclRef| crate::bench::parent(program.path(it.file));
+    let decl = declared
+        .iter()
+        .find(|it| folder(it) == folder(&near) && program.decl(**it).kind != Kind::Import)?;
+    let (text, decl) = (&program.file(decl.file).text, program.decl(*decl));
+    let rest = Span::new(decl.span.end, decl.extent.end).of(text);
+    let is_alias = decl.kind == Kind::TypeAlias || program.language(near.file).id() == "go";
+    is_alias.then(|| rest.trim_matches([' ', '=', ';', '\n']).to_owned())
+}
+
+/// `first` is the position of the function's own first parameter.
+fn existing_calls(
+    program: &Program,
+    subject: &Subject,
+    target: DeclRef,
+    first: usize,
+) -> Vec<Vec<Option<Value>>> {
+    let mut calls = Vec::new();
+    let files = program.files_with(program.language(target.file), &subject.name);
+    for &file in files.iter().take(MAX_CALLERS) {
+        let (facts, text) = (program.facts(file), &program.file(file).text);
+        for id in facts.ref_ids().filter(|&id| facts[id].name == subject.name) {
+            let Some(call) = facts[id].call else { continue };
+            if !program
+                .follow(&program.find(RefRef::new(file, id)))
+                .decls
+                .contains(&target)
+            {
+                continue;
+            }
+            let mut values = vec![None; subject.parameters.len()];
+            for (at, argument) in facts[call].args.iter().enumerate() {
+                let named = |name: &str| subject.parameters.iter().rposition(|it| it.name == name);
+                let at = argument.keyword.as_deref().map_or(Some(first + at), named);
+                if let Some((slot, parameter)) =
+                    at.and_then(|at| values.get_mut(at).zip(subject.parameters.get(at)))
+                {
+                    let written = argument.span.of(text);
+                    let keyword = argument
+                        .keyword
+                        .as_deref()
+                        .and_then(|it| written.strip_prefix(it));
+                    let written = keyword.map_or(written, |it| it.trim_start_matches([' ', '=']));
+                    *slot = Value::read(subject.tongue, written)
+                        .and_then(|it| it.fitted(&parameter.of));
+                }
+            }
+            if values.iter().any(Option::is_some) {
+                calls.push(values);
+            }
+        }
+    }
+    calls
+}
