@@ -13,6 +13,7 @@ mod rules;
 mod settings;
 
 pub use baseline::{BASELINE, accept_violations};
+pub use check::spelling::words;
 pub use check::{Code, Finding, ReadyRename, Report, State, check};
 pub use compare::{Comparison, Difference, compare, new_violations};
 pub use graph::{Cycle, Edge, EdgeKind, Mention, ModuleGraph, Node, package_of};

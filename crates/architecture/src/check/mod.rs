@@ -55,6 +55,16 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// What is imported, constructed or named. Empty where a whole file is meant.
+    pub fn subject(&self) -> &str {
+        self.debts.first().map_or("", |debt| &debt.subject)
+    }
+
+    /// The lines of what is over a size budget, and otherwise 0.
+    pub fn size(&self) -> u32 {
+        self.debts.first().map_or(0, |debt| debt.size)
+    }
+
     /// `subject` tells it from the other findings of its rule in its file.
     fn new(
         label: &Label,

@@ -9,6 +9,7 @@ mod evidence;
 mod export;
 pub mod gates;
 mod impact;
+pub mod improve;
 pub mod map;
 mod matches;
 mod outline;

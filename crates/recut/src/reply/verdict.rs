@@ -30,6 +30,28 @@ fn finding(page: &mut Page, finding: &Finding) {
     page.line(clip(&finding.message, MESSAGE_CHARS));
 }
 
+/// The verdict as one part of a longer report.
+pub fn describe(page: &mut Page, verdict: &Verdict) {
+    headline(page, verdict);
+    page.list(&verdict.findings, page.cap(15, 100), finding);
+    if let Some(report) = &verdict.gates {
+        super::gates::details(page, report);
+    }
+}
+
+fn headline(page: &mut Page, verdict: &Verdict) {
+    let style = match verdict.decision {
+        Decision::Approve => GOOD,
+        Decision::Review => DOUBT,
+        Decision::Reject => BAD,
+    };
+    page.put(style, verdict.decision);
+    page.line(format_args!(
+        ": {}, tier {}, confidence {:.2}",
+        verdict.structure, verdict.tier, verdict.confidence
+    ));
+}
+
 impl Judged {
     fn gates(&self, page: &mut Page) {
         page.put(STRONG, "Gates: ");
@@ -78,16 +100,7 @@ impl Reply for Judged {
 
     fn text(&self, page: &mut Page) {
         let verdict = &self.verdict;
-        let style = match verdict.decision {
-            Decision::Approve => GOOD,
-            Decision::Review => DOUBT,
-            Decision::Reject => BAD,
-        };
-        page.put(style, verdict.decision);
-        page.line(format_args!(
-            ": {}, tier {}, confidence {:.2}",
-            verdict.structure, verdict.tier, verdict.confidence
-        ));
+        headline(page, verdict);
         let files = count(verdict.files.len(), "file");
         let base = verdict.base.get(..10).unwrap_or(&verdict.base);
         page.put(FAINT, format_args!("{files} changed since {base}"))

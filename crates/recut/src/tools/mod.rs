@@ -5,6 +5,7 @@ mod check;
 mod detect;
 mod gates;
 mod history;
+mod improve;
 mod map;
 mod moves;
 mod queries;
@@ -30,6 +31,7 @@ const FILES: &[&[Tool]] = &[
     detect::TOOLS,
     gates::TOOLS,
     verify::TOOLS,
+    improve::TOOLS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

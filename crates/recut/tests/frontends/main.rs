@@ -1,6 +1,7 @@
 //! The command line and the MCP server, driven from outside the binary.
 #![cfg(feature = "write")]
 
+mod agents;
 mod architecture;
 #[cfg(feature = "token-budgets")]
 mod budgets;
@@ -10,6 +11,7 @@ mod client;
 mod detect;
 mod gates;
 mod hard_files;
+mod improve;
 mod interruptions;
 mod mcp;
 mod moves;

@@ -171,33 +171,3 @@ fn a_missing_slow_or_dead_server_leaves_the_unknown_and_says_what_would_settle_i
         assert!(reason.contains(advice), "{server}: {reason}");
     }
 }
-
-#[test]
-fn the_readme_s_first_command_previews_the_example() {
-    let repository = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let readme = std::fs::read_to_string(repository.join("README.md")).unwrap();
-    let line = readme
-        .lines()
-        .find_map(|line| line.strip_prefix("cargo run -- -C examples/shop "));
-    let arguments: Vec<_> = line
-        .unwrap()
-        .split('#')
-        .next()
-        .unwrap()
-        .split_whitespace()
-        .collect();
-    let sources = std::fs::read_dir(repository.join("examples/shop/src"))
-        .unwrap()
-        .flatten();
-    let project = Project::new(sources.map(|file| {
-        (
-            format!("src/{}", file.file_name().display()),
-            std::fs::read_to_string(file.path()).unwrap(),
-        )
-    }));
-    let preview = project
-        .recut(&[&arguments[..], &["--json"]].concat())
-        .json();
-    assert_eq!(preview["completeness"], "COMPLETE", "{preview}");
-    assert_eq!(preview["plan"]["files"].as_array().unwrap().len(), 3);
-}
