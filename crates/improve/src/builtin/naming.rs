@@ -201,7 +201,8 @@ fn by_result(passage: &Passage, result: Variable) -> Option<Name> {
         _ if count(Access::Write) + usize::from(is_input) > 1 => "resolve",
         _ => "compute",
     };
-    Some(phrase(verb, noun(result.1)?, 2))
+    let own = noun(result.1).filter(|it| !among("is has should can", &it[0]))?;
+    Some(phrase(verb, own, 2))
 }
 
 /// A store with no text only marks that an operator may have an effect.
@@ -218,7 +219,7 @@ fn first_word(text: &Text, call: &Node) -> Option<String> {
 }
 
 /// The name that a store, or a method call whose result is dropped, starts from.
-fn changed(node: &Node) -> Option<&Node> {
+pub fn changed(node: &Node) -> Option<&Node> {
     let member = match node.form {
         Form::Store => node,
         Form::Discard => {

@@ -169,9 +169,13 @@ impl<'a> Passage<'a> {
         Span::new(start, spans().map(|it| it.end).max().unwrap_or(0))
     }
 
-    /// With the comment above it.
+    /// With the comment above it, unless that is Sphinx's for an attribute that stays.
     pub fn lines(&self) -> Lines {
-        let (start_line, end_line) = self.text.lines(self.text.file.with_comments(self.span()));
+        let mut span = self.text.file.with_comments(self.span());
+        if self.comment().starts_with("#:") {
+            span.start = self.span().start;
+        }
+        let (start_line, end_line) = self.text.lines(span);
         Lines {
             file: self.text.program.path(self.text.id).to_owned(),
             start_line,
@@ -278,6 +282,16 @@ impl<'a> Passage<'a> {
             .find(|it| self.text.of(span).contains(**it))
         {
             return Some(format!("`{word}` would see one more frame on the stack"));
+        }
+        let fills_in = |it: &Variable| {
+            self.text
+                .of(span)
+                .starts_with(&format!("if {} is None:", it.1))
+        };
+        if let Some((_, name)) = self.outputs().into_iter().find(fills_in) {
+            return Some(format!(
+                "a type checker would no longer know that `{name}` isn't None"
+            ));
         }
         let around = self.text.function_around(span).map_or("", |it| it.0);
         let is_field =

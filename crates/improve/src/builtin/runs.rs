@@ -56,6 +56,9 @@ pub fn ideas(
             if size > LONGEST.min(code * 2 / 3) || size < SHORTEST_NAMED {
                 continue;
             }
+            if splits_a_row(&passage, block, (first, last)) {
+                continue;
+            }
             let is_bounded = (first == 0, last + 1 == count);
             ranked.extend(weigh(&passage, is_bounded, max_parameters, from));
         }
@@ -68,6 +71,22 @@ pub fn ideas(
         ),
         false => Ok(ideas),
     }
+}
+
+/// Whether a neighbour of the same form changes the same variable, as rows of a table do.
+fn splits_a_row(passage: &Passage, block: &Node, (first, last): (usize, usize)) -> bool {
+    let (text, all) = (passage.text, &block.children);
+    let changed = |statement: &Node| {
+        let names = statement.own().filter_map(naming::changed);
+        Vec::from_iter(names.filter_map(|it| Some(text.variable(it)?.0)))
+    };
+    let is_row = |own: &Node, other: Option<&Node>| {
+        let other = other.filter(|it| it.form == own.form);
+        other.is_some_and(|other| changed(own).iter().any(|it| changed(other).contains(it)))
+    };
+    let previous = first.checked_sub(1).map(|at| &all[at]);
+    passage.comment().is_empty()
+        && (is_row(&all[first], previous) || is_row(&all[last], all.get(last + 1)))
 }
 
 /// `is_bounded` says whether each end is also an end of its block.
@@ -98,6 +117,9 @@ fn weigh(
     let closes = is_bounded.1 || text.line(lines.end_line + 1).is_empty();
     let worth = i64::from(passage.code_lines().min(25) + 10 * fit)
         + 4 * (i64::from(opens) + i64::from(closes))
+        // A whole branch leaves its condition behind, and a result that is also passed in reads badly.
+        - 8 * i64::from(is_bounded == (true, true))
+        - 4 * i64::from(passage.outputs().iter().any(|it| passage.inputs().contains(it)))
         - 2 * inputs as i64
         - 6 * outputs.saturating_sub(1) as i64;
     let title = format!("Extract {name} from {from}");

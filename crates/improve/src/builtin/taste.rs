@@ -93,6 +93,16 @@ fn new_function(
     if count > max_parameters {
         return Err(format!("it would take {count} parameters"));
     }
+    // Go shares a variable by its address, which nobody would do by hand for a helper.
+    let calls = after
+        .facts(decl.file)
+        .calls
+        .iter()
+        .map(|it| it.span.of(&after.file(decl.file).text));
+    let mut own = calls.filter(|it| it.split('(').next().is_some_and(|it| it.ends_with(name)));
+    if after.language(decl.file).id() == "go" && own.any(|it| it.contains('&')) {
+        return Err("it would take a pointer to a local variable".into());
+    }
     let (file, extent) = (after.file(decl.file), after.statement_of(decl));
     Ok(Some(
         (file.line(extent.end) + 1 - file.line(extent.start)) as usize,
