@@ -172,7 +172,7 @@ fn problem(graph: &ModuleGraph, scope: &Scope, all: &[Task]) -> Vec<String> {
     packages.sort_unstable();
     packages.dedup();
     let mut lines = vec![format!(
-        "In scope: {} source files in {} packages.",
+        "Source files in scope: {}. Packages: {}.",
         files().count(),
         packages.len()
     )];

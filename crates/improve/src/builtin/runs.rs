@@ -85,7 +85,8 @@ fn splits_a_row(passage: &Passage, block: &Node, (first, last): (usize, usize)) 
         other.is_some_and(|other| changed(own).iter().any(|it| changed(other).contains(it)))
     };
     let previous = first.checked_sub(1).map(|at| &all[at]);
-    passage.comment().is_empty()
+    first < last
+        && passage.comment().is_empty()
         && (is_row(&all[first], previous) || is_row(&all[last], all.get(last + 1)))
 }
 

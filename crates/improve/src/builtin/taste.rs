@@ -1,6 +1,6 @@
 //! Whether a change that is safe also leaves the code better.
 
-use recut_index::facts::{Flags, ScopeKind};
+use recut_index::facts::{Decl, Flags, ScopeKind};
 use recut_index::{DeclRef, Program};
 use recut_insight::is_test_path;
 
@@ -93,6 +93,11 @@ fn new_function(
     if count > max_parameters {
         return Err(format!("it would take {count} parameters"));
     }
+    if after.language(decl.file).id() == "python" && lacks_annotations(after, function) {
+        return Err(
+            "not all of its types are known, in a file whose functions declare theirs".into(),
+        );
+    }
     // Go shares a variable by its address, which nobody would do by hand for a helper.
     let calls = after
         .facts(decl.file)
@@ -107,6 +112,24 @@ fn new_function(
     Ok(Some(
         (file.line(extent.end) + 1 - file.line(extent.start)) as usize,
     ))
+}
+
+fn lacks_annotations(program: &Program, function: DeclRef) -> bool {
+    let (file, own) = (program.file(function.file), program.decl(function));
+    let is_bare = |it: &Decl| {
+        let rest = |it: &Decl| &file.text[it.span.end as usize..];
+        let mut parameters = it.params.iter().map(|&id| &file.facts[id]);
+        let head = rest(it).split("):").next().unwrap_or_default();
+        parameters.any(|it| !it.is(Flags::RECEIVER) && !rest(it).starts_with(':'))
+            || !head.contains(") ->")
+    };
+    let all = file
+        .facts
+        .decls
+        .iter()
+        .filter(|it| it.kind.is_function() && !it.name.is_empty());
+    let others: Vec<_> = all.filter(|it| it.span != own.span).collect();
+    is_bare(own) && others.iter().filter(|it| is_bare(it)).count() * 10 < others.len()
 }
 
 fn declares_more(after: &Program, draft: &Draft) -> bool {
