@@ -10,7 +10,15 @@ use crate::document::Document;
 pub(crate) const PATH: &str = "recut.toml";
 
 /// Any other table is a mistake, so that a misspelled one isn't passed over.
-const SECTIONS: &[&str] = &["architecture", "detect", "gates", "improve", "verify"];
+const SECTIONS: &[&str] = &[
+    "architecture",
+    "detect",
+    "gates",
+    "heal",
+    "improve",
+    "loop",
+    "verify",
+];
 
 /// The repository's settings: well formed, and of a version that this recut reads.
 pub struct Settings {

@@ -17,6 +17,7 @@ mod preview;
 mod queries;
 mod refusal;
 mod sarif;
+mod unattended;
 mod verdict;
 
 use recut_model::{Refusal, Status};

@@ -6,6 +6,7 @@ mod detect;
 mod gates;
 mod history;
 mod improve;
+mod init;
 mod map;
 mod moves;
 mod queries;
@@ -13,6 +14,7 @@ mod rename;
 mod signature;
 mod statements;
 mod text_edits;
+mod unattended;
 mod verify;
 
 use crate::tool::Tool;
@@ -32,6 +34,8 @@ const FILES: &[&[Tool]] = &[
     gates::TOOLS,
     verify::TOOLS,
     improve::TOOLS,
+    unattended::TOOLS,
+    init::TOOLS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

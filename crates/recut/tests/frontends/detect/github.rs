@@ -60,6 +60,11 @@ pub struct Server {
 impl Server {
     /// `answer` gets the server's own address and a request's target.
     pub fn start(mut answer: impl FnMut(&str, &str) -> Answer + Send + 'static) -> Self {
+        Self::serve(move |own, request| answer(own, request.line.split(' ').nth(1).unwrap()))
+    }
+
+    /// Like [`Server::start`], with the whole request.
+    pub fn serve(mut answer: impl FnMut(&str, &Seen) -> Answer + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let seen = Arc::<Mutex<Vec<Seen>>>::default();
@@ -76,13 +81,14 @@ impl Server {
                 let length = length.map_or(0, |it| it.parse().unwrap());
                 reader.take(length).read_to_string(&mut body).unwrap();
                 let line = head[0].trim_end_matches(" HTTP/1.1").to_owned();
-                let reply = answer(&own, line.split(' ').nth(1).unwrap());
                 let has_token = head.iter().any(|it| it.contains(TOKEN));
-                log.lock().unwrap().push(Seen {
+                let request = Seen {
                     line,
                     has_token,
                     body,
-                });
+                };
+                let reply = answer(&own, &request);
+                log.lock().unwrap().push(request);
                 let Answer {
                     status,
                     headers,

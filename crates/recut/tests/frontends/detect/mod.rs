@@ -5,7 +5,7 @@ mod changelog;
 mod ci_sweeper;
 mod clones;
 mod docs_updater;
-mod github;
+pub mod github;
 mod output;
 mod tech_debt;
 
