@@ -20,3 +20,10 @@ pub use graph::{Cycle, Edge, EdgeKind, Mention, ModuleGraph, Node, package_of};
 pub use overview::{Dependency, Grain, Overview, Package, is_within};
 pub use rules::{Pattern, Prose, Severity};
 pub use settings::Settings;
+
+/// The JSON Schema of `[architecture]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![("architecture", generator.subschema_for::<rules::Form>())]
+}

@@ -34,3 +34,10 @@ pub use recut_index::Sources;
 pub use refactor::{Differences, Hint, HintKind, Hints, Location, find_duplicates, refactor_hints};
 pub use report::{Cap, Error, Report};
 pub use request::{Request, Scope};
+
+/// The JSON Schema of `[detect]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![("detect", generator.subschema_for::<settings::Settings>())]
+}

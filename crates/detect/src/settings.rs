@@ -3,11 +3,12 @@
 //! Nothing here says where a token is sent, since the repository writes this file.
 
 use recut_index::Sources;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Error;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     pub refactor: Refactor,
@@ -17,7 +18,7 @@ pub struct Settings {
     pub tech_debt: TechDebt,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Refactor {
     pub scan_globs: Option<Vec<String>>,
@@ -27,7 +28,7 @@ pub struct Refactor {
     pub max_hints: Option<u32>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DocsUpdater {
     pub doc_globs: Option<Vec<String>>,
@@ -36,7 +37,7 @@ pub struct DocsUpdater {
     pub site_config: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Changelog {
     pub file: Option<String>,
@@ -46,14 +47,14 @@ pub struct Changelog {
     pub repository_url: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CiSweeper {
     pub head_branch: Option<String>,
     pub scan_branch_run_limit: Option<u32>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TechDebt {
     pub scan_globs: Option<Vec<String>>,

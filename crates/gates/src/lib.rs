@@ -49,3 +49,10 @@ macro_rules! pattern {
     }};
 }
 use pattern;
+
+/// The JSON Schema of `[gates]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![("gates", generator.subschema_for::<settings::Settings>())]
+}

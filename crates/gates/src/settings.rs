@@ -6,12 +6,13 @@ use std::num::NonZeroU32;
 use globset::{GlobBuilder, GlobMatcher};
 use recut_index::Sources;
 use recut_model::{Refusal, Status};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::GateKind;
 use crate::stacks::NAMES;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Seconds for each command.
@@ -31,7 +32,7 @@ pub struct Settings {
 }
 
 /// A gate of the project's own. It replaces a found gate of the same name.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Custom {
     /// For `sh -c`.
@@ -42,6 +43,7 @@ pub struct Custom {
     pub folder: String,
     /// The files that it checks. Without any, it runs on every change.
     #[serde(default)]
+    #[schemars(with = "Vec<String>")]
     pub paths: Vec<Pattern>,
     /// Reports that it writes, relative to its folder.
     pub junit: Option<String>,

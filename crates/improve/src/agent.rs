@@ -7,6 +7,7 @@ use std::time::Duration;
 use recut_architecture::Prose;
 use recut_model::{Progress, Refusal, Status};
 use recut_toolchain::{Ending, Host, Job};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -39,7 +40,7 @@ pub enum Program {
     Command(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Preset {
     Claude,

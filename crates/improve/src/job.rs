@@ -8,6 +8,7 @@ use recut_architecture::Pattern;
 use recut_model::{Refusal, Status};
 use recut_verify::Policy;
 use recut_workflow::Planner;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Agent, AgentProgram, Preset};
@@ -64,9 +65,9 @@ pub enum Mode {
     Apply,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub(crate) struct Settings {
     paths: Vec<String>,
     skip: Vec<String>,
     max_targets: Option<NonZeroUsize>,
@@ -74,7 +75,7 @@ struct Settings {
     agent: AgentSettings,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct AgentSettings {
     preset: Option<Preset>,

@@ -66,3 +66,10 @@ pub fn improve_in(
 ) -> Result<Report, Refusal> {
     run::Run::new(session, job, progress)?.finish()
 }
+
+/// The JSON Schema of `[improve]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![("improve", generator.subschema_for::<job::Settings>())]
+}

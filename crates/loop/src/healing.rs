@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use recut_architecture::Pattern;
 use recut_model::{Refusal, Status};
 use recut_verify::{Code, Policy, Verdict};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 const MAX_FILES: usize = 3;
@@ -26,7 +27,7 @@ const SENSITIVE_WORDS: [(&str, &str); 3] = [
     ),
 ];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Healing {
     pub reviewers: Vec<String>,
@@ -35,7 +36,7 @@ pub struct Healing {
 }
 
 /// A person's word that healing may change some sensitive code.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Approval {
     path: String,

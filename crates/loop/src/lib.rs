@@ -53,3 +53,13 @@ pub enum Purpose {
 pub fn run(root: &Path, request: &Request, progress: &dyn Progress) -> Result<Report, Refusal> {
     run::start(root, request, progress)
 }
+
+/// The JSON Schema of `[loop]` and `[heal]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![
+        ("loop", generator.subschema_for::<settings::Settings>()),
+        ("heal", generator.subschema_for::<healing::Healing>()),
+    ]
+}

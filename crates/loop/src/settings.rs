@@ -5,6 +5,7 @@ use std::path::Path;
 
 use recut_model::Refusal;
 use recut_workflow::Planner;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Purpose;
@@ -13,7 +14,7 @@ use crate::healing::Healing;
 
 const HEALING_LABEL: &str = "self-healing";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Files, folders or globs. Empty allows all that `[improve]` and `[verify]` do.

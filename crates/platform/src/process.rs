@@ -1,10 +1,7 @@
-//! Everything that is particular to Unix.
+//! Child processes that end with recut.
 
-use std::fs::Metadata;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -52,46 +49,4 @@ impl Drop for Group {
         let _ = self.child.wait();
         let _ = self.leader.wait();
     }
-}
-
-pub fn is_executable(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
-}
-
-/// Lets those who may read the file run it, or lets nobody.
-pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
-    let mode = path.metadata()?.mode() & 0o666;
-    let run = if executable { (mode & 0o444) >> 2 } else { 0 };
-    std::fs::set_permissions(path, PermissionsExt::from_mode(mode | run))
-}
-
-/// Makes `path` a symbolic link to `target`.
-pub fn link(target: &Path, path: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, path)
-}
-
-/// What changes with every write to a file, even one that sets its modification time back.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    inode: u64,
-    size: u64,
-    pub changed_seconds: i64,
-    changed_nanoseconds: i64,
-}
-
-impl Stamp {
-    pub fn of(file: &Metadata) -> Self {
-        Self {
-            inode: file.ino(),
-            size: file.size(),
-            changed_seconds: file.ctime(),
-            changed_nanoseconds: file.ctime_nsec(),
-        }
-    }
-}
-
-/// Closes a folder to other users.
-pub fn set_private(folder: &Path) -> io::Result<()> {
-    std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700))
 }

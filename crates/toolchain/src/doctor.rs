@@ -9,8 +9,8 @@ use crate::catalog::{Gate, Kind, LANGUAGES, Language};
 use crate::host::{output, version_in};
 use crate::lsp::{Failure, Session};
 use crate::snapshot::Snapshot;
-use crate::unix::is_executable;
 use crate::{Host, launch, rust};
+use recut_platform::is_executable;
 
 const WITHOUT_SERVER: &str =
     "uses that need type inference stay unknown, so more renames are PARTIAL";

@@ -6,7 +6,7 @@ use std::path::Path;
 use recut_model::{Refusal, Status};
 
 use crate::git::{git, without_filters};
-use crate::unix::is_executable;
+use recut_platform::is_executable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StoredKind {

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use crate::catalog::{self, FINISHED, Kind, LANGUAGES, Server};
 use crate::host::{RunError, output};
-use crate::unix::is_executable;
 use crate::{Host, launch, rust};
+use recut_platform::is_executable;
 
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30 * 60);
 const QUOTED_LINES: usize = 6;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use crate::Host;
-use crate::unix::{Group, is_executable};
+use recut_platform::{Group, is_executable};
 
 /// Of each stream, this much of the start and this much of the end are kept.
 const KEPT_BYTES: usize = 32 << 20;

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use crate::catalog::{FINISHED, Kind, Language, Server};
 use crate::host::{RunError, output, version_in};
 use crate::snapshot::Snapshot;
-use crate::unix::is_executable;
 use crate::{Host, rust};
+use recut_platform::is_executable;
 
 /// A server that is on this machine.
 pub struct Found {

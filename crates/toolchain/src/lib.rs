@@ -19,7 +19,6 @@ mod repository;
 mod rust;
 mod servers;
 mod snapshot;
-mod unix;
 
 pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
@@ -30,6 +29,6 @@ pub use history::{Commit, FileChange, History, Tag, Version};
 pub use host::Host;
 pub use install::{Installed, install, installable_languages};
 pub use job::{Ending, Finished, Job};
+pub use recut_platform::{is_executable, link, set_executable, set_private};
 pub use repository::{Advertised, RefUpdate, Repository};
 pub use servers::Servers;
-pub use unix::{is_executable, link, set_executable, set_private};

@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 use recut_model::MAX_FILE_BYTES;
 
 use crate::catalog::Language;
-use crate::unix::Stamp;
+use recut_platform::Stamp;
 
 /// Two writes within one tick of the file system's clock can leave the same stamp, so a file
 /// younger than the coarsest tick is compared by content too.

@@ -5,7 +5,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::platform::{self, Attributes};
+use recut_platform::storage::{self, Attributes};
 
 /// Flushing a whole file system also waits for other programs' data, so it pays only for many files.
 const MAX_SINGLE_FLUSHES: usize = 128;
@@ -55,7 +55,7 @@ impl Disk {
     }
 
     pub fn attributes(&self, path: &Path) -> io::Result<Attributes> {
-        self.step("inspect", path, || platform::attributes(path))
+        self.step("inspect", path, || storage::attributes(path))
     }
 
     pub fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -68,7 +68,7 @@ impl Disk {
         let mut options = OpenOptions::new();
         options.write(true).create_new(true);
         if private {
-            platform::make_private(&mut options);
+            storage::make_private(&mut options);
         }
         let file = self.step("create", path, || options.open(path))?;
         self.step("write", path, || {
@@ -88,14 +88,14 @@ impl Disk {
     ) -> io::Result<()> {
         let mut attributes = attributes.clone();
         self.step("keep the owner of", path, || {
-            match platform::set_owner(file, &attributes) {
+            match storage::set_owner(file, &attributes) {
                 Err(_) if owner == Owner::IfAllowed => attributes.mode &= !0o6000,
                 result => result?,
             }
             Ok(())
         })?;
         self.step("keep the mode of", path, || {
-            platform::set_access(file, &attributes)
+            storage::set_access(file, &attributes)
         })
     }
 
@@ -123,7 +123,7 @@ impl Disk {
     }
 
     pub fn create_private_folder(&self, path: &Path) -> io::Result<()> {
-        self.step("create", path, || platform::create_private_folder(path))
+        self.step("create", path, || storage::create_private_folder(path))
     }
 
     /// A folder that holds something, or that the system won't give up, stays: it does no harm.
@@ -137,9 +137,9 @@ impl Disk {
     /// Returns once the content of these files, and the entries of these folders, are on disk.
     pub fn flush(&self, paths: &[&Path]) -> io::Result<()> {
         if paths.len() > MAX_SINGLE_FLUSHES {
-            return self.step("flush", paths[0], || platform::flush_many(paths));
+            return self.step("flush", paths[0], || storage::flush_many(paths));
         }
-        let flush = |path: &&Path| self.step("flush", path, || platform::flush(path));
+        let flush = |path: &&Path| self.step("flush", path, || storage::flush(path));
         paths.iter().try_for_each(flush)
     }
 }

@@ -14,7 +14,6 @@ mod history;
 mod journal;
 mod lock;
 mod operation;
-mod platform;
 mod record;
 mod recovery;
 mod store;

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Store;
 use crate::format::{Stored, blocked};
-use crate::platform::Attributes;
 use crate::tree::{folders_of, is_within};
+use recut_platform::storage::Attributes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -8,8 +8,8 @@ use recut_model::Place;
 
 use crate::Store;
 use crate::disk::Owner;
-use crate::platform::{self, Attributes};
 use crate::record::{Record, Side, Slot, Version};
+use recut_platform::storage::{self, Attributes};
 
 const MAX_PLACES: usize = 20;
 
@@ -94,7 +94,7 @@ impl Store {
             let path = self.absolute(folder)?;
             self.disk.create_folder(&path)?;
             if let Some(attributes) = record.left_folders.get(folder)
-                && let Some(file) = platform::open_folder(&path)?
+                && let Some(file) = storage::open_folder(&path)?
             {
                 (self.disk).set_attributes(&file, &path, attributes, Owner::IfAllowed)?;
             }

@@ -82,11 +82,15 @@ pub fn warnings(replay: &Replay) -> Vec<String> {
     all.into_iter().cloned().collect()
 }
 
-fn tier(taken: &Taken) -> Tier {
-    let between = |from, to| match package_of(from) == package_of(to) {
+/// The tier of a move.
+pub fn between(from: &str, to: &str) -> Tier {
+    match package_of(from) == package_of(to) {
         true => Tier::O2,
         false => Tier::O3,
-    };
+    }
+}
+
+fn tier(taken: &Taken) -> Tier {
     match &taken.step {
         Step::MoveFile { from, to } => between(from, to),
         Step::MoveSymbol { symbol, to } => between(symbol.split('#').next().unwrap_or(symbol), to),

@@ -92,7 +92,12 @@ pub fn verify(
         false => Structure::Unexplained,
     };
     let explained = explanation::of(diff, &replay, &old, &new);
-    let tier = explained.iter().map(|it| it.tier).max().unwrap_or(Tier::O1);
+    // A move that can't be replayed is no smaller for that.
+    let unreplayed = moves
+        .iter()
+        .map(|(from, to)| explanation::between(from, to));
+    let tiers = explained.iter().map(|it| it.tier).chain(unreplayed);
+    let tier = tiers.max().unwrap_or(Tier::O1);
     let subject = checks::Subject {
         diff,
         policy,
@@ -137,4 +142,11 @@ pub fn verify(
         base: diff.commit().to_owned(),
         files: diff.paths().map(str::to_owned).collect(),
     })
+}
+
+/// The JSON Schema of `[verify]` in `recut.toml`.
+pub fn sections(
+    generator: &mut schemars::SchemaGenerator,
+) -> Vec<(&'static str, schemars::Schema)> {
+    vec![("verify", generator.subschema_for::<Policy>())]
 }

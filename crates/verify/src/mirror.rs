@@ -1,12 +1,12 @@
 //! A scratch copy of a tree in memory, for language servers, which read only the disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 use recut_model::MAX_FILE_BYTES;
+use recut_platform::link;
 use recut_workflow::Planner;
 use tempfile::TempDir;
 
@@ -95,7 +95,7 @@ impl Mirror {
         let (from, to) = (self.original.join(path), self.vacate(path)?);
         match from.metadata() {
             Ok(it) if it.is_file() && it.len() <= MAX_FILE_BYTES => fs::copy(from, to).map(drop),
-            Ok(_) => symlink(from, to),
+            Ok(_) => link(from, to),
             Err(_) => Ok(()),
         }
     }
@@ -105,7 +105,7 @@ impl Mirror {
         for name in [".venv", "venv"] {
             let environment = self.original.join(folder).join(name);
             if environment.join("pyvenv.cfg").is_file() {
-                _ = symlink(environment, self.root.join(folder).join(name));
+                _ = link(environment, self.root.join(folder).join(name));
             }
         }
         self.lend_modules(&folder.join("node_modules"))
@@ -127,7 +127,7 @@ impl Mirror {
             let own = real.strip_prefix(&self.original).ok();
             let own = own.filter(|it| it.iter().all(|part| part != "node_modules"));
             fs::create_dir_all(&copy)?;
-            _ = symlink(
+            _ = link(
                 own.map_or(real.clone(), |it| self.root.join(it)),
                 copy.join(name),
             );

@@ -2,12 +2,13 @@
 
 use recut_architecture::Pattern;
 use recut_model::{Refusal, Status};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Tier;
 
 /// Paths are files, folders or globs, from the root.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     pub max_tier: Tier,

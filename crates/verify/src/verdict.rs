@@ -1,6 +1,7 @@
 //! What `verify` answers, and how the evidence adds up to it.
 
 use recut_gates::{Net, Outcome, Report};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Below this a person must look.
@@ -47,7 +48,9 @@ pub enum Structure {
     Changed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub enum Tier {
     /// Reshapes code where it is.
     O1,

@@ -1,12 +1,14 @@
 //! Rules as they are written: the `[architecture]` section of `recut.toml`, or the same in YAML.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table of rules")]
 pub struct Form {
     pub exclude: List,
@@ -29,7 +31,7 @@ impl Form {
     ];
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a rule with `id`, `action` and `from`"
@@ -53,7 +55,7 @@ pub struct RuleForm {
     pub fix: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Forbid,
@@ -63,7 +65,7 @@ pub enum Action {
 }
 
 /// Which edges a rule looks at.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Imports {
     #[default]
@@ -73,7 +75,9 @@ pub enum Imports {
     Unresolved,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema, Serialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Fails the check.
@@ -83,7 +87,7 @@ pub enum Severity {
     Warning,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table of budgets")]
 pub struct Budgets {
     pub runtime_cycles: Option<u32>,
@@ -91,7 +95,7 @@ pub struct Budgets {
     pub max_function_lines: Option<u32>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a `term` with its `aliases`")]
 pub struct TermForm {
     pub term: String,
@@ -105,6 +109,16 @@ pub struct TermForm {
 /// Strings, of which a single one needs no brackets.
 #[derive(Clone, Default)]
 pub struct List(pub Vec<String>);
+
+impl JsonSchema for List {
+    fn schema_name() -> Cow<'static, str> {
+        "List".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "array"], "items": {"type": "string"}})
+    }
+}
 
 impl<'de> Deserialize<'de> for List {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

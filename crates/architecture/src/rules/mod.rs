@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::document::Document;
 use crate::settings::Settings;
-use form::Form;
+pub(crate) use form::Form;
 pub use form::{Action, Imports, Severity};
 pub use select::{Pattern, Side};
 

@@ -5,46 +5,23 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
+use recut_platform::Stamp;
 use rustc_hash::FxHashMap;
 
 use super::content::Content;
 use super::file::File;
 
 /// A file this fresh could change again within its clock's tick, so its stamp proves nothing.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
+const SETTLING_TIME: Duration = Duration::from_secs(3);
 
-/// Changes whenever a file's content does.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    size: u64,
-    changed: SystemTime,
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Option<Self> {
-        let changed = last_change(metadata)?;
-        let is_settled = changed.elapsed().is_ok_and(|age| age > SETTLING_TIME);
-        is_settled.then_some(Self {
-            size: metadata.len(),
-            changed,
-        })
-    }
-}
-
-/// Unlike the modification time, the status-change time can't be set back by a tool.
-#[cfg(unix)]
-fn last_change(metadata: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let age = Duration::new(
-        metadata.ctime().try_into().ok()?,
-        metadata.ctime_nsec().try_into().ok()?,
-    );
-    SystemTime::UNIX_EPOCH.checked_add(age)
-}
-
-#[cfg(not(unix))]
-fn last_change(metadata: &Metadata) -> Option<SystemTime> {
-    metadata.modified().ok()
+fn settled_stamp(metadata: &Metadata) -> Option<Stamp> {
+    let stamp = Stamp::of(metadata);
+    let seconds = Duration::from_secs(stamp.changed_seconds.try_into().ok()?);
+    let age = SystemTime::UNIX_EPOCH
+        .checked_add(seconds)?
+        .elapsed()
+        .ok()?;
+    (age > SETTLING_TIME).then_some(stamp)
 }
 
 #[derive(Default)]
@@ -61,13 +38,13 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl FactCache {
     pub(super) fn read(&self, root: &Path, path: &str, is_source: bool) -> Content {
         let absolute = root.join(path);
-        let stamp = || Stamp::of(&absolute.metadata().ok()?);
+        let stamp = || settled_stamp(&absolute.metadata().ok()?);
         let cached = locked(&self.contents).get(path).cloned();
         if let Some((_, content)) = cached.filter(|(known, _)| stamp() == Some(*known)) {
             return content;
         }
         let (content, metadata) = Content::read(&absolute, is_source);
-        if let Some(stamp) = metadata.as_ref().and_then(Stamp::of) {
+        if let Some(stamp) = metadata.as_ref().and_then(settled_stamp) {
             locked(&self.contents).insert(path.to_owned(), (stamp, content.clone()));
         }
         content

@@ -73,6 +73,7 @@ pub fn command() -> Command {
         .subcommands(super::setup::commands())
         .subcommand(mcp::Options::augment_args(Command::new("mcp")))
         .subcommand(Completions::augment_args(Command::new("completions")))
+        .subcommand(Command::new("schema").about("Print the JSON Schema of recut.toml"))
 }
 
 pub fn completions(matches: &ArgMatches) -> Result<String, clap::Error> {

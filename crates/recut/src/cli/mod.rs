@@ -1,6 +1,7 @@
 //! The command line: parses, runs one call, prints its answer and picks the exit status.
 
 mod grammar;
+mod schema;
 mod setup;
 mod spinner;
 
@@ -59,6 +60,7 @@ fn dispatch(line: ArgMatches) -> Result<u8, clap::Error> {
             served.unwrap_or_else(|refusal| output.print(&Answer::refused(refusal)))
         }
         None if setup::handles(name) => output.print(&setup::run(directory, &line)?),
+        None if name == "schema" => emit(io::stdout(), &format!("{:#}\n", schema::of_settings())),
         None => emit(io::stdout(), &grammar::completions(matches)?),
     })
 }

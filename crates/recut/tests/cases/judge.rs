@@ -108,7 +108,7 @@ fn refactor(case: &Case) -> Result<Option<Tree>, String> {
     Ok(Some(result))
 }
 
-fn commit(root: &Path) -> Result<(), String> {
+pub fn commit(root: &Path) -> Result<(), String> {
     let commit = [
         "-c",
         "user.name=case",

@@ -2,6 +2,7 @@
 
 mod case;
 mod client;
+mod fuzz;
 mod judge;
 mod table;
 mod tree;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Trial::test(name.display().to_string(), run).with_ignored_flag(needs_tools && !full)
     };
     let mut trials: Vec<_> = files.iter().map(trial).collect();
+    trials.extend(fuzz::trials(&files));
     let page = folder.join("../docs/languages.md");
     trials.push(Trial::test("language table", move || {
         table::is_current(&page, &files)

@@ -174,3 +174,12 @@ fn the_packages_and_workflows_pass_their_own_tools() {
             .args(files_under(&repository().join(".github/workflows"))),
     );
 }
+
+#[test]
+fn the_published_schema_is_current() {
+    let printed = Project::new([("a.py", "")]).recut(&["schema"]).out;
+    assert!(
+        printed == include_str!("../../../../docs/recut.schema.json"),
+        "run `recut schema >docs/recut.schema.json`"
+    );
+}

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde_json::{Value, json};
 
-use crate::unix::Group;
+use recut_platform::Group;
 
 /// How long a server that is ending gets to tidy up, or to say why.
 const GRACE: Duration = Duration::from_millis(100);

@@ -19,6 +19,7 @@ pub fn serve(folder: &Path) -> ExitCode {
     let mode = fs::read_to_string(folder.join("mode")).unwrap_or_default();
     announce(folder);
     let (mut texts, mut held, mut asked) = (Texts::new(), Vec::new(), 0);
+    let mut rng = fastrand::Rng::with_seed(0);
     let send = |message: Message| message.write(&mut io::stdout()).unwrap();
     while let Ok(Some(message)) = Message::read(&mut io::stdin().lock()) {
         let Request { id, method, params } = match message {
@@ -51,6 +52,7 @@ pub fn serve(folder: &Path) -> ExitCode {
                 send(Response::new_err(id, -32801, "modified".into()).into())
             }
             (_, "error") => send(Response::new_err(id, -32603, "no identifier".into()).into()),
+            (_, "wild") => send(Response::new_ok(id, wild(&method, &params, &mut rng)).into()),
             (_, "reversed") => {
                 held.push(Response::new_ok(id, definitions(&params, &texts)));
                 if held.len() == 2 {
@@ -98,6 +100,51 @@ fn take_in(note: &Notification, texts: &mut Texts) {
     let changed = &note.params["contentChanges"][0];
     if let Some(text) = document["text"].as_str().or(changed["text"].as_str()) {
         texts.insert(path(&document["uri"]), text.into());
+    }
+}
+
+/// A reply of the right outline, in which any part may be wrong.
+fn wild(method: &str, params: &Value, rng: &mut fastrand::Rng) -> Value {
+    let uri = &params["textDocument"]["uri"];
+    let mut place = || json!({"line": rng.u8(..3), "character": rng.u8(..9)});
+    let range = json!({"start": place(), "end": place()});
+    let mut reply = match method {
+        "textDocument/definition" => {
+            json!([{"uri": uri, "range": range}, {"targetUri": uri, "targetSelectionRange": range}])
+        }
+        "textDocument/hover" => json!({"contents": {"kind": "markdown", "value": "int"}}),
+        _ => json!({"kind": "full", "items": [{"range": range, "severity": 1, "message": "no"}]}),
+    };
+    damage(&mut reply, rng);
+    reply
+}
+
+fn damage(value: &mut Value, rng: &mut fastrand::Rng) {
+    let strangers = json!([
+        null,
+        -1,
+        1.5,
+        u32::MAX,
+        u64::MAX,
+        "",
+        "```",
+        "é",
+        [],
+        {},
+        [[]],
+        "file:",
+        "file:///",
+        "file:///%00%ff",
+        "jar:",
+        "x:/../.."
+    ]);
+    match value {
+        _ if rng.u8(..15) == 0 => {
+            *value = rng.choice(strangers.as_array().unwrap()).unwrap().clone()
+        }
+        Value::Array(items) => items.iter_mut().for_each(|it| damage(it, rng)),
+        Value::Object(fields) => fields.values_mut().for_each(|it| damage(it, rng)),
+        _ => {}
     }
 }
 

@@ -22,6 +22,7 @@ crate::tests![
     asks_again_when_told_to,
     answers_about_files_outside_the_repository,
     bad_questions_and_bad_replies_are_unknown,
+    random_replies_give_only_places_on_the_text,
     a_target_that_is_no_file_is_outside,
     a_slow_server_is_reported_and_ended,
     a_dead_server_is_reported_and_retried,
@@ -158,6 +159,24 @@ fn bad_questions_and_bad_replies_are_unknown() {
     }
     project.mode("error");
     assert_eq!(ask(&Servers::on(host(&project)), &project), Ok(vec![]));
+}
+
+fn random_replies_give_only_places_on_the_text() {
+    let text = "\u{feff}é😀 one\r\n合\n";
+    let project = Project::new(&[("main.py", text)]);
+    project.mode("wild");
+    let servers = Servers::on(host(&project));
+    let questions = vec![project.at("main.py", "^one"); 3_000];
+    let main = project.root.join("main.py");
+    let answers = servers.definitions("python", &questions).unwrap().concat();
+    let mut in_main = answers.iter().filter(|it| it.path == main).peekable();
+    assert!(in_main.peek().is_some());
+    assert!(in_main.all(|it| text.is_char_boundary(it.offset as usize)));
+    let described = servers.descriptions("python", &questions).unwrap();
+    assert!(described.iter().any(|it| it.contains("int")));
+    let files = [(main, text)];
+    let complaints = (0..20).flat_map(|_| servers.errors("python", &files));
+    assert!(complaints.flatten().flatten().count() > 0);
 }
 
 fn a_target_that_is_no_file_is_outside() {

@@ -18,7 +18,7 @@ use recut_worktree::Worktree;
 use tempfile::TempDir;
 
 use crate::Store;
-use crate::platform::{self, Attributes};
+use recut_platform::storage::{self, Attributes};
 
 /// Every file and folder, with a file's content.
 type Snapshot = BTreeMap<String, (Option<Vec<u8>>, Attributes)>;
@@ -87,7 +87,7 @@ impl Project {
             for item in fs::read_dir(folder).unwrap() {
                 let path = item.unwrap().path();
                 let name = path.strip_prefix(&self.root).unwrap().to_str().unwrap();
-                let attributes = platform::attributes(&path).unwrap();
+                let attributes = storage::attributes(&path).unwrap();
                 all.insert(name.to_owned(), (fs::read(&path).ok(), attributes));
                 if path.is_dir() && !path.ends_with(".git") {
                     folders.push(path);

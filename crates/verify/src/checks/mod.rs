@@ -131,18 +131,19 @@ impl Subject<'_> {
 
     fn tiers(&self) -> Vec<Finding> {
         let cap = self.policy.max_tier;
-        let finding = |it: &Explanation| {
-            let why = format!(
-                "to {} is {}, and the policy allows {cap}",
-                it.summary, it.tier
-            );
+        let finding = |(summary, tier): (String, Tier)| {
+            let why = format!("to {summary} is {tier}, and the policy allows {cap}");
             Finding::new(Code::TierExceeded, "", None, why)
         };
-        self.explained
-            .iter()
-            .filter(|it| it.tier > cap)
-            .map(finding)
-            .collect()
+        let replayed = (self.explained.iter()).map(|it| (it.summary.clone(), it.tier));
+        let likely = (self.moves.iter()).map(|(from, to)| {
+            (
+                format!("move {from} to {to}"),
+                crate::explanation::between(from, to),
+            )
+        });
+        let all = replayed.chain(likely);
+        all.filter(|(_, tier)| *tier > cap).map(finding).collect()
     }
 
     fn lint_only(&self) -> Option<Finding> {

@@ -78,7 +78,10 @@ fn three_files_may_change_and_four_may_not() {
         ("shop/b.py", user),
         ("shop/c.py", user),
     ];
-    assert_rejected(&breached("never", "", &files), "TOO_MANY_FILES");
+    let passed_over = breached("never", "", &files).expect("no-op", &["heal"]);
+    assert_says(&passed_over["watch"][0]["reason"], "it changes 4 files");
+    let by_agent = agent("sed -i s/_transaction/_settlement/ shop/*.py") + "max_attempts = 1\n";
+    assert_rejected(&breached("never", &by_agent, &files), "TOO_MANY_FILES");
     breached("never", "", &files[..3]).expect("proposed", &["heal"]);
 }
 

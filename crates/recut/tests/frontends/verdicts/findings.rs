@@ -306,6 +306,20 @@ fn tier_exceeded() {
 }
 
 #[test]
+fn a_move_with_other_edits_in_it_keeps_its_tier() {
+    let notes = ("deploy.toml", "script = \"a/cart.py\"\n");
+    let edited = format!("{CART}\nRATE = 2\n");
+    let moved = verdict(
+        &[("a/cart.py", CART), ("b/tax.py", ""), notes],
+        &[("a/cart.py", GONE), ("b/cart.py", &edited)],
+    );
+    assert_eq!(
+        json!([moved["verdict"], moved["tier"]]),
+        json!(["REJECT", "O3"])
+    );
+}
+
+#[test]
 fn lint_only() {
     let untidy = format!("import os\n{}", CART.replace(" + ", "+"));
     let after = |text: &str| verdict(&[("cart.py", &untidy)], &[("cart.py", text)]);
