@@ -251,6 +251,12 @@ pub trait Language: Sync {
         false
     }
 
+    /// Whether any code may get this file's module as a value, by its name. If none does, no
+    /// expression evaluates to it but the left of a dot, and lookups needn't be evaluated.
+    fn module_is_held(&self, _program: &Program, _module: FileId) -> bool {
+        true
+    }
+
     /// Whether the module that declares this may be a value of unknown type somewhere.
     fn module_escapes(&self, _program: &Program, _decl: DeclRef) -> bool {
         true

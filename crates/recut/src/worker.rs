@@ -42,6 +42,7 @@ impl Worker {
             for job in jobs {
                 answer(&mut session, job);
             }
+            session.planner().leak_facts();
             drop(session);
             drop(alive);
         })?;

@@ -74,6 +74,11 @@ impl Planner {
         )
     }
 
+    /// For a process that is about to end: freeing every file's facts would only delay that.
+    pub fn leak_facts(&self) {
+        std::mem::forget(self.facts.clone());
+    }
+
     /// The ids of the languages that the repository has files in.
     pub fn languages_present(&self) -> Vec<&'static str> {
         self.sources().languages_present()

@@ -1,7 +1,7 @@
 //! Places that may use the target's name without writing it.
 
 use super::{Judge, Unknown};
-use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeKind};
+use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeId, ScopeKind};
 use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value, word_offsets};
 
 /// How far into fields and type arguments a printed or serialised value is followed.
@@ -15,20 +15,67 @@ fn is_argument(text: &str, word: &str) -> bool {
     })
 }
 
+/// Whether a string starts with a start of `name` or ends with an end of it, as in `"get_%s"`.
+fn may_build(text: &str, name: &str) -> bool {
+    let (text, name) = (text.as_bytes(), name.as_bytes());
+    memchr::memchr3_iter(b'"', b'\'', b'`', text).any(|quote| {
+        let (before, after) = (&text[..quote], &text[quote + 1..]);
+        let start = after.iter().zip(name).take_while(|(a, b)| a == b).count();
+        let ends = before.iter().rev().zip(name.iter().rev());
+        let end = ends.take_while(|(a, b)| a == b).count();
+        let (next, previous) = (after.get(start), &before[..quote - end]);
+        (start > 0 && matches!(next, Some(b'"' | b'\'' | b'`' | b'%' | b'{' | b'$')))
+            || (end > 0
+                && matches!(
+                    previous,
+                    [.., b'"' | b'\'' | b'`' | b'}' | b'%'] | [.., b'%', b's']
+                ))
+    })
+}
+
 impl Judge<'_> {
     /// An importer may reach the target through any module that passes it on.
-    fn module_words(&self) -> Vec<String> {
+    fn exporters(&self) -> Vec<FileId> {
         let program = self.program;
         let bound = self.survey.bound.iter();
         let exporters = bound.filter(|bound| self.is_target(&bound.meaning.decls));
-        let mut words: Vec<_> = exporters
+        let mut files: Vec<_> = exporters
             .filter_map(|bound| bound.at.decl())
             .filter(|decl| program.facts(decl.file).exports_scope() == program.decl(*decl).scope)
-            .map(|decl| self.language.module_word(program.path(decl.file)))
+            .map(|decl| decl.file)
             .collect();
+        files.dedup();
+        files
+    }
+
+    fn module_words(&self) -> Vec<String> {
+        let paths = self.exporters().into_iter().map(|it| self.program.path(it));
+        let mut words: Vec<_> = paths.map(|it| self.language.module_word(it)).collect();
         words.sort();
         words.dedup();
         words
+    }
+
+    /// Whether an expression can evaluate to something that has the target. Most modules are only
+    /// ever named before a dot, and knowing so spares the evaluation of every lookup's receiver.
+    fn holder_is_a_value(&self) -> bool {
+        let program = self.program;
+        *self.holder_is_a_value.get_or_init(|| {
+            let is_top_level = |&decl: &DeclRef| {
+                let (facts, scope) = (program.facts(decl.file), program.decl(decl).scope);
+                scope == ScopeId::FILE || scope == facts.exports_scope()
+            };
+            let mut modules = self.exporters();
+            modules.extend(self.family.iter().map(|it| it.file));
+            modules.sort();
+            modules.dedup();
+            self.reach != Reach::Project
+                || self.is_member()
+                || !self.family.iter().all(is_top_level)
+                || modules
+                    .into_iter()
+                    .any(|it| self.language.module_is_held(program, it))
+        })
     }
 
     /// The files that are likeliest to hand the target's owner, or its module, to a helper.
@@ -50,11 +97,11 @@ impl Judge<'_> {
         if self.reach == Reach::Project {
             let words = self.module_words();
             let is_member = self.is_member();
+            let (is_a_value, name) = (self.holder_is_a_value(), self.name);
             files.extend(program.sources.search(Some(language), |text| {
-                (is_member && language.may_reflect(text, None))
-                    || words
-                        .iter()
-                        .any(|word| language.may_reflect(text, Some(word)))
+                let names_module = || words.iter().any(|it| language.may_reflect(text, Some(it)));
+                let may_reach = || is_a_value || text.contains("import *") || may_build(text, name);
+                (is_member && language.may_reflect(text, None)) || (names_module() && may_reach())
             }));
         }
         files.extend(&self.kin.files);
@@ -74,6 +121,12 @@ impl Judge<'_> {
             false => passed_nearby(),
         };
         let is_field = || self.is_field();
+        let has_pattern = matches!(&lookup.kind, LookupKind::Computed { prefix, suffix, .. }
+            if !prefix.is_empty() || !suffix.is_empty());
+        let needs_holder = !has_pattern && !matches!(lookup.kind, LookupKind::Scope(_));
+        if needs_holder && !self.holder_is_a_value() {
+            return None;
+        }
         let name = self.name;
         let (kind, reason) = match &lookup.kind {
             LookupKind::Computed {
@@ -83,7 +136,6 @@ impl Judge<'_> {
             } => {
                 let rest = name.strip_prefix(prefix.as_str())?;
                 rest.strip_suffix(suffix.as_str())?;
-                let has_pattern = !prefix.is_empty() || !suffix.is_empty();
                 let is_near = self.kin.files.contains(&file);
                 let may_be_owner = (has_pattern || (*reflective && is_near))
                     && receiver().has_unknown()

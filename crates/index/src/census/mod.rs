@@ -104,6 +104,7 @@ struct Judge<'a> {
     kin: &'a Kin,
     open_reflection: OnceCell<bool>,
     module_escapes: OnceCell<bool>,
+    holder_is_a_value: OnceCell<bool>,
     passers: OnceCell<Vec<FileId>>,
 }
 
@@ -189,6 +190,7 @@ impl Census {
             kin: &kin,
             open_reflection: OnceCell::new(),
             module_escapes: OnceCell::new(),
+            holder_is_a_value: OnceCell::new(),
             passers: OnceCell::new(),
         };
         let hits = judge.hits(&files);

@@ -13,7 +13,7 @@ use std::any::Any;
 use std::ops::{Index, IndexMut};
 
 use recut_model::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use builder::Builder;
 pub use decl::{Decl, Flags, Kind, Space};
@@ -226,6 +226,16 @@ impl Facts {
 
     pub fn ref_ids(&self) -> impl Iterator<Item = RefId> + use<> {
         (0..self.refs.len() as u32).map(RefId)
+    }
+
+    /// The references to `name` that aren't the receiver of a member.
+    pub fn bare_refs(&self, name: &str) -> impl Iterator<Item = RefId> {
+        let receivers = self.refs.iter().filter_map(|it| match it.kind {
+            RefKind::Member(of) => self.head(of).filter(|&id| self[id].name == name),
+            _ => None,
+        });
+        let receivers: FxHashSet<_> = receivers.collect();
+        (self.ref_ids()).filter(move |id| self[*id].name == name && !receivers.contains(id))
     }
 
     pub fn decls_in(&self, scope: ScopeId) -> impl Iterator<Item = DeclId> {

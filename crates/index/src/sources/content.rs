@@ -135,9 +135,33 @@ pub fn huge_file_matches(path: &Path, matches: impl Fn(&str) -> bool) -> bool {
     search().unwrap_or(true)
 }
 
+fn is_operator(byte: u8) -> bool {
+    (b"!~+-*.<>?&|".iter()).fold(false, |is, &operator| is | (byte == operator))
+}
+
+/// Upper bounds from counts alone, which the compiler vectorises. Nearly every file meets them.
+fn is_plainly_shallow(bytes: &[u8]) -> bool {
+    let (mut depth, mut operators) = (0, 0);
+    bytes.chunks(128).all(|chunk| {
+        let (mut opened, mut closed, mut found) = (0u8, 0u8, 0u8);
+        for &byte in chunk {
+            opened += u8::from((byte == b'(') | (byte == b'[') | (byte == b'{'));
+            closed += u8::from((byte == b')') | (byte == b']') | (byte == b'}'));
+            found += u8::from(is_operator(byte));
+        }
+        let deepest = depth + usize::from(opened);
+        depth = deepest.saturating_sub(closed.into()).max(opened.into());
+        operators += usize::from(found);
+        deepest <= MAX_NESTING * 2 && operators <= MAX_OPERATORS
+    })
+}
+
 /// Whether a recursive parser might run out of stack, judged without knowing the language. The
 /// bound on brackets is loose, as those in strings are counted too; lowering applies the exact one.
 pub fn too_deep_to_parse(text: &str) -> bool {
+    if is_plainly_shallow(text.as_bytes()) {
+        return false;
+    }
     let mut outer = Vec::new();
     let (mut operators, mut total) = (0, 0);
     let mut previous = 0;
@@ -150,7 +174,7 @@ pub fn too_deep_to_parse(text: &str) -> bool {
             }
             b',' | b';' => total -= std::mem::take(&mut operators),
             b'\n' if previous == b'\n' => total -= std::mem::take(&mut operators),
-            b'!' | b'~' | b'+' | b'-' | b'*' | b'.' | b'<' | b'>' | b'?' | b'&' | b'|' => {
+            _ if is_operator(byte) => {
                 operators += 1;
                 total += 1;
             }

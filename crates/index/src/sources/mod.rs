@@ -306,7 +306,12 @@ impl Sources {
 
     /// Lowers files on every core, ahead of their use.
     pub fn preload(&self, ids: &[FileId]) {
-        self.filter(ids, |id| self.file(id).problem.is_none());
+        let is_due = |&id: &FileId| id != self.host(id) || self.slot(id).file.get().is_none();
+        let due: Vec<_> = ids.iter().copied().filter(is_due).collect();
+        // Waking the workers costs more than most lookups do.
+        if due.len() > 1 {
+            self.filter(&due, |id| self.file(id).problem.is_none());
+        }
     }
 
     /// The ids that pass `test`, which runs on every core.

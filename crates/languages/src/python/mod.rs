@@ -7,6 +7,7 @@ mod dialect;
 mod escapes;
 mod evaluate;
 mod fixtures;
+mod held;
 mod imports;
 mod keywords;
 mod library;
@@ -142,6 +143,10 @@ impl Language for Python {
             "dir(",
         ];
         module_word.is_none_or(holds) && marks.into_iter().any(holds)
+    }
+
+    fn module_is_held(&self, program: &Program, module: FileId) -> bool {
+        held::module_is_held(program, module)
     }
 
     fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {

@@ -34,7 +34,7 @@ fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
     let Some(sharing) = sharing(program) else {
         return Vec::new();
     };
-    let holds_name = |&&file: &&FileId| {
+    let holds_name = |&file: &FileId| {
         word_offsets(program.sources.text(file), name)
             .next()
             .is_some()
@@ -51,12 +51,9 @@ fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
         });
         ids.into_iter().map(move |id| ScopeRef::new(file, id))
     };
-    sharing
-        .0
-        .iter()
-        .filter(holds_name)
-        .flat_map(scopes)
-        .collect()
+    let files: Vec<_> = sharing.0.iter().copied().filter(holds_name).collect();
+    program.sources.preload(&files);
+    files.iter().flat_map(scopes).collect()
 }
 
 fn declared(program: &Program, query: Query, global: bool) -> Found {

@@ -5,6 +5,7 @@ mod consequences;
 mod deletion;
 mod dialect;
 mod globals;
+mod held;
 mod imports;
 mod listed_files;
 pub(crate) mod lower;
@@ -131,6 +132,11 @@ impl Language for TypeScript {
 
     fn may_reflect(&self, text: &str, module_word: Option<&str>) -> bool {
         census::may_reflect(text, module_word)
+    }
+
+    fn module_is_held(&self, program: &Program, module: FileId) -> bool {
+        let is_script = extra(program, module).is_none_or(|it| it.is_script);
+        is_script || held::module_is_held(program, module)
     }
 
     fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {

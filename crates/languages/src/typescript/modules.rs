@@ -199,6 +199,11 @@ impl Modules {
     }
 }
 
+/// Unlike [`resolve`], it lowers no file.
+pub fn leads_to(program: &Program, from: FileId, specifier: &str, file: FileId) -> bool {
+    modules(program).is_none_or(|it| it.files_for(program, from, specifier).contains(&file))
+}
+
 pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
     if specifier == OWN_MODULE {
         return program.module_of(program.path(from), &[from]);

@@ -11,6 +11,7 @@ mod client;
 mod detect;
 mod gates;
 mod hard_files;
+mod held_modules;
 mod improve;
 mod init;
 mod interruptions;

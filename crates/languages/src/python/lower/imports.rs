@@ -29,7 +29,9 @@ impl Lowerer<'_> {
             let (name, at, origin) = match &alias.asname {
                 Some(name) => (name.as_str(), self.span(name), dotted),
                 None => {
-                    let at = Span::new(span.start, span.start + first.len() as u32);
+                    // The parser normalises names, so the written one may have another length.
+                    let written = span.of(self.text).split('.').next().unwrap_or_default();
+                    let at = Span::new(span.start, span.start + written.trim_end().len() as u32);
                     if first != dotted {
                         value = self.module(first, at);
                     }

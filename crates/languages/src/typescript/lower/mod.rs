@@ -14,6 +14,8 @@ mod prototypes;
 mod statements;
 mod types;
 
+use std::cell::Cell;
+
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser, ParserReturn};
@@ -125,9 +127,24 @@ fn located(errors: impl IntoIterator<Item = oxc_diagnostics::OxcDiagnostic>) -> 
     errors.into_iter().map(locate).collect()
 }
 
+/// Lends the thread's arena: a new one for each file would fault all its pages in again.
+fn with_arena<T>(work: impl FnOnce(&Allocator) -> T) -> T {
+    const MAX_KEPT_BYTES: usize = 16 << 20;
+    thread_local!(static ARENA: Cell<Allocator> = Cell::default());
+    let mut arena = ARENA.take();
+    let result = work(&arena);
+    if arena.capacity() <= MAX_KEPT_BYTES {
+        arena.reset();
+        ARENA.set(arena);
+    }
+    result
+}
+
 pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
-    let allocator = Allocator::default();
-    let parsed = parse(&allocator, path, text);
+    with_arena(|arena| lower_parsed(parse(arena, path, text), path, text))
+}
+
+fn lower_parsed(parsed: ParserReturn, path: &str, text: &str) -> Result<Facts, Unreadable> {
     // After a lesser error the tree is still whole.
     if parsed.panicked {
         let (offset, message) = located(parsed.diagnostics)
@@ -140,11 +157,12 @@ pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
 }
 
 pub fn early_errors(path: &str, text: &str) -> Vec<(u32, String)> {
-    let allocator = Allocator::default();
-    let parsed = parse(&allocator, path, text);
-    let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
-    let checked = checker.build(&parsed.program).diagnostics;
-    let mut errors = located(parsed.diagnostics.into_iter().chain(checked));
+    let mut errors = with_arena(|arena| {
+        let parsed = parse(arena, path, text);
+        let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
+        let checked = checker.build(&parsed.program).diagnostics;
+        located(parsed.diagnostics.into_iter().chain(checked))
+    });
     errors.extend(joined_lines(text));
     errors
 }
