@@ -180,8 +180,11 @@ def extractions(source: Source, chance: random.Random) -> Iterator[list[str]]:
     opener = re.compile(
         r"\s*(?:pub\S* |export |async )*(?:def|fn|func|function)\b|.*(?:=>|\)(?:: .*)?) \{$"
     )
+    # What these hold is arms, cases or members, and no statements.
+    other = re.compile(r"\b(?:match|switch|select|impl|struct|interface)\b[^{]*\{$")
     for number, line in enumerate(lines):
-        if opener.match(line):
+        head = next((it for it in lines[number:] if it.endswith(("{", ":"))), "")
+        if opener.match(line) and not other.search(head):
             starts = statements(lines, number)
             for index, first in enumerate(starts[:-1]):
                 last = starts[min(index + chance.randint(1, 3), len(starts) - 1)] - 1
