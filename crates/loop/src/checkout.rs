@@ -128,7 +128,7 @@ fn link_children(from: &Path, to: &Path) -> io::Result<()> {
             Err(_) if name.as_encoded_bytes().starts_with(b"@") => {
                 link_children(&child.path(), &own)?
             }
-            Err(_) => link(&child.path(), &own)?,
+            Err(_) => link(child.path(), &own)?,
         }
     }
     Ok(())
