@@ -109,7 +109,7 @@ fn a_bundle_has_both_neighbours_and_keeps_to_its_budget() {
 fn a_warm_query_sees_an_edit_and_reads_only_that_file() {
     let tree = shop();
     // The cache trusts a file's stamp only once the clock has moved on from it.
-    std::thread::sleep(std::time::Duration::from_millis(2100));
+    std::thread::sleep(std::time::Duration::from_millis(3100));
     let count = |sources: &_| {
         let answers = Default::default();
         let program = recut_index::Program::new(sources, &answers);
