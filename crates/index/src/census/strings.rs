@@ -61,6 +61,10 @@ impl Judge<'_> {
             (TextKind::Code, _) if is_own_language || self.reach == Reach::Project => {
                 looked_up("this text is run as code")
             }
+            // What is handed to a formatter or a logger may be its template.
+            (TextKind::Shown, Form::Template) if self.is_member() && is_own_language => {
+                looked_up("a template may read the member here")
+            }
             (TextKind::Shown | TextKind::Code, _) | (_, Form::Sentence) => prose,
             _ if self.reach != Reach::Project => prose,
             (TextKind::Key(receiver), Form::Whole) if is_own_language => {

@@ -4,12 +4,13 @@
 use recut_index::facts::{Flags, Kind, ScopeKind, Space};
 use recut_index::linking::Loading;
 use recut_index::outline::{Form, Lifted, Lifting, Node, Occasion, Variable};
-use recut_index::{Code, DeclRef, Program, RefRef, code};
+use recut_index::{Code, DeclRef, FileId, Program, Query, RefRef, code, word_offsets};
 use recut_model::{Refusal, Span};
 
 use super::exits::{self, Exits};
 use super::expressions::ASSIGNMENT;
 use super::{is_typescript, terminator, types};
+use crate::typescript::TypeScript;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -129,6 +130,9 @@ impl Writer<'_> {
                 .map_or("", |body| body.span.of(&program.file(first.file).text));
             body.trim_start_matches('{').trim_start().get(1..11) == Some("use strict")
         };
+        if self.assigns_aliased_parameter() {
+            return Err("the lines assign a parameter, which `arguments` may follow".to_owned());
+        }
         if first.path.iter().any(opens_strictly) {
             return Err("their function is in strict mode, and the file may not be".to_owned());
         }
@@ -155,10 +159,55 @@ impl Writer<'_> {
                     .iter()
                     .all(|other| other.map(side) == Some(side(member))) =>
             {
-                Ok(Place::Method(member))
+                let mut callers = members.iter().flatten();
+                match callers.find_map(|&caller| self.obstacle_to_method(caller)) {
+                    Some(obstacle) => Err(obstacle),
+                    None => Ok(Place::Method(member)),
+                }
             }
             _ => Err("the lines use `this`, and aren't all in methods of one class".to_owned()),
         }
+    }
+
+    /// Outside strict mode, `arguments[0]` and the first parameter are one variable.
+    fn assigns_aliased_parameter(&self) -> bool {
+        let is_assigned_parameter = |variable: &Variable| {
+            self.program.decl(variable.decl).kind == Kind::Parameter
+                && variable.uses.iter().any(|(_, access)| access.changes())
+        };
+        self.lifting.occasions.iter().any(|occasion| {
+            let mut functions = occasion.path.iter().filter(|it| it.form == Form::Function);
+            occasion.variables.iter().any(is_assigned_parameter)
+                && functions.any(|it| it.all().any(|it| it.form == Form::Tied("`arguments`")))
+        })
+    }
+
+    /// Why `this.name()` in `caller` might not reach a new method, or might displace another.
+    fn obstacle_to_method(&self, caller: DeclRef) -> Option<String> {
+        let (program, name) = (self.program, self.lifting.name);
+        let class = program.owner(caller)?;
+        let query = Query::implied(name, caller.file);
+        let heirs = program.subtypes(class);
+        let has_name = heirs.iter().chain([&class]).any(|&heir| {
+            let mut types = program.ancestry(heir).types.clone().into_iter();
+            types.any(|ancestor| !program.members_named(ancestor.decl, query).is_empty())
+        });
+        if has_name {
+            return Some(format!("a base class or a subclass has its own `{name}`"));
+        }
+        // In TypeScript the method is private, so the compiler rejects such an override.
+        let ancestry = program.ancestry(class);
+        if !self.is_typescript && !(ancestry.outside.is_empty() && ancestry.unknown.is_empty()) {
+            return Some(format!("a base class that isn't known may have a `{name}`"));
+        }
+        let own = &program.decl(caller).name;
+        let borrowed = format!("prototype.{own}");
+        let lends = |&file: &FileId| {
+            let mut hits = word_offsets(program.sources.text(file), &borrowed);
+            hits.next().is_some()
+        };
+        let is_lent = program.files_with(&TypeScript, own).iter().any(lends);
+        is_lent.then(|| format!("`{own}` may be borrowed by an object that lacks `{name}`"))
     }
 
     fn parameters(&self) -> Result<Vec<Code>, String> {
