@@ -332,6 +332,17 @@ pub trait Linker: Sync {
         home.file.into_iter().flat_map(own).collect()
     }
 
+    /// The files from whose top level `file` would get `name` without asking for it, as by a glob.
+    fn taken_whole(&self, program: &Program, file: FileId, name: &str) -> Vec<FileId> {
+        let scopes = program.facts(file).scopes.iter();
+        program.globbed(file, scopes.flat_map(|it| it.globs.iter().copied()), name)
+    }
+
+    /// A file that is found as the member `name` of the module of `file`, with no declaration.
+    fn submodule(&self, _program: &Program, _file: FileId, _name: &str) -> Option<FileId> {
+        None
+    }
+
     /// Whether the code in `span` needs an entry without naming it: a JSX factory, a trait.
     fn implies(&self, _program: &Program, _file: FileId, _span: Span, _entry: &Entry) -> bool {
         false

@@ -4,6 +4,7 @@ mod csharp;
 mod go;
 mod import_editor;
 mod java;
+mod new_method;
 mod one_exit;
 mod overloads;
 mod parsed;

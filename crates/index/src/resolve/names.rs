@@ -100,6 +100,26 @@ impl Program<'_> {
         }
     }
 
+    /// The files of the modules that these globs of `file` would take `name` from.
+    pub fn globbed(
+        &self,
+        file: FileId,
+        globs: impl Iterator<Item = ExprId>,
+        name: &str,
+    ) -> Vec<FileId> {
+        let mut files = Vec::new();
+        for glob in globs {
+            for source in self.eval(file, glob).values() {
+                if let Value::Module(module) = source
+                    && self.language(file).glob_admits(self, source, name)
+                {
+                    files.extend(module.scopes.iter().map(|scope| scope.file));
+                }
+            }
+        }
+        files
+    }
+
     pub fn in_globs(&self, scope: ScopeRef, query: Query) -> Found {
         let globs = &self.facts(scope.file)[scope.id].globs;
         if globs.is_empty() {

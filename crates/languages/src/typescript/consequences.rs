@@ -11,7 +11,7 @@ use super::{TypeScript, extra};
 use crate::paths;
 
 /// Members that the language calls without their names being written.
-const IMPLICIT_MEMBERS: [&str; 6] = [
+pub const IMPLICIT_MEMBERS: [&str; 6] = [
     "hasOwnProperty",
     "then",
     "toJSON",

@@ -17,6 +17,7 @@ use recut_index::{Program, Query, ScopeRef, word_offsets};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::flow::Unit;
+use crate::wiring::namesakes::Newcomer;
 use crate::{Changes, Promise, Wiring};
 pub use selection::Lines;
 pub(crate) use selection::{Selection, span_of, without_comments};
@@ -59,6 +60,9 @@ pub(crate) fn lift<'a, 's>(
     };
     require_same_types(home, &lifting)?;
     let lifted = home.dialect.lift(program, &lifting)?;
+    if lifted.is_top_level {
+        require_no_namesake(home, name, lifting.is_shared())?;
+    }
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     changes.replace_unindented(home.file, Span::at(lifted.at), lifted.definition);
     for (index, mut call) in lifted.calls.into_iter().enumerate() {
@@ -127,6 +131,18 @@ pub(crate) fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> 
             Err(refusal.at(program.place(file, at, "the other use of the name")))
         }
     }
+}
+
+/// `is_shared` says that other files are to call the function.
+pub(crate) fn require_no_namesake(unit: &Unit, name: &str, is_shared: bool) -> Result<(), Refusal> {
+    let linker = unit.program.linker(unit.file);
+    let newcomer = Newcomer {
+        name,
+        home: unit.file,
+        is_exported: is_shared || linker.is_some_and(|it| it.conventions().shares_imports),
+        is_itself: &|_| false,
+    };
+    newcomer.require_no_namesake(unit.program)
 }
 
 /// Equal text that works on other types isn't a copy.

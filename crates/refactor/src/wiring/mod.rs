@@ -12,6 +12,7 @@ pub(crate) mod effects;
 mod finish;
 pub(crate) mod loads;
 pub(crate) mod names;
+pub(crate) mod namesakes;
 mod new_function;
 pub(crate) mod uses;
 

@@ -131,6 +131,17 @@ impl Linker for Imports {
         matches!(value, Value::Module(it) if it.key == *packages::package_of(program, file))
     }
 
+    fn taken_whole(&self, program: &Program, file: FileId, name: &str) -> Vec<FileId> {
+        let mut files = packages::files_of(program, &packages::package_of(program, file));
+        if name.starts_with(char::is_uppercase) {
+            let dotted = program.facts(file)[recut_index::facts::ScopeId::FILE]
+                .globs
+                .iter();
+            files.extend(program.globbed(file, dotted.copied(), name));
+        }
+        files
+    }
+
     fn holders(&self, program: &Program, home: &Home, name: &str) -> Vec<DeclRef> {
         let mut all = packages::members(
             program,

@@ -4,14 +4,16 @@
 use recut_index::facts::{Flags, Kind, ScopeKind};
 use recut_index::outline::{Access, Form, Lifted, Lifting, Node, Occasion, Variable};
 use recut_index::{Code, DeclRef, Program, Query, code, word_offsets};
-use recut_model::{Refusal, Span};
+use recut_model::{Refusal, Span, Status};
 
 use super::annotations::Annotations;
 use super::exits::Exits;
 use super::obstacles::{self, is_surely_read};
 use super::statements::{DEFINITION, SHARING};
 use super::{has_mangled_name, indent_unit, text};
+use crate::new_method::is_sought;
 use crate::python::Python;
+use crate::python::notes::is_test_file;
 
 const LINE_WIDTH: usize = 88;
 /// The one reason to share a variable that [`is_surely_read`] can answer.
@@ -45,6 +47,13 @@ pub fn lift<'a>(program: &'a Program<'a>, lifting: &'a Lifting<'a>) -> Result<Li
             "Choose other lines.",
         )
     };
+    if lifting.name.starts_with("test") && is_test_file(program.path(writer.first.file)) {
+        return Err(Refusal::new(
+            Status::InvalidNewName,
+            format!("pytest would run `{}` as a test", lifting.name),
+            "Choose another name.",
+        ));
+    }
     for occasion in &lifting.occasions {
         obstacles::of(program, lifting, occasion)
             .map_or(Ok(()), |reason| Err(refuse(occasion, reason.to_owned())))?;
@@ -119,6 +128,9 @@ impl<'a> Writer<'a> {
         inherited.decls.is_empty()
             && (!inherited.outside || name.starts_with('_'))
             && !name.starts_with("test")
+            && !program
+                .owner(method)
+                .is_some_and(|class| is_sought(program, class, name))
             && !program.declarations_of(&Python, name).iter().any(is_member)
             && program
                 .facts(method.file)

@@ -108,6 +108,13 @@ impl Linker for Imports {
         }
     }
 
+    fn submodule(&self, program: &Program, file: FileId, name: &str) -> Option<FileId> {
+        let path = program.path(file);
+        let folder = path.strip_suffix("__init__.py")?;
+        let mut candidates = [".py", "/__init__.py"].into_iter();
+        candidates.find_map(|ending| program.sources.find(&format!("{folder}{name}{ending}")))
+    }
+
     fn passes(&self, program: &Program, file: FileId, link: &Link) -> Vec<FileId> {
         let Some(key) = specifiers::key(program, file, &module_name(link)) else {
             return Vec::new();

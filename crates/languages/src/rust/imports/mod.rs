@@ -106,6 +106,11 @@ impl Linker for Imports {
         &CONVENTIONS
     }
 
+    fn taken_whole(&self, program: &Program, file: FileId, name: &str) -> Vec<FileId> {
+        let globs = super::notes::notes(program, file).globs.iter();
+        program.globbed(file, globs.map(|glob| glob.source), name)
+    }
+
     fn outline(&self, program: &Program, file: FileId) -> Outline {
         outline::of(program, file)
     }

@@ -150,6 +150,10 @@ impl Linker for Imports {
         &CONVENTIONS
     }
 
+    fn taken_whole(&self, program: &Program, file: FileId, _: &str) -> Vec<FileId> {
+        scripts::company(program, file).files.clone()
+    }
+
     fn outline(&self, _: &Program, _: FileId) -> Outline {
         Outline::default()
     }

@@ -10,7 +10,9 @@ use recut_model::{Refusal, Span};
 use super::exits::{self, Exits};
 use super::expressions::ASSIGNMENT;
 use super::{is_typescript, terminator, types};
+use crate::new_method::is_sought;
 use crate::typescript::TypeScript;
+use crate::typescript::consequences::IMPLICIT_MEMBERS;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -194,6 +196,12 @@ impl Writer<'_> {
         });
         if has_name {
             return Some(format!("a base class or a subclass has its own `{name}`"));
+        }
+        if IMPLICIT_MEMBERS.contains(&name)
+            || matches!(name, "constructor" | "prototype" | "__proto__")
+            || is_sought(program, class, name)
+        {
+            return Some(format!("other code may look for a method named `{name}`"));
         }
         // In TypeScript the method is private, so the compiler rejects such an override.
         let ancestry = program.ancestry(class);

@@ -8,6 +8,7 @@ use recut_model::{Evidence, Refusal, Span, Status};
 use super::Cargo;
 use crate::moves::{doubt, mention};
 use crate::wiring::effects::{self, Spot};
+use crate::wiring::namesakes::Newcomer;
 use crate::wiring::{loads, names};
 
 pub fn blocked(
@@ -39,6 +40,15 @@ pub fn require_free_names(cargo: &Cargo) -> Result<(), Refusal> {
         {
             let refusal = names::capture(program, &cargo.to, &own.name, Some(rival));
             return Err(refusal.at(program.place(decl.file, own.span.start, "the declaration")));
+        }
+        if let Some(home) = cargo.to.file.filter(|_| cargo.leaves_unit) {
+            let newcomer = Newcomer {
+                name: &own.name,
+                home,
+                is_exported: true,
+                is_itself: &|it| cargo.holds(it),
+            };
+            newcomer.require_no_namesake(program)?;
         }
     }
     Ok(())
