@@ -296,6 +296,8 @@ pub struct Conventions {
     pub constructors: &'static [&'static str],
     /// The methods that declaring a subclass calls.
     pub subclass_hooks: &'static [&'static str],
+    /// The method of a class that lists the subclasses which are loaded so far, in their order.
+    pub subclass_lister: Option<&'static str>,
     /// Outside functions and modules that act on the world or read it, with spaces between.
     pub acting: &'static str,
 }

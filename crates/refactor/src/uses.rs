@@ -2,7 +2,8 @@
 
 use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId, RefKind};
 use recut_index::{
-    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown, Value,
+    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Role, Unknown,
+    Value,
 };
 use recut_model::{Evidence, Refusal, Span, Status};
 
@@ -34,6 +35,11 @@ impl Uses {
             );
             program.blocked(target.file, own.span.start, reason, "Name a function.")
         })?;
+        let role = program.language(target.file).role(program, target);
+        if let Some(Role::Test | Role::EntryPoint) = role {
+            let reason = format!("a test runner or the runtime calls `{}`", own.name);
+            return Err(program.blocked(target.file, own.span.start, reason, "Keep it as it is."));
+        }
         let mut census = Census::take(program, target, &[]);
         if let Some(&(file, offset)) = census.outside.first() {
             let reason = format!(

@@ -6,7 +6,7 @@ use recut_index::outline::{Form, Node};
 use recut_model::Span;
 
 use super::naming::last_word;
-use crate::extract::{Selection, require_free_name, require_no_namesake, without_comments};
+use crate::extract::{Selection, newcomer, require_free_name, without_comments};
 
 const MAX_WORDS: usize = 4;
 const FILLERS: &str = "a an the we now this it its then first";
@@ -261,7 +261,9 @@ pub fn for_function(selections: &[Selection]) -> Name {
         selections
             .iter()
             .all(|one| require_free_name(one.unit, name).is_ok())
-            && require_no_namesake(selections[0].unit, name, true).is_ok()
+            && newcomer(selections[0].unit, name, true)
+                .require_no_namesake(selections[0].unit.program)
+                .is_ok()
     };
     let mut names = ideas
         .flat_map(marked)

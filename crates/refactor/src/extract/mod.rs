@@ -60,10 +60,12 @@ pub(crate) fn lift<'a, 's>(
     };
     require_same_types(home, &lifting)?;
     let lifted = home.dialect.lift(program, &lifting)?;
-    if lifted.is_top_level {
-        require_no_namesake(home, name, lifting.is_shared())?;
-    }
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
+    if lifted.is_top_level {
+        let newcomer = newcomer(home, name, lifting.is_shared());
+        newcomer.require_no_namesake(program)?;
+        newcomer.report_listings(program, &mut changes.evidence);
+    }
     changes.replace_unindented(home.file, Span::at(lifted.at), lifted.definition);
     for (index, mut call) in lifted.calls.into_iter().enumerate() {
         let occasion = &lifting.occasions[index];
@@ -134,15 +136,14 @@ pub(crate) fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> 
 }
 
 /// `is_shared` says that other files are to call the function.
-pub(crate) fn require_no_namesake(unit: &Unit, name: &str, is_shared: bool) -> Result<(), Refusal> {
+pub(crate) fn newcomer<'n>(unit: &Unit, name: &'n str, is_shared: bool) -> Newcomer<'n> {
     let linker = unit.program.linker(unit.file);
-    let newcomer = Newcomer {
+    Newcomer {
         name,
         home: unit.file,
         is_exported: is_shared || linker.is_some_and(|it| it.conventions().shares_imports),
         is_itself: &|_| false,
-    };
-    newcomer.require_no_namesake(unit.program)
+    }
 }
 
 /// Equal text that works on other types isn't a copy.

@@ -59,7 +59,7 @@ pub fn overlay(files: &[FileProposal]) -> Overlay {
         .collect()
 }
 
-fn doubt(
+pub(crate) fn doubt(
     program: &Program,
     evidence: &mut Evidence,
     (file, span): (FileId, Span),

@@ -1,16 +1,19 @@
-//! Whether a name that is new to a file's top level would meet another in a file that isn't edited.
+//! What a name that is new to a file's top level would do to files that aren't edited.
 //!
 //! ```text
 //! from b import *    # has `total`
 //! from a import *    # a new `total` in a.py would take its place
 //! ```
 
-use recut_index::facts::{RefKind, ScopeKind};
+use std::collections::BTreeSet;
+
+use recut_index::facts::{LookupKind, RefKind, ScopeKind};
 use recut_index::linking::Linker;
 use recut_index::{DeclRef, FileId, Found, Program, RefRef, Value};
-use recut_model::{Refusal, Status};
+use recut_model::{Evidence, Refusal, Status};
 
 use super::names;
+use crate::moves::doubt;
 
 pub struct Newcomer<'a> {
     pub name: &'a str,
@@ -48,6 +51,62 @@ impl Newcomer<'_> {
         match others.find_map(|&file| Some((file, self.namesake_in(program, linker, file)?))) {
             Some((file, offset)) => Err(refusal(file, offset)),
             None => Ok(()),
+        }
+    }
+
+    /// Names as unknown each place that lists all the exports, of which this would be one more.
+    pub fn report_listings(&self, program: &Program, evidence: &mut Evidence) {
+        let is_listed = self.is_exported && !self.name.starts_with('_');
+        let Some(linker) = program.linker(self.home).filter(|_| is_listed) else {
+            return;
+        };
+        let language = program.language(self.home);
+        let (mut modules, mut users, mut visited) = (vec![self.home], BTreeSet::new(), 0);
+        while let Some(&module) = modules.get(visited) {
+            visited += 1;
+            let word = language.module_word(program.path(module));
+            let files = program.files_with(language, &word);
+            let worth_parsing = |text: &str| language.may_reflect(text, Some(&word));
+            for &file in files.iter() {
+                let text = program.sources.text(file);
+                if worth_parsing(text) {
+                    users.insert(file);
+                }
+                let may_pass_on = text.contains("import *") || text.contains("export *");
+                if may_pass_on
+                    && !modules.contains(&file)
+                    && linker
+                        .taken_whole(program, file, self.name)
+                        .contains(&module)
+                {
+                    modules.push(file);
+                }
+            }
+        }
+        let holds_it = |value: &Value| matches!(value, Value::Module(it) if it.scopes.iter().any(|it| modules.contains(&it.file)));
+        for file in users {
+            for lookup in &program.facts(file).lookups {
+                let lists = match &lookup.kind {
+                    LookupKind::Enumerated | LookupKind::Iterated => true,
+                    LookupKind::Computed {
+                        prefix,
+                        suffix,
+                        reflective,
+                    } => !reflective && prefix.is_empty() && suffix.is_empty(),
+                    _ => false,
+                };
+                if lists
+                    && program
+                        .eval(file, lookup.receiver)
+                        .values()
+                        .iter()
+                        .any(holds_it)
+                {
+                    let reason =
+                        format!("`{}` would join the names that are taken here", self.name);
+                    doubt(program, evidence, (file, lookup.span), "enumerated", reason);
+                }
+            }
         }
     }
 

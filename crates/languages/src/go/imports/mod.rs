@@ -28,6 +28,7 @@ static CONVENTIONS: Conventions = Conventions {
     has_type_imports: false,
     constructors: &[],
     subclass_hooks: &[],
+    subclass_lister: None,
     acting: "Print Printf Println Register atomic expvar flag log os print println rand",
 };
 

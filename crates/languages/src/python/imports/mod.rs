@@ -25,6 +25,7 @@ static CONVENTIONS: Conventions = Conventions {
     has_type_imports: false,
     constructors: &["__init__", "__new__", "__post_init__"],
     subclass_hooks: &["__init_subclass__"],
+    subclass_lister: Some("__subclasses__"),
     acting: "atexit basicConfig connect exec input open print random receiver register setattr \
         signal socket subprocess system urlopen",
 };
@@ -291,8 +292,27 @@ impl Linker for Imports {
         let is_hook = own.name.starts_with("pytest")
             || own.name.starts_with("setup_")
             || own.name.starts_with("teardown_");
+        let sets_up_its_tests = |file| {
+            let text = program.sources.text(file);
+            SET_UP_MARKS.split(' ').any(|mark| text.contains(mark))
+        };
         let is_test = own.name.to_lowercase().starts_with("test")
-            && !paths::file_name(&to.path).starts_with("test");
+            && (!paths::file_name(&to.path).starts_with("test")
+                || conftests(program, from) != conftests(program, &to.path)
+                || to
+                    .file
+                    .into_iter()
+                    .chain([decl.file])
+                    .any(sets_up_its_tests));
         super::notes::is_test_file(from) && (own.is(FIXTURE) || is_hook || is_test)
     }
+}
+
+/// What a test module holds if it prepares tests that don't ask for it.
+const SET_UP_MARKS: &str = "autouse pytestmark setup_module setup_function setUpModule";
+
+/// The files whose fixtures and hooks pytest gives to a test at `path`, nearest first.
+fn conftests(program: &Program, path: &str) -> Vec<FileId> {
+    let held = |folder| program.sources.find(&paths::join(folder, "conftest.py")?);
+    paths::ancestors(path).filter_map(held).collect()
 }

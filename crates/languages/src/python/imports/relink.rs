@@ -122,6 +122,20 @@ impl Relinker<'_> {
                 "Make the move by hand.",
             ));
         }
+        if is_found(path)[2] {
+            let moved = |it| self.moves.get(&it).map_or(program.path(it), String::as_str);
+            let had = super::conftests(program, path).into_iter().map(moved);
+            let gets = super::conftests(self.after, to).into_iter();
+            if !had.eq(gets.map(|it| self.after.path(it))) {
+                return Err(blocked(
+                    program,
+                    file,
+                    0,
+                    format!("{to} would get its fixtures from other conftest.py files than {path}"),
+                    "Make the move by hand, and run the tests.",
+                ));
+            }
+        }
         if super::require_importable(program, file, path).is_ok() {
             super::require_importable(program, file, to)?;
         }

@@ -30,6 +30,7 @@ static CONVENTIONS: Conventions = Conventions {
     has_type_imports: false,
     constructors: &[],
     subclass_hooks: &[],
+    subclass_lister: None,
     acting: "",
 };
 

@@ -27,6 +27,7 @@ static CONVENTIONS: Conventions = Conventions {
     has_type_imports: true,
     constructors: &[implicit::CONSTRUCT],
     subclass_hooks: &[],
+    subclass_lister: None,
     acting: "addEventListener alert console createServer customElements execSync fetch listen \
         localStorage queueMicrotask readFileSync setImmediate setInterval setTimeout writeFileSync",
 };

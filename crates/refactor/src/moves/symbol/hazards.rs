@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Kind, RefKind, TextKind};
 use recut_index::linking::{Home, How, Item, Loading};
-use recut_index::{Census, Class, DeclRef, FileId, Program, Role, word_offsets};
+use recut_index::{Census, Class, DeclRef, FileId, Program, Role, Value, word_offsets};
 use recut_model::{Evidence, Refusal, Span, Status};
 
 use super::Cargo;
@@ -305,6 +305,16 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
         ));
     }
     for &(name, decl) in names.iter().filter(|_| cargo.leaves_unit) {
+        if let Some(home) = cargo.to.file {
+            let newcomer = Newcomer {
+                name,
+                home,
+                is_exported: true,
+                is_itself: &|_| false,
+            };
+            newcomer.report_listings(program, evidence);
+        }
+        report_subclass_listings(cargo, decl, evidence);
         for hit in Census::take(program, decl, &[]).hits {
             let source = program.file(hit.file);
             let line = source
@@ -347,6 +357,42 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
     }
     if program.outline(cargo.file).loading == Loading::Copying {
         report_patches(cargo, &module, evidence);
+    }
+}
+
+/// A class in another file is loaded at another time, or not at all.
+fn report_subclass_listings(cargo: &Cargo, class: DeclRef, evidence: &mut Evidence) {
+    let (program, own) = (cargo.program, cargo.program.decl(class));
+    let lister = cargo.linker.conventions().subclass_lister;
+    let Some(lister) = lister.filter(|_| !own.bases.is_empty() && !cargo.is_whole_file) else {
+        return;
+    };
+    let ancestry = program.ancestry(class);
+    let is_base =
+        |value: &Value| matches!(value, Value::Type(it) if *it != class && ancestry.includes(*it));
+    for &file in program
+        .files_with(program.language(class.file), lister)
+        .iter()
+    {
+        for reference in program
+            .facts(file)
+            .refs
+            .iter()
+            .filter(|it| it.name == lister)
+        {
+            if let RefKind::Member(of) = reference.kind
+                && program.eval(file, of).values().iter().any(is_base)
+            {
+                let reason = format!("`{}` is listed here only once its file is loaded", own.name);
+                doubt(
+                    program,
+                    evidence,
+                    (file, reference.span),
+                    "enumerated",
+                    reason,
+                );
+            }
+        }
     }
 }
 
