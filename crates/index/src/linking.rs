@@ -420,6 +420,11 @@ pub trait Linker: Sync {
         None
     }
 
+    /// Whether `file` is part of every build that `user` is.
+    fn is_built_with(&self, _program: &Program, _file: FileId, _user: FileId) -> bool {
+        true
+    }
+
     /// Whether `user` sees `file` only as code outside the repository would.
     fn is_outsider(&self, _program: &Program, _user: FileId, _file: FileId) -> bool {
         false

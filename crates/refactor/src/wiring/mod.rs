@@ -109,6 +109,7 @@ impl<'a> Wiring<'a> {
 
     /// How `from` names a top-level declaration, which is imported if need be.
     pub fn reach(&mut self, decl: DeclRef, from: FileId) -> Result<Code, Refusal> {
+        self.require_built_with(decl.file, from)?;
         let from = Home {
             like: decl.file,
             ..Home::of(self.program, from)
@@ -120,6 +121,16 @@ impl<'a> Wiring<'a> {
         let spelling = self.spell(decl, &from, need)?;
         self.require_same_loading(&from)?;
         Ok(Code::naming(&spelling, decl))
+    }
+
+    fn require_built_with(&self, file: FileId, user: FileId) -> Result<(), Refusal> {
+        let program = self.program;
+        if (program.linker(file)).is_none_or(|it| it.is_built_with(program, file, user)) {
+            return Ok(());
+        }
+        let (file, path) = (program.path(file), program.path(user));
+        let reason = format!("{file} isn't part of every build that {path} is");
+        Err(program.blocked(user, 0, reason, "Merge the copies within each file."))
     }
 
     /// The declaration is being deleted, so the imports and exports that name it go.

@@ -21,6 +21,7 @@ impl Wiring<'_> {
         if home == from {
             return Ok(name.to_owned());
         }
+        self.require_built_with(home, from)?;
         let (linker, there) = (linker_of(program, home)?, Home::of(program, home));
         let user = Home {
             like: home,

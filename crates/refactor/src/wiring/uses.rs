@@ -52,7 +52,8 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
     );
     if let Some(linker) = program.linker(file) {
         let outline = program.outline(file);
-        let spans = outline.items.iter().map(|item| item.span);
+        let header = Span::new(0, outline.header_end);
+        let spans = outline.items.iter().map(|item| item.span).chain([header]);
         all.extend(spans.filter(|&span| linker.implies(program, file, span, entry)));
     }
     all

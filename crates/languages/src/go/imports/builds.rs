@@ -1,5 +1,7 @@
 //! Which builds a file is part of, by its name and its `//go:build` line.
 
+use recut_index::{FileId, Program};
+
 use crate::paths;
 
 const SYSTEMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd \
@@ -29,6 +31,15 @@ pub fn line(text: &str) -> Option<&str> {
     header
         .map(str::trim)
         .find(|it| it.starts_with("//go:build "))
+}
+
+/// Whether `file` is part of every build that `user` is.
+pub fn is_built_with(program: &Program, file: FileId, user: FileId) -> bool {
+    let conditions = |file| {
+        let named = of_name(program.path(file)).into_iter();
+        named.chain(line(&program.file(file).text))
+    };
+    conditions(file).all(|one| conditions(user).any(|it| it == one))
 }
 
 /// Says how the builds of two paths differ, if they do.

@@ -327,6 +327,10 @@ impl Linker for Imports {
         write::rewrite(program, home, relisting)
     }
 
+    fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
+        builds::is_built_with(program, file, user)
+    }
+
     fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
         let (file, from) = (home.like, program.path(home.like));
         let line = builds::line(&program.file(file).text);

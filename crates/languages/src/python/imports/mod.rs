@@ -7,10 +7,10 @@ mod write;
 
 use recut_index::facts::RefKind;
 use recut_index::linking::*;
-use recut_index::{Code, FileId, OutsideKind, Program, Value};
+use recut_index::{Code, FileId, OutsideKind, Program, Value, word_offsets};
 use recut_model::{Refusal, Span};
 
-use super::notes::{ANNOTATION, FIXTURE};
+use super::notes::{ANNOTATION, FIXTURE, Notes};
 use super::{Python, is_among, library, modules};
 use crate::import_editor::blocked;
 use crate::{paths, syntax};
@@ -131,9 +131,20 @@ impl Linker for Imports {
 
     fn implies(&self, program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
         let mut refs = program.facts(file).refs.iter();
-        entry.link.specifier == "__future__"
-            && (entry.link.local != "annotations"
-                || refs.any(|it| it.space == ANNOTATION && span.covers(it.span)))
+        if entry.link.specifier == "__future__" {
+            return entry.link.local != "annotations"
+                || refs.any(|it| it.space == ANNOTATION && span.covers(it.span));
+        }
+        // A doctest runs with its module's globals.
+        let (text, name) = (&program.file(file).text, entry.link.bound());
+        let examples = Notes::of(program, file).doctests.iter();
+        let lines = examples
+            .filter(|it| span.covers(**it))
+            .map(|it| it.of(text));
+        let mut naming = lines.filter(|it| word_offsets(it, name).next().is_some());
+        naming
+            .next()
+            .is_some_and(|first| !first.contains("import "))
     }
 
     fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal> {

@@ -374,6 +374,20 @@ impl Linker for Imports {
         write::rewrite(program, home, relisting)
     }
 
+    fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
+        let of = |file| {
+            let modules = tree::of_file(program, file).map(|it| it.declarations(program));
+            let outer = modules.into_iter().flatten();
+            let mut all: String = outer.map(|it| conditions(program, it)).collect();
+            let lines = program.file(file).text.lines();
+            let inner = lines.filter_map(|it| it.strip_prefix("#![cfg("));
+            all.extend(inner.map(|rest| format!("#[cfg({rest}\n")));
+            all
+        };
+        let met = of(user);
+        of(file).lines().all(|one| met.lines().any(|it| it == one))
+    }
+
     fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
         let (old, new) = (
             module_of(program, &Home::of(program, home.like))?,

@@ -7,7 +7,7 @@ use recut_model::{Refusal, Span};
 
 use super::locals::Locals;
 use super::outline::{QUOTED, SUBSHELL, reads_status};
-use super::script::{Script, Status, may_fail_quietly};
+use super::script::{SENT_AWAY, Script, Status, may_fail_quietly};
 
 const NEXT: &str = "Choose other lines.";
 
@@ -71,6 +71,8 @@ fn require_movable(script: Script, occasion: &Occasion) -> Result<(), Refusal> {
             at,
             "this variable describes the call stack, which would be deeper",
         )
+    } else if script.is_sent_away(at) {
+        (at, SENT_AWAY)
     } else if script.has_frame_trap() {
         (
             at,

@@ -71,6 +71,9 @@ impl Dialect for Shell {
                 "Keep both.",
             ));
         }
+        if let Some(body) = definition.body().filter(|it| script.is_sent_away(it.span)) {
+            return Err(script.blocked(body.span, script::SENT_AWAY, "Keep both."));
+        }
         Ok(code![callee, " \"$@\""])
     }
 

@@ -14,6 +14,8 @@ use crate::shell::notes::{leading_name, notes};
 use crate::shell::scoping::declared;
 use crate::shell::scripts::company;
 
+pub const SENT_AWAY: &str = "this function is handed to another shell with `export -f` or `declare -f`, where a function that it calls would be missing";
+
 #[derive(Clone, Copy)]
 pub struct Script<'a> {
     pub program: &'a Program<'a>,
@@ -153,6 +155,26 @@ impl<'a> Script<'a> {
                 .expect("the pattern is valid")
         });
         self.company_matches(&TRAP)
+    }
+
+    /// Whether the function at `span` is handed to another shell, which gets none that it calls.
+    pub fn is_sent_away(&self, span: Span) -> bool {
+        static SENDS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\b(?:export|declare|typeset) +(?:-\w+ +)*-\w*f\w*((?: +[-\w:.]+)+)")
+                .expect("the pattern is valid")
+        });
+        let decls = self.program.facts(self.file).decls.iter();
+        let mut around = decls.filter(|it| it.kind == Kind::Function && it.extent.covers(span));
+        around.any(|function| {
+            let files = self.company().into_iter();
+            let lines = files.flat_map(|file| self.program.file(file).text.lines());
+            // With its output thrown away, `declare -f` only asks whether the function exists.
+            let asks = |line: &str| line.contains("/dev/null") && !line.contains("export ");
+            lines
+                .filter(|line| !asks(line) || line.contains("$("))
+                .flat_map(|line| SENDS.captures_iter(line))
+                .any(|names| names[1].split(' ').any(|it| it == function.name))
+        })
     }
 
     /// Where a function's place on the call stack is read.

@@ -9,7 +9,7 @@ use recut_model::{Refusal, Span};
 
 use super::exits::{self, Exits};
 use super::expressions::ASSIGNMENT;
-use super::{is_typescript, terminator, types};
+use super::{is_typescript, shipping, terminator, types};
 use crate::new_method::is_sought;
 use crate::typescript::TypeScript;
 use crate::typescript::consequences::IMPLICIT_MEMBERS;
@@ -135,6 +135,13 @@ impl Writer<'_> {
         if self.assigns_aliased_parameter() {
             return Err("the lines assign a parameter, which `arguments` may follow".to_owned());
         }
+        let is_shipped = |occasion: &Occasion| {
+            let mut functions = occasion.path.iter().filter(|it| it.form == Form::Function);
+            functions.any(|it| shipping::is_shipped(program, occasion.file, it))
+        };
+        if self.lifting.occasions.iter().any(is_shipped) {
+            return Err(shipping::SHIPPED.to_owned());
+        }
         if first.path.iter().any(opens_strictly) {
             return Err("their function is in strict mode, and the file may not be".to_owned());
         }
@@ -205,7 +212,8 @@ impl Writer<'_> {
         }
         // In TypeScript the method is private, so the compiler rejects such an override.
         let ancestry = program.ancestry(class);
-        if !self.is_typescript && !(ancestry.outside.is_empty() && ancestry.unknown.is_empty()) {
+        let is_known = ancestry.outside.is_empty() && ancestry.unknown.is_empty();
+        if !self.is_typescript && !is_known {
             return Some(format!("a base class that isn't known may have a `{name}`"));
         }
         let own = &program.decl(caller).name;

@@ -6,6 +6,7 @@ mod lift;
 mod outline;
 mod references;
 mod returns;
+mod shipping;
 mod types;
 
 use oxc_allocator::Allocator;
@@ -199,6 +200,10 @@ impl Dialect for TypeScript {
                 reason,
                 "Merge the statements inside instead.",
             ));
+        }
+        if shipping::is_shipped(program, function.file, definition) {
+            let at = definition.span.start;
+            return Err(program.blocked(function.file, at, shipping::SHIPPED, "Keep both."));
         }
         let arguments = params.map(|param| {
             format!(

@@ -131,18 +131,8 @@ pub fn lift(program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
 /// Refuses a call from a file that wouldn't see the new function, or is built when its file isn't.
 fn require_reachable(home: &Parsed, user: &Parsed, name: &str) -> Result<(), Refusal> {
     let program = home.program;
-    let conditions = |file| {
-        let line = builds::line(&program.file(file).text);
-        builds::of_name(program.path(file))
-            .into_iter()
-            .chain(line)
-            .collect::<Vec<_>>()
-    };
-    let is_optional = conditions(home.file)
-        .iter()
-        .any(|one| !conditions(user.file).contains(one));
     let (reason, next) = match packages::same_package(program, home.file, user.file) {
-        _ if is_optional => (
+        _ if !builds::is_built_with(program, home.file, user.file) => (
             format!(
                 "{} isn't part of every build that this file is",
                 program.path(home.file)
