@@ -1,5 +1,6 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
+mod consequence;
 mod csharp;
 mod go;
 mod import_editor;

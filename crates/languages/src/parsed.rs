@@ -26,6 +26,15 @@ pub struct Parsed<'a> {
 }
 
 impl<'a> Parsed<'a> {
+    pub fn require(
+        program: &'a Program<'a>,
+        file: FileId,
+        parse: fn(&str) -> Option<Tree>,
+    ) -> Result<Self, Refusal> {
+        let (reason, next) = ("this file has syntax errors", "Mend them, then try again.");
+        Self::open(program, file, parse).ok_or_else(|| program.blocked(file, 0, reason, next))
+    }
+
     pub fn open(
         program: &'a Program<'a>,
         file: FileId,

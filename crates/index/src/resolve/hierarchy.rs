@@ -251,6 +251,12 @@ impl Program<'_> {
         }))
     }
 
+    /// A test of whether a declaration is part of the same symbol as `target`.
+    pub fn kin_of(&self, target: DeclRef) -> impl Fn(DeclRef) -> bool {
+        let family = self.related(target).decls;
+        move |decl| (self.related(decl).decls.iter()).any(|it| family.contains(it))
+    }
+
     /// The symbol that a declaration is part of: what it merges with, overrides or re-exports.
     pub fn related(&self, decl: DeclRef) -> Meaning {
         let own = self.language(decl.file).related(self, decl);

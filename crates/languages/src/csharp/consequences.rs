@@ -8,6 +8,7 @@ use recut_model::{Span, Status};
 
 use super::namespaces::{self, unit};
 use super::{CSharp, INDEXER, conventions};
+use crate::consequence;
 use crate::overloads::exposure::{self, blocked};
 use crate::overloads::{RECORD, has_mark, marks, owner_type, params, types};
 
@@ -54,7 +55,7 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     if let Some(mark) =
         attributes.find(|m| conventions::names_key(&m.name) || conventions::uses_name(&m.name))
     {
-        return Some(exposure::refuse(
+        return Some(consequence::refuse(
             Status::Blocked,
             format!(
                 "[{}] makes the name `{name}` one that data or other code depends on",
@@ -150,7 +151,7 @@ fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<C
                 let reason = format!(
                     "this syntax calls `{name}` without naming it, so it can't follow a rename"
                 );
-                return Some(exposure::refuse(
+                return Some(consequence::refuse(
                     Status::Blocked,
                     reason,
                     vec![(file, at.start)],
@@ -159,7 +160,7 @@ fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<C
             }
             if receiver.has_unknown() && near.contains(&file) {
                 let reason = format!("this syntax may call `{name}` without naming it");
-                unsure.get_or_insert(exposure::unknown(file, at, "untyped_receiver", reason));
+                unsure.get_or_insert(consequence::unknown(file, at, "untyped_receiver", reason));
             }
         }
     }
@@ -196,7 +197,7 @@ fn caller_names(program: &Program, decl: DeclRef) -> Vec<Consequence> {
             })
     });
     let reason = format!("this call is given the name `{}` as a string", own.name);
-    told.map(|call| exposure::unknown(decl.file, call.span, "printed", reason.clone()))
+    told.map(|call| consequence::unknown(decl.file, call.span, "printed", reason.clone()))
         .collect()
 }
 
@@ -247,7 +248,7 @@ fn name_strings(program: &Program, census: &Census) -> Vec<Consequence> {
         for &span in spans.iter().filter(|&&span| is_renamed(census, file, span)) {
             let reason =
                 format!("`nameof` makes the string \"{name}\", which changes with the name");
-            all.push(exposure::unknown(file, span, "printed", reason));
+            all.push(consequence::unknown(file, span, "printed", reason));
         }
     }
     all
@@ -272,7 +273,7 @@ fn shared_namespace(program: &Program, census: &Census) -> Vec<Consequence> {
                     "`{}` is a library's, in a namespace of the same name",
                     facts[id].name
                 );
-                all.push(exposure::refuse(
+                all.push(consequence::refuse(
                     Status::Blocked,
                     reason,
                     vec![(file, facts[id].span.start)],

@@ -5,8 +5,9 @@ use recut_model::{Span, Status};
 
 use super::members;
 use super::notes::{DEFINITION, EMBEDDED, FieldSyntax, is_exported, notes};
-use super::rules::{edit, refuse};
+use super::rules::refuse;
 use super::values::{pointee, structure, underlying};
+use crate::consequence::edit;
 
 /// Formats that name a key after its field. All but `gob` read a tag of their own name.
 pub const FORMATS: [&str; 8] = [

@@ -2,12 +2,13 @@
 
 use recut_index::facts::{Decl, Kind, ScopeId, ScopeKind};
 use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming};
-use recut_model::{Edit, Provenance, Span, Status};
+use recut_model::{Span, Status};
 
 use super::families::{holders, instance, named_by, standard_interfaces, ties};
 use super::notes::{BODILESS, NAMES, is_exported, notes};
 use super::values::{pointee, structure, underlying};
 use super::{Go, identity, members, names, packages, search};
+use crate::consequence::edit;
 use crate::paths;
 
 struct Rules<'a> {
@@ -31,18 +32,6 @@ pub fn refuse(status: Status, reason: String, at: (FileId, u32), next: &str) -> 
 
 fn conflict(reason: String, at: (FileId, u32)) -> Consequence {
     refuse(Status::Conflict, reason, at, "Choose another name.")
-}
-
-pub fn edit(file: FileId, span: Span, text: String) -> Consequence {
-    let provenance = Provenance::Resolved;
-    Consequence::Edit(
-        file,
-        Edit {
-            span,
-            text,
-            provenance,
-        },
-    )
 }
 
 pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -4,7 +4,8 @@ use recut_index::facts::{Flags, Kind, LookupKind};
 use recut_index::{Consequence, DeclRef, Program, Type, Value};
 
 use super::{Java, conventions};
-use crate::overloads::{exposure, marks, owner_type, types};
+use crate::consequence;
+use crate::overloads::{marks, owner_type, types};
 use crate::paths;
 
 /// Templates and settings reach a getter or a setter by the property's name.
@@ -47,7 +48,7 @@ pub fn uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
             {
                 let reason = format!("this may reach `{}` as the property `{property}`", own.name);
                 let span = (at..at + property.len()).into();
-                all.push(exposure::unknown(file, span, "unparsed_file", reason));
+                all.push(consequence::unknown(file, span, "unparsed_file", reason));
             }
         }
     }
@@ -77,7 +78,7 @@ fn serialised(program: &Program, accessor: DeclRef, property: &str) -> Vec<Conse
             {
                 let reason =
                     format!("`{property}` may be a key of the data that is written or read here");
-                all.push(exposure::unknown(
+                all.push(consequence::unknown(
                     file,
                     lookup.span,
                     "serialised_key",

@@ -8,6 +8,7 @@ use recut_model::{Provenance, Span, Status};
 
 use super::lower::Imported;
 use super::{Java, beans, conventions, names};
+use crate::consequence;
 use crate::overloads::exposure::{self, blocked};
 use crate::overloads::{Mark, container, has_mark, marks, owner_type, qualified};
 use crate::paths;
@@ -118,7 +119,7 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     let mut own_marks = marks(program, decl).iter().map(|mark| (decl.file, mark));
     let keyed = own_marks.find(|(_, mark)| conventions::names_key(&mark.name));
     if let Some((file, mark)) = keyed.or_else(|| around.iter().copied().find(maps)) {
-        return Some(exposure::refuse(
+        return Some(consequence::refuse(
             Status::Blocked,
             format!(
                 "@{} makes the name `{name}` a key of stored or sent data",
@@ -130,7 +131,12 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     }
     let (file, mark) = around.into_iter().find(streams)?;
     let reason = format!("objects that were serialised earlier hold this field as `{name}`");
-    Some(exposure::unknown(file, mark.span, "serialised_key", reason))
+    Some(consequence::unknown(
+        file,
+        mark.span,
+        "serialised_key",
+        reason,
+    ))
 }
 
 /// `@Retry(3)` becomes `@Retry(times = 3)` when `value` is renamed.
@@ -146,7 +152,7 @@ fn implied_values(program: &Program, decl: DeclRef, new_name: &str) -> Vec<Conse
         let source = program.file(file);
         if let Some(problem) = &source.problem {
             let reason = format!("the file may use `@{owner_name}`, but {problem}");
-            all.push(exposure::unknown(
+            all.push(consequence::unknown(
                 file,
                 Span::default(),
                 "unreadable_file",
@@ -205,7 +211,7 @@ fn top_level(program: &Program, decl: DeclRef, renaming: &Renaming) -> Vec<Conse
     let mut files = program.sources.ids();
     if let Some(file) = files.find(|&file| program.path(file).ends_with(&service)) {
         let reason = format!("ServiceLoader finds the providers of `{name}` by this file's name");
-        all.push(exposure::unknown(
+        all.push(consequence::unknown(
             file,
             Span::default(),
             "unparsed_file",
@@ -215,7 +221,7 @@ fn top_level(program: &Program, decl: DeclRef, renaming: &Renaming) -> Vec<Conse
     let mut members = program.members(decl).into_iter();
     if let Some(native) = members.find(|&member| has_mark(program, member, "native")) {
         let reason = format!("native code implements this under a name that holds `{name}`");
-        all.push(exposure::unknown(
+        all.push(consequence::unknown(
             decl.file,
             program.decl(native).span,
             "escapes",
@@ -299,7 +305,7 @@ fn taken_in_file(program: &Program, file: FileId, renaming: &Renaming) -> Option
     let mut spans = imports
         .map(|id| facts[id].span)
         .chain(declared.map(|id| facts[id].span));
-    Some(exposure::refuse(
+    Some(consequence::refuse(
         Status::Conflict,
         format!("{} already has a type called `{name}`", program.path(file)),
         vec![(file, spans.next()?.start)],

@@ -5,10 +5,12 @@ use recut_index::{
     Ancestor, Census, Class, Consequence, DeclRef, FileId, Hit, Program, Query, RefRef, Type,
     Unknown, Value,
 };
-use recut_model::{Edit, Provenance, Span, Status};
+use recut_model::{Span, Status};
 
 use super::choice::Invocation;
 use super::{ABSTRACT, PROTECTED, RECORD, declared_type, notes, owner_type, types};
+use crate::consequence::refuse;
+use crate::consequence::unknown;
 
 /// How far into records and collections a printed value is followed.
 const MAX_DEPTH: usize = 4;
@@ -31,25 +33,8 @@ pub struct Sink {
     pub kind: SinkKind,
 }
 
-pub fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>, next: &str) -> Consequence {
-    Consequence::Refuse {
-        status,
-        reason,
-        at,
-        next: next.to_owned(),
-    }
-}
-
 pub fn insertion(file: FileId, at: u32, text: String) -> Consequence {
-    let (span, provenance) = (Span::at(at), Provenance::Resolved);
-    Consequence::Edit(
-        file,
-        Edit {
-            span,
-            text,
-            provenance,
-        },
-    )
+    crate::consequence::edit(file, Span::at(at), text)
 }
 
 pub fn blocked(reason: String, next: &str) -> Consequence {
@@ -59,15 +44,6 @@ pub fn blocked(reason: String, next: &str) -> Consequence {
 pub fn collision(program: &Program, other: DeclRef, reason: String) -> Consequence {
     let at = vec![(other.file, program.decl(other).span.start)];
     refuse(Status::Conflict, reason, at, "Choose another name.")
-}
-
-pub fn unknown(file: FileId, span: Span, kind: &'static str, reason: String) -> Consequence {
-    Consequence::Unknown {
-        file,
-        span,
-        kind,
-        reason,
-    }
 }
 
 /// The sinks at which the target's name is text. `to_string` names the method that prints a value.

@@ -218,14 +218,7 @@ fn as_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         .iter()
         .all(|it| is_typed_dict(program, it));
     let query = Query::implied(&program.decl(target).name, hit.file);
-    let family = program.related(target).decls;
-    let is_kin = |decl| {
-        program
-            .related(decl)
-            .decls
-            .iter()
-            .any(|it| family.contains(it))
-    };
+    let is_kin = program.kin_of(target);
     let keys = program.follow(&program.member(&container, query)).decls;
     match keys.iter().filter(|&&key| is_kin(key)).count() {
         _ if !are_typed || keys.is_empty() => None,

@@ -116,14 +116,7 @@ impl Routes {
             return false;
         }
         let found = keywords::parameter(program, call, name);
-        let family = program.related(target).decls;
-        let is_kin = |decl| {
-            program
-                .related(decl)
-                .decls
-                .iter()
-                .any(|it| family.contains(it))
-        };
+        let is_kin = program.kin_of(target);
         let callee = facts.head(facts[call.id].callee).map(|id| &facts[id].name);
         let may_be_called = callee.is_some_and(|name| self.callees.contains(name))
             || (is_opaque && self.escapes.iter().any(|it| it.file == call.file));

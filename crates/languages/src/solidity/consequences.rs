@@ -4,6 +4,7 @@ use recut_index::facts::{Flags, Kind, ScopeId};
 use recut_index::{Class, Consequence, DeclRef, Hit, Program, Query, Renaming, ScopeRef, Unknown};
 
 use super::Solidity;
+use crate::consequence;
 use crate::overloads::{exposure, has_mark, owner_type};
 
 /// What of the ABI is computed from this name.
@@ -37,7 +38,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
                 "Add a function under the new name, and have the old one call it.",
             )];
         }
-        all.push(exposure::unknown(
+        all.push(consequence::unknown(
             decl.file,
             program.decl(decl).span,
             "escapes",

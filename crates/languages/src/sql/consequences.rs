@@ -14,6 +14,7 @@ use super::model::{
 };
 use super::resolve::{self, Lookup, RelationRef, decls_of};
 use super::{dependents, names};
+use crate::consequence;
 use crate::paths;
 
 const MIGRATION_FOLDERS: &str =
@@ -107,12 +108,8 @@ impl<'a> Rename<'a> {
     }
 
     fn flag(&mut self, file: FileId, span: Span, kind: &'static str, reason: String) {
-        self.found.push(Consequence::Unknown {
-            file,
-            span,
-            kind,
-            reason,
-        });
+        self.found
+            .push(consequence::unknown(file, span, kind, reason));
     }
 
     fn place(&self, decl: DeclRef) -> (FileId, u32) {

@@ -6,6 +6,7 @@ use recut_index::{DeclRef, FileId, Program};
 use recut_model::{Refusal, Span};
 
 use super::matching::{self, Stretch};
+use super::naming;
 use crate::extract::without_comments;
 use crate::flow::{Unit, function_of};
 use crate::uses::Uses;
@@ -171,7 +172,8 @@ fn keep<'a>(
             .ok()
             .filter(|uses| has_same_defaults && can_redirect(program, uses))
         else {
-            let callee = wiring.reach(kept.decl, file)?;
+            let alias = naming::joined(other.unit, "shared", kept.name());
+            let callee = wiring.reach_or_alias(kept.decl, file, &alias)?;
             let function = function_of(program, other.decl).unwrap_or(other.decl);
             changes.replace(
                 file,

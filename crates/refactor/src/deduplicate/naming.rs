@@ -28,7 +28,7 @@ pub fn last_word(text: &str) -> Option<&str> {
         .find(|word| word.starts_with(char::is_alphabetic))
 }
 
-fn joined(unit: &Unit, first: &str, second: &str) -> String {
+pub fn joined(unit: &Unit, first: &str, second: &str) -> String {
     let mut letters = second.trim_start_matches('_').chars();
     match unit.habits.is_snake_case {
         true => format!("{first}_{}", letters.as_str().to_lowercase()),

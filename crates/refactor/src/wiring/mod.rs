@@ -13,7 +13,7 @@ mod finish;
 pub(crate) mod loads;
 pub(crate) mod names;
 pub(crate) mod namesakes;
-mod new_function;
+mod reach;
 pub(crate) mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,6 +65,8 @@ pub struct Wiring<'a> {
     /// Edits that make declarations visible.
     exposed: Vec<(FileId, Span, Code)>,
     moving: Option<Moving>,
+    /// Declarations that are being deleted, whose names are free.
+    forgotten: Vec<DeclRef>,
 }
 
 pub(crate) fn linker_of(program: &Program, file: FileId) -> Result<&'static dyn Linker, Refusal> {
@@ -81,6 +83,7 @@ impl<'a> Wiring<'a> {
             files: BTreeMap::new(),
             exposed: Vec::new(),
             moving: None,
+            forgotten: Vec::new(),
         }
     }
 
@@ -107,35 +110,10 @@ impl<'a> Wiring<'a> {
         Ok(respellings)
     }
 
-    /// How `from` names a top-level declaration, which is imported if need be.
-    pub fn reach(&mut self, decl: DeclRef, from: FileId) -> Result<Code, Refusal> {
-        self.require_built_with(decl.file, from)?;
-        let from = Home {
-            like: decl.file,
-            ..Home::of(self.program, from)
-        };
-        let need = Need {
-            may_qualify: true,
-            ..Need::default()
-        };
-        let spelling = self.spell(decl, &from, need)?;
-        self.require_same_loading(&from)?;
-        Ok(Code::naming(&spelling, decl))
-    }
-
-    fn require_built_with(&self, file: FileId, user: FileId) -> Result<(), Refusal> {
-        let program = self.program;
-        if (program.linker(file)).is_none_or(|it| it.is_built_with(program, file, user)) {
-            return Ok(());
-        }
-        let (file, path) = (program.path(file), program.path(user));
-        let reason = format!("{file} isn't part of every build that {path} is");
-        Err(program.blocked(user, 0, reason, "Merge the copies within each file."))
-    }
-
     /// The declaration is being deleted, so the imports and exports that name it go.
     pub fn forget(&mut self, decl: DeclRef) {
         let program = self.program;
+        self.forgotten.push(decl);
         let language = program.language(decl.file);
         let mut words = vec![program.decl(decl).name.clone()];
         let mut done = 0;
@@ -465,7 +443,7 @@ impl<'a> Wiring<'a> {
                         |it: &Link| it.taken == Taken::Module && it.local == it.specifier;
                     !(self.is_dead(home, index) || (is_plain(other) && is_plain(link)))
                 }
-                None => !self.is_moving(*decl),
+                None => !self.is_moving(*decl) && !self.forgotten.contains(decl),
             }
         };
         let linker = self.program.linker(home.like)?;

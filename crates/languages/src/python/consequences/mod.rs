@@ -6,6 +6,7 @@ mod edits;
 mod names_as_data;
 mod stand_ins;
 
+use crate::consequence;
 use recut_index::facts::Decl;
 use recut_index::{Census, Consequence, DeclRef, FileId, Program, Renaming};
 use recut_model::{Edit, Provenance, Span, Status};
@@ -64,12 +65,8 @@ impl<'a> Rename<'a> {
     }
 
     fn doubt(&mut self, file: FileId, span: Span, kind: &'static str, reason: String) {
-        self.found.push(Consequence::Unknown {
-            file,
-            span,
-            kind,
-            reason,
-        });
+        self.found
+            .push(consequence::unknown(file, span, kind, reason));
     }
 
     fn edit(&mut self, file: FileId, span: Span, text: String) {

@@ -36,15 +36,7 @@ fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {
 }
 
 fn require<'a>(program: &'a Program<'a>, file: FileId) -> Result<Parsed<'a>, Refusal> {
-    let unparsed = || {
-        program.blocked(
-            file,
-            0,
-            "this file has syntax errors",
-            "Mend them, then try again.",
-        )
-    };
-    open(program, file).ok_or_else(unparsed)
+    Parsed::require(program, file, view::parse)
 }
 
 fn function_of(node: Syntax) -> Option<Syntax> {

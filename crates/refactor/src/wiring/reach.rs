@@ -1,13 +1,67 @@
-//! Imports a function that the change itself writes.
+//! Lets one file call a function of another, whether it is there already or the change writes it.
 
 use recut_index::facts::{DeclId, Kind, ScopeId};
 use recut_index::linking::{Access, Home, Link, Loading, Taken};
-use recut_index::{DeclRef, FileId};
-use recut_model::Refusal;
+use recut_index::{Code, DeclRef, FileId};
+use recut_model::{Refusal, Status};
 
 use super::{Need, Wiring, linker_of};
 
 impl Wiring<'_> {
+    /// How `from` names a top-level declaration, which is imported if need be.
+    pub fn reach(&mut self, decl: DeclRef, from: FileId) -> Result<Code, Refusal> {
+        self.require_built_with(decl.file, from)?;
+        let from = Home {
+            like: decl.file,
+            ..Home::of(self.program, from)
+        };
+        let need = Need {
+            may_qualify: true,
+            ..Need::default()
+        };
+        let spelling = self.spell(decl, &from, need)?;
+        self.require_same_loading(&from)?;
+        Ok(Code::naming(&spelling, decl))
+    }
+
+    /// The same, as `alias` if the file keeps a declaration of that name.
+    pub(crate) fn reach_or_alias(
+        &mut self,
+        decl: DeclRef,
+        from: FileId,
+        alias: &str,
+    ) -> Result<Code, Refusal> {
+        let plain = self.reach(decl, from);
+        if !plain
+            .as_ref()
+            .is_err_and(|it| it.status == Status::Conflict)
+        {
+            return plain;
+        }
+        let user = Home {
+            like: decl.file,
+            ..Home::of(self.program, from)
+        };
+        let link = self.link(decl, &user, false, None)?;
+        let Some(mut link) = link.filter(|it| !it.is_module()) else {
+            return plain;
+        };
+        link.local = alias.into();
+        let local = self.add(&user, link, vec![self.home_of(decl).path], &[])?;
+        self.require_same_loading(&user)?;
+        Ok(Code::naming(&local, decl))
+    }
+
+    fn require_built_with(&self, file: FileId, user: FileId) -> Result<(), Refusal> {
+        let program = self.program;
+        if (program.linker(file)).is_none_or(|it| it.is_built_with(program, file, user)) {
+            return Ok(());
+        }
+        let (file, path) = (program.path(file), program.path(user));
+        let reason = format!("{file} isn't part of every build that {path} is");
+        Err(program.blocked(user, 0, reason, "Merge the copies within each file."))
+    }
+
     /// How `from` names a function that is being added to `home`, which is imported if need be.
     /// Its writer marks it as exported, unless the file lists its exports.
     pub(crate) fn reach_new(
