@@ -78,7 +78,7 @@ impl Program<'_> {
             let next = "Give the path from the repository's root. Ignored files aren't searched.";
             return Err(not_found(reason, next));
         };
-        let file = self.file(id);
+        let file = self.sources.first_file(id);
         let Some(problem) = &file.problem else {
             return file.language.map(|_| id).ok_or_else(|| {
                 let reason = format!("recut doesn't know the language of {path}");
@@ -95,13 +95,15 @@ impl Program<'_> {
             _ => (Status::Blocked, None),
         };
         let reason = format!("{path} can't be analysed: {problem}");
-        Err(
-            Refusal::new(status, reason, "Mend the file, then try again.").at(Place {
-                file: self.path(id).to_owned(),
-                line,
-                note: problem.to_string(),
-            }),
-        )
+        let next = match status {
+            Status::FileTooLarge => "Split the file, or make the change by hand.",
+            _ => "Mend the file, then try again.",
+        };
+        Err(Refusal::new(status, reason, next).at(Place {
+            file: self.path(id).to_owned(),
+            line,
+            note: problem.to_string(),
+        }))
     }
 
     fn files_naming(&self, id: &SymbolId) -> Vec<FileId> {

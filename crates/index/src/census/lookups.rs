@@ -100,7 +100,7 @@ impl Judge<'_> {
             let (is_a_value, name) = (self.holder_is_a_value(), self.name);
             files.extend(program.sources.search(Some(language), |text| {
                 let names_module = || words.iter().any(|it| language.may_reflect(text, Some(it)));
-                let may_reach = || is_a_value || text.contains("import *") || may_build(text, name);
+                let may_reach = || is_a_value || has_star_import(text) || may_build(text, name);
                 (is_member && language.may_reflect(text, None)) || (names_module() && may_reach())
             }));
         }
@@ -272,4 +272,10 @@ impl Judge<'_> {
             })
         })
     }
+}
+
+/// One that brings in names. `import * as name` binds only the module.
+fn has_star_import(text: &str) -> bool {
+    let mut rests = text.split("import *").skip(1);
+    rests.any(|rest| !rest.starts_with(" as "))
 }

@@ -7,7 +7,9 @@ mod listing;
 mod style;
 mod words;
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::prelude::*;
@@ -307,11 +309,35 @@ impl Sources {
     /// Lowers files on every core, ahead of their use.
     pub fn preload(&self, ids: &[FileId]) {
         let is_due = |&id: &FileId| id != self.host(id) || self.slot(id).file.get().is_none();
-        let due: Vec<_> = ids.iter().copied().filter(is_due).collect();
+        let mut due: Vec<_> = ids.iter().copied().filter(is_due).collect();
         // Waking the workers costs more than most lookups do.
-        if due.len() > 1 {
-            self.filter(&due, |id| self.file(id).problem.is_none());
+        if due.len() > 1
+            && let Some(pool) = &*WORKERS
+        {
+            // A large file that came last would leave the other cores idle.
+            due.sort_by_key(|&id| Reverse(self.slot(id).content.get().map(|it| it.text.len())));
+            pool.install(|| {
+                due.into_iter()
+                    .par_bridge()
+                    .for_each(|id| _ = self.file(id))
+            });
         }
+    }
+
+    /// Lowers a request's first file. Meanwhile another core reads those that it may go on to search.
+    pub(crate) fn first_file(&self, id: FileId) -> &File {
+        let is_due = self.slot(id).file.get().is_none();
+        if let (true, Some(language), Some(pool)) = (is_due, self.language(id), &*WORKERS) {
+            let is_lowered = AtomicBool::new(false);
+            let others = self.ids().take_while(|_| !is_lowered.load(Relaxed));
+            let others = others.filter(|&it| self.is_in(it, language));
+            pool.in_place_scope(|scope| {
+                scope.spawn(|_| others.for_each(|it| _ = self.content(it)));
+                self.file(id);
+                is_lowered.store(true, Relaxed);
+            });
+        }
+        self.file(id)
     }
 
     /// The ids that pass `test`, which runs on every core.

@@ -5,8 +5,9 @@ use recut_index::{Consequence, DeclRef, Program, Renaming, Type, Value};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::notes::{Attribute, FOREIGN, attribute, attributes, listed, notes};
-use super::rules::{place, refuse, unknown};
+use super::rules::place;
 use super::{Rust, lower, traits, types};
+use crate::consequence::{refuse, unknown};
 
 /// Derives that make no lasting use of the names of fields and variants.
 const NAMELESS: &str = "Debug Clone Copy PartialEq Eq PartialOrd Ord Hash Default Error Arbitrary \

@@ -5,8 +5,8 @@ use recut_index::{Consequence, DeclRef, Program, Renaming, ScopeRef, Value};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::notes::{self, MACRO_RULES, Visibility, attributes, notes};
-use super::rules::refuse;
 use super::{cargo, families, macros, modules, names, traits};
+use crate::consequence::refuse;
 
 /// The modules of a library that other crates can name, or whose items a public glob passes on.
 fn open_modules(program: &Program, root: ScopeRef) -> Vec<ScopeRef> {

@@ -4,29 +4,12 @@ use recut_index::facts::{Kind, RefKind, ScopeKind, Space};
 use recut_index::{
     Consequence, DeclRef, Doubt, FileId, Program, Query, Renaming, ScopeRef, Type, Value,
 };
-use recut_model::{Span, Status};
+use recut_model::Status;
 
 use super::notes::{self, FIELD, PATH, Role, attributes, listed, notes};
 use super::{Rust, cargo, families, macros, members, modules, names, traits};
+use crate::consequence::{refuse, unknown};
 use crate::paths;
-
-pub fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>, next: &str) -> Consequence {
-    Consequence::Refuse {
-        status,
-        reason,
-        at,
-        next: next.to_owned(),
-    }
-}
-
-pub fn unknown(file: FileId, span: Span, kind: &'static str, reason: String) -> Consequence {
-    Consequence::Unknown {
-        file,
-        span,
-        kind,
-        reason,
-    }
-}
 
 pub fn place(program: &Program, decl: DeclRef) -> (FileId, u32) {
     (decl.file, program.decl(decl).span.start)

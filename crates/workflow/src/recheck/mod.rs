@@ -89,7 +89,9 @@ fn require_parsing(
         .iter()
         .filter(parsed_before)
         .filter_map(|file| after.find(file.destination.as_ref()?));
-    let broken = after.filter(&edited.collect::<Vec<_>>(), |id| error_in(id).is_some());
+    let edited: Vec<_> = edited.collect();
+    after.preload(&edited);
+    let broken = after.filter(&edited, |id| error_in(id).is_some());
     let Some((id, (offset, message))) = broken.into_iter().find_map(|id| Some((id, error_in(id)?)))
     else {
         return Ok(());

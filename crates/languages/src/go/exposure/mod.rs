@@ -19,6 +19,7 @@ use super::notes::{EMBEDDED, Reflected, is_exported, notes, op};
 use super::standard::{is_third_party, last_word, package_of};
 use super::values::{MAX_DEPTH, composite, pointee, structure, underlying};
 use super::{Go, flows, identity, keys, members, packages, search, standard};
+use crate::consequence::unknown;
 use sinks::sink_of;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,15 +69,6 @@ pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> 
         }
     }
     all
-}
-
-fn unknown(file: FileId, span: Span, kind: &'static str, reason: String) -> Consequence {
-    Consequence::Unknown {
-        file,
-        span,
-        kind,
-        reason,
-    }
 }
 
 impl Exposure<'_> {

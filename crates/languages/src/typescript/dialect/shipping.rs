@@ -55,7 +55,10 @@ pub fn is_shipped(program: &Program, file: FileId, function: &Node) -> bool {
         !matches!(it.kind, Kind::Method | Kind::Parameter | Kind::Class)
             && !it.name.is_empty()
             && it.extent.covers(function.span)
-            && it.extent.end <= function.span.end + 1
+            && matches!(
+                Span::new(function.span.end, it.extent.end).of(&source.text),
+                "" | ";"
+            )
     });
     leaves(file, function.span)
         || named.any(|decl| {
