@@ -420,7 +420,7 @@ pub trait Linker: Sync {
         None
     }
 
-    /// Whether `file` is part of every build that `user` is.
+    /// Whether `file` is there, or can be imported, wherever `user` is built or run.
     fn is_built_with(&self, _program: &Program, _file: FileId, _user: FileId) -> bool {
         true
     }

@@ -5,7 +5,7 @@ use recut_index::{
     Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Role, Unknown,
     Value,
 };
-use recut_model::{Evidence, Refusal, Span, Status};
+use recut_model::{Evidence, Place, Refusal, Span, Status};
 
 use crate::constructions;
 use crate::flow::function_of;
@@ -234,6 +234,29 @@ impl Uses {
         }
         aliases.into_iter().for_each(|alias| self.add_alias(alias));
         self.calls.extend(calls);
+    }
+
+    /// Where another function may be put in its place: by assignment, or by a test's patch.
+    pub fn replacement(&self, program: &Program) -> Option<Place> {
+        const PATCHERS: [&str; 5] = ["mock", "patch", "setattr", "spyOn", "stub"];
+        const NOTE: &str = "where it may be replaced";
+        let is_assigned = |&&(file, span): &&(FileId, Span)| {
+            let text = &program.file(file).text;
+            let line = text[..span.start as usize].rsplit('\n').next();
+            let quotes = line.unwrap_or_default().matches(['"', '\'']).count();
+            let assigned = text[span.end as usize..].trim_start().strip_prefix('=');
+            quotes % 2 == 1 || assigned.is_some_and(|rest| !rest.starts_with(['=', '>']))
+        };
+        if let Some(&(file, span)) = self.values.iter().find(is_assigned) {
+            return Some(program.place(file, span.start, NOTE));
+        }
+        let mut unknowns = self.evidence.uncertain_references.iter();
+        let patch = unknowns.find(|it| PATCHERS.iter().any(|word| it.excerpt.contains(word)))?;
+        Some(Place {
+            file: patch.file.clone(),
+            line: Some(patch.line),
+            note: NOTE.to_owned(),
+        })
     }
 
     /// Refuses if the function is used as a value, as what is done with it then can't be seen.

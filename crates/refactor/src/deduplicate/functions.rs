@@ -2,8 +2,8 @@
 
 use recut_index::facts::{CallId, Flags, ScopeKind};
 use recut_index::outline::{Form, Node};
-use recut_index::{DeclRef, FileId, Program};
-use recut_model::{Refusal, Span};
+use recut_index::{DeclRef, FileId, Program, Role};
+use recut_model::{Refusal, Span, Status};
 
 use super::matching::{self, Stretch};
 use super::naming;
@@ -165,6 +165,15 @@ fn keep<'a>(
     all: &[Function],
     has_same_defaults: bool,
 ) -> Result<Changes<'a>, Refusal> {
+    let own_uses = Uses::of(program, kept.decl).ok();
+    if let Some(place) = own_uses.and_then(|it| it.replacement(program)) {
+        let reason = format!(
+            "`{}` may be replaced, and the other copies' callers would then get the replacement",
+            kept.name()
+        );
+        let next = "Merge the statements inside instead.";
+        return Err(Refusal::new(Status::Blocked, reason, next).at(place));
+    }
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     for other in all.iter().filter(|other| other.decl != kept.decl) {
         let file = other.unit.file;
@@ -185,6 +194,13 @@ fn keep<'a>(
             );
             continue;
         };
+        if program.language(file).role(program, other.decl) == Some(Role::Public) {
+            changes.evidence.warnings.push(format!(
+                "code outside the repository may import `{}` from {}",
+                other.name(),
+                program.path(file)
+            ));
+        }
         let whole = other.unit.whole_of(other.decl);
         wiring.forget(other.decl);
         changes.delete(file, whole);

@@ -131,8 +131,8 @@ pub fn inline_function<'a>(
             None => changes.delete(home.file, whole),
         }
     }
-    wiring.finish(&mut changes);
     changes.evidence = uses.evidence;
+    wiring.finish(&mut changes);
     if uses.is_public {
         changes.evidence.warnings.push(format!(
             "`{}` is public, and callers outside the repository lose it",

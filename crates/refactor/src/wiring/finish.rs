@@ -6,7 +6,7 @@ use recut_index::linking::{
 use recut_index::{Code, FileId, Source, code, word_offsets};
 use recut_model::Span;
 
-use super::{Wired, Wiring, loads, uses};
+use super::{Newcomer, Wired, Wiring, loads, uses};
 use crate::Changes;
 
 impl Wiring<'_> {
@@ -38,6 +38,10 @@ impl Wiring<'_> {
         }
         for (file, span, code) in self.exposed.drain(..) {
             changes.replace(file, span, code);
+        }
+        for decl in self.exported.drain(..) {
+            Newcomer::exported(self.program, decl, &|_| false)
+                .report_listings(self.program, &mut changes.evidence);
         }
         self.files.clear();
     }

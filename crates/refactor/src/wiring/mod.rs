@@ -23,6 +23,7 @@ use recut_index::{Code, DeclRef, FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
 pub use finish::is_removable;
+use namesakes::Newcomer;
 
 /// What is to change at the top level of one file.
 struct Wired {
@@ -67,6 +68,8 @@ pub struct Wiring<'a> {
     moving: Option<Moving>,
     /// Declarations that are being deleted, whose names are free.
     forgotten: Vec<DeclRef>,
+    /// Declarations that stay where they are, and become visible to other files.
+    exported: Vec<DeclRef>,
 }
 
 pub(crate) fn linker_of(program: &Program, file: FileId) -> Result<&'static dyn Linker, Refusal> {
@@ -84,6 +87,7 @@ impl<'a> Wiring<'a> {
             exposed: Vec::new(),
             moving: None,
             forgotten: Vec::new(),
+            exported: Vec::new(),
         }
     }
 
@@ -217,6 +221,14 @@ impl<'a> Wiring<'a> {
             was: None,
         };
         let exposure = linker.expose(self.program, &access)?;
+        let is_new_export = (exposure.listed.is_some() || !exposure.edits.is_empty())
+            && names::is_top_level(self.program, decl)
+            && !self.is_moving(decl);
+        if is_new_export && !self.exported.contains(&decl) {
+            let is_itself = |it| it == decl || self.forgotten.contains(&it);
+            Newcomer::exported(self.program, decl, &is_itself).require_no_namesake(self.program)?;
+            self.exported.push(decl);
+        }
         for (span, code) in exposure.edits {
             if !self
                 .exposed

@@ -24,7 +24,21 @@ pub struct Newcomer<'a> {
     pub is_itself: &'a dyn Fn(DeclRef) -> bool,
 }
 
-impl Newcomer<'_> {
+impl<'a> Newcomer<'a> {
+    /// A declaration that is there already, and is to be exported.
+    pub fn exported(
+        program: &'a Program,
+        decl: DeclRef,
+        is_itself: &'a dyn Fn(DeclRef) -> bool,
+    ) -> Self {
+        Self {
+            name: &program.decl(decl).name,
+            home: decl.file,
+            is_exported: true,
+            is_itself,
+        }
+    }
+
     pub fn require_no_namesake(&self, program: &Program) -> Result<(), Refusal> {
         let Some(linker) = program.linker(self.home) else {
             return Ok(());

@@ -58,7 +58,7 @@ impl Wiring<'_> {
             return Ok(());
         }
         let (file, path) = (program.path(file), program.path(user));
-        let reason = format!("{file} isn't part of every build that {path} is");
+        let reason = format!("{file} may be missing where {path} is built or run");
         Err(program.blocked(user, 0, reason, "Merge the copies within each file."))
     }
 

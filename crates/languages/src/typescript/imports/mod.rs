@@ -166,6 +166,11 @@ impl Linker for Imports {
         }))
     }
 
+    /// A script can't be imported, and nothing says which pages load it.
+    fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
+        file == user || !is_script(program, file)
+    }
+
     fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
         let (decl, own) = (access.decl, program.decl(access.decl));
         let (outline, text) = (program.outline(decl.file), &program.file(decl.file).text);
