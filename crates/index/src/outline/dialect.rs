@@ -36,6 +36,8 @@ pub struct Habits {
     pub erases_types: bool,
     /// Words whose meaning depends on the file that they are in, besides undeclared `__names__`.
     pub file_bound_words: &'static [&'static str],
+    /// Words that declare, inside a function, something of which the program has only one.
+    pub singleton_words: &'static [&'static str],
     /// Within an expression, only calls are sure to run from left to right.
     pub orders_only_calls: bool,
     /// A spread argument is itself the list that the last parameter gets, and no copy of it.

@@ -1,6 +1,7 @@
 //! Whole functions that are copies: one stays, and the others' callers go to it.
 
 use recut_index::facts::{CallId, Flags, ScopeKind};
+use recut_index::linking::Loading;
 use recut_index::outline::{Form, Node};
 use recut_index::{DeclRef, FileId, Program, Role};
 use recut_model::{Refusal, Span, Status};
@@ -115,6 +116,16 @@ impl<'a> Function<'a> {
             .any(|node| node.form != Form::Call && node.children.iter().any(is_itself))
     }
 
+    /// Code that runs while the file loads, once this is defined and before `later` is.
+    fn may_run_before(&self, later: &Function) -> Option<Span> {
+        let outline = self.unit.program.outline(self.unit.file);
+        let is_in_order = matches!(outline.loading, Loading::Copying | Loading::Live);
+        (is_in_order && self.unit.file == later.unit.file).then_some(())?;
+        let between = self.definition.span.end..later.definition.span.start;
+        let mut running = outline.items.iter().filter(|it| it.runs).map(|it| it.span);
+        running.find(|it| between.contains(&it.start))
+    }
+
     /// A default that is made once, such as a list, is state that two functions can't share.
     fn owns_a_default(&self) -> bool {
         let parameters = self.definition.children[0].children.iter();
@@ -177,6 +188,11 @@ fn keep<'a>(
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     for other in all.iter().filter(|other| other.decl != kept.decl) {
         let file = other.unit.file;
+        if let Some(at) = other.may_run_before(kept) {
+            let (name, later) = (other.name(), kept.name());
+            let reason = format!("this may call `{name}` before `{later}` is defined");
+            return Err(other.unit.blocked(at, reason, "Keep the earlier copy."));
+        }
         let Some(uses) = Uses::of(program, other.decl)
             .ok()
             .filter(|uses| has_same_defaults && can_redirect(program, uses))
@@ -225,10 +241,8 @@ fn keep<'a>(
 /// Whether every use is a call that another function, with other parameter names, can take.
 fn can_redirect(program: &Program, uses: &Uses) -> bool {
     let is_positional = |&(file, call): &(FileId, CallId)| {
-        program.facts(file)[call]
-            .args
-            .iter()
-            .all(|argument| argument.keyword.is_none() && !argument.spread)
+        let call = &program.facts(file)[call];
+        !call.constructs && (call.args.iter()).all(|it| it.keyword.is_none() && !it.spread)
     };
     !uses.is_public
         && uses.values.is_empty()

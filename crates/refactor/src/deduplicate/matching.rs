@@ -7,6 +7,7 @@ use recut_index::{DeclRef, Value, is_word_char};
 use recut_model::{Refusal, Span};
 use rustc_hash::FxHashMap;
 
+use super::surroundings::{self, name_matters};
 use crate::flow::Unit;
 
 /// Code to compare.
@@ -64,6 +65,23 @@ impl<'a> Stretch<'a> {
         let is = |token: Option<&Token>, texts: &[&str]| {
             token.is_some_and(|token| texts.contains(&self.unit.text(token.span)))
         };
+        // After another comma it is a hole, and in `(a,)` it makes a tuple.
+        let has_meaning = |index: usize| {
+            let mut depth = 0;
+            let start = tokens[..index].iter().rposition(|token| {
+                depth += i32::from(is(Some(token), &[")", "]", "}"]));
+                depth -= i32::from(is(Some(token), &["(", "[", "{"]));
+                depth < 0 || (depth == 0 && is(Some(token), &[","]))
+            });
+            start.is_some_and(|start| {
+                let before = start
+                    .checked_sub(1)
+                    .map(|at| self.unit.text(tokens[at].span));
+                let is_called = before
+                    .is_some_and(|it| it.ends_with(|c| is_word_char(c) || ")]>!".contains(c)));
+                start + 1 == index || (is(tokens.get(start), &["("]) && !is_called)
+            })
+        };
         let is_trailing = |index: usize| {
             let next = tokens.get(index + 1);
             is(tokens.get(index), &[","])
@@ -73,6 +91,7 @@ impl<'a> Stretch<'a> {
                         .text(Span::new(tokens[index].span.end, next.span.start))
                         .contains('\n')
                 })
+                && !has_meaning(index)
         };
         let kept: Vec<_> = (0..tokens.len()).map(|index| !is_trailing(index)).collect();
         tokens
@@ -130,19 +149,8 @@ pub fn literals<'a>(
         );
         refusal.at(program.place(first.unit.file, a.start, "the same place in the first copy"))
     };
-    if let Some(word) = other
-        .unit
-        .file_bound_word(other.span)
-        .filter(|_| first.unit.file != other.unit.file)
-    {
-        return Err(refuse(
-            first.span,
-            word,
-            format!(
-                "`{}` depends on the file that it is in",
-                other.unit.text(word)
-            ),
-        ));
+    if let Some((at, why)) = surroundings::difference(first, other) {
+        return Err(refuse(first.span, at, why));
     }
     let (ours, theirs) = (first.tokens(), other.tokens());
     let (mut pairs, mut renamed) = (Vec::new(), Vec::new());
@@ -164,6 +172,13 @@ pub fn literals<'a>(
                         b.span,
                         format!("`{this}` and `{that}` don't play the same part throughout"),
                     ));
+                }
+                let is_new = this != that && !renamed.contains(&(x, y));
+                if is_new && (name_matters(first, x) || name_matters(other, y)) {
+                    let why = format!(
+                        "one has `{this}` and the other `{that}`, where the name itself counts"
+                    );
+                    return Err(refuse(a.span, b.span, why));
                 }
                 renamed.push((x, y));
             }

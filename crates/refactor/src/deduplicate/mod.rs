@@ -9,6 +9,7 @@
 mod functions;
 mod matching;
 mod naming;
+mod surroundings;
 mod titles;
 
 use recut_index::Program;

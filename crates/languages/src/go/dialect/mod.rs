@@ -97,6 +97,7 @@ impl Dialect for Go {
             rejects_unused_variables: true,
             checks_arity: true,
             orders_only_calls: true,
+            singleton_words: &["type"],
             spreads_whole_lists: true,
             checking: Checking::IfInstalled,
             ..Habits::default()

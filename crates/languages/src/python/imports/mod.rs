@@ -5,7 +5,7 @@ mod relink;
 mod specifiers;
 mod write;
 
-use recut_index::facts::RefKind;
+use recut_index::facts::{Ref, RefKind};
 use recut_index::linking::*;
 use recut_index::{Code, FileId, OutsideKind, Program, Value, word_offsets};
 use recut_model::{Refusal, Span};
@@ -35,6 +35,32 @@ const RESTATED: &str = "as";
 
 /// Standard modules that are imported for what loading them does.
 const ACTING_MODULES: &str = "antigravity readline rlcompleter site sitecustomize this";
+
+/// `from a import b` may be all that loads `a.b`, for code in `span` that has only `import a`.
+fn loads_submodule_for(program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
+    let (Taken::Name(name) | Taken::Submodule(name)) = &entry.link.taken else {
+        return false;
+    };
+    let mut parts = entry.link.specifier.split('.').chain([name.as_str()]);
+    let (package, member) = (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    );
+    let facts = program.facts(file);
+    let is_use = |it: &Ref| match it.kind {
+        RefKind::Member(of) if it.name == member && it.call.is_none() && span.covers(it.span) => {
+            facts
+                .head(of)
+                .is_some_and(|head| facts[head].name == package)
+        }
+        _ => false,
+    };
+    let loads_it =
+        |it: &Entry| it.link.is_module() && it.link.local.split('.').take(2).eq([package, member]);
+    member.starts_with(char::is_lowercase)
+        && facts.refs.iter().any(is_use)
+        && !program.outline(file).entries.iter().any(loads_it)
+}
 
 /// The whole name of the module that a link loads.
 fn module_name(link: &Link) -> String {
@@ -134,6 +160,9 @@ impl Linker for Imports {
         if entry.link.specifier == "__future__" {
             return entry.link.local != "annotations"
                 || refs.any(|it| it.space == ANNOTATION && span.covers(it.span));
+        }
+        if loads_submodule_for(program, file, span, entry) {
+            return true;
         }
         // A doctest runs with its module's globals.
         let (text, name) = (&program.file(file).text, entry.link.bound());

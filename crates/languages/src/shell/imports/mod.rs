@@ -172,8 +172,22 @@ impl Linker for Imports {
         unsupported()
     }
 
-    fn relocate(&self, _: &Program, _: FileId, _: Span, _: &Home) -> Result<Edits, Refusal> {
-        Ok(Edits::new())
+    fn relocate(
+        &self,
+        program: &Program,
+        file: FileId,
+        span: Span,
+        _: &Home,
+    ) -> Result<Edits, Refusal> {
+        let mut refs = program.facts(file).refs.iter();
+        match refs.find(|it| span.covers(it.span) && it.name == "BASH_SOURCE") {
+            Some(it) => {
+                let reason = "`BASH_SOURCE` depends on the file that the code is in";
+                let next = "Pass that value in, then try again.";
+                Err(program.blocked(file, it.span.start, reason, next))
+            }
+            None => Ok(Edits::new()),
+        }
     }
 
     fn rewrite(&self, _: &Program, _: &Home, _: &Relisting) -> Rewrite {

@@ -4,6 +4,7 @@ mod outline;
 mod relink;
 mod settings;
 mod specifiers;
+mod strictness;
 mod write;
 
 use recut_index::facts::{DeclId, ScopeId, Space, TextKind, implicit};
@@ -277,6 +278,7 @@ impl Linker for Imports {
                 ));
             }
         }
+        strictness::require_same(program, file, span, to)?;
         if has_jsx(program, file, span) && paths::extension(&to.path).ends_with("ts") {
             return Err(blocked(
                 program,
