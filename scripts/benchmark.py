@@ -217,7 +217,7 @@ def warm(root: Path, recut: str, project: Project, runs: int) -> str:
 
 def beside_peers(root: Path, recut: str, project: Project, runs: int) -> dict[str, str]:
     run = partial(command, root)
-    globs = f"--globs=**/*{Path(project.file).suffix}"
+    globs = f"--glob=**/*{Path(project.file).suffix}"
     jscpd = f"jscpd . -f {project.language} -l 8 -m weak --ignore-identifiers -r silent"
     figures = compare(
         runs,
@@ -254,7 +254,7 @@ def tenfold(root: Path, recut: str, project: Project, runs: int) -> dict[str, st
     jobs: dict[str, Callable[[], Cost]] = {
         "Rename": partial(rename, many, recut, project, "copy0/"),
         "Duplicates": partial(
-            run, "detect", f"--globs=**/*{Path(project.file).suffix}", "--json"
+            run, "detect", f"--glob=**/*{Path(project.file).suffix}", "--json"
         ),
         "Module map": partial(run, "map", "--json"),
     }
