@@ -70,7 +70,9 @@ def changes_to(line: str, above: str) -> Iterator[tuple[str, int, int, str]]:
         yield "constant", *word.span(), FLIPPED.get(word[0]) or str(int(word[0]) + 1)
     for pair in re.finditer(r"(?<=\w\()([\w.]+), ([\w.]+)(?=[,)])", line):
         is_head = re.match(r"\s*(?:\w+ )*\w+\(.*\{$", line) and " if " not in f" {line}"
-        if pair[1] != pair[2] and not is_head:
+        # A method of a Go interface, whose parameters' names mean nothing.
+        is_signature = re.match(r"\t\w+\((?:\w+, )+\w+ [\w*.\[\]]+[,)]", line)
+        if pair[1] != pair[2] and not (is_head or is_signature):
             yield "arguments", *pair.span(), f"{pair[2]}, {pair[1]}"
     # After another statement of its block, so that what is left still parses.
     is_later = above.strip() and not above.rstrip().endswith(tuple(":,([=.~"))
