@@ -24,6 +24,21 @@ pub struct Uses {
     pub evidence: Evidence,
 }
 
+/// What the language says of giving the symbol another name, whichever that is.
+pub(crate) fn consequences_of_any_rename(program: &Program, census: &Census) -> Vec<Consequence> {
+    let new_name = format!("{}0", program.decl(census.target).name);
+    let new_names = vec![new_name.as_str(); census.family.len()];
+    let renaming = Renaming {
+        census,
+        new_name: &new_name,
+        keep_public_name: false,
+        together: &census.family,
+        new_names: &new_names,
+    };
+    let language = program.language(census.target.file);
+    language.consequences(program, &renaming)
+}
+
 impl Uses {
     pub fn of(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
         let own = program.decl(target);
@@ -99,19 +114,7 @@ impl Uses {
         program: &Program,
         census: &mut Census,
     ) -> Result<(), Refusal> {
-        let new_name = format!("{}0", program.decl(census.target).name);
-        let new_names = vec![new_name.as_str(); census.family.len()];
-        let renaming = Renaming {
-            census,
-            new_name: &new_name,
-            keep_public_name: false,
-            together: &census.family,
-            new_names: &new_names,
-        };
-        for consequence in program
-            .language(census.target.file)
-            .consequences(program, &renaming)
-        {
+        for consequence in consequences_of_any_rename(program, census) {
             match consequence {
                 Consequence::Refuse {
                     status: Status::Blocked,

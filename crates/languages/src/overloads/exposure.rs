@@ -9,8 +9,7 @@ use recut_model::{Span, Status};
 
 use super::choice::Invocation;
 use super::{ABSTRACT, PROTECTED, RECORD, declared_type, notes, owner_type, types};
-use crate::consequence::refuse;
-use crate::consequence::unknown;
+use crate::consequence::{edit, refuse, unknown};
 
 /// How far into records and collections a printed value is followed.
 const MAX_DEPTH: usize = 4;
@@ -34,7 +33,7 @@ pub struct Sink {
 }
 
 pub fn insertion(file: FileId, at: u32, text: String) -> Consequence {
-    crate::consequence::edit(file, Span::at(at), text)
+    edit(file, Span::at(at), text)
 }
 
 pub fn blocked(reason: String, next: &str) -> Consequence {

@@ -2,10 +2,11 @@
 
 use recut_index::facts::{Flags, Kind};
 use recut_index::linking::{Entry, Home, Taken};
-use recut_index::{Census, Class, Consequence, DeclRef, Renaming, word_offsets};
+use recut_index::{Census, Class, Consequence, DeclRef, word_offsets};
 use recut_model::Span;
 
 use super::matching::Stretch;
+use crate::uses::consequences_of_any_rename;
 use crate::wiring::names;
 
 /// A place in `other`, and what ties it there.
@@ -53,15 +54,7 @@ pub fn name_matters(stretch: &Stretch, decl: DeclRef) -> bool {
         return true;
     }
     let census = Census::take(program, decl, &[]);
-    let new_name = format!("{}0", own.name);
-    let renaming = Renaming {
-        census: &census,
-        new_name: &new_name,
-        keep_public_name: false,
-        together: &census.family,
-        new_names: &vec![new_name.as_str(); census.family.len()],
-    };
-    let consequences = program.language(decl.file).consequences(program, &renaming);
+    let consequences = consequences_of_any_rename(program, &census);
     let is_in_doubt = |it: &Consequence| matches!(it, Consequence::Unknown { file, span, .. } if is_inside(*file, *span));
     let mut hits = census.hits.iter().filter(|it| is_inside(it.file, it.span));
     consequences.iter().any(is_in_doubt) || hits.any(|it| matches!(it.class, Class::Unknown(_)))
