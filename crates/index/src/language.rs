@@ -92,6 +92,12 @@ pub enum Obstacle {
     NoRule,
 }
 
+impl std::fmt::Debug for dyn Language + '_ {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.id())
+    }
+}
+
 /// One language: how its text becomes facts, and where its rules differ from the common ones.
 ///
 /// A hook that returns `None` leaves the question to the common rule, which it may also call

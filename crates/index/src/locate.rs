@@ -109,7 +109,7 @@ impl Program<'_> {
     fn files_naming(&self, id: &SymbolId) -> Vec<FileId> {
         let name = id.name.and_then(|name| name.rsplit(['.', ':']).next());
         let words = Words::new(name.as_slice(), true);
-        let mut files = self.sources.search(None, |text| words.are_in(text));
+        let mut files = self.sources.with_words(None, &words);
         files.retain(|&file| self.sources.language(file).is_some());
         self.sources.preload(&files);
         files

@@ -40,6 +40,21 @@ impl Stamp {
             changed_nanoseconds: file.ctime_nsec(),
         }
     }
+
+    /// The part that tells one file from another that takes its place, and that no write changes.
+    pub fn identity(self) -> Self {
+        Self {
+            size: 0,
+            changed_seconds: 0,
+            changed_nanoseconds: 0,
+            ..self
+        }
+    }
+}
+
+/// Whether it has a hard link, through which it can change from another folder.
+pub fn has_other_names(file: &Metadata) -> bool {
+    file.nlink() > 1
 }
 
 /// Closes a folder to other users.

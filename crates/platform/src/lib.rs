@@ -3,6 +3,8 @@
 mod files;
 mod process;
 pub mod storage;
+mod watch;
 
-pub use files::{Stamp, is_executable, link, set_executable, set_private};
+pub use files::{Stamp, has_other_names, is_executable, link, set_executable, set_private};
 pub use process::{Group, NEUTRAL_FOLDER};
+pub use watch::Watch;

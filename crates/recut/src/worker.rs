@@ -16,6 +16,9 @@ use crate::tool::{Effect, Outcome, Run};
 /// Parsers and resolvers recurse as deeply as the source nests. Only touched pages cost memory.
 const STACK_BYTES: usize = 256 << 20;
 
+/// A client that is still there this long after its first answer is taken to be staying.
+const IDLE: Duration = Duration::from_millis(50);
+
 pub struct Job {
     pub effect: Effect,
     /// Even a call with bad arguments is an entry point, and so recovers.
@@ -39,9 +42,7 @@ impl Worker {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         thread.name("call".into()).spawn(move || {
             let mut session = session;
-            for job in jobs {
-                answer(&mut session, job);
-            }
+            serve(&mut session, &jobs);
             session.planner().leak_facts();
             drop(session);
             drop(alive);
@@ -59,6 +60,24 @@ impl Worker {
 impl Ended {
     pub fn wait(&self, at_most: Duration) {
         _ = self.0.recv_timeout(at_most);
+    }
+}
+
+fn serve(session: &mut Session, jobs: &mpsc::Receiver<Job>) {
+    let Ok(first) = jobs.recv() else { return };
+    answer(session, first);
+    // Watching every folder pays only if another call comes. Until one does, there is time for it.
+    let second = match jobs.recv_timeout(IDLE) {
+        Err(mpsc::RecvTimeoutError::Disconnected) => return,
+        received => received.ok(),
+    };
+    if second.is_none() {
+        session.watch();
+        session.planner().sources();
+    }
+    for job in second.into_iter().chain(jobs) {
+        session.watch();
+        answer(session, job);
     }
 }
 

@@ -74,6 +74,15 @@ impl Planner {
         )
     }
 
+    /// For a process that serves many requests. See [`FactCache::watch`].
+    pub(crate) fn watch(&self, git_folder: Option<&Path>) {
+        self.facts.watch(git_folder);
+    }
+
+    pub(crate) fn look_again(&self) {
+        self.facts.look_again();
+    }
+
     /// For a process that is about to end: freeing every file's facts would only delay that.
     pub fn leak_facts(&self) {
         std::mem::forget(self.facts.clone());

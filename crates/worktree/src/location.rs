@@ -17,6 +17,7 @@ pub struct Worktree {
     top: PathBuf,
     prefix: String,
     state_dir: PathBuf,
+    is_in_git: bool,
     /// The git folder, or else the state folder. Either can lie in the tree, under any name.
     pub(crate) reserved: PathBuf,
 }
@@ -43,7 +44,9 @@ impl Worktree {
         root: PathBuf,
         state_home: impl FnOnce() -> Result<PathBuf, Refusal>,
     ) -> Result<Self, Refusal> {
-        let (top, state_dir, reserved) = match enclosing_git(&root) {
+        let git = enclosing_git(&root);
+        let is_in_git = git.is_some();
+        let (top, state_dir, reserved) = match git {
             Some((top, git_dir)) => (top, git_dir.join("recut"), git_dir),
             None => {
                 let home = state_home()?;
@@ -62,6 +65,7 @@ impl Worktree {
             top,
             prefix,
             state_dir,
+            is_in_git,
             reserved,
         })
     }
@@ -79,6 +83,11 @@ impl Worktree {
     /// The root relative to the top, with `/` between its parts. Empty when they are one folder.
     pub fn prefix(&self) -> &str {
         &self.prefix
+    }
+
+    /// The worktree's own git folder, if it is in a repository.
+    pub fn git_folder(&self) -> Option<&Path> {
+        self.is_in_git.then_some(&self.reserved)
     }
 
     /// Where the journal, the undo log and the tokens are kept. It may not exist yet.

@@ -84,10 +84,21 @@ impl Judge<'_> {
             if self.is_member() {
                 return self.kin.files.clone();
             }
-            let words = self.module_words();
-            let passes = |text: &str| words.iter().any(|word| is_argument(text, word));
-            self.program.sources.search(Some(self.language), passes)
+            let (sources, words) = (self.program.sources, self.module_words());
+            sources.search_for(Some(self.language), &words, |text, words| {
+                words.iter().any(|word| is_argument(text, word))
+            })
         })
+    }
+
+    /// The files that may look into the module called `word` or, with none, into any object.
+    fn reflecting(&self, word: Option<&str>) -> Vec<FileId> {
+        let (sources, language) = (self.program.sources, self.language);
+        sources.search_for(
+            Some(language),
+            &(language, word),
+            |text, (language, word)| language.may_reflect(text, *word),
+        )
     }
 
     /// The files that may hold a lookup that reaches the target.
@@ -95,14 +106,16 @@ impl Judge<'_> {
         let (program, language) = (self.program, self.language);
         let mut files = hit_files.to_vec();
         if self.reach == Reach::Project {
-            let words = self.module_words();
-            let is_member = self.is_member();
+            if self.is_member() {
+                files.extend(self.reflecting(None));
+            }
             let (is_a_value, name) = (self.holder_is_a_value(), self.name);
-            files.extend(program.sources.search(Some(language), |text| {
-                let names_module = || words.iter().any(|it| language.may_reflect(text, Some(it)));
-                let may_reach = || is_a_value || has_star_import(text) || may_build(text, name);
-                (is_member && language.may_reflect(text, None)) || (names_module() && may_reach())
-            }));
+            let may_reach =
+                |text: &str| is_a_value || has_star_import(text) || may_build(text, name);
+            for word in self.module_words() {
+                let naming = self.reflecting(Some(&word));
+                files.extend(program.sources.search_among(&naming, None, may_reach));
+            }
         }
         files.extend(&self.kin.files);
         files.retain(|&file| program.sources.is_in(file, language));
@@ -258,12 +271,9 @@ impl Judge<'_> {
 
     /// Whether some reflection in the repository could be handed any string and any module.
     pub(super) fn has_open_reflection(&self) -> bool {
-        let (program, language) = (self.program, self.language);
+        let program = self.program;
         *self.open_reflection.get_or_init(|| {
-            let files = program
-                .sources
-                .search(Some(language), |text| language.may_reflect(text, None));
-            files.into_iter().any(|file| {
+            self.reflecting(None).into_iter().any(|file| {
                 program.facts(file).lookups.iter().any(|lookup| {
                     matches!(&lookup.kind, LookupKind::Computed { prefix, suffix, reflective: true }
                         if prefix.is_empty() && suffix.is_empty())
@@ -276,6 +286,6 @@ impl Judge<'_> {
 
 /// One that brings in names. `import * as name` binds only the module.
 fn has_star_import(text: &str) -> bool {
-    let mut rests = text.split("import *").skip(1);
-    rests.any(|rest| !rest.starts_with(" as "))
+    let mut starts = memchr::memmem::find_iter(text.as_bytes(), "import *");
+    starts.any(|at| !text[at..].starts_with("import * as "))
 }

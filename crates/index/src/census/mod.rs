@@ -121,10 +121,8 @@ impl Program<'_> {
         let words = self.words_for(language, name);
         let files = match reach {
             Reach::File => vec![self.sources.host(home)],
-            Reach::Calls => self
-                .sources
-                .search(Some(language), |text| words.are_in(text)),
-            Reach::Project => self.sources.search(None, |text| words.are_in(text)),
+            Reach::Calls => self.sources.with_words(Some(language), &words),
+            Reach::Project => self.sources.with_words(None, &words),
         };
         self.sources.preload(&files);
         files

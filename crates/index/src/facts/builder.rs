@@ -215,10 +215,12 @@ impl Builder {
         let outermost_first = |text: &Text| (text.span.start, std::cmp::Reverse(text.span.end));
         self.facts.texts.sort_by_key(outermost_first);
         // Facts outlive the call by far, and a vector's spare room would be a third of them.
+        self.facts.scopes.shrink_to_fit();
         self.facts.decls.shrink_to_fit();
         self.facts.refs.shrink_to_fit();
         self.facts.exprs.shrink_to_fit();
         self.facts.calls.shrink_to_fit();
+        self.facts.texts.shrink_to_fit();
         (self.facts.calls.iter_mut()).for_each(|call| call.args.shrink_to_fit());
         Ok(self.facts)
     }

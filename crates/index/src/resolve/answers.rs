@@ -52,8 +52,8 @@ impl Answers {
     }
 }
 
-impl Program<'_> {
-    pub fn answers(&self) -> &Answers {
+impl<'s> Program<'s> {
+    pub fn answers(&self) -> &'s Answers {
         self.answers
     }
 

@@ -160,9 +160,7 @@ impl Program<'_> {
         while searched < words.len() {
             let fresh = Words::new(&words[searched..], language.ignores_case());
             searched = words.len();
-            let found = self
-                .sources
-                .search(Some(language), |text| fresh.are_in(text));
+            let found = self.sources.with_words(Some(language), &fresh);
             self.sources.preload(&found);
             files.extend(
                 found

@@ -175,9 +175,7 @@ impl<'s> Program<'s> {
     pub fn files_with(&self, language: &'static dyn Language, word: &str) -> Rc<[FileId]> {
         let search = || {
             let words = Words::new(&[word], language.ignores_case());
-            self.sources
-                .search(Some(language), |text| words.are_in(text))
-                .into()
+            self.sources.with_words(Some(language), &words).into()
         };
         self.searches
             .get((language.id(), word.into()), search)

@@ -38,7 +38,7 @@ impl fmt::Display for Unreadable {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Content {
     /// Decoded as well as can be, so that even an unreadable file can be searched.
     pub text: Arc<str>,

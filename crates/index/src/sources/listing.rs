@@ -1,7 +1,8 @@
 //! Which files there are: git's view of the tree, less installed dependencies.
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
@@ -34,50 +35,131 @@ pub fn is_dependency(path: &Path) -> bool {
     parts.any(|part| NOT_SOURCE.contains(&part))
 }
 
+/// The part of a tree that a listing covers.
+#[derive(Clone, PartialEq)]
+pub enum Scope {
+    Everything,
+    /// These files, and all that is under these folders.
+    Within(BTreeSet<String>),
+}
+
+impl Scope {
+    /// Those of `paths` that it covers.
+    pub fn among(&self, paths: &BTreeSet<String>) -> Vec<String> {
+        let Self::Within(roots) = self else {
+            return paths.iter().cloned().collect();
+        };
+        let covered = roots.iter().flat_map(|root| starting_at(paths, root));
+        covered.cloned().collect()
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        let Self::Within(roots) = self else {
+            return true;
+        };
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        roots.contains(path) || folders.any(|folder| roots.contains(folder))
+    }
+
+    /// Whether it covers the path, or something under it.
+    fn meets(&self, path: &str) -> bool {
+        let is_above = |roots| starting_at(roots, path).next().is_some();
+        self.covers(path) || matches!(self, Self::Within(roots) if is_above(roots))
+    }
+}
+
+/// Those of `paths` that are `root` or are under it.
+fn starting_at<'p>(
+    paths: &'p BTreeSet<String>,
+    root: &str,
+) -> impl Iterator<Item = &'p String> + use<'p> {
+    // `0` is the character after `/`.
+    let under = paths.range(format!("{root}/")..format!("{root}0"));
+    paths.get(root).into_iter().chain(under)
+}
+
+/// What a walk meets, other than files.
+#[derive(Clone, Copy)]
+pub enum Seen {
+    /// One that is about to be read.
+    Folder,
+    Link,
+    /// A repository's `.git`.
+    Git,
+}
+
+pub type Observer = Arc<dyn Fn(&Path, Seen) + Send + Sync>;
+
 /// The files under `root`, sorted. `tracked` adds those that git holds despite an ignore rule.
 pub fn list(root: &Path, tracked: impl FnOnce() -> Vec<String> + Send) -> Vec<Listed> {
     let (mut files, tracked) = std::thread::scope(|scope| {
         let tracked = scope.spawn(tracked);
-        (walk(root), tracked.join().unwrap_or_default())
+        let files = walk(root, &Scope::Everything, None);
+        (files, tracked.join().unwrap_or_default())
     });
-    files.sort_unstable();
-    let is_file = |path: &str| {
-        root.join(path)
-            .symlink_metadata()
-            .is_ok_and(|m| m.is_file())
+    add_tracked(root, &mut files, tracked);
+    files
+}
+
+/// Adds the files among `tracked` that the walk missed. Returns all the paths that it missed.
+pub fn add_tracked(root: &Path, files: &mut Vec<Listed>, mut tracked: Vec<String>) -> Vec<String> {
+    tracked.retain(|path| {
+        let found = files.binary_search_by(|(known, _)| known.cmp(path));
+        found.is_err() && !is_dependency(Path::new(path))
+    });
+    let is_file = |path: &&String| {
+        let metadata = root.join(path).symlink_metadata();
+        metadata.is_ok_and(|it| it.is_file())
     };
-    let missed: Vec<_> = tracked
-        .into_iter()
-        .filter(|path| {
-            files
-                .binary_search_by(|(known, _)| known.cmp(path))
-                .is_err()
-        })
-        .filter(|path| !is_dependency(Path::new(path)) && is_file(path))
-        .map(|path| (path, Access::Direct))
-        .collect();
-    files.extend(missed);
+    let missed = tracked.iter().filter(is_file);
+    files.extend(missed.map(|path| (path.clone(), Access::Direct)));
     files.sort();
     files.dedup_by(|a, b| a.0 == b.0);
-    files
+    // A submodule is a folder, and the walk has been through it.
+    tracked.retain(|path| !root.join(path).join(".git").exists());
+    tracked
+}
+
+fn is_source(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_str().unwrap_or_default();
+    let is_environment = || name.contains("env") && entry.path().join("pyvenv.cfg").exists();
+    entry.depth() == 0 || !(NOT_SOURCE.contains(&name) || is_environment())
 }
 
 fn walker(folder: &Path) -> WalkBuilder {
     let mut builder = WalkBuilder::new(folder);
-    builder.hidden(false).ignore(false).filter_entry(|entry| {
-        let name = entry.file_name().to_str().unwrap_or_default();
-        let is_environment = || name.contains("env") && entry.path().join("pyvenv.cfg").exists();
-        entry.depth() == 0 || !(NOT_SOURCE.contains(&name) || is_environment())
-    });
+    builder.hidden(false).ignore(false).filter_entry(is_source);
     // Without git, a project's own .gitignore still says what is built, but none above it does.
     let in_git = folder.ancestors().any(|dir| dir.join(".git").exists());
     builder.require_git(in_git).parents(in_git);
     builder
 }
 
-fn walk(root: &Path) -> Vec<Listed> {
+/// The files in `scope` that no rule ignores, sorted.
+pub fn walk(root: &Path, scope: &Scope, observer: Option<Observer>) -> Vec<Listed> {
+    if matches!(scope, Scope::Within(paths) if paths.is_empty()) {
+        return Vec::new();
+    }
+    let mut walker = walker(root);
+    if let Some(observe) = observer {
+        observe(root, Seen::Folder);
+        let (root, scope) = (root.to_owned(), scope.clone());
+        walker.filter_entry(move |entry| {
+            let is_wanted = scope.meets(&relative(&root, entry.path(), Access::Direct).0);
+            let seen = match entry.file_type() {
+                _ if entry.file_name() == ".git" => Some(Seen::Git),
+                Some(kind) if kind.is_symlink() => Some(Seen::Link),
+                Some(kind) if kind.is_dir() => Some(Seen::Folder),
+                _ => None,
+            };
+            if let Some(seen) = seen.filter(|_| is_wanted) {
+                observe(entry.path(), seen);
+            }
+            is_wanted && is_source(entry)
+        });
+    }
     let files = Mutex::new(Vec::new());
-    walker(root).build_parallel().run(|| {
+    walker.build_parallel().run(|| {
         Box::new(|entry| {
             let found = match entry {
                 Ok(entry) => listed(root, &entry),
@@ -87,7 +169,9 @@ fn walk(root: &Path) -> Vec<Listed> {
             WalkState::Continue
         })
     });
-    files.into_inner().expect("no walker panics")
+    let mut files = files.into_inner().expect("no walker panics");
+    files.sort_unstable();
+    files
 }
 
 fn relative(root: &Path, path: &Path, access: Access) -> Listed {

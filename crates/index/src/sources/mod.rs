@@ -4,13 +4,17 @@ mod cache;
 mod content;
 mod file;
 mod listing;
+mod names;
+mod search;
+mod slot;
 mod style;
+mod watcher;
 mod words;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
@@ -21,6 +25,8 @@ pub use content::{MAX_NESTING, Unreadable};
 pub use file::{File, STACK_BYTES};
 use listing::Access;
 pub(crate) use listing::is_dependency;
+pub use search::contains_any;
+use slot::{Entry, Slot};
 pub(crate) use words::Words;
 pub use words::{is_word_char, word_offsets};
 
@@ -31,6 +37,26 @@ static WORKERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
     builder.build().ok()
 });
+
+/// Runs parallel work on threads whose stacks can hold any file's syntax.
+fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match &*WORKERS {
+        Some(pool) => pool.install(work),
+        // The system gives no more threads, so the caller's own does it all.
+        None => match rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .use_current_thread()
+            .build()
+        {
+            Ok(alone) => alone.install(work),
+            Err(_) => work(),
+        },
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
@@ -48,46 +74,12 @@ pub enum Origin {
 /// Changes laid over the tree in memory: a path's new text, or `None` where it is gone.
 pub type Overlay = Vec<(String, Option<Arc<str>>)>;
 
-struct Slot {
-    path: String,
-    access: Access,
-    origin: Origin,
-    language: OnceLock<Option<&'static dyn Language>>,
-    content: OnceLock<Content>,
-    file: OnceLock<Arc<File>>,
-    embedded: OnceLock<Box<File>>,
-}
-
-impl Slot {
-    fn new(path: String, access: Access, origin: Origin) -> Self {
-        Self {
-            path,
-            access,
-            origin,
-            language: OnceLock::new(),
-            content: OnceLock::new(),
-            file: OnceLock::new(),
-            embedded: OnceLock::new(),
-        }
-    }
-
-    fn holding(path: &str, origin: Origin, text: Arc<str>) -> Self {
-        let mut slot = Self::new(path.to_owned(), Access::Direct, origin);
-        slot.content = Content {
-            text,
-            problem: None,
-        }
-        .into();
-        slot
-    }
-}
-
 pub struct Sources {
     root: PathBuf,
     languages: &'static [&'static dyn Language],
     cache: Arc<FactCache>,
     /// The repository's files, sorted by path.
-    listed: Vec<Slot>,
+    listed: Arc<Vec<Entry>>,
     /// Each language's prelude, then files outside the repository.
     unlisted: Vec<OnceLock<Slot>>,
 }
@@ -104,18 +96,15 @@ impl Sources {
         cache: Arc<FactCache>,
         tracked: impl FnOnce() -> Vec<String> + Send,
     ) -> Self {
-        let listed = listing::list(root, tracked).into_iter();
-        let slots = listed.map(|(path, access)| Slot::new(path, access, Origin::Repository));
-        let sources = Self::of(root, languages, cache, slots.collect());
-        sources.cache.retain(|path| sources.find(path).is_some());
-        sources
+        let listed = cache.entries(root, tracked);
+        Self::of(root, languages, cache, listed)
     }
 
     fn of(
         root: &Path,
         languages: &'static [&'static dyn Language],
         cache: Arc<FactCache>,
-        listed: Vec<Slot>,
+        listed: Arc<Vec<Entry>>,
     ) -> Self {
         let preludes = languages.iter().map(|&language| {
             let (name, text) = language.prelude().unwrap_or_default();
@@ -136,24 +125,22 @@ impl Sources {
 
     /// The same tree with changes laid over it. File ids don't carry over.
     pub fn with_overlay(&self, overlay: &Overlay) -> Self {
-        let changed: rustc_hash::FxHashSet<_> = overlay.iter().map(|(path, _)| path).collect();
-        let kept = self
-            .listed
-            .iter()
-            .filter(|slot| !changed.contains(&slot.path));
-        let mut listed: Vec<_> = kept
-            .map(|slot| Slot {
-                language: slot.language.clone(),
-                content: slot.content.clone(),
-                file: slot.file.clone(),
-                ..Slot::new(slot.path.clone(), slot.access, slot.origin)
-            })
-            .collect();
-        listed.extend(overlay.iter().filter_map(|(path, text)| {
-            Some(Slot::holding(path, Origin::Repository, text.clone()?))
-        }));
-        listed.sort_by(|a, b| a.path.cmp(&b.path));
-        Self::of(&self.root, self.languages, self.cache.clone(), listed)
+        let mut is_changed = vec![false; self.listed.len()];
+        let changed = overlay.iter().filter_map(|(path, _)| self.find(path));
+        changed.for_each(|id| is_changed[id.0 as usize] = true);
+        let kept = self.listed.iter().zip(is_changed).filter(|(_, it)| !it);
+        let mut listed = kept.map(|(entry, _)| entry.clone()).collect();
+        let laid_over = overlay.iter().filter_map(|(path, text)| {
+            let slot = Arc::new(Slot::holding(path, Origin::Repository, text.clone()?));
+            Some(Entry { serial: None, slot })
+        });
+        cache::insert(&mut listed, laid_over.collect());
+        Self::of(
+            &self.root,
+            self.languages,
+            self.cache.clone(),
+            Arc::new(listed),
+        )
     }
 
     pub fn root(&self) -> &Path {
@@ -162,7 +149,8 @@ impl Sources {
 
     fn slot(&self, id: FileId) -> &Slot {
         let index = (id.0 & !FileId::EMBEDDED) as usize;
-        self.listed.get(index).unwrap_or_else(|| {
+        let listed = self.listed.get(index).map(|entry| &*entry.slot);
+        listed.unwrap_or_else(|| {
             let slot = self.unlisted[index - self.listed.len()].get();
             slot.expect("an id is given out only for a filled slot")
         })
@@ -174,22 +162,12 @@ impl Sources {
     }
 
     pub fn find(&self, path: &str) -> Option<FileId> {
-        let found = self
-            .listed
-            .binary_search_by(|slot| slot.path.as_str().cmp(path));
-        found.ok().map(|index| FileId(index as u32))
+        cache::position(&self.listed, path).map(|index| FileId(index as u32))
     }
 
     /// The files at any depth under `folder`, which is "" for the root.
     pub fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
-        let prefix = if folder.is_empty() {
-            String::new()
-        } else {
-            format!("{folder}/")
-        };
-        let start = self.listed.partition_point(|slot| slot.path < prefix);
-        let count = self.listed[start..].partition_point(|slot| slot.path.starts_with(&prefix));
-        (start as u32..(start + count) as u32).map(FileId)
+        cache::under(&self.listed, folder).map(|index| FileId(index as u32))
     }
 
     /// Relative to the root; absolute for a file outside the repository.
@@ -247,7 +225,7 @@ impl Sources {
             if Path::new(&slot.path).extension().is_some() {
                 return languages.find(|language| language.claims(&slot.path));
             }
-            let content = slot.content.get_or_init(|| self.read(slot, false));
+            let content = slot.content(&self.root, false);
             let shebang = content
                 .text
                 .lines()
@@ -262,20 +240,9 @@ impl Sources {
             .is_some_and(|own| own.id() == language.id())
     }
 
-    fn read(&self, slot: &Slot, is_source: bool) -> Content {
-        if slot.access == Access::Closed {
-            return Content::unreadable("", Unreadable::Io("it couldn't be listed".to_owned()));
-        }
-        let mut content = self.cache.read(&self.root, &slot.path, is_source);
-        if slot.access == Access::Linked {
-            content.problem.get_or_insert(Unreadable::Linked);
-        }
-        content
-    }
-
     fn content(&self, id: FileId) -> &Content {
-        let (slot, is_source) = (self.slot(id), self.language(self.host(id)).is_some());
-        slot.content.get_or_init(|| self.read(slot, is_source))
+        let is_source = self.language(self.host(id)).is_some();
+        self.slot(id).content(&self.root, is_source)
     }
 
     /// A file's text, without lowering it.
@@ -311,12 +278,10 @@ impl Sources {
         let is_due = |&id: &FileId| id != self.host(id) || self.slot(id).file.get().is_none();
         let mut due: Vec<_> = ids.iter().copied().filter(is_due).collect();
         // Waking the workers costs more than most lookups do.
-        if due.len() > 1
-            && let Some(pool) = &*WORKERS
-        {
+        if due.len() > 1 {
             // A large file that came last would leave the other cores idle.
-            due.sort_by_key(|&id| Reverse(self.slot(id).content.get().map(|it| it.text.len())));
-            pool.install(|| {
+            due.sort_by_key(|&id| Reverse(self.slot(id).known_content().map(|it| it.text.len())));
+            on_workers(|| {
                 due.into_iter()
                     .par_bridge()
                     .for_each(|id| _ = self.file(id))
@@ -338,37 +303,6 @@ impl Sources {
             });
         }
         self.file(id)
-    }
-
-    /// The ids that pass `test`, which runs on every core.
-    pub fn filter(&self, ids: &[FileId], test: impl Fn(FileId) -> bool + Sync) -> Vec<FileId> {
-        match &*WORKERS {
-            Some(pool) => pool.install(|| ids.par_iter().copied().filter(|&id| test(id)).collect()),
-            None => ids.iter().copied().filter(|&id| test(id)).collect(),
-        }
-    }
-
-    /// Whether a file's text passes `test`, or might: one that can't be read counts.
-    fn may_match(&self, id: FileId, test: &(impl Fn(&str) -> bool + Sync)) -> bool {
-        let content = self.content(id);
-        match content.problem {
-            Some(Unreadable::Io(_)) => true,
-            Some(Unreadable::TooLarge) => {
-                content::huge_file_matches(&self.root.join(self.path(id)), test)
-            }
-            _ => test(&content.text),
-        }
-    }
-
-    /// The files whose text passes `test`: all of them, or those of one language.
-    pub fn search(
-        &self,
-        language: Option<&dyn Language>,
-        test: impl Fn(&str) -> bool + Sync,
-    ) -> Vec<FileId> {
-        self.filter(&self.ids().collect::<Vec<_>>(), |id| {
-            language.is_none_or(|language| self.is_in(id, language)) && self.may_match(id, &test)
-        })
     }
 
     /// The ids of the languages that the repository has files in.

@@ -1,5 +1,7 @@
 //! Finds a name as a whole word.
 
+use std::fmt;
+
 use aho_corasick::AhoCorasick;
 
 /// `$` is left out: where it is part of a name, the facts say so.
@@ -23,24 +25,35 @@ pub fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = us
 }
 
 /// Several words, searched for at once.
-pub struct Words(Option<AhoCorasick>);
+pub struct Words {
+    words: Vec<String>,
+    ignore_case: bool,
+    searcher: Option<AhoCorasick>,
+}
+
+impl fmt::Debug for Words {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (&self.words, self.ignore_case).fmt(formatter)
+    }
+}
 
 impl Words {
     pub fn new<S: AsRef<str>>(words: &[S], ignore_case: bool) -> Self {
         let words = words.iter().map(S::as_ref).filter(|word| !word.is_empty());
+        let words: Vec<_> = words.map(str::to_owned).collect();
         let mut builder = AhoCorasick::builder();
-        Self(
-            builder
-                .ascii_case_insensitive(ignore_case)
-                .build(words)
-                .ok(),
-        )
+        let searcher = builder.ascii_case_insensitive(ignore_case).build(&words);
+        Self {
+            words,
+            ignore_case,
+            searcher: searcher.ok(),
+        }
     }
 
     pub fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = std::ops::Range<usize>> {
         // The plain search is several times quicker than the overlapping one, and most files fail it.
         let searchers = self
-            .0
+            .searcher
             .iter()
             .filter(move |searcher| searcher.is_match(text));
         let found = searchers.flat_map(move |searcher| searcher.find_overlapping_iter(text));

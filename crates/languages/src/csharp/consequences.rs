@@ -114,9 +114,7 @@ fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<C
         _ => true,
     };
     may_be_used.then_some(())?;
-    let files = program
-        .sources
-        .search(Some(&CSharp), |text| text.contains(word));
+    let files = program.sources.containing(Some(&CSharp), &[word]);
     program.sources.preload(&files);
     let near = program.files_with(&CSharp, &program.decl(owner).name);
     let mut unsure = None;
@@ -330,7 +328,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
                 let is_numbered = own.kind == Kind::EnumMember
                     && program
                         .sources
-                        .search(Some(&CSharp), |text| text.contains("StringEnumConverter"))
+                        .containing(Some(&CSharp), &["StringEnumConverter"])
                         .is_empty();
                 has_own_key(program, target) || !own.is(Flags::EXPORTED) || is_numbered
             }

@@ -216,9 +216,7 @@ impl Rules<'_> {
     fn dot_import_clash(&self, package: &str) -> Option<DeclRef> {
         let program = self.program;
         is_exported(self.new_name).then_some(())?;
-        let importers = program
-            .sources
-            .search(Some(&Go), |text| text.contains(". \""));
+        let importers = program.sources.containing(Some(&Go), &[". \""]);
         importers.into_iter().find_map(|file| {
             let is_it = |&glob| matches!(program.eval(file, glob).values(), [recut_index::Value::Module(m)] if m.key == package);
             program.facts(file)[ScopeId::FILE].globs.iter().any(is_it).then_some(())?;

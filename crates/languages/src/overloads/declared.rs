@@ -1,13 +1,8 @@
 //! Finds the declarations in a package or a namespace without parsing every file that uses them.
 
-use recut_index::facts::Name;
 use recut_index::{DeclRef, Doubt, FileId, Found, Language, Program, is_word_char, word_offsets};
-use rustc_hash::FxHashMap;
 
 use super::container;
-
-/// The words that may be declared, each with the files that may declare it.
-struct Headings(FxHashMap<Name, Vec<FileId>>);
 
 /// A keyword that starts a declaration, and how many words after it the name may come.
 pub type Heading = (&'static str, usize);
@@ -30,21 +25,12 @@ fn words_after(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn scan(program: &Program, language: &dyn Language, headings: &[Heading]) -> Headings {
-    let mut files_of: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
-    for file in program.sources.search(Some(language), |_| true) {
-        let text = program.sources.text(file);
-        for &(keyword, distance) in headings {
-            let ends = word_offsets(text, keyword).map(|at| at + keyword.len());
-            for word in ends.flat_map(|end| words_after(&text[end..]).take(distance)) {
-                let files = files_of.entry(word.into()).or_default();
-                if files.last() != Some(&file) {
-                    files.push(file);
-                }
-            }
-        }
-    }
-    Headings(files_of)
+fn headed<'t>(text: &'t str, headings: &[Heading]) -> Vec<&'t str> {
+    let after = |&(keyword, distance): &Heading| {
+        let ends = word_offsets(text, keyword).map(move |at| at + keyword.len());
+        ends.flat_map(move |end| words_after(&text[end..]).take(distance))
+    };
+    headings.iter().flat_map(after).collect()
 }
 
 /// The files that may declare `name` under one of these headings.
@@ -54,11 +40,7 @@ pub fn files(
     headings: &[Heading],
     name: &str,
 ) -> Vec<FileId> {
-    let key = format!("{} {}", language.id(), headings[0].0);
-    let known = program.memo(&key, || scan(program, language, headings));
-    known
-        .and_then(|known| known.0.get(name).cloned())
-        .unwrap_or_default()
+    program.files_listing(language, name, headings, headed)
 }
 
 /// A file's declarations of `name` directly in `within`.

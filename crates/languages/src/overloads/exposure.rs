@@ -297,9 +297,7 @@ pub fn listed(program: &Program, target: DeclRef, calls: &[&str]) -> Vec<Consequ
         return Vec::new();
     }
     let mut all = Vec::new();
-    for file in program.sources.search(Some(language), |text| {
-        calls.iter().any(|call| text.contains(call))
-    }) {
+    for file in program.sources.containing(Some(language), calls) {
         let (source, facts) = (program.file(file), program.facts(file));
         let mut types = facts
             .decls

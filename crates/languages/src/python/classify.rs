@@ -74,9 +74,7 @@ fn in_document(program: &Program, hit: &Hit) -> Option<Class> {
         "-m doctest",
     ];
     let runs = program.memo("", || {
-        let files = program
-            .sources
-            .search(None, |text| marks.iter().any(|it| text.contains(it)));
+        let files = program.sources.containing(None, &marks);
         RunsDocuments(!files.is_empty())
     })?;
     unknown("doctest", "a doctest may use the name here").filter(|_| runs.0)

@@ -26,8 +26,11 @@ pub fn module_escapes(program: &Program, decl: DeclRef) -> bool {
     if !name.contains(char::is_lowercase) {
         return true;
     }
-    let loads = |text: &str| LOADERS.iter().any(|loader| text.contains(loader));
-    if !program.sources.search(Some(&Python), loads).is_empty() {
+    if !program
+        .sources
+        .containing(Some(&Python), &LOADERS)
+        .is_empty()
+    {
         return true;
     }
     let holders = program.files_with(&Python, name);

@@ -98,7 +98,7 @@ pub fn module_is_held(program: &Program, module: FileId) -> bool {
     }
     let files = program
         .sources
-        .search(Some(&Python), |text| may_hold(text, &word));
+        .search_for(Some(&Python), word.as_str(), may_hold);
     program.sources.preload(&files);
     files
         .into_iter()

@@ -23,7 +23,7 @@ mod writers;
 use recut_index::facts::{CallId, ExprId};
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
-    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value, contains_any,
 };
 use recut_model::Span;
 
@@ -133,7 +133,6 @@ impl Language for Python {
     }
 
     fn may_reflect(&self, text: &str, module_word: Option<&str>) -> bool {
-        let holds = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
         let marks = [
             "attr(",
             "vars(",
@@ -142,7 +141,7 @@ impl Language for Python {
             "asdict(",
             "dir(",
         ];
-        module_word.is_none_or(holds) && marks.into_iter().any(holds)
+        module_word.is_none_or(|word| contains_any(text, &[word])) && contains_any(text, &marks)
     }
 
     fn module_is_held(&self, program: &Program, module: FileId) -> bool {

@@ -1,13 +1,9 @@
 //! An untyped variable or member is also whatever other code makes it: a subclass, or an
 //! assignment in another file. This finds those files without lowering the rest.
 
-use recut_index::facts::Name;
 use recut_index::{FileId, Program};
-use rustc_hash::FxHashMap;
 
 use super::Python;
-
-struct Writers(FxHashMap<Name, Vec<FileId>>);
 
 /// The name that a line defines, assigns or fills, unless it is plainly a local's.
 fn written_by(line: &str) -> Option<&str> {
@@ -38,21 +34,10 @@ fn written_by(line: &str) -> Option<&str> {
 
 /// `home`, and the other files that seem to write to something called `name`.
 pub fn files_writing(program: &Program, home: FileId, name: &str) -> Vec<FileId> {
-    let gather = || {
-        let mut writers: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
-        for file in program.sources.search(Some(&Python), |_| true) {
-            for name in program.sources.text(file).lines().filter_map(written_by) {
-                let files = writers.entry(name.into()).or_default();
-                if files.last() != Some(&file) {
-                    files.push(file);
-                }
-            }
-        }
-        Writers(writers)
-    };
-    let writers = program.memo("", gather);
-    let others = writers.as_ref().and_then(|writers| writers.0.get(name));
-    let others = others.into_iter().flatten().copied();
+    let others = program.files_listing(&Python, name, &(), |text, ()| {
+        text.lines().filter_map(written_by).collect()
+    });
+    let others = others.into_iter();
     let files: Vec<_> = others.filter(|&file| file != home).chain([home]).collect();
     program.sources.preload(&files);
     files

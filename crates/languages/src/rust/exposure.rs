@@ -261,10 +261,7 @@ fn read_by_macros(program: &Program, decl: DeclRef) -> Option<Consequence> {
 
 fn is_own_macro(program: &Program, derive: &str) -> bool {
     let mark = format!("proc_macro_derive({derive}");
-    !program
-        .sources
-        .search(Some(&Rust), |text| text.contains(&mark))
-        .is_empty()
+    !program.sources.containing(Some(&Rust), &[&mark]).is_empty()
 }
 
 /// Whether a derived `Debug` of a value of this type shows a `whole`.
@@ -302,9 +299,7 @@ fn debugged(program: &Program, decl: DeclRef) -> Vec<Consequence> {
     let Some(whole) = whole else {
         return Vec::new();
     };
-    let files = program
-        .sources
-        .search(Some(&Rust), |text| text.contains("?}"));
+    let files = program.sources.containing(Some(&Rust), &["?}"]);
     program.sources.preload(&files);
     let reason = format!(
         "a derived `Debug` prints `{}` here, so the output changes",

@@ -30,11 +30,14 @@ pub fn is_exported(program: &Program, decl: DeclRef) -> bool {
 pub fn named(program: &Program, name: &str) -> Rc<Vec<DeclRef>> {
     struct Macros(Rc<Vec<DeclRef>>);
     let search = || {
-        let defines = |text: &str| {
+        let defines = |text: &str, name: &str| {
             recut_index::word_offsets(text, name)
                 .any(|at| text[..at].trim_end().ends_with("macro_rules!"))
         };
-        let files = program.sources.search(Some(&Rust), defines).into_iter();
+        let files = program
+            .sources
+            .search_for(Some(&Rust), name, defines)
+            .into_iter();
         let decls = files.flat_map(|file| {
             program
                 .facts(file)

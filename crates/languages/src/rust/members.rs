@@ -113,7 +113,7 @@ fn in_module(program: &Program, module: ScopeRef, query: Query) -> Found {
 pub fn namesakes(program: &Program, name: &str) -> Rc<Vec<DeclRef>> {
     struct Namesakes(Rc<Vec<DeclRef>>);
     let search = || {
-        let declares = |text: &str| {
+        let declares = |text: &str, name: &str| {
             let mut before = recut_index::word_offsets(text, name)
                 .map(|at| text[..at].trim_end_matches("r#").trim_end());
             before.any(|before| {
@@ -122,7 +122,7 @@ pub fn namesakes(program: &Program, name: &str) -> Rc<Vec<DeclRef>> {
                     .any(|word| before.ends_with(word))
             })
         };
-        let mut files = program.sources.search(Some(&Rust), declares);
+        let mut files = program.sources.search_for(Some(&Rust), name, declares);
         program.sources.preload(&files);
         files.push(program.sources.prelude(&Rust));
         let decls = files.into_iter().flat_map(|file| {

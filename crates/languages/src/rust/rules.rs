@@ -122,7 +122,7 @@ fn has_standard_method(program: &Program, of: &Type, name: &str) -> bool {
                 .any(|one| one.name == "derive" && one.has(needed))
                 || !program
                     .sources
-                    .search(Some(&Rust), |text| text.contains(&implements))
+                    .containing(Some(&Rust), &[&implements])
                     .is_empty()
         }
         _ => true,

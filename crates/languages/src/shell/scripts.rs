@@ -30,12 +30,8 @@ pub struct Company {
 
 fn graph(program: &Program) -> Graph {
     let mut graph = Graph::default();
-    let may_source = |text: &str| {
-        ["source", ". ", ".\t", "load "]
-            .iter()
-            .any(|word| text.contains(word))
-    };
-    let files = program.sources.search(Some(&Shell), may_source);
+    let sourcing = ["source", ". ", ".\t", "load "];
+    let files = program.sources.containing(Some(&Shell), &sourcing);
     program.sources.preload(&files);
     for file in files {
         for source in &notes(program, file).sources {

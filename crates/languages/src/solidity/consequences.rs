@@ -64,9 +64,7 @@ fn imported_together(program: &Program, renaming: &Renaming) -> Option<Consequen
     let own = program.decl(target);
     (own.scope == ScopeId::FILE && !program.files_with(&Solidity, new_name).is_empty())
         .then_some(())?;
-    let files = program
-        .sources
-        .search(Some(&Solidity), |text| text.contains("import"));
+    let files = program.sources.containing(Some(&Solidity), &["import"]);
     program.sources.preload(&files);
     files.into_iter().find_map(|file| {
         let visible = |name| {

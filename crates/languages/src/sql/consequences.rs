@@ -340,7 +340,7 @@ impl<'a> Rename<'a> {
                 )
             })
         };
-        for file in program.sources.search(None, |text| text.contains(&prefix)) {
+        for file in program.sources.containing(None, &[&prefix]) {
             let text = program.sources.text(file);
             for (at, _) in text
                 .match_indices(&prefix)

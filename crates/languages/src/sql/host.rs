@@ -127,8 +127,7 @@ impl HostCode<'_> {
             "models.Model",
             "peewee",
         ];
-        let is_mapped = |text: &str| ORMS.iter().any(|mark| text.contains(mark));
-        for file in self.program.sources.search(None, is_mapped) {
+        for file in self.program.sources.containing(None, &ORMS) {
             let facts = self.program.facts(file);
             for id in facts.decl_ids().filter(|&id| facts[id].kind == Kind::Class) {
                 if maps_to(&facts[id].name, table)
@@ -151,7 +150,7 @@ impl HostCode<'_> {
         let (sources, readers) = (self.program.sources, &self.dependents.readers);
         let mut files: Vec<_> = readers.iter().map(|&file| sources.host(file)).collect();
         if files.iter().any(|&file| sources.is_in(file, &Sql)) {
-            files.extend(sources.search(None, |text| text.contains(".sql")));
+            files.extend(sources.containing(None, &[".sql"]));
         }
         files.retain(|&file| sources.language(file).is_some() && !sources.is_in(file, &Sql));
         files.sort();

@@ -3,10 +3,11 @@
 use recut_index::facts::{Expr, ExprId, Flags, Kind, RefKind, ScopeId, ScopeKind};
 use recut_index::{
     Class, DeclRef, Doubt, FileId, Hit, Program, Query, Reach, RefRef, Type, Unknown, Value,
-    is_word_char, word_offsets,
+    contains_any, is_word_char, word_offsets,
 };
 use recut_model::Provenance;
 
+use super::held::is_in_comment_line;
 use super::{TypeScript, extra, globals, names};
 
 /// Members that libraries commonly call on whatever they are given.
@@ -65,7 +66,7 @@ pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
             "JSON.", ".json(", "Object.", "Reflect.", "console.", "](", "]?.(", " in ", "[`",
             "\" +", "' +",
         ];
-        return marks.iter().any(|mark| text.contains(mark));
+        return contains_any(text, &marks);
     };
     // Only a module that is used other than as `module.name` can be looked into.
     word_offsets(text, word).any(|at| {
@@ -75,8 +76,9 @@ pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
             .map_or(text.len(), |newline| at + newline);
         namespace_bound_by(&text[start..end]).is_some_and(|name| {
             let is_bare = |&at: &usize| {
-                text[at + name.len()..].starts_with(['[', ')', ',', '}', ';'])
-                    || text[..at].ends_with("...")
+                (text[at + name.len()..].starts_with(['[', ')', ',', '}', ';'])
+                    || text[..at].ends_with("..."))
+                    && !is_in_comment_line(&text[..at])
             };
             word_offsets(text, name)
                 .filter(|at| !(start..end).contains(at))
@@ -110,9 +112,7 @@ pub fn module_escapes(program: &Program, decl: DeclRef) -> bool {
         return true;
     }
     let marks = ["* as", "require", "import(", "import.meta", "exports"];
-    let files = program.sources.search(Some(&TypeScript), |text| {
-        marks.iter().any(|mark| text.contains(mark))
-    });
+    let files = program.sources.containing(Some(&TypeScript), &marks);
     program.sources.preload(&files);
     files.into_iter().any(|file| {
         let loose = extra(program, file).map_or(&[][..], |extra| &extra.loose_modules);

@@ -7,7 +7,7 @@ use recut_index::{
 };
 use recut_model::Status;
 
-use super::{TypeScript, extra};
+use super::{TypeScript, extra, globals};
 use crate::paths;
 
 /// Members that the language calls without their names being written.
@@ -218,9 +218,7 @@ fn star_collision(program: &Program, renaming: &Renaming) -> Option<Consequence>
         .declarations_of(&TypeScript, new_name)
         .into_iter()
         .find(is_export)?;
-    let barrels = program
-        .sources
-        .search(Some(&TypeScript), |text| text.contains("export *"));
+    let barrels = program.sources.containing(Some(&TypeScript), &["export *"]);
     barrels.into_iter().find_map(|file| {
         let exports = ScopeRef::new(file, program.facts(file).exports_scope());
         let exported = |name| {
@@ -262,12 +260,12 @@ fn own_name_read(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     }
     let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
     if target.kind == Kind::Class {
-        files.extend(program.sources.search(Some(&TypeScript), |text| {
-            text.contains("constructor.name") || text.contains("new.target.name")
-        }));
+        let reads = ["constructor.name", "new.target.name"];
+        files.extend(program.sources.containing(Some(&TypeScript), &reads));
     }
     files.sort();
     files.dedup();
+    let program = &globals::augmented_only_by(program, &files);
     let reads = files.into_iter().flat_map(|file| {
         let names = program.facts(file).refs.iter().filter(|reference| reference.name == "name");
         names.filter(move |it| matches!(it.kind, RefKind::Member(of) if is_target_value(program, census, file, of))).map(move |it| (file, it.span))

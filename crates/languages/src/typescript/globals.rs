@@ -8,25 +8,46 @@ use recut_index::{DeclRef, FileId, Found, Meaning, Program, Query, ScopeRef, wor
 use super::{TypeScript, extra, modules};
 
 /// The files that may declare globals or augment a module, judged by their text alone.
-struct Sharing(Vec<FileId>);
+struct Sharing {
+    globals: Vec<FileId>,
+    augmentations: Vec<FileId>,
+}
 
 pub fn is_global_object(name: &str) -> bool {
     matches!(name, "window" | "globalThis" | "global" | "self")
 }
 
+fn sharers(program: &Program) -> Vec<FileId> {
+    program
+        .sources
+        .search_for(Some(&TypeScript), &(), |text, ()| {
+            let starts_module =
+                |line: &str| line.starts_with("import ") || line.starts_with("export ");
+            !text.lines().any(starts_module)
+                || word_offsets(text, "declare").any(|at| {
+                    ["declare global", "declare module"]
+                        .iter()
+                        .any(|w| text[at..].starts_with(w))
+                })
+        })
+}
+
 fn sharing(program: &Program) -> Option<Rc<Sharing>> {
-    let may_share = |text: &str| {
-        let starts_module = |line: &str| line.starts_with("import ") || line.starts_with("export ");
-        !text.lines().any(starts_module)
-            || word_offsets(text, "declare").any(|at| {
-                ["declare global", "declare module"]
-                    .iter()
-                    .any(|w| text[at..].starts_with(w))
-            })
-    };
-    program.memo("", || {
-        Sharing(program.sources.search(Some(&TypeScript), may_share))
+    program.memo("", || Sharing {
+        globals: sharers(program),
+        augmentations: sharers(program),
     })
+}
+
+/// The same tree, for following a value that only `files` name. Another file's augmentation adds
+/// types alone, and one library type may be augmented by many large files.
+pub fn augmented_only_by<'s>(program: &Program<'s>, files: &[FileId]) -> Program<'s> {
+    let narrowed = Program::new(program.sources, program.answers());
+    narrowed.memo("", || Sharing {
+        globals: sharers(program),
+        augmentations: files.to_vec(),
+    });
+    narrowed
 }
 
 /// The scopes of other files in which `name` may be declared: global ones, or else augmentations.
@@ -51,7 +72,11 @@ fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
         });
         ids.into_iter().map(move |id| ScopeRef::new(file, id))
     };
-    let files: Vec<_> = sharing.0.iter().copied().filter(holds_name).collect();
+    let files = match global {
+        true => &sharing.globals,
+        false => &sharing.augmentations,
+    };
+    let files: Vec<_> = files.iter().copied().filter(holds_name).collect();
     program.sources.preload(&files);
     files.iter().flat_map(scopes).collect()
 }

@@ -1,6 +1,6 @@
 //! Whether any code gets a module as a value, rather than only naming its exports.
 
-use recut_index::{FileId, Program, is_word_char, word_offsets};
+use recut_index::{FileId, Program, contains_any, is_word_char, word_offsets};
 
 use super::{TypeScript, modules};
 use crate::paths;
@@ -45,12 +45,12 @@ fn whole_imports(text: &str) -> impl Iterator<Item = Whole<'_>> {
     };
     let statements =
         after("from").filter(|(_, rest)| rest.starts_with(QUOTES) || rest.starts_with('/'));
-    let statements = statements.filter(|(at, _)| !is_in_comment_line(&text[..*at]));
     let statements = statements.filter_map(|(at, rest)| {
-        Some(Whole {
+        let whole = Whole {
             namespace: namespace_before(&text[..at])?,
             specifier: next_quoted(rest)?,
-        })
+        };
+        (!is_in_comment_line(&text[..at])).then_some(whole)
     });
     let calls = after("require").chain(after("import"));
     let calls = calls.filter_map(|(_, rest)| next_quoted(rest.strip_prefix('(')?));
@@ -74,10 +74,19 @@ fn is_in_path(before: &str) -> bool {
     before.ends_with('/') && !before.ends_with("*/")
 }
 
-fn is_in_comment_line(before: &str) -> bool {
-    let last = |mark: &str| memchr::memmem::rfind(before.as_bytes(), mark.as_bytes());
+/// Whether the last mark of a block comment in `before` opens one.
+fn is_in_block_comment(before: &[u8]) -> bool {
+    let opens = |slash: usize| match before[..slash].ends_with(b"*") {
+        true => Some(false),
+        false => before[slash + 1..].starts_with(b"*").then_some(true),
+    };
+    memchr::memrchr_iter(b'/', before).find_map(opens) == Some(true)
+}
+
+pub fn is_in_comment_line(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
-    line.starts_with("// ") || (line.starts_with("* ") && last("/*") > last("*/"))
+    let continues_block = line.starts_with("* ") && is_in_block_comment(before.as_bytes());
+    continues_block || line.starts_with("// ")
 }
 
 /// Whether the name stands anywhere but in its import and before a dot.
@@ -91,12 +100,17 @@ fn seems_bare(text: &str, name: &str) -> bool {
     bare.any(|at| !text[..at].trim_end().ends_with("* as"))
 }
 
+/// The imports that may make a value of the module whose file has this stem.
+fn suspects<'t>(text: &'t str, stem: &'t str) -> impl Iterator<Item = Whole<'t>> {
+    whole_imports(text).filter(move |it| {
+        may_lead_to(it.specifier, stem) && it.namespace.is_none_or(|name| seems_bare(text, name))
+    })
+}
+
 pub fn module_is_held(program: &Program, module: FileId) -> bool {
     let sources = program.sources;
     // A default import of a CommonJS module is the whole of it.
-    let is_commonjs = ["exports", "export ="]
-        .iter()
-        .any(|it| sources.text(module).contains(it));
+    let is_commonjs = contains_any(sources.text(module), &["exports", "export ="]);
     if is_commonjs || !modules::twins(program, module).is_empty() {
         return true;
     }
@@ -104,22 +118,15 @@ pub fn module_is_held(program: &Program, module: FileId) -> bool {
         .split('.')
         .next()
         .unwrap_or_default();
-    let suspects = |text| {
-        let is_suspect = move |it: &Whole| {
-            may_lead_to(it.specifier, stem)
-                && it.namespace.is_none_or(|name| seems_bare(text, name))
-        };
-        whole_imports(text).filter(is_suspect)
-    };
-    let files = sources.ids().filter(|&it| sources.is_in(it, &TypeScript));
-    let has_suspect = |file| suspects(sources.text(file)).next().is_some();
+    let files = sources.search_for(Some(&TypeScript), stem, |text, stem| {
+        suspects(text, stem).next().is_some()
+    });
     let is_bare = |file, name: &str| {
         let facts = program.facts(file);
         facts.bare_refs(name).next().is_some()
     };
-    let files = sources.filter(&files.collect::<Vec<_>>(), has_suspect);
     files.into_iter().any(|file| {
-        suspects(sources.text(file)).any(|it| {
+        suspects(sources.text(file), stem).any(|it| {
             modules::leads_to(program, file, it.specifier, module)
                 && it.namespace.is_none_or(|name| is_bare(file, name))
         })

@@ -173,7 +173,7 @@ fn serves_globs(program: &Program, file: FileId, entry: &Entry) -> bool {
     };
     program
         .sources
-        .search(Some(program.language(file)), |text| text.contains("::*"))
+        .containing(Some(program.language(file)), &["::*"])
         .iter()
         .any(takes_all)
 }

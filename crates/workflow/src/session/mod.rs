@@ -89,6 +89,12 @@ impl Session {
         &self.planner
     }
 
+    /// From now on, a query or a preview looks only at the files that the system reports as
+    /// changed. A write never relies on such reports.
+    pub fn watch(&self) {
+        self.planner.watch(self.worktree.git_folder());
+    }
+
     /// Forgets all that was kept warm, which a panic may have left half-updated.
     pub fn reset(&mut self) {
         self.planner = Planner::new(self.root(), self.gates.commands);
@@ -168,6 +174,9 @@ impl Session {
         progress: &dyn Progress,
         compute: impl FnOnce() -> Result<Computed, Refusal>,
     ) -> Result<Edited, Refusal> {
+        if !matches!(intent, Intent::Preview) {
+            self.planner.look_again();
+        }
         let compute = || {
             let computed = compute();
             if progress.cancelled() {

@@ -75,9 +75,7 @@ impl Exposure<'_> {
             ],
         };
         let sources = self.program.sources;
-        let mut files = sources.search(Some(&Go), |text| {
-            words.iter().any(|word| text.contains(word))
-        });
+        let mut files = sources.containing(Some(&Go), words);
         files.retain(|&file| !packages::is_vendored(sources.path(file)));
         sources.preload(&files);
         files

@@ -554,7 +554,7 @@ impl Relinker<'_> {
             };
             for other in program
                 .sources
-                .search(None, |text| text.contains(&wanted))
+                .containing(None, &[&wanted])
                 .into_iter()
                 .filter(is_setting)
             {
