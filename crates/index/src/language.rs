@@ -128,6 +128,15 @@ pub trait Language: Sync {
         Vec::new()
     }
 
+    /// Both of those, for a language that can get them from one parse.
+    fn lower_checked(
+        &self,
+        path: &str,
+        text: &str,
+    ) -> (Result<Facts, Unreadable>, Vec<(u32, String)>) {
+        (self.lower(path, text), self.early_errors(path, text))
+    }
+
     /// A file name, and declarations of the standard library in the language's own syntax: as much
     /// as tells what an element, a callback's parameter or an inherited member is.
     fn prelude(&self) -> Option<(&'static str, &'static str)> {

@@ -49,6 +49,7 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
     letters.flat_map(char::to_lowercase)
 }
 
+#[derive(Debug)]
 struct Pattern<'a> {
     name: &'a str,
     folded: String,
@@ -151,7 +152,9 @@ fn ranked(
     is_wanted: &dyn Fn(DeclRef) -> bool,
 ) -> (Vec<DeclRef>, Vec<FileId>) {
     let sources = program.sources;
-    let files = sources.filter(files, |file| pattern.may_be_in(sources.text(file), worst));
+    let may_be_in =
+        |text: &str, (pattern, worst): &(&Pattern, Fit)| pattern.may_be_in(text, *worst);
+    let files = sources.search_among_for(files, None, &(pattern, worst), may_be_in);
     sources.preload(&files);
     let (mut found, mut scratch) = (Vec::new(), String::new());
     for decl in files.iter().flat_map(|&file| symbols_in(program, file)) {

@@ -52,8 +52,8 @@ impl Answers {
     }
 }
 
-impl<'s> Program<'s> {
-    pub fn answers(&self) -> &'s Answers {
+impl Program<'_> {
+    pub fn answers(&self) -> &Answers {
         self.answers
     }
 

@@ -18,6 +18,7 @@ pub struct File {
     pub problem: Option<Unreadable>,
     pub language: Option<&'static dyn Language>,
     lines: OnceLock<LineIndex>,
+    pub(super) early_errors: OnceLock<Vec<(u32, String)>>,
 }
 
 impl File {
@@ -36,6 +37,7 @@ impl File {
             problem,
             language,
             lines: OnceLock::new(),
+            early_errors: OnceLock::new(),
         }
     }
 
@@ -43,15 +45,24 @@ impl File {
         path: &str,
         content: &Content,
         language: Option<&'static dyn Language>,
+        will_be_checked: bool,
     ) -> Self {
-        let text = &content.text;
+        let (text, early_errors) = (&content.text, OnceLock::new());
         let lowered = match (&content.problem, language) {
             (Some(problem), _) => Err(problem.clone()),
             (None, None) => Ok(no_facts()),
             (None, Some(_)) if too_deep_to_parse(text) => Err(Unreadable::TooDeep),
+            (None, Some(language)) if will_be_checked => contain_panic(|| {
+                let (facts, errors) = language.lower_checked(path, text);
+                _ = early_errors.set(errors);
+                facts
+            }),
             (None, Some(language)) => contain_panic(|| language.lower(path, text)),
         };
-        Self::new(text.clone(), language, lowered)
+        Self {
+            early_errors,
+            ..Self::new(text.clone(), language, lowered)
+        }
     }
 
     pub fn lines(&self) -> &LineIndex {

@@ -256,6 +256,19 @@ impl Sources {
     }
 
     pub fn file(&self, id: FileId) -> &File {
+        self.lowered(id, false)
+    }
+
+    /// See [`Language::early_errors`].
+    pub fn early_errors(&self, id: FileId) -> &[(u32, String)] {
+        let file = self.lowered(id, true);
+        file.early_errors.get_or_init(|| {
+            let of = |language: &dyn Language| language.early_errors(self.path(id), &file.text);
+            file.language.map(of).unwrap_or_default()
+        })
+    }
+
+    fn lowered(&self, id: FileId, will_be_checked: bool) -> &File {
         let (slot, language) = (self.slot(id), self.language(id));
         if let Origin::Embedded(host) = self.origin(id) {
             let host = self.file(host);
@@ -268,24 +281,29 @@ impl Sources {
         }
         slot.file.get_or_init(|| {
             let content = self.content(id);
-            let lower = || File::lower(&slot.path, content, language);
+            let lower = || File::lower(&slot.path, content, language, will_be_checked);
             self.cache.get_or_lower(&slot.path, content, lower)
         })
     }
 
     /// Lowers files on every core, ahead of their use.
     pub fn preload(&self, ids: &[FileId]) {
+        self.preload_by(ids, |id| _ = self.file(id));
+    }
+
+    /// The same, for files whose early errors will be asked for.
+    pub fn preload_checked(&self, ids: &[FileId]) {
+        self.preload_by(ids, |id| _ = self.lowered(id, true));
+    }
+
+    fn preload_by(&self, ids: &[FileId], lower: impl Fn(FileId) + Send + Sync) {
         let is_due = |&id: &FileId| id != self.host(id) || self.slot(id).file.get().is_none();
         let mut due: Vec<_> = ids.iter().copied().filter(is_due).collect();
         // Waking the workers costs more than most lookups do.
         if due.len() > 1 {
             // A large file that came last would leave the other cores idle.
             due.sort_by_key(|&id| Reverse(self.slot(id).known_content().map(|it| it.text.len())));
-            on_workers(|| {
-                due.into_iter()
-                    .par_bridge()
-                    .for_each(|id| _ = self.file(id))
-            });
+            on_workers(|| due.into_iter().par_bridge().for_each(lower));
         }
     }
 

@@ -84,11 +84,21 @@ impl Sources {
         input: &Input,
         test: fn(&str, &Input) -> bool,
     ) -> Vec<FileId> {
+        self.search_among_for(&self.ids().collect::<Vec<_>>(), language, input, test)
+    }
+
+    pub fn search_among_for<Input: Debug + Sync + ?Sized>(
+        &self,
+        ids: &[FileId],
+        language: Option<&dyn Language>,
+        input: &Input,
+        test: fn(&str, &Input) -> bool,
+    ) -> Vec<FileId> {
         let key = format!("{language:?} {test:p} {input:?}");
         let mut verdicts = self.cache.verdicts.take(&key);
-        let serial = |id: FileId| self.listed[id.0 as usize].serial.map(|it| it as usize);
+        let serial = |id: FileId| Some(self.listed.get(id.0 as usize)?.serial? as usize);
         let (mut passed, mut due) = (Vec::new(), Vec::new());
-        for id in self.ids() {
+        for &id in ids {
             match serial(id).and_then(|serial| *verdicts.get(serial)?) {
                 Some(true) => passed.push(id),
                 Some(false) => {}

@@ -74,7 +74,11 @@ pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
         let end = text[at..]
             .find('\n')
             .map_or(text.len(), |newline| at + newline);
-        namespace_bound_by(&text[start..end]).is_some_and(|name| {
+        // "./core-effect.js" isn't `core`.
+        let is_other_file =
+            text[at + word.len()..].starts_with('-') && text[start..at].contains("./");
+        let namespace = namespace_bound_by(&text[start..end]).filter(|_| !is_other_file);
+        namespace.is_some_and(|name| {
             let is_bare = |&at: &usize| {
                 (text[at + name.len()..].starts_with(['[', ')', ',', '}', ';'])
                     || text[..at].ends_with("..."))

@@ -1,13 +1,11 @@
 //! What else depends on a JavaScript name: the language's own protocols, JSX, decorators,
 //! frameworks' conventions, and star exports.
 
-use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
-use recut_index::{
-    Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, Value, word_offsets,
-};
+use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, word_offsets};
 use recut_model::Status;
 
-use super::{TypeScript, extra, globals};
+use super::{TypeScript, extra, own_name};
 use crate::paths;
 
 /// Members that the language calls without their names being written.
@@ -63,7 +61,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let mut all = Vec::from_iter(implicit_member(program, renaming));
     all.extend(jsx_factory(program, renaming));
     all.extend(star_collision(program, renaming));
-    all.extend(own_name_read(program, renaming));
+    all.extend(own_name::reads(program, renaming.census));
     let is_used = renaming
         .census
         .targets()
@@ -242,68 +240,4 @@ fn star_collision(program: &Program, renaming: &Renaming) -> Option<Consequence>
             vec![(other.file, program.decl(other).span.start)],
         ))
     })
-}
-
-/// Reads of a function's or a class's own `.name`.
-fn own_name_read(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
-    let census = renaming.census;
-    let target = program.decl(census.target);
-    let is_named_value = |value: &Value| matches!(value, Value::Function { .. } | Value::Type(_));
-    if program.scope_kind(census.target) == ScopeKind::Members
-        || !program
-            .type_of_decl(census.target)
-            .values()
-            .iter()
-            .any(is_named_value)
-    {
-        return Vec::new();
-    }
-    let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
-    if target.kind == Kind::Class {
-        let reads = ["constructor.name", "new.target.name"];
-        files.extend(program.sources.containing(Some(&TypeScript), &reads));
-    }
-    files.sort();
-    files.dedup();
-    let program = &globals::augmented_only_by(program, &files);
-    let reads = files.into_iter().flat_map(|file| {
-        let names = program.facts(file).refs.iter().filter(|reference| reference.name == "name");
-        names.filter(move |it| matches!(it.kind, RefKind::Member(of) if is_target_value(program, census, file, of))).map(move |it| (file, it.span))
-    });
-    let reason = format!("this reads the name `{}` at run time", target.name);
-    reads
-        .map(|(file, span)| Consequence::Unknown {
-            file,
-            span,
-            kind: "own_name",
-            reason: reason.clone(),
-        })
-        .collect()
-}
-
-/// Whether `expr` is the target, or the `constructor` of something that may be an instance of it.
-fn is_target_value(
-    program: &Program,
-    census: &recut_index::Census,
-    file: FileId,
-    expr: recut_index::facts::ExprId,
-) -> bool {
-    let facts = program.facts(file);
-    if let Some(head) = facts
-        .head(expr)
-        .filter(|&head| facts[head].name == "constructor")
-        && let RefKind::Member(object) = facts[head].kind
-    {
-        let types = program.instance_decls(&program.eval_with_callers(file, object));
-        return types
-            .into_iter()
-            .any(|of| program.ancestry(census.target).includes(of));
-    }
-    let is_declaration = |value: &Value| matches!(value, Value::Function { .. } | Value::Type(_));
-    let own = program.type_of_decl(census.target);
-    program
-        .eval_with_callers(file, expr)
-        .values()
-        .iter()
-        .any(|value| is_declaration(value) && own.values().contains(value))
 }

@@ -3,56 +3,44 @@
 use std::rc::Rc;
 
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
-use recut_index::{DeclRef, FileId, Found, Meaning, Program, Query, ScopeRef, word_offsets};
+use recut_index::{
+    DeclRef, FileId, Found, Language, Meaning, Program, Query, ScopeRef, word_offsets,
+};
 
 use super::{TypeScript, extra, modules};
 
-/// The files that may declare globals or augment a module, judged by their text alone.
-struct Sharing {
-    globals: Vec<FileId>,
-    augmentations: Vec<FileId>,
-}
+/// The files that may declare globals, or augment a module, judged by their text alone.
+struct Sharers(Vec<FileId>);
 
 pub fn is_global_object(name: &str) -> bool {
     matches!(name, "window" | "globalThis" | "global" | "self")
 }
 
-fn sharers(program: &Program) -> Vec<FileId> {
-    program
-        .sources
-        .search_for(Some(&TypeScript), &(), |text, ()| {
-            let starts_module =
-                |line: &str| line.starts_with("import ") || line.starts_with("export ");
-            !text.lines().any(starts_module)
-                || word_offsets(text, "declare").any(|at| {
-                    ["declare global", "declare module"]
-                        .iter()
-                        .any(|w| text[at..].starts_with(w))
-                })
-        })
+/// Scripts, and files with a `declare global`, or with a `global` block inside a `declare module`.
+fn may_declare_globals(text: &str, _: &()) -> bool {
+    let starts_module = |line: &str| line.starts_with("import ") || line.starts_with("export ");
+    let opens_block = |at: usize| {
+        let after = text[at + "global".len()..].trim_start();
+        text[..at].trim_end().ends_with("declare") || after.starts_with('{')
+    };
+    !text.lines().any(starts_module) || word_offsets(text, "global").any(opens_block)
 }
 
-fn sharing(program: &Program) -> Option<Rc<Sharing>> {
-    program.memo("", || Sharing {
-        globals: sharers(program),
-        augmentations: sharers(program),
-    })
-}
-
-/// The same tree, for following a value that only `files` name. Another file's augmentation adds
-/// types alone, and one library type may be augmented by many large files.
-pub fn augmented_only_by<'s>(program: &Program<'s>, files: &[FileId]) -> Program<'s> {
-    let narrowed = Program::new(program.sources, program.answers());
-    narrowed.memo("", || Sharing {
-        globals: sharers(program),
-        augmentations: files.to_vec(),
-    });
-    narrowed
+fn sharers(program: &Program, global: bool) -> Option<Rc<Sharers>> {
+    let (sources, language) = (program.sources, Some(&TypeScript as &dyn Language));
+    match global {
+        true => program.memo("globals", || {
+            Sharers(sources.search_for(language, &(), may_declare_globals))
+        }),
+        false => program.memo("augmentations", || {
+            Sharers(sources.containing(language, &["declare module"]))
+        }),
+    }
 }
 
 /// The scopes of other files in which `name` may be declared: global ones, or else augmentations.
 fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
-    let Some(sharing) = sharing(program) else {
+    let Some(sharers) = sharers(program, global) else {
         return Vec::new();
     };
     let holds_name = |&file: &FileId| {
@@ -72,11 +60,7 @@ fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
         });
         ids.into_iter().map(move |id| ScopeRef::new(file, id))
     };
-    let files = match global {
-        true => &sharing.globals,
-        false => &sharing.augmentations,
-    };
-    let files: Vec<_> = files.iter().copied().filter(holds_name).collect();
+    let files: Vec<_> = sharers.0.iter().copied().filter(holds_name).collect();
     program.sources.preload(&files);
     files.iter().flat_map(scopes).collect()
 }

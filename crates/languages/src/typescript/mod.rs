@@ -11,6 +11,7 @@ mod listed_files;
 pub(crate) mod lower;
 mod modules;
 mod names;
+mod own_name;
 mod public_names;
 mod values;
 
@@ -60,6 +61,14 @@ impl Language for TypeScript {
 
     fn early_errors(&self, path: &str, text: &str) -> Vec<(u32, String)> {
         lower::early_errors(path, text)
+    }
+
+    fn lower_checked(
+        &self,
+        path: &str,
+        text: &str,
+    ) -> (Result<Facts, Unreadable>, Vec<(u32, String)>) {
+        lower::lower_checked(path, text)
     }
 
     fn prelude(&self) -> Option<(&'static str, &'static str)> {

@@ -63,12 +63,9 @@ fn parse_error(after: &Sources, id: FileId) -> Option<(u32, String)> {
 }
 
 fn new_early_error(before: &Sources, after: &Sources, id: FileId) -> Option<(u32, String)> {
-    let (language, path) = (after.language(id)?, after.path(id));
-    let mut errors = language.early_errors(path, after.text(id));
-    let old = before.find(path).filter(|_| !errors.is_empty());
-    let known = old.map_or(Vec::new(), |old| {
-        language.early_errors(path, before.text(old))
-    });
+    let mut errors = after.early_errors(id).to_vec();
+    let old = before.find(after.path(id)).filter(|_| !errors.is_empty());
+    let known = old.map_or(&[][..], |old| before.early_errors(old));
     (errors.len() > known.len()).then_some(())?;
     errors.sort_by_key(|(_, message)| known.iter().any(|(_, old)| old == message));
     errors.into_iter().next()
@@ -90,7 +87,7 @@ fn require_parsing(
         .filter(parsed_before)
         .filter_map(|file| after.find(file.destination.as_ref()?));
     let edited: Vec<_> = edited.collect();
-    after.preload(&edited);
+    after.preload_checked(&edited);
     let broken = after.filter(&edited, |id| error_in(id).is_some());
     let Some((id, (offset, message))) = broken.into_iter().find_map(|id| Some((id, error_in(id)?)))
     else {

@@ -141,13 +141,22 @@ fn with_arena<T>(work: impl FnOnce(&Allocator) -> T) -> T {
 }
 
 pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
-    with_arena(|arena| lower_parsed(parse(arena, path, text), path, text))
+    with_arena(|arena| lower_parsed(&parse(arena, path, text), path, text))
 }
 
-fn lower_parsed(parsed: ParserReturn, path: &str, text: &str) -> Result<Facts, Unreadable> {
+pub fn lower_checked(path: &str, text: &str) -> (Result<Facts, Unreadable>, Vec<(u32, String)>) {
+    with_arena(|arena| {
+        let parsed = parse(arena, path, text);
+        let facts = lower_parsed(&parsed, path, text);
+        let errors = facts.is_ok().then(|| errors_in(&parsed, text));
+        (facts, errors.unwrap_or_default())
+    })
+}
+
+fn lower_parsed(parsed: &ParserReturn, path: &str, text: &str) -> Result<Facts, Unreadable> {
     // After a lesser error the tree is still whole.
     if parsed.panicked {
-        let (offset, message) = located(parsed.diagnostics)
+        let (offset, message) = located(parsed.diagnostics.iter().cloned())
             .into_iter()
             .next()
             .unwrap_or_default();
@@ -157,12 +166,13 @@ fn lower_parsed(parsed: ParserReturn, path: &str, text: &str) -> Result<Facts, U
 }
 
 pub fn early_errors(path: &str, text: &str) -> Vec<(u32, String)> {
-    let mut errors = with_arena(|arena| {
-        let parsed = parse(arena, path, text);
-        let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
-        let checked = checker.build(&parsed.program).diagnostics;
-        located(parsed.diagnostics.into_iter().chain(checked))
-    });
+    with_arena(|arena| errors_in(&parse(arena, path, text), text))
+}
+
+fn errors_in(parsed: &ParserReturn, text: &str) -> Vec<(u32, String)> {
+    let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
+    let checked = checker.build(&parsed.program).diagnostics;
+    let mut errors = located(parsed.diagnostics.iter().cloned().chain(checked));
     errors.extend(joined_lines(text));
     errors
 }
