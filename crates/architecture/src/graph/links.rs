@@ -29,6 +29,7 @@ struct Package {
 }
 
 /// The declarations that other files may name without an import, by name.
+#[derive(Default)]
 pub struct Declared<'s>(FxHashMap<&'s str, Vec<DeclRef>>);
 
 impl<'s> Declared<'s> {
@@ -146,6 +147,11 @@ impl<'p, 's> Links<'p, 's> {
         // A package may import its own submodule, which makes that a declaration too.
         let is_import = |(decl, _): &(DeclRef, _)| self.program.decl(*decl).kind == Kind::Import;
         if !found.decls.iter().all(is_import) {
+            return false;
+        }
+        // Evaluating a variable that is passed on would only show that it is no submodule.
+        let ends = self.program.meaning(reference).decls;
+        if (ends.iter()).any(|&decl| self.program.decl(decl).kind == Kind::Variable) {
             return false;
         }
         let holders = found.decls.iter().map(|(decl, _)| decl.file);

@@ -1,17 +1,16 @@
 //! Which files depend on which.
 
+mod build;
 mod cycles;
 mod links;
 mod walk;
 
 use std::sync::Arc;
 
-use recut_index::Program;
 use recut_model::Place;
 use serde::Serialize;
 
 pub use cycles::Cycle;
-use links::{Declared, Links, Target};
 
 /// How one file needs another, from the strongest need down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -83,59 +82,6 @@ pub fn package_of(path: &str) -> &str {
 }
 
 impl ModuleGraph {
-    /// Lowers every source file. It asks no language server.
-    pub fn of(program: &Program) -> Self {
-        let sources = program.sources;
-        let all: Vec<_> = sources.ids().collect();
-        let ids = sources.filter(&all, |id| sources.language(id).is_some());
-        sources.preload(&ids);
-        let node = |&id| Node {
-            path: program.path(id).into(),
-            language: program.language(id).id(),
-            lines: sources.text(id).lines().count() as u32,
-        };
-        let mut graph = Self {
-            files: ids.iter().map(node).collect(),
-            ..Self::default()
-        };
-        let declared = Declared::of(program, &ids);
-        for (index, &id) in ids.iter().enumerate() {
-            let (from, file) = (graph.files[index].path.clone(), program.file(id));
-            if let Some(problem) = &file.problem {
-                graph.unreadable.push(Place {
-                    file: from.to_string(),
-                    line: None,
-                    note: problem.to_string(),
-                });
-            }
-            for link in Links::of(program, &declared, id) {
-                let line = file.line(link.offset);
-                let mention = |specifier: &str| Mention {
-                    file: from.clone(),
-                    line,
-                    specifier: specifier.to_owned(),
-                };
-                match link.target {
-                    Target::Outside(specifier) => graph.outside.push(mention(specifier)),
-                    Target::Unresolved(specifier) => graph.unresolved.push(mention(specifier)),
-                    Target::File(to) | Target::InPackage(to) => {
-                        let found = ids.binary_search(&to).ok().filter(|&to| to != index);
-                        graph.edges.extend(found.map(|to| Edge {
-                            from: from.clone(),
-                            to: graph.files[to].path.clone(),
-                            line,
-                            kind: link.kind,
-                            whole_package: matches!(link.target, Target::InPackage(_)),
-                        }));
-                    }
-                }
-            }
-        }
-        (graph.edges).sort_by(|a, b| (a.ends(), a.kind, a.line).cmp(&(b.ends(), b.kind, b.line)));
-        graph.edges.dedup_by(|a, b| a.ends() == b.ends());
-        graph
-    }
-
     /// The source files, in order of path.
     pub fn files(&self) -> &[Node] {
         &self.files

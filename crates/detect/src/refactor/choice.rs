@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::repeats::{Corpus, Repeat, Run};
@@ -19,13 +20,17 @@ pub fn choose(
     mut repeats: Vec<Repeat>,
     is_wanted: impl Fn(Run) -> bool,
 ) -> Vec<Repeat> {
-    repeats.sort_by_cached_key(|it| Reverse((corpus.symbols(it[0]).len(), it.len())));
+    repeats.par_sort_by_cached_key(|it| Reverse((corpus.symbols(it[0]).len(), it.len())));
     let numbered = repeats.iter().enumerate();
     let runs = numbered.flat_map(|(index, repeat)| repeat.iter().map(move |&run| (run, index)));
     let mut runs: Vec<_> = runs.collect();
-    runs.sort_unstable();
+    runs.par_sort_unstable();
     let (mut claims, mut chosen) = (Claims::default(), Vec::new());
     for repeat in &repeats {
+        // Most repeats lie within a longer one. One copy is no repeat, so that needs no more work.
+        if !repeat.iter().any(|&run| claims.is_mostly_free(corpus, run)) {
+            continue;
+        }
         let Some(copies) = claims.remainder(corpus, repeat, &is_wanted) else {
             continue;
         };
@@ -73,6 +78,10 @@ impl Claims {
             return true;
         };
         let (first, last) = corpus.lines(run);
+        let lines = claimed.get(first as usize..=last as usize);
+        if lines.is_some_and(|lines| !lines.contains(&false)) {
+            return false;
+        }
         let free = (first..=last).filter(|&line| claimed.get(line as usize) != Some(&true));
         let free: u32 = free
             .map(|line| corpus.sketch(run).code_lines(line, line))

@@ -125,6 +125,20 @@ impl Corpus<'_> {
         hash
     }
 
+    /// The same, for runs in turn. Comparing one with the last is quicker than hashing it.
+    fn hasher(&self, reading: Reading) -> impl FnMut(Run, usize) -> u64 {
+        let mut last = None;
+        move |run, from| {
+            let sketch = self.sketch(run);
+            let symbols = &sketch.symbols.readings[reading as usize][self.symbols(run)];
+            let hashed = (sketch.syntax as u8, from, &symbols[from..]);
+            match last {
+                Some((known, hash)) if known == hashed => hash,
+                _ => last.insert((hashed, self.hash(run, from, reading))).1,
+            }
+        }
+    }
+
     fn grow(&self, class: Repeat, reading: Reading) -> Vec<Repeat> {
         let mut repeats = Vec::new();
         let mut classes = vec![(self.without_overlaps(class), true)];
@@ -132,10 +146,11 @@ impl Corpus<'_> {
             if class.len() < 2 || (is_new && self.extends_back(&class, reading)) {
                 continue;
             }
+            let mut hash = self.hasher(reading);
             let longer = class.iter().filter_map(|&run| {
                 let last = self.statement(run, run.last).next?;
                 let longer = Run { last, ..run };
-                Some((self.hash(longer, self.symbols(run).len(), reading), longer))
+                Some((hash(longer, self.symbols(run).len()), longer))
             });
             let mut longer: Vec<_> = longer.collect();
             longer.sort_unstable();
@@ -170,8 +185,9 @@ impl Corpus<'_> {
         {
             return false;
         }
-        let hash = self.hash(model, 0, reading);
-        others.iter().all(|&run| self.hash(run, 0, reading) == hash)
+        let mut hash = self.hasher(reading);
+        let models = hash(model, 0);
+        others.iter().all(|&run| hash(run, 0) == models)
             && self.without_overlaps(earlier).len() == class.len()
     }
 

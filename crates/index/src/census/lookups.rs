@@ -109,12 +109,14 @@ impl Judge<'_> {
             if self.is_member() {
                 files.extend(self.reflecting(None));
             }
-            let (is_a_value, name) = (self.holder_is_a_value(), self.name);
-            let may_reach =
-                |text: &str| is_a_value || has_star_import(text) || may_build(text, name);
             for word in self.module_words() {
-                let naming = self.reflecting(Some(&word));
-                files.extend(program.sources.search_among(&naming, None, may_reach));
+                let (sources, naming) = (program.sources, self.reflecting(Some(&word)));
+                files.extend(match self.holder_is_a_value() {
+                    true => naming,
+                    false => sources.search_among_for(&naming, None, self.name, |text, name| {
+                        has_star_import(text) || may_build(text, name)
+                    }),
+                });
             }
         }
         files.extend(&self.kin.files);

@@ -74,6 +74,10 @@ impl FactCache {
         tree.entries.clone()
     }
 
+    pub(super) fn forget(&self, path: &str) {
+        locked(&self.files).remove(path);
+    }
+
     pub(super) fn get_or_lower(
         &self,
         path: &str,

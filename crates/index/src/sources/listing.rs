@@ -112,8 +112,11 @@ pub fn add_tracked(root: &Path, files: &mut Vec<Listed>, mut tracked: Vec<String
         metadata.is_ok_and(|it| it.is_file())
     };
     let missed = tracked.iter().filter(is_file);
+    let walked = files.len();
     files.extend(missed.map(|path| (path.clone(), Access::Direct)));
-    files.sort();
+    if files.len() > walked {
+        files.sort();
+    }
     files.dedup_by(|a, b| a.0 == b.0);
     // A submodule is a folder, and the walk has been through it.
     tracked.retain(|path| !root.join(path).join(".git").exists());

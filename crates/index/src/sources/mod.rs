@@ -143,6 +143,30 @@ impl Sources {
         )
     }
 
+    /// The same tree, with the same ids, from which facts can be [forgotten](Self::forget). What it
+    /// lowers isn't kept for later requests.
+    pub fn detached(&self) -> Self {
+        let apart = |entry: &Entry| match entry.slot.file.get() {
+            Some(_) => entry.clone(),
+            None => entry.unlowered(),
+        };
+        let listed = Arc::new(self.listed.iter().map(apart).collect());
+        Self::of(&self.root, self.languages, Arc::default(), listed)
+    }
+
+    /// Frees the facts of these files, unless another tree shares them. They are lowered again if
+    /// they are asked for.
+    pub fn forget(&mut self, ids: &[FileId]) {
+        let listed = Arc::make_mut(&mut self.listed);
+        let replace = |id: &FileId| {
+            let entry = listed.get_mut(id.0 as usize)?;
+            self.cache.forget(&entry.slot.path);
+            Some(std::mem::replace(entry, entry.unlowered()))
+        };
+        let old: Vec<_> = ids.iter().filter_map(replace).collect();
+        on_workers(|| old.into_par_iter().for_each(drop));
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -305,6 +329,21 @@ impl Sources {
             due.sort_by_key(|&id| Reverse(self.slot(id).known_content().map(|it| it.text.len())));
             on_workers(|| due.into_iter().par_bridge().for_each(lower));
         }
+    }
+
+    /// Gives each core a share of `ids`, and returns the results in their order.
+    pub fn in_shares<T: Send>(
+        &self,
+        ids: &[FileId],
+        work: impl Fn(&[FileId]) -> T + Sync,
+    ) -> Vec<T> {
+        const SMALLEST_SHARE: usize = 32;
+        on_workers(|| {
+            let share = ids.len().div_ceil(rayon::current_num_threads());
+            ids.par_chunks(share.max(SMALLEST_SHARE))
+                .map(&work)
+                .collect()
+        })
     }
 
     /// Lowers a request's first file. Meanwhile another core reads those that it may go on to search.

@@ -32,6 +32,15 @@ pub struct Entry {
     pub slot: Arc<Slot>,
 }
 
+impl Entry {
+    pub fn unlowered(&self) -> Self {
+        Self {
+            serial: self.serial,
+            slot: Arc::new(self.slot.unlowered()),
+        }
+    }
+}
+
 pub struct Slot {
     pub path: String,
     pub access: Access,
@@ -74,6 +83,22 @@ impl Slot {
         Self {
             reading: reading.into(),
             ..Self::new(path.to_owned(), Access::Direct, origin)
+        }
+    }
+
+    /// A slot for the same text, with nothing worked out from it.
+    fn unlowered(&self) -> Self {
+        let copy = |known: &Reading| Reading {
+            content: known.content.clone(),
+            ..Reading::default()
+        };
+        Self {
+            language: self.language.clone(),
+            reading: self
+                .reading
+                .get()
+                .map_or_else(OnceLock::new, |it| copy(it).into()),
+            ..Self::new(self.path.clone(), self.access, self.origin)
         }
     }
 

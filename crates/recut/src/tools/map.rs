@@ -97,7 +97,9 @@ impl Run for ModuleMap {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         let focus = (self.path.as_deref()).map_or(".".to_owned(), |given| place(call, given));
         let planner = call.session.planner();
-        let graph = planner.read(call.progress, |program| Ok(ModuleGraph::of(program)))?;
+        let graph = planner.read(call.progress, |program| {
+            Ok(ModuleGraph::alone(program.sources))
+        })?;
         if focus != "." && !holds(&graph, &focus) {
             return Err(no_sources(&focus));
         }
