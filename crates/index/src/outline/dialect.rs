@@ -36,7 +36,8 @@ pub struct Habits {
     pub erases_types: bool,
     /// Words whose meaning depends on the file that they are in, besides undeclared `__names__`.
     pub file_bound_words: &'static [&'static str],
-    /// Words that declare, inside a function, something of which the program has only one.
+    /// Words that declare, inside a function, something of which the program has only one, or that
+    /// stand for their own place.
     pub singleton_words: &'static [&'static str],
     /// Within an expression, only calls are sure to run from left to right.
     pub orders_only_calls: bool,
@@ -154,6 +155,17 @@ pub trait Dialect: Sync {
         _at: Span,
     ) -> Result<Option<String>, Refusal> {
         Ok(None)
+    }
+
+    /// Something in `span` that is made once for each place where it is written, and whose identity
+    /// the program may use, with what to call it.
+    fn made_per_place(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _span: Span,
+    ) -> Option<(Span, &'static str)> {
+        None
     }
 
     /// A body that passes all of `function`'s parameters on to `callee`, and returns its result.

@@ -1,13 +1,17 @@
 //! Reads of a function's or a class's own `.name`, in the files that name it.
 
 use recut_index::facts::{ExprId, Flags, Kind, RefKind, ScopeKind};
-use recut_index::{Census, Consequence, FileId, Program, RefRef, Type, Value};
+use recut_index::{Census, Consequence, DeclRef, FileId, Program, RefRef, Type, Value};
 use recut_model::Span;
 
 use super::TypeScript;
 
-fn has_own_name(value: &Value) -> bool {
-    matches!(value, Value::Function { .. } | Value::Type(_))
+/// The declaration that a function or a class has its name from.
+fn named(value: &Value) -> Option<DeclRef> {
+    match value {
+        Value::Function { decl, .. } | Value::Type(decl) => Some(*decl),
+        _ => None,
+    }
 }
 
 pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
@@ -16,7 +20,7 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
         program.type_of_decl(census.target),
     );
     if program.scope_kind(census.target) == ScopeKind::Members
-        || !own.values().iter().any(has_own_name)
+        || !own.values().iter().any(|it| named(it).is_some())
     {
         return Vec::new();
     }
@@ -100,7 +104,8 @@ fn is_target(program: &Program, census: &Census, file: FileId, expr: ExprId) -> 
         behind_type(program, RefRef::new(file, it))
     }));
     let own = program.type_of_decl(census.target);
-    (values.values().iter()).any(|value| has_own_name(value) && own.values().contains(value))
+    let is_own = |decl| own.values().iter().any(|it| named(it) == Some(decl));
+    values.values().iter().filter_map(named).any(is_own)
 }
 
 /// What a variable with a declared type starts as.

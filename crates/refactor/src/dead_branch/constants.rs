@@ -45,6 +45,10 @@ fn truth(unit: &Unit, node: &Node, steps: usize) -> Result<bool, String> {
 fn value(unit: &Unit, node: &Node, steps: usize) -> Known {
     let part = |part| value(unit, part, steps);
     match (&node.form, &node.children[..]) {
+        (Form::Literal(_), _) if is_redefined(unit, node) => Err(format!(
+            "the repository defines a function called `{}`",
+            unit.text(node.span)
+        )),
         (Form::Literal(constant), _) => Ok(*constant),
         (Form::Not, [inner]) => Ok(Constant::Boolean(!truth(unit, inner, steps)?)),
         (Form::And | Form::Or, [left, right]) => {
@@ -77,6 +81,14 @@ fn value(unit: &Unit, node: &Node, steps: usize) -> Known {
         }
         _ => Err(unknown(unit, node)),
     }
+}
+
+/// A shell's `true` is a command, and a function takes the place of one.
+fn is_redefined(unit: &Unit, literal: &Node) -> bool {
+    let (program, name) = (unit.program, unit.text(literal.span));
+    let namesakes = || program.declarations_of(program.language(unit.file), name);
+    unit.habits.has_dynamic_scope
+        && (namesakes().iter()).any(|&it| program.decl(it).kind.is_function())
 }
 
 fn is_bracketed(unit: &Unit, node: &Node) -> bool {

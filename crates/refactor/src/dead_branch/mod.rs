@@ -8,7 +8,7 @@
 mod constants;
 
 use recut_index::outline::{Form, Node};
-use recut_index::{Code, DeclRef, Program};
+use recut_index::{Code, DeclRef, Program, Typing};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::flow::{Unit, completes};
@@ -104,6 +104,9 @@ impl Removal<'_> {
                 )),
             };
         }
+        if statements.is_empty() {
+            self.require_no_new_prologue(parent)?;
+        }
         statements.extend(
             self.kept
                 .map(|kept| self.unwrapped(kept, parent))
@@ -147,6 +150,36 @@ impl Removal<'_> {
             || unit.habits.drops_at_scope_end;
         rest.last()
             .filter(|_| !is_reached && !rest.iter().flat_map(Node::own).any(matters))
+    }
+
+    /// A string that opens a body is its docstring, or a directive such as `"use strict"`.
+    fn require_no_new_prologue(&self, block: &Node) -> Result<(), Refusal> {
+        let unit = self.unit;
+        let is_string = |node: &&Node| {
+            let text = unit
+                .text(node.span)
+                .trim_start_matches(['r', 'u', 'R', 'U', '(']);
+            text.starts_with(['"', '\''])
+                && node
+                    .all()
+                    .all(|it| matches!(it.form, Form::Discard | Form::Plain | Form::Literal(_)))
+        };
+        let mut rest = block.children.iter().skip_while(is_string);
+        let is_first = rest.next().is_some_and(|it| std::ptr::eq(it, self.node));
+        let kept = self.kept.and_then(|kept| kept.statements().first());
+        let has_prologues = unit.program.language(unit.file).typing() == Typing::Dynamic
+            && !unit.habits.has_dynamic_scope;
+        match kept
+            .or(rest.next())
+            .filter(|it| has_prologues && is_first && is_string(it))
+        {
+            Some(string) => Err(unit.blocked(
+                string.span,
+                "this string would come first, and be read as a docstring or a directive",
+                "Remove the string, or move it to the top, first.",
+            )),
+            None => Ok(()),
+        }
     }
 
     fn require_generator_stays(&self) -> Result<(), Refusal> {

@@ -15,6 +15,12 @@ pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
     if let Some(word) = singleton(other) {
         return Some((word, format!("each has a `{}` of its own", unit.text(word))));
     }
+    if let Some((at, what)) = unit
+        .dialect
+        .made_per_place(unit.program, unit.file, other.span)
+    {
+        return Some((at, format!("each has {what} of its own")));
+    }
     if first.unit.file == unit.file {
         return None;
     }
@@ -82,7 +88,9 @@ fn singleton(stretch: &Stretch) -> Option<Span> {
         let declaring = word_offsets(text, word).filter(|&at| !text[..at].ends_with(['\'', '(']));
         declaring.map(move |at| Span::new(start + at as u32, start + (at + word.len()) as u32))
     });
-    words.find(|word| unit.source().facts.text_at(word.start).is_none())
+    words.find(|word| {
+        unit.source().facts.text_at(word.start).is_none() || unit.reference_at(word.start).is_some()
+    })
 }
 
 /// The imports that the code needs without naming them, such as traits, with what they import.

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use recut_index::facts::Flags;
 use recut_index::outline::{Checking, Form, NewParameter, Node, SignatureChange};
-use recut_index::{Code, DeclRef, FileId, Program, code};
+use recut_index::{Code, DeclRef, FileId, Program, Typing, code};
 use recut_model::{Proposal, Refusal, Status};
 
 use crate::flow::{Unit, function_of};
@@ -443,6 +443,12 @@ impl<'a> Layout<'a> {
                         "Move the default into the body first.",
                     ));
                 }
+                require_defaults_commute(
+                    unit,
+                    order
+                        .iter()
+                        .filter_map(|&old| list.children.get(*places.get(old)?)),
+                )?;
                 for (new, &old) in order.iter().enumerate().filter(|(new, old)| new != *old) {
                     items[places[new]] = Some(&list.children[places[old]]);
                 }
@@ -450,6 +456,28 @@ impl<'a> Layout<'a> {
         }
         Ok(items)
     }
+}
+
+/// Defaults are evaluated in the order of their parameters.
+fn require_defaults_commute<'n>(
+    unit: &Unit,
+    reordered: impl Iterator<Item = &'n Node>,
+) -> Result<(), Refusal> {
+    let with_default = reordered.filter(|it| it.form == Form::Parameter { has_default: true });
+    let defaults: Vec<_> = with_default.filter_map(|it| it.children.first()).collect();
+    for (index, one) in defaults.iter().enumerate() {
+        let mut overtaken = defaults[index..]
+            .iter()
+            .filter(|other| other.span < one.span);
+        if overtaken.any(|other| !unit.effect(one).commutes_with(unit.effect(other))) {
+            return Err(unit.blocked(
+                one.span,
+                "this default would be evaluated before another, and their order may matter",
+                "Give the defaults names first.",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn require_free_name(unit: &Unit, definition: &Node, name: &str) -> Result<(), Refusal> {
@@ -482,7 +510,15 @@ fn require_free_name(unit: &Unit, definition: &Node, name: &str) -> Result<(), R
 
 fn require_unused(unit: &Unit, node: &Node, param: DeclRef) -> Result<(), Refusal> {
     let (program, facts) = (unit.program, &unit.source().facts);
+    // Unpacking a sequence runs its iterator.
+    let unpacks = program.language(unit.file).typing() == Typing::Dynamic
+        && unit
+            .text(node.span)
+            .split([':', '='])
+            .next()
+            .is_some_and(|it| it.contains('['));
     if program.decl(param).same_as.is_some()
+        || unpacks
         || !node
             .children
             .iter()

@@ -434,6 +434,9 @@ impl<'a> Wiring<'a> {
             }
             link.local = format!("{usual}{number}").into();
         }
+        if let Some(file) = home.file {
+            namesakes::require_import_unseen(program, file, &link, &loads)?;
+        }
         let local = link.local.to_string();
         self.push(home, link, None, loads);
         Ok(local)

@@ -8,8 +8,8 @@
 use std::collections::BTreeSet;
 
 use recut_index::facts::{LookupKind, RefKind, ScopeKind};
-use recut_index::linking::Linker;
-use recut_index::{DeclRef, FileId, Found, Program, RefRef, Value};
+use recut_index::linking::{Link, Linker};
+use recut_index::{DeclRef, FileId, Found, Program, RefRef, Typing, Value};
 use recut_model::{Evidence, Refusal, Status};
 
 use super::names;
@@ -22,6 +22,49 @@ pub struct Newcomer<'a> {
     pub is_exported: bool,
     /// The declarations that it is made from, whose uses are its own.
     pub is_itself: &'a dyn Fn(DeclRef) -> bool,
+}
+
+/// A file that takes all of another's names may get its imports too. `loads` has the files that the
+/// new import leads to.
+pub fn require_import_unseen(
+    program: &Program,
+    home: FileId,
+    link: &Link,
+    loads: &[String],
+) -> Result<(), Refusal> {
+    let language = program.language(home);
+    let shares =
+        |it: &&dyn Linker| it.conventions().shares_imports && language.typing() == Typing::Dynamic;
+    let Some(linker) = program.linker(home).filter(shares) else {
+        return Ok(());
+    };
+    let is_itself = |decl: DeclRef| loads.iter().any(|it| it == program.path(decl.file));
+    let newcomer = Newcomer {
+        name: link.bound(),
+        home,
+        is_exported: false,
+        is_itself: &is_itself,
+    };
+    let imports_it_too = |file| {
+        let outline = program.outline(file);
+        let mut links = outline.entries.iter().map(|it| &it.link);
+        links.any(|it| {
+            (&it.specifier, &it.taken, &it.local) == (&link.specifier, &link.taken, &link.local)
+        })
+    };
+    let holders = program.files_with(language, link.bound());
+    let takers = program.sources.containing(Some(language), &["import *"]);
+    let others = takers
+        .into_iter()
+        .filter(|file| *file != home && holders.contains(file));
+    others
+        .filter(|&file| !imports_it_too(file))
+        .try_for_each(|file| {
+            let namesake = newcomer.namesake_in(program, linker, file);
+            namesake.map_or(Ok(()), |offset| {
+                Err(newcomer.conflict(program, file, offset))
+            })
+        })
 }
 
 impl<'a> Newcomer<'a> {
@@ -43,29 +86,27 @@ impl<'a> Newcomer<'a> {
         let Some(linker) = program.linker(self.home) else {
             return Ok(());
         };
-        let refusal = |file, offset| {
-            let (name, home) = (self.name, program.path(self.home));
-            let reason = format!(
-                "a `{name}` in {home} would meet the one that {} knows",
-                program.path(file)
-            );
-            Refusal::new(
-                Status::Conflict,
-                reason,
-                "Give one of the two another name.",
-            )
-            .at(program.place(file, offset, "its namesake"))
-        };
         if let Some(module) = linker.submodule(program, self.home, self.name) {
-            return Err(refusal(module, 0));
+            return Err(self.conflict(program, module, 0));
         }
         let files = program.files_with(program.language(self.home), self.name);
         program.sources.preload(&files);
         let mut others = files.iter().filter(|&&file| file != self.home);
         match others.find_map(|&file| Some((file, self.namesake_in(program, linker, file)?))) {
-            Some((file, offset)) => Err(refusal(file, offset)),
+            Some((file, offset)) => Err(self.conflict(program, file, offset)),
             None => Ok(()),
         }
+    }
+
+    fn conflict(&self, program: &Program, file: FileId, offset: u32) -> Refusal {
+        let (name, home, other) = (self.name, program.path(self.home), program.path(file));
+        let reason = format!("a `{name}` in {home} would meet the one that {other} knows");
+        let refusal = Refusal::new(
+            Status::Conflict,
+            reason,
+            "Give one of the two another name.",
+        );
+        refusal.at(program.place(file, offset, "its namesake"))
     }
 
     /// Names as unknown each place that lists all the exports, of which this would be one more.

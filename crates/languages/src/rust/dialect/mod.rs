@@ -138,7 +138,7 @@ impl Dialect for Rust {
     fn habits(&self, _path: &str) -> Habits {
         Habits {
             drops_at_scope_end: true,
-            singleton_words: &["static"],
+            singleton_words: &["static", "line!", "column!"],
             checks_arity: true,
             is_snake_case: true,
             checking: Checking::IfInstalled,

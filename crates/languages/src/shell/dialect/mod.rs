@@ -29,6 +29,7 @@ impl Dialect for Shell {
         Habits {
             declares_by_assignment: true,
             has_dynamic_scope: true,
+            singleton_words: &["LINENO", "BASH_LINENO"],
             is_snake_case: true,
             ..Habits::default()
         }

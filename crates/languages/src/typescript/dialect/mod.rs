@@ -2,6 +2,7 @@
 
 mod exits;
 mod expressions;
+mod identity;
 mod lift;
 mod outline;
 mod references;
@@ -167,6 +168,18 @@ impl Dialect for TypeScript {
         references::takes_as_reference(program, file, path, value)
     }
 
+    fn made_per_place(
+        &self,
+        program: &Program,
+        file: FileId,
+        span: Span,
+    ) -> Option<(Span, &'static str)> {
+        Some((
+            identity::kept_template(program, file, span)?,
+            "a template's array of strings",
+        ))
+    }
+
     fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
         lift::lift(program, lifting)
     }
@@ -268,6 +281,8 @@ impl Dialect for TypeScript {
                 .any(has_own_this)
         {
             "`this` in the body isn't the call's receiver"
+        } else if identity::may_rename_a_function(program, expansion) {
+            "an anonymous function would be named after another variable, and its `.name` is read"
         } else {
             return Ok(None);
         };
