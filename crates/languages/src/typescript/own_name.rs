@@ -1,6 +1,6 @@
-//! Reads of a function's or a class's own `.name`, in the files that name it.
+//! Reads of a function's or a class's own `.name`, in the files that name it or are given it.
 
-use recut_index::facts::{ExprId, Flags, Kind, RefKind, ScopeKind};
+use recut_index::facts::{Argument, Expr, ExprId, Flags, Kind, RefKind, ScopeKind};
 use recut_index::{Census, Consequence, DeclRef, FileId, Program, RefRef, Type, Value};
 use recut_model::Span;
 
@@ -19,20 +19,30 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
         program.decl(census.target),
         program.type_of_decl(census.target),
     );
-    if program.scope_kind(census.target) == ScopeKind::Members
-        || !own.values().iter().any(|it| named(it).is_some())
-    {
+    // A field with a declared type holds some other function.
+    let is_holder = program.scope_kind(census.target) == ScopeKind::Members
+        && target.kind == Kind::Field
+        && target.is(Flags::TYPED);
+    if is_holder || !own.values().iter().any(|it| named(it).is_some()) {
+        return Vec::new();
+    }
+    let is_function = !(own.values().iter()).any(|value| matches!(value, Value::Type(_)));
+    let uses = uses_as_value(program, census);
+    if is_function && uses.is_empty() {
         return Vec::new();
     }
     let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
+    files.extend(uses.iter().flat_map(|&it| takers(program, it)));
     if target.kind == Kind::Class {
         let reads = ["constructor.name", "new.target.name"];
         files.extend(program.sources.containing(Some(&TypeScript), &reads));
     }
     files.sort();
     files.dedup();
-    let is_function = !(own.values().iter()).any(|value| matches!(value, Value::Type(_)));
-    let confines = is_function.then(|| confines(program, census)).flatten();
+    // Following types can lead through much of a repository, and only these can hold the function.
+    let confined = |&it: &RefRef| Some((it.file, confine(program, it)?));
+    let confines: Option<Vec<_>> = uses.iter().map(confined).collect();
+    let confines = confines.filter(|_| is_function);
     let mut all = Vec::new();
     for file in files {
         let facts = program.facts(file);
@@ -59,9 +69,8 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
     all
 }
 
-/// The declarations outside which no expression evaluates to the function, if each use of it as a
-/// value is within one. It spares following types, which can lead through much of a repository.
-fn confines(program: &Program, census: &Census) -> Option<Vec<(FileId, Span)>> {
+/// The uses that neither call the target nor import it.
+fn uses_as_value(program: &Program, census: &Census) -> Vec<RefRef> {
     let references = census
         .targets()
         .filter_map(|hit| hit.occurrence?.reference());
@@ -70,8 +79,19 @@ fn confines(program: &Program, census: &Census) -> Option<Vec<(FileId, Span)>> {
         let mut namesakes = facts.named(&own.name).iter();
         own.call.is_none() && !namesakes.any(|&id| facts[id].same_as == Some(reference.id))
     };
-    let confined = |reference: RefRef| Some((reference.file, confine(program, reference)?));
-    references.filter(is_value).map(confined).collect()
+    references.filter(is_value).collect()
+}
+
+/// The repository's files whose functions get this use as an argument.
+fn takers(program: &Program, reference: RefRef) -> Vec<FileId> {
+    let facts = program.facts(reference.file);
+    let is_it = |given: &Argument| facts[given.value] == Expr::Ref(reference.id);
+    let call = facts.calls.iter().find(|call| call.args.iter().any(is_it));
+    let callees = call.map_or_else(Type::default, |it| program.eval(reference.file, it.callee));
+    let files = callees.values().iter().filter_map(named).map(|it| it.file);
+    files
+        .filter(|&it| program.sources.in_repository(it))
+        .collect()
 }
 
 /// The declaration around a use that others know only by its declared type.

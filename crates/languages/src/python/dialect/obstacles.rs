@@ -1,7 +1,7 @@
 //! Python's reasons not to extract lines.
 
-use recut_index::Program;
 use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
+use recut_index::{Program, Query, Type};
 
 use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
 use super::{is_async, is_in_class_body, text};
@@ -31,7 +31,7 @@ pub fn of(program: &Program, lifting: &Lifting, occasion: &Occasion) -> Option<&
     } else if occasion.has(&Form::Yield) && occasion.path.iter().any(is_guard) {
         "a `StopIteration` that is caught around these lines couldn't leave a generator"
     } else if nodes().any(|node| drops_temporary(program, occasion, node)) {
-        "a temporary file that these lines make would be deleted when the new function returns"
+        "a temporary file or an object with a `__del__` that these lines make would go when the new function returns"
     } else if nodes().filter(is_sharing).count()
         > occasion.statements.iter().filter(is_sharing).count()
     {
@@ -70,7 +70,7 @@ pub fn is_surely_read(occasion: &Occasion, variable: &Variable) -> bool {
     }) && statement.is_some_and(|it| it.path_to(at).windows(2).all(is_sure))
 }
 
-/// Whether a statement keeps a temporary file in a variable that isn't handed back.
+/// Whether a statement keeps a temporary file, or an object with a `__del__`, in a variable that isn't handed back.
 fn drops_temporary(program: &Program, occasion: &Occasion, statement: &Node) -> bool {
     let (Form::Assign, [value, target, ..]) = (&statement.form, &statement.children[..]) else {
         return false;
@@ -78,6 +78,14 @@ fn drops_temporary(program: &Program, occasion: &Occasion, statement: &Node) -> 
     let callee = value.children.first().filter(|_| value.form == Form::Call);
     let is_dropped =
         |it: &Variable| !it.is_output && it.uses.iter().any(|(at, _)| *at == target.span);
-    callee.is_some_and(|it| text(program, occasion.file, it.span).contains("Temporary"))
-        && occasion.variables.iter().any(is_dropped)
+    let has_finaliser = || {
+        let variables = occasion.variables.iter().filter(|it| is_dropped(it));
+        let made: Type = variables.map(|it| program.type_of_decl(it.decl)).collect();
+        let found = program.member(&made, Query::implied("__del__", occasion.file));
+        (found.decls.iter()).any(|(decl, _)| program.sources.in_repository(decl.file))
+    };
+    occasion.variables.iter().any(is_dropped)
+        && callee.is_some_and(|it| {
+            text(program, occasion.file, it.span).contains("Temporary") || has_finaliser()
+        })
 }
