@@ -281,6 +281,17 @@ pub struct Relinking {
     pub warnings: Vec<String>,
 }
 
+impl Relinking {
+    /// Takes in the changes to one file's imports.
+    pub fn add(&mut self, file: FileId, rewrite: Rewrite) {
+        let edits = rewrite.edits.into_iter();
+        self.edits
+            .extend(edits.map(|(span, code)| (file, span, code)));
+        self.deleted
+            .extend(rewrite.deleted.into_iter().map(|span| (file, span)));
+    }
+}
+
 pub struct Conventions {
     /// Between a module and its member.
     pub separator: &'static str,

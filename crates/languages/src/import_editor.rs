@@ -227,13 +227,7 @@ impl<'f> Editor<'f> {
 
     pub fn finish_into(self, file: FileId, relinking: &mut Relinking) {
         let rewrite = self.finish();
-        (relinking.edits).extend(
-            rewrite
-                .edits
-                .into_iter()
-                .map(|(span, code)| (file, span, code)),
-        );
-        (relinking.deleted).extend(rewrite.deleted.into_iter().map(|span| (file, span)));
+        relinking.add(file, rewrite);
     }
 }
 

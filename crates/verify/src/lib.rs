@@ -112,14 +112,7 @@ pub fn verify(
     findings.extend(structural);
     findings.extend(subject.findings()?);
 
-    let gates = match options.gates {
-        Gates::Skip => None,
-        Gates::Ran(report) => Some(*report),
-        Gates::Run => {
-            let changes = recut_gates::changes_since(diff.root(), diff.commit())?;
-            Some(recut_gates::run(diff.root(), &changes, progress)?)
-        }
-    };
+    let gates = gate_report(options.gates, diff, progress)?;
     findings.extend(gates.iter().flat_map(|it| checks::gates(it, tier)));
     findings.sort_by(|a, b| {
         (b.effect, a.code, &a.file, a.line).cmp(&(a.effect, b.code, &b.file, b.line))
@@ -141,6 +134,21 @@ pub fn verify(
         warnings: explanation::warnings(&replay),
         base: diff.commit().to_owned(),
         files: diff.paths().map(str::to_owned).collect(),
+    })
+}
+
+fn gate_report(
+    wanted: Gates,
+    diff: &Diff,
+    progress: &dyn Progress,
+) -> Result<Option<recut_gates::Report>, Refusal> {
+    Ok(match wanted {
+        Gates::Skip => None,
+        Gates::Ran(report) => Some(*report),
+        Gates::Run => {
+            let changes = recut_gates::changes_since(diff.root(), diff.commit())?;
+            Some(recut_gates::run(diff.root(), &changes, progress)?)
+        }
     })
 }
 

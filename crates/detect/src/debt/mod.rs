@@ -94,20 +94,7 @@ pub fn tech_debt(sources: &Sources, request: &Request) -> Result<Report<Debt>, E
         axis.cursor(),
     );
     files.retain(|&id| is_kept(sources.path(id)));
-    let sense = |&id: &FileId| {
-        let (path, text) = (sources.path(id), sources.text(id));
-        if is_generated(text) || sources.problem(id) == Some(&recut_index::Unreadable::Linked) {
-            return (Vec::new(), None);
-        }
-        let mut signals = markers::find(sources, id);
-        signals.extend(links::broken(sources, id));
-        let declared = dependencies::signals(sources, id, &retired);
-        let warning = declared.map(|it| signals.extend(it)).err();
-        (
-            signals,
-            warning.map(|why| format!("the dependencies in {path} weren't read: {why}.")),
-        )
-    };
+    let sense = |&id: &FileId| signals_in(sources, id, &retired);
     let mut debt = Debt {
         commit_range: axis.label(),
         ..Debt::default()
@@ -116,21 +103,13 @@ pub fn tech_debt(sources: &Sources, request: &Request) -> Result<Report<Debt>, E
         debt.signals.extend(signals);
         warning.into_iter().for_each(|it| notes.warn(it));
     }
-    let files: Vec<_> = files.into_iter().map(|id| sources.path(id)).collect();
-    match History::open(sources.root())
-        .ok()
-        .filter(|it| it.commit("HEAD").is_some())
-    {
-        Some(history) => {
-            if history.is_shallow() {
-                notes.warn("this clone is shallow, so stale docs and churn may be missed.");
-            }
-            debt.signals
-                .extend(stale_docs(&history, &files, stale_days).map_err(Error::git)?);
-            debt.hotspots = hotspots(&history, &files, &window, &start).map_err(Error::git)?;
-        }
-        None => notes.warn("there are no commits, so stale docs and churn weren't measured."),
-    }
+    measure_history(
+        sources,
+        &files,
+        (stale_days, &window, &start),
+        &mut debt,
+        &mut notes,
+    )?;
     debt.hotspots.retain(|it| it.value >= churn_min);
     notes.cap(
         &mut debt.hotspots,
@@ -152,6 +131,48 @@ pub fn tech_debt(sources: &Sources, request: &Request) -> Result<Report<Debt>, E
         .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     let skip = debt.signals.is_empty() && debt.hotspots.is_empty();
     Ok(notes.report(request, skip, debt))
+}
+
+/// A file's signals, and a warning if its dependencies can't be read.
+fn signals_in(sources: &Sources, id: FileId, retired: &[String]) -> (Vec<Signal>, Option<String>) {
+    let (path, text) = (sources.path(id), sources.text(id));
+    if is_generated(text) || sources.problem(id) == Some(&recut_index::Unreadable::Linked) {
+        return (Vec::new(), None);
+    }
+    let mut signals = markers::find(sources, id);
+    signals.extend(links::broken(sources, id));
+    let declared = dependencies::signals(sources, id, retired);
+    let warning = declared.map(|it| signals.extend(it)).err();
+    (
+        signals,
+        warning.map(|why| format!("the dependencies in {path} weren't read: {why}.")),
+    )
+}
+
+/// Adds the stale docs and the hotspots.
+fn measure_history(
+    sources: &Sources,
+    files: &[FileId],
+    (stale_days, window, start): (u32, &str, &str),
+    debt: &mut Debt,
+    notes: &mut Notes,
+) -> Result<(), Error> {
+    let files: Vec<_> = files.iter().map(|&id| sources.path(id)).collect();
+    match History::open(sources.root())
+        .ok()
+        .filter(|it| it.commit("HEAD").is_some())
+    {
+        Some(history) => {
+            if history.is_shallow() {
+                notes.warn("this clone is shallow, so stale docs and churn may be missed.");
+            }
+            debt.signals
+                .extend(stale_docs(&history, &files, stale_days).map_err(Error::git)?);
+            debt.hotspots = hotspots(&history, &files, window, start).map_err(Error::git)?;
+        }
+        None => notes.warn("there are no commits, so stale docs and churn weren't measured."),
+    }
+    Ok(())
 }
 
 /// The window's start, in git's words. git takes whatever it can't read as "now", so it is checked.

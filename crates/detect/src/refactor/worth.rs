@@ -64,7 +64,11 @@ pub fn is_inert(corpus: &Corpus, run: Run) -> bool {
     let symbols = &all[body];
     let count = |test: &dyn Fn(u32) -> bool| symbols.iter().filter(|&&it| test(it)).count();
     let (literals, calls) = (count(&|it| it == LITERAL), count(&|it| it == CALL));
-    let is_stub = is_definition && symbols.len() < corpus.min_lines as usize;
+    // One that hands its parameters on is mostly its signature, which an interface may dictate.
+    let is_forwarding = statements.len() == 2
+        && statements[1].first_line == statements[1].last_line
+        && count(&|it| BRANCH.contains(&it)) == 0;
+    let is_stub = is_definition && (is_forwarding || symbols.len() < corpus.min_lines as usize);
     // A row of a literal is at least `key: value,`, and a statement often `self.name = value`.
     let row = if statements.len() <= 1 + usize::from(is_definition) {
         6

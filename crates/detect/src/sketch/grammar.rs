@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::keywords;
 use super::token::{Role, hash};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,126 +116,18 @@ impl Syntax {
         &TABLES[self as usize]
     }
 
-    /// A `?` marks a soft keyword.
-    #[rustfmt::skip]
-    fn words(self) -> &'static [(Role, &'static str)] {
-        use Role::*;
+    fn words(self) -> keywords::Keywords {
         match self {
-            Self::Script => &[
-                (Reserved, "this super void any unknown never"),
-                (Builtin, "string number boolean object symbol bigint console window document process"),
-                (Constant, "true false null undefined"),
-                (Prefix, "new typeof delete await keyof?"),
-                (Infix, "in instanceof of? as? satisfies? extends implements"),
-                (Binder, "const let var"),
-                (Modifier, "export async public private protected static readonly? abstract? override?"),
-                (Jump, "return throw break continue yield"),
-                (Control, "if for while do switch try"),
-                (Sequel, "else catch finally"),
-                (Label, "case default"),
-                (Function, "function"),
-                (Container, "class namespace? module?"),
-                (Record, "interface enum type? declare?"),
-                (Import, "import"),
-            ],
-            Self::Python => &[
-                (Builtin, "str int float bool bytes list dict set tuple object frozenset len"),
-                (Constant, "True False None"),
-                (Prefix, "not await del assert lambda global nonlocal"),
-                (Reserved, "pass"),
-                (Infix, "in is and or"),
-                (Binder, "as"),
-                (Modifier, "async"),
-                (Jump, "return raise break continue yield"),
-                (Control, "if for while try with"),
-                (Sequel, "else elif except finally"),
-                (Function, "def"),
-                (Container, "class"),
-                (Import, "import from"),
-            ],
-            Self::Go => &[
-                (Reserved, "string bool byte rune error any int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 map chan"),
-                (Constant, "true false nil"),
-                (Prefix, "go defer range"),
-                (Binder, "var const"),
-                (Jump, "return break continue goto fallthrough"),
-                (Control, "if for switch select"),
-                (Sequel, "else"),
-                (Label, "case default"),
-                (Function, "func"),
-                (Record, "struct interface type"),
-                (Import, "import package"),
-            ],
-            Self::Rust => &[
-                (Reserved, "self Self super crate str bool char usize isize u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64"),
-                (Constant, "true false"),
-                (Prefix, "move dyn ref"),
-                (Infix, "in as where"),
-                (Binder, "let mut const static"),
-                (Modifier, "pub async unsafe extern"),
-                (Jump, "return break continue"),
-                (Control, "if for while loop"),
-                (Sequel, "else"),
-                (Match, "match"),
-                (Function, "fn"),
-                (Container, "impl trait mod"),
-                (Record, "struct enum union? type"),
-                (Import, "use"),
-            ],
-            Self::Java => &[
-                (Reserved, "this super void boolean byte char short int long float double"),
-                (Constant, "true false null"),
-                (Prefix, "new assert"),
-                (Infix, "instanceof extends implements throws"),
-                (Binder, "var?"),
-                (Modifier, "public private protected static final abstract native"),
-                (Jump, "return throw break continue yield?"),
-                (Control, "if for while do switch try"),
-                (Sequel, "else catch finally"),
-                (Label, "case default"),
-                (Container, "class interface enum record?"),
-                (Import, "import package"),
-            ],
-            Self::CSharp => &[
-                (Reserved, "this base void bool byte char short int long uint ulong float double decimal string object"),
-                (Constant, "true false null"),
-                (Prefix, "new await typeof ref"),
-                (Infix, "in is as where?"),
-                (Binder, "var const out"),
-                (Modifier, "public private protected internal static readonly sealed abstract virtual override async partial?"),
-                (Jump, "return throw break continue yield? goto"),
-                (Control, "if for foreach while do switch try lock using checked unchecked fixed"),
-                (Sequel, "else catch finally"),
-                (Label, "case default"),
-                (Container, "class interface struct namespace record?"),
-                (Record, "enum"),
-            ],
-            Self::Solidity => &[
-                (Reserved, "this super msg block tx address bool string bytes bytes32 uint uint8 uint128 uint256 int int256 mapping memory storage calldata public private internal external view pure payable virtual override returns"),
-                (Constant, "true false"),
-                (Prefix, "new delete emit"),
-                (Infix, "is"),
-                (Jump, "return revert break continue"),
-                (Control, "if for while do try unchecked assembly"),
-                (Sequel, "else catch"),
-                (Function, "function modifier"),
-                (Container, "contract interface library"),
-                (Record, "struct enum event error?"),
-                (Import, "import pragma using"),
-            ],
-            Self::Shell => &[
-                (Binder, "local declare readonly export read"),
-                (Jump, "return exit break continue"),
-                (Control, "if for while until select case"),
-                (Sequel, "else elif"),
-                (Function, "function"),
-                (Import, "source ."),
-            ],
-            Self::Terraform => &[(Constant, "true false null")],
-            Self::Sql => &[
-                (Constant, "true false"),
-                (Function, "function procedure"),
-            ],
+            Self::Script => keywords::SCRIPT,
+            Self::Python => keywords::PYTHON,
+            Self::Go => keywords::GO,
+            Self::Rust => keywords::RUST,
+            Self::Java => keywords::JAVA,
+            Self::CSharp => keywords::C_SHARP,
+            Self::Solidity => keywords::SOLIDITY,
+            Self::Shell => keywords::SHELL,
+            Self::Terraform => &[(Role::Constant, "true false null")],
+            Self::Sql => keywords::SQL,
             Self::Workflow => &[],
         }
     }

@@ -4,6 +4,7 @@
 //! every run. A sketch only ever leads to a hint. A refactoring parses what it is given.
 
 mod grammar;
+mod keywords;
 mod lexer;
 mod python;
 mod shell;

@@ -6,7 +6,7 @@
 //! must be listed in `harmless.txt`: anything else, known or not, is a reason to decline.
 
 use recut_index::facts::{Expr, ExprId, Kind, LookupKind, RefKind, Space, TextKind};
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::{DeclRef, FileId, Found, Meaning, Program, RefRef, Value};
 use recut_model::{Refusal, Span, Status};
 
 use super::subject::{BY_HAND, Tongue};
@@ -256,23 +256,7 @@ impl Walk<'_, '_> {
             return harm(format!("uses `{}`, which leads anywhere", about.name));
         }
         let found = program.find(reference);
-        let mut meaning = program.follow(&found);
-        for _ in 0..MAX_IMPORT_HOPS {
-            let alias = meaning.decls.iter().enumerate().find_map(|(at, &it)| {
-                let about = program.decl(it);
-                let named = program.facts(it.file).head(about.value)?;
-                (about.kind == Kind::Import).then_some((at, it.with(named)))
-            });
-            let Some((at, named)) = alias else { break };
-            meaning.decls.remove(at);
-            meaning.join(program.follow(&program.find(named)));
-        }
-        // An import of something outside stands for itself.
-        let all = meaning.decls.len();
-        meaning.decls.retain(|it| {
-            program.sources.in_repository(it.file) && program.decl(*it).kind != Kind::Import
-        });
-        meaning.outside |= meaning.decls.len() < all;
+        let meaning = self.through_imports(&found);
         let is_module = |it: &DeclRef| matches!(program.decl(*it).kind, Kind::Namespace);
         let path = pattern!(r"^(?:\s*(?:\??\.|::)\s*\w+)*")
             .find(after)
@@ -287,30 +271,7 @@ impl Walk<'_, '_> {
         let is_member = matches!(about.kind, RefKind::Member(_))
             || (before.ends_with('.') && !before.ends_with(".."))
             || before.ends_with("::");
-        if self.tongue == Tongue::Rust && is_member && meaning.decls.is_empty() {
-            // A trait may give any type a method.
-            let namesakes = program.declarations_of(program.language(reference.file), &about.name);
-            let of_trait = |it: &DeclRef| {
-                program
-                    .owner(*it)
-                    .is_some_and(|it| program.decl(it).kind == Kind::Interface)
-            };
-            for decl in namesakes.into_iter().filter(of_trait) {
-                self.reach(decl);
-            }
-        }
-        let is_rust = self.tongue == Tongue::Rust;
-        for &decl in meaning
-            .decls
-            .iter()
-            .filter(|it| is_rust && program.decl(**it).kind == Kind::Method)
-        {
-            program
-                .related(decl)
-                .decls
-                .into_iter()
-                .for_each(|it| self.reach(it));
-        }
+        self.reach_trait_methods(reference, &meaning, is_member);
         let import = found
             .decls
             .iter()
@@ -342,6 +303,57 @@ impl Walk<'_, '_> {
             Ok(())
         } else {
             harm(format!("uses `{name}`"))
+        }
+    }
+
+    fn through_imports(&self, found: &Found) -> Meaning {
+        let program = self.program;
+        let mut meaning = program.follow(found);
+        for _ in 0..MAX_IMPORT_HOPS {
+            let alias = meaning.decls.iter().enumerate().find_map(|(at, &it)| {
+                let about = program.decl(it);
+                let named = program.facts(it.file).head(about.value)?;
+                (about.kind == Kind::Import).then_some((at, it.with(named)))
+            });
+            let Some((at, named)) = alias else { break };
+            meaning.decls.remove(at);
+            meaning.join(program.follow(&program.find(named)));
+        }
+        // An import of something outside stands for itself.
+        let all = meaning.decls.len();
+        meaning.decls.retain(|it| {
+            program.sources.in_repository(it.file) && program.decl(*it).kind != Kind::Import
+        });
+        meaning.outside |= meaning.decls.len() < all;
+        meaning
+    }
+
+    /// A Rust method may be any implementation of its trait's.
+    fn reach_trait_methods(&mut self, reference: RefRef, meaning: &Meaning, is_member: bool) {
+        let (program, about) = (self.program, self.program.reference(reference));
+        if self.tongue == Tongue::Rust && is_member && meaning.decls.is_empty() {
+            // A trait may give any type a method.
+            let namesakes = program.declarations_of(program.language(reference.file), &about.name);
+            let of_trait = |it: &DeclRef| {
+                program
+                    .owner(*it)
+                    .is_some_and(|it| program.decl(it).kind == Kind::Interface)
+            };
+            for decl in namesakes.into_iter().filter(of_trait) {
+                self.reach(decl);
+            }
+        }
+        let is_rust = self.tongue == Tongue::Rust;
+        for &decl in meaning
+            .decls
+            .iter()
+            .filter(|it| is_rust && program.decl(**it).kind == Kind::Method)
+        {
+            program
+                .related(decl)
+                .decls
+                .into_iter()
+                .for_each(|it| self.reach(it));
         }
     }
 

@@ -110,41 +110,7 @@ impl Survey<'_, '_> {
         let (program, file) = (self.program, self.program.file(id));
         let facts = &file.facts;
         let code = masked(program, id, span);
-        let rules = [
-            (
-                pattern!(r"(?:&>>?|>[>|]?&?|<[>&]?)\s*([^\s<>(;|&)]+)"),
-                "redirects to or from",
-            ),
-            (
-                pattern!(
-                    r#"(?m)(?:^|[;&|({`!]|\b(?:then|do|else|elif|if|while|until|time)\s)\s*(?:\w+=\S*\s+)*(["']?(?:[~$][^\s;()]*|[^\s;=()|]*/[^\s;()]*))(?:[\s;)]|\z)"#
-                ),
-                "runs",
-            ),
-            (
-                pattern!(
-                    r"(\bPATH\+?=|\bunset\s+PATH\b|\bcommand\s+-p\b|\bBASH_CMDS\b|\bBASH_ENV=)"
-                ),
-                "chooses its own programs, with",
-            ),
-        ];
-        for (rule, verb) in rules {
-            let is_harmless = |it: &regex::Match| {
-                verb.starts_with("redirects")
-                    && pattern!(r"^(\d|-|/dev/null)$").is_match(it.as_str())
-            };
-            if let Some(word) = rule
-                .captures_iter(&code)
-                .filter_map(|it| it.get(1))
-                .find(|it| !is_harmless(it))
-            {
-                let written = span.of(&file.text).get(word.range()).unwrap_or_default();
-                return Err((
-                    span.start + word.start() as u32,
-                    format!("{verb} `{written}`"),
-                ));
-            }
-        }
+        require_plain_commands(&code, span, &file.text)?;
         if !is_loading {
             self.commands.overlap |= pattern!(r"[^|]\|[^|]|[^&>]&\s|[<>]\(").is_match(&code);
             self.commands.can_be_restricted &= !code.contains("/dev/null");
@@ -221,6 +187,43 @@ impl Survey<'_, '_> {
         self.files.extend(new);
         Ok(())
     }
+}
+
+/// `code` is the text at `span`, masked.
+fn require_plain_commands(code: &str, span: Span, text: &str) -> Result<(), (u32, String)> {
+    let rules = [
+        (
+            pattern!(r"(?:&>>?|>[>|]?&?|<[>&]?)\s*([^\s<>(;|&)]+)"),
+            "redirects to or from",
+        ),
+        (
+            pattern!(
+                r#"(?m)(?:^|[;&|({`!]|\b(?:then|do|else|elif|if|while|until|time)\s)\s*(?:\w+=\S*\s+)*(["']?(?:[~$][^\s;()]*|[^\s;=()|]*/[^\s;()]*))(?:[\s;)]|\z)"#
+            ),
+            "runs",
+        ),
+        (
+            pattern!(r"(\bPATH\+?=|\bunset\s+PATH\b|\bcommand\s+-p\b|\bBASH_CMDS\b|\bBASH_ENV=)"),
+            "chooses its own programs, with",
+        ),
+    ];
+    for (rule, verb) in rules {
+        let is_harmless = |it: &regex::Match| {
+            verb.starts_with("redirects") && pattern!(r"^(\d|-|/dev/null)$").is_match(it.as_str())
+        };
+        if let Some(word) = rule
+            .captures_iter(code)
+            .filter_map(|it| it.get(1))
+            .find(|it| !is_harmless(it))
+        {
+            let written = span.of(text).get(word.range()).unwrap_or_default();
+            return Err((
+                span.start + word.start() as u32,
+                format!("{verb} `{written}`"),
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The text of `span` with what is no command blanked out, byte for byte.

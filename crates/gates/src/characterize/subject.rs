@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use recut_index::facts::{Flags, Kind, ScopeKind, TextKind};
-use recut_index::{DeclRef, Program, RefRef};
+use recut_index::{DeclRef, File, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
 use super::inputs::{self, Value};
@@ -76,19 +76,7 @@ impl Subject {
             .unwrap_or(target);
         let (file, decl) = (program.file(target.file), program.decl(target));
         let unsupported = |why: String| Refusal::new(Status::NotSupported, why, BY_HAND);
-        let tongue = match program.language(target.file).id() {
-            "go" => Tongue::Go,
-            "typescript" => Tongue::JavaScript,
-            "python" => Tongue::Python,
-            "rust" => Tongue::Rust,
-            "shell" => Tongue::Shell,
-            other => {
-                let known = "Go, JavaScript, TypeScript, Python, Rust and Shell";
-                return Err(unsupported(format!(
-                    "recut writes tests for {known}, not for {other}"
-                )));
-            }
-        };
+        let tongue = tongue_of(program, target)?;
         let Some(function) = function_of(program, target) else {
             let word = program.word(target);
             return Err(unsupported(format!(
@@ -125,12 +113,7 @@ impl Subject {
                 .into(),
             result,
             body,
-            texts: (file.facts.texts.iter().filter(|it| body.covers(it.span)))
-                .filter(|it| {
-                    it.kind != TextKind::Inert || it.span.of(&file.text).parse::<u32>().is_err()
-                })
-                .map(|it| (it.span, it.kind))
-                .collect(),
+            texts: texts_in(file, body),
             literals: Vec::new(),
             calls: Vec::new(),
             commands: Default::default(),
@@ -235,6 +218,31 @@ impl Subject {
             .filter(|it| !it.is_empty());
         words.collect::<Vec<_>>().join("_")
     }
+}
+
+fn tongue_of(program: &Program, target: DeclRef) -> Result<Tongue, Refusal> {
+    let unsupported = |why: String| Refusal::new(Status::NotSupported, why, BY_HAND);
+    let tongue = match program.language(target.file).id() {
+        "go" => Tongue::Go,
+        "typescript" => Tongue::JavaScript,
+        "python" => Tongue::Python,
+        "rust" => Tongue::Rust,
+        "shell" => Tongue::Shell,
+        other => {
+            let known = "Go, JavaScript, TypeScript, Python, Rust and Shell";
+            return Err(unsupported(format!(
+                "recut writes tests for {known}, not for {other}"
+            )));
+        }
+    };
+    Ok(tongue)
+}
+
+fn texts_in(file: &File, body: Span) -> Vec<(Span, TextKind)> {
+    (file.facts.texts.iter().filter(|it| body.covers(it.span)))
+        .filter(|it| it.kind != TextKind::Inert || it.span.of(&file.text).parse::<u32>().is_err())
+        .map(|it| (it.span, it.kind))
+        .collect()
 }
 
 /// The declaration itself, or the function that a variable is set to.

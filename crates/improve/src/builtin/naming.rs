@@ -116,24 +116,7 @@ fn by_result(passage: &Passage, result: Variable) -> Option<Name> {
         .map(|it| &it.children[0])
         .collect();
     // A name for the result would hide whatever else it does.
-    let is_own = |it: &Node| {
-        text.variable(it)
-            .is_some_and(|it| it.0 == result || !passage.inputs().contains(&it.0))
-    };
-    let mut actions = passage.nodes().filter(|it| is_action(it));
-    let is_assignment = |it: &Node| {
-        it.form == Form::Discard
-            && it
-                .children
-                .first()
-                .is_some_and(|it| !matches!(it.form, Form::Call | Form::Await))
-    };
-    let starts_own = |action: &Node| {
-        action
-            .own()
-            .any(|it| it.span.start == action.span.start && is_own(it))
-    };
-    if actions.any(|it| !is_assignment(it) && !starts_own(it)) {
+    if does_more(passage, result) {
         return None;
     }
     // A comprehension is a loop too, but no search.
@@ -203,6 +186,29 @@ fn by_result(passage: &Passage, result: Variable) -> Option<Name> {
     };
     let own = noun(result.1).filter(|it| !among("is has should can", &it[0]))?;
     Some(phrase(verb, own, 2))
+}
+
+fn does_more(passage: &Passage, result: Variable) -> bool {
+    let text = passage.text;
+
+    let is_own = |it: &Node| {
+        text.variable(it)
+            .is_some_and(|it| it.0 == result || !passage.inputs().contains(&it.0))
+    };
+    let mut actions = passage.nodes().filter(|it| is_action(it));
+    let is_assignment = |it: &Node| {
+        it.form == Form::Discard
+            && it
+                .children
+                .first()
+                .is_some_and(|it| !matches!(it.form, Form::Call | Form::Await))
+    };
+    let starts_own = |action: &Node| {
+        action
+            .own()
+            .any(|it| it.span.start == action.span.start && is_own(it))
+    };
+    actions.any(|it| !is_assignment(it) && !starts_own(it))
 }
 
 /// A store with no text only marks that an operator may have an effect.

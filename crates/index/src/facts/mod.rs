@@ -220,6 +220,12 @@ impl Facts {
         all.filter(move |&id| self[id].scope == scope)
     }
 
+    /// The specifiers of its imports, but for those of the file's own module.
+    pub fn specifiers(&self) -> impl Iterator<Item = &Name> {
+        let all = self.imports.iter().map(|it| &it.specifier);
+        all.filter(|it| !it.is_empty())
+    }
+
     pub fn decl_ids(&self) -> impl Iterator<Item = DeclId> + use<> {
         (0..self.decls.len() as u32).map(DeclId)
     }

@@ -355,6 +355,17 @@ pub trait Dialect: Sync {
 
     // Signatures.
 
+    /// The language's own reasons not to make a signature change.
+    fn check_signature(
+        &self,
+        _program: &Program,
+        _function: DeclRef,
+        _calls: &[(FileId, CallId)],
+        _change: &SignatureChange,
+    ) -> Result<(), Refusal> {
+        Ok(())
+    }
+
     /// All the edits of a signature change, in a language whose functions declare no parameters.
     fn renumber(
         &self,

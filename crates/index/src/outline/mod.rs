@@ -133,6 +133,18 @@ pub enum Constant {
     Null,
 }
 
+impl Constant {
+    /// Whether a test takes it for true, where zero, the empty string and null are false.
+    pub fn is_truthy(self) -> bool {
+        match self {
+            Self::Boolean(truth) => truth,
+            Self::Number(number) => number != 0.0,
+            Self::Text { is_empty } => !is_empty,
+            Self::Null => false,
+        }
+    }
+}
+
 impl Access {
     pub fn reads(self) -> bool {
         !matches!(self, Self::Write | Self::Declare)

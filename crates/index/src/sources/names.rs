@@ -16,9 +16,11 @@ const FEW_NAMES: usize = 12;
 /// Lists the names that a text has in one role.
 pub type Lister<Input> = for<'t> fn(&'t str, &Input) -> Vec<&'t str>;
 
+type Hashes = Arc<[u64]>;
+
 /// For each role, the sorted hashes of a file's names in it.
 #[derive(Default)]
-pub struct NameLists(Mutex<Vec<(Arc<str>, Arc<[u64]>)>>);
+pub struct NameLists(Mutex<Vec<(Arc<str>, Hashes)>>);
 
 #[derive(Default)]
 struct Lookups {
@@ -31,7 +33,7 @@ fn hash(name: &str) -> u64 {
 }
 
 impl Sources {
-    fn names(&self, id: FileId, role: &Arc<str>, list: impl Fn(&str) -> Vec<&str>) -> Arc<[u64]> {
+    fn names(&self, id: FileId, role: &Arc<str>, list: impl Fn(&str) -> Vec<&str>) -> Hashes {
         let mut lists = locked(&self.slot(id).names.0);
         if let Some((_, names)) = lists.iter().find(|(known, _)| known == role) {
             return names.clone();
@@ -39,7 +41,7 @@ impl Sources {
         let mut names: Vec<_> = list(self.text(id)).into_iter().map(hash).collect();
         names.sort_unstable();
         names.dedup();
-        let names: Arc<[u64]> = names.into();
+        let names: Hashes = names.into();
         lists.push((role.clone(), names.clone()));
         names
     }

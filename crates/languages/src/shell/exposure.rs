@@ -4,7 +4,9 @@
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, RefKind, ScopeId, Space, TextKind};
-use recut_index::{Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Unknown};
+use recut_index::{
+    Class, Consequence, DeclRef, FileId, Hit, Occurrence, Program, Renaming, Unknown,
+};
 use recut_model::Span;
 
 use super::notes::{FUNCTIONS, KEEPS_VALUE, Lookup, VARIABLES, notes};
@@ -24,6 +26,13 @@ struct Symbol {
     exports: Vec<(FileId, Span)>,
     /// The first read, where it may take its value from the environment.
     inherited: Option<(FileId, Span)>,
+}
+
+impl Symbol {
+    /// Whether it passes through the environment, in or out.
+    fn is_shared(&self) -> bool {
+        !self.exports.is_empty() || self.inherited.is_some()
+    }
 }
 
 fn symbol(program: &Program, target: DeclRef) -> Rc<Symbol> {
@@ -116,18 +125,19 @@ fn unknown(kind: &'static str, reason: &str, blocks: bool) -> Option<Class> {
     }))
 }
 
+fn shared() -> Option<Class> {
+    unknown(
+        "environment",
+        "this may be the same name, passed through the environment",
+        true,
+    )
+}
+
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let symbol = symbol(program, target);
     let place = (hit.file, hit.span);
     let is_near = symbol.files.contains(&hit.file);
-    let is_shared = !symbol.exports.is_empty() || symbol.inherited.is_some();
-    let shared = || {
-        unknown(
-            "environment",
-            "this may be the same name, passed through the environment",
-            true,
-        )
-    };
+    let is_shared = symbol.is_shared();
     match (&hit.class, hit.occurrence) {
         (Class::Target(_), _) if symbol.exports.contains(&place) => unknown(
             "environment",
@@ -140,52 +150,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             true,
         ),
         (Class::Target(_), _) => None,
-        (_, Some(at)) => {
-            let space = match at.site {
-                recut_index::Site::Decl(id) => program.facts(at.file)[id].space,
-                recut_index::Site::Ref(id) => program.facts(at.file)[id].space,
-            };
-            let is_outside = at
-                .reference()
-                .is_some_and(|one| program.meaning(one).outside);
-            let is_prefix = at
-                .reference()
-                .is_some_and(|one| matches!(program.reference(one).kind, RefKind::Custom(_)));
-            let is_inherited_there = || {
-                at.decl().is_some_and(|decl| {
-                    let other = self::symbol(program, decl);
-                    other.inherited == Some(place)
-                        || (symbol.inherited.is_some() && other.exports.contains(&place))
-                })
-            };
-            if space != program.decl(target).space {
-                let is_unset = line_before(program, hit).trim_start().starts_with("unset ");
-                return match is_near
-                    && is_unset
-                    && is_outside
-                    && !line_before(program, hit).contains(" -")
-                {
-                    true => unknown(
-                        "ambiguous",
-                        "`unset` removes a function when no variable has the name",
-                        false,
-                    ),
-                    false => Some(Class::Other),
-                };
-            }
-            match () {
-                _ if is_shared && (is_outside || is_inherited_there()) => shared(),
-                _ if !symbol.is_global || is_prefix => Some(Class::Other),
-                _ if is_outside && !is_near && company(program, target.file).may_source_any => {
-                    unknown(
-                        "unresolved_name",
-                        "this file may be sourced along with the declaration",
-                        false,
-                    )
-                }
-                _ => None,
-            }
-        }
+        (_, Some(at)) => classify_in_code(program, target, &symbol, hit, at),
         (Class::Unknown(problem), None) if problem.kind == "unreadable_file" => {
             let may_source = || {
                 program
@@ -238,6 +203,57 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             ),
             _ => Some(Class::Prose("string")),
         },
+    }
+}
+
+/// A name in a script that doesn't resolve to the target.
+fn classify_in_code(
+    program: &Program,
+    target: DeclRef,
+    symbol: &Symbol,
+    hit: &Hit,
+    at: Occurrence,
+) -> Option<Class> {
+    let (place, is_near) = ((hit.file, hit.span), symbol.files.contains(&hit.file));
+    let is_shared = symbol.is_shared();
+    let space = match at.site {
+        recut_index::Site::Decl(id) => program.facts(at.file)[id].space,
+        recut_index::Site::Ref(id) => program.facts(at.file)[id].space,
+    };
+    let is_outside = at
+        .reference()
+        .is_some_and(|one| program.meaning(one).outside);
+    let is_prefix = at
+        .reference()
+        .is_some_and(|one| matches!(program.reference(one).kind, RefKind::Custom(_)));
+    let is_inherited_there = || {
+        at.decl().is_some_and(|decl| {
+            let other = self::symbol(program, decl);
+            other.inherited == Some(place)
+                || (symbol.inherited.is_some() && other.exports.contains(&place))
+        })
+    };
+    if space != program.decl(target).space {
+        let is_unset = line_before(program, hit).trim_start().starts_with("unset ");
+        return match is_near && is_unset && is_outside && !line_before(program, hit).contains(" -")
+        {
+            true => unknown(
+                "ambiguous",
+                "`unset` removes a function when no variable has the name",
+                false,
+            ),
+            false => Some(Class::Other),
+        };
+    }
+    match () {
+        _ if is_shared && (is_outside || is_inherited_there()) => shared(),
+        _ if !symbol.is_global || is_prefix => Some(Class::Other),
+        _ if is_outside && !is_near && company(program, target.file).may_source_any => unknown(
+            "unresolved_name",
+            "this file may be sourced along with the declaration",
+            false,
+        ),
+        _ => None,
     }
 }
 

@@ -1,7 +1,9 @@
 //! What a rename means for state, for a module's users, and for the commands that run it.
 
 use recut_index::facts::RefKind;
-use recut_index::{Class, Consequence, DeclRef, FileId, Hit, Program, Renaming, Site, Unknown};
+use recut_index::{
+    Class, Consequence, DeclRef, FileId, Hit, Occurrence, Program, Renaming, Site, Unknown,
+};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::Terraform;
@@ -137,38 +139,16 @@ fn whole_uses(program: &Program, folder: &str) -> Vec<(FileId, Span)> {
     all
 }
 
+fn unknown(kind: &'static str, reason: &str) -> Option<Class> {
+    Some(Class::Unknown(Unknown::at_name(kind, reason.to_owned())))
+}
+
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let sort = sort_of(program, target)?;
-    let unknown =
-        |kind, reason: &str| Some(Class::Unknown(Unknown::at_name(kind, reason.to_owned())));
+
     let folder = paths::folder(program.path(target.file));
     if let Some(at) = hit.occurrence {
-        let Site::Ref(id) = at.site else {
-            return None;
-        };
-        let RefKind::Custom(index) = program.facts(at.file)[id].kind else {
-            return None;
-        };
-        let address = &notes(program, at.file).addresses[index as usize];
-        let callee = || {
-            Some(modules::callee(
-                program,
-                modules::home(program, at.file)?,
-                address.through.first()?,
-            ))
-        };
-        return match callee() {
-            _ if address.sort != *sort => Some(Class::Other),
-            Some(Callee::Remote(source))
-                if source.split('?').next()?.ends_with(&format!("//{folder}")) =>
-            {
-                unknown(
-                    "unresolved_name",
-                    "this call may fetch the same module from the repository's remote",
-                )
-            }
-            _ => None,
-        };
+        return classify_in_code(program, sort, folder, at);
     }
     let (path, text) = (program.path(hit.file), &program.file(hit.file).text);
     let before = text[..hit.span.start as usize]
@@ -229,6 +209,35 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             "a command or a file that recut doesn't parse may use the name here",
         ),
         Class::Unknown(_) => Some(Class::Prose("document")),
+        _ => None,
+    }
+}
+
+fn classify_in_code(program: &Program, sort: &Sort, folder: &str, at: Occurrence) -> Option<Class> {
+    let Site::Ref(id) = at.site else {
+        return None;
+    };
+    let RefKind::Custom(index) = program.facts(at.file)[id].kind else {
+        return None;
+    };
+    let address = &notes(program, at.file).addresses[index as usize];
+    let callee = || {
+        Some(modules::callee(
+            program,
+            modules::home(program, at.file)?,
+            address.through.first()?,
+        ))
+    };
+    match callee() {
+        _ if address.sort != *sort => Some(Class::Other),
+        Some(Callee::Remote(source))
+            if source.split('?').next()?.ends_with(&format!("//{folder}")) =>
+        {
+            unknown(
+                "unresolved_name",
+                "this call may fetch the same module from the repository's remote",
+            )
+        }
         _ => None,
     }
 }

@@ -126,144 +126,150 @@ fn shell_commands_are_recorded_and_not_run() {
     );
 }
 
+// Each: a function that can reach outside, and what its refusal names.
+const REACHING_PYTHON: &[(&str, &str)] = &[
+    (
+        "from other import look as g\ndef f(p):\n    return g(p)\n",
+        "f → look",
+    ),
+    ("def f(p):\n    return open(p).read()\n", "`open`"),
+    (
+        "from os import stat as max\ndef f(p):\n    return max(p)\n",
+        "`os.stat`",
+    ),
+    (
+        "import os\ndef f(p):\n    return os.path.join(p) + g(p)\ndef g(p):\n    return os.stat(p)\n",
+        "f → g",
+    ),
+    (
+        "def f(p):\n    import shutil\n    return shutil.which(p)\n",
+        "shutil",
+    ),
+    (
+        "import os\nclass A:\n    def __len__(self):\n        return os.getpid()\ndef f(p):\n    return len(A())\n",
+        "os.getpid",
+    ),
+    (
+        "import os\nhook = os.stat\ndef f(p):\n    return hook(p)\n",
+        "os.stat",
+    ),
+    (
+        "import os\nhooks = []\nhooks.append(os.stat)\ndef f(p):\n    return hooks[0](p)\n",
+        "stores into",
+    ),
+    (
+        "import os\nhook = len\ndef init():\n    global hook\n    hook = os.stat\ndef f(p):\n    return hook(p)\n",
+        "os.stat",
+    ),
+    (
+        "import os\ndef f(p, g=os.stat):\n    return g(p)\n",
+        "os.stat",
+    ),
+    (
+        "import os\ndef logged(g):\n    return os.stat\n@logged\ndef f(p):\n    return p\n",
+        "os.stat",
+    ),
+    (
+        "import other\ndef f(p):\n    return other.os.stat(p)\n",
+        "os.stat",
+    ),
+    (
+        "import time\ndef f(p):\n    return time.time()\n",
+        "time.time",
+    ),
+];
+
+const REACHING_TYPESCRIPT: &[(&str, &str)] = &[
+    (
+        "import { statSync as s } from 'node:fs';\nexport const f = (p: string) => s(p);\n",
+        "fs.statSync",
+    ),
+    (
+        "export function f(p: string) { return require('fs').statSync(p); }\n",
+        "fs",
+    ),
+    (
+        "export async function f(p: string) { return import(p); }\n",
+        "loads",
+    ),
+    (
+        "export function f(p: string) { return process.env[p]; }\n",
+        "process.env",
+    ),
+    (
+        "import * as fs from 'fs';\nconst { statSync } = fs;\nexport function f(p: string) { return statSync(p); }\n",
+        "fs",
+    ),
+    (
+        "import fs from 'fs';\nconst io = { look: fs.statSync };\nexport function f(p: string) { return io.look(p); }\n",
+        "fs",
+    ),
+];
+
+const REACHING_GO: &[(&str, &str)] = &[
+    (
+        "package a\nimport strings \"os\"\nfunc f(p string) error { return strings.Chdir(p) }\n",
+        "os.Chdir",
+    ),
+    (
+        "package a\nimport \"os\"\nvar look = os.Chdir\nfunc f(p string) error { return look(p) }\n",
+        "os.Chdir",
+    ),
+    (
+        "package a\nimport (\"fmt\"; \"os\")\ntype T struct{}\nfunc (T) String() string { return os.TempDir() }\nfunc f() string { return fmt.Sprint(T{}) }\n",
+        "os.TempDir",
+    ),
+];
+
+const REACHING_RUST: &[(&str, &str)] = &[
+    (
+        "fn f(p: &str) -> bool { std::fs::metadata(p).is_ok() }\n",
+        "std.fs",
+    ),
+    (
+        "use std::fs::metadata as drop;\nfn f(p: &str) -> bool { drop(p).is_ok() }\n",
+        "std.fs",
+    ),
+    (
+        "fn f(p: &str) -> String { format!(\"{:?}\", std::fs::metadata(p)) }\n",
+        "std.fs",
+    ),
+    (
+        "macro_rules! m { ($p:expr) => { std::fs::metadata($p) } }\nfn f(p: &str) -> bool { m!(p).is_ok() }\n",
+        "it ",
+    ),
+    (
+        "trait L { fn look(&self) -> bool; }\nimpl L for str { fn look(&self) -> bool { std::fs::metadata(self).is_ok() } }\nfn f(p: &str) -> bool { p.look() }\n",
+        "std.fs",
+    ),
+    (
+        "struct G;\nimpl Drop for G { fn drop(&mut self) { let _ = std::env::current_dir(); } }\nfn f() -> u8 { let _g = G; 1 }\n",
+        "std.env",
+    ),
+];
+
+const REACHING_SHELL: &[(&str, &str)] = &[
+    ("f() { echo a >\"$1\"; }\n", "redirects"),
+    (
+        "f() { echo \"$(g)\"; }\ng() { read -r a <list; }\n",
+        "redirects",
+    ),
+    ("f() { /bin/echo \"$1\"; }\n", "runs"),
+    ("f() {\n  \"$1\" a\n}\n", "runs"),
+    ("f() { a=$(\"$HOME/bin/x\"); }\n", "runs"),
+    ("f() { eval \"$1\"; }\n", "runs"),
+    ("f() { PATH=/bin ls; }\n", "own programs"),
+    ("f() { echo a; }\nf >log\n", "loading its script"),
+];
+
 #[test]
 fn what_can_reach_outside_is_declined_before_anything_runs() {
-    let python = [
-        (
-            "from other import look as g\ndef f(p):\n    return g(p)\n",
-            "f → look",
-        ),
-        ("def f(p):\n    return open(p).read()\n", "`open`"),
-        (
-            "from os import stat as max\ndef f(p):\n    return max(p)\n",
-            "`os.stat`",
-        ),
-        (
-            "import os\ndef f(p):\n    return os.path.join(p) + g(p)\ndef g(p):\n    return os.stat(p)\n",
-            "f → g",
-        ),
-        (
-            "def f(p):\n    import shutil\n    return shutil.which(p)\n",
-            "shutil",
-        ),
-        (
-            "import os\nclass A:\n    def __len__(self):\n        return os.getpid()\ndef f(p):\n    return len(A())\n",
-            "os.getpid",
-        ),
-        (
-            "import os\nhook = os.stat\ndef f(p):\n    return hook(p)\n",
-            "os.stat",
-        ),
-        (
-            "import os\nhooks = []\nhooks.append(os.stat)\ndef f(p):\n    return hooks[0](p)\n",
-            "stores into",
-        ),
-        (
-            "import os\nhook = len\ndef init():\n    global hook\n    hook = os.stat\ndef f(p):\n    return hook(p)\n",
-            "os.stat",
-        ),
-        (
-            "import os\ndef f(p, g=os.stat):\n    return g(p)\n",
-            "os.stat",
-        ),
-        (
-            "import os\ndef logged(g):\n    return os.stat\n@logged\ndef f(p):\n    return p\n",
-            "os.stat",
-        ),
-        (
-            "import other\ndef f(p):\n    return other.os.stat(p)\n",
-            "os.stat",
-        ),
-        (
-            "import time\ndef f(p):\n    return time.time()\n",
-            "time.time",
-        ),
-    ];
-    let typescript = [
-        (
-            "import { statSync as s } from 'node:fs';\nexport const f = (p: string) => s(p);\n",
-            "fs.statSync",
-        ),
-        (
-            "export function f(p: string) { return require('fs').statSync(p); }\n",
-            "fs",
-        ),
-        (
-            "export async function f(p: string) { return import(p); }\n",
-            "loads",
-        ),
-        (
-            "export function f(p: string) { return process.env[p]; }\n",
-            "process.env",
-        ),
-        (
-            "import * as fs from 'fs';\nconst { statSync } = fs;\nexport function f(p: string) { return statSync(p); }\n",
-            "fs",
-        ),
-        (
-            "import fs from 'fs';\nconst io = { look: fs.statSync };\nexport function f(p: string) { return io.look(p); }\n",
-            "fs",
-        ),
-    ];
-    let go = [
-        (
-            "package a\nimport strings \"os\"\nfunc f(p string) error { return strings.Chdir(p) }\n",
-            "os.Chdir",
-        ),
-        (
-            "package a\nimport \"os\"\nvar look = os.Chdir\nfunc f(p string) error { return look(p) }\n",
-            "os.Chdir",
-        ),
-        (
-            "package a\nimport (\"fmt\"; \"os\")\ntype T struct{}\nfunc (T) String() string { return os.TempDir() }\nfunc f() string { return fmt.Sprint(T{}) }\n",
-            "os.TempDir",
-        ),
-    ];
-    let rust = [
-        (
-            "fn f(p: &str) -> bool { std::fs::metadata(p).is_ok() }\n",
-            "std.fs",
-        ),
-        (
-            "use std::fs::metadata as drop;\nfn f(p: &str) -> bool { drop(p).is_ok() }\n",
-            "std.fs",
-        ),
-        (
-            "fn f(p: &str) -> String { format!(\"{:?}\", std::fs::metadata(p)) }\n",
-            "std.fs",
-        ),
-        (
-            "macro_rules! m { ($p:expr) => { std::fs::metadata($p) } }\nfn f(p: &str) -> bool { m!(p).is_ok() }\n",
-            "it ",
-        ),
-        (
-            "trait L { fn look(&self) -> bool; }\nimpl L for str { fn look(&self) -> bool { std::fs::metadata(self).is_ok() } }\nfn f(p: &str) -> bool { p.look() }\n",
-            "std.fs",
-        ),
-        (
-            "struct G;\nimpl Drop for G { fn drop(&mut self) { let _ = std::env::current_dir(); } }\nfn f() -> u8 { let _g = G; 1 }\n",
-            "std.env",
-        ),
-    ];
-    let shell = [
-        ("f() { echo a >\"$1\"; }\n", "redirects"),
-        (
-            "f() { echo \"$(g)\"; }\ng() { read -r a <list; }\n",
-            "redirects",
-        ),
-        ("f() { /bin/echo \"$1\"; }\n", "runs"),
-        ("f() {\n  \"$1\" a\n}\n", "runs"),
-        ("f() { a=$(\"$HOME/bin/x\"); }\n", "runs"),
-        ("f() { eval \"$1\"; }\n", "runs"),
-        ("f() { PATH=/bin ls; }\n", "own programs"),
-        ("f() { echo a; }\nf >log\n", "loading its script"),
-    ];
     let all = [
-        ("a.py", &python[..]),
-        ("a.ts", &typescript),
-        ("a.go", &go),
-        ("src/lib.rs", &rust),
-        ("a.sh", &shell),
+        ("a.py", REACHING_PYTHON),
+        ("a.ts", REACHING_TYPESCRIPT),
+        ("a.go", REACHING_GO),
+        ("src/lib.rs", REACHING_RUST),
+        ("a.sh", REACHING_SHELL),
     ];
     let mut wrong = Vec::new();
     for (path, source, named) in all

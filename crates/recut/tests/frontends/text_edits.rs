@@ -13,66 +13,67 @@ fn edited(path: &str, source: &str, symbol: &str, operation: &str, content: &str
     project.read(path)
 }
 
+/// Each: a file in which OLD is the body, the body's new text, and the whole declaration's.
+const SAMPLES: [(&str, &str, &str, &str); 9] = [
+    (
+        "a.ts",
+        "export function f() {\n  OLD\n}\nlet g;\n",
+        "return 2;",
+        "export function f() {\n  NEW\n}",
+    ),
+    (
+        "a.py",
+        "class C:\n    def f(self):\n        OLD\n\n    g = 1\n",
+        "return 2",
+        "def f(self):\n    NEW",
+    ),
+    (
+        "a.go",
+        "package a\n\nfunc f() int {\n\tOLD\n}\n\nvar g int\n",
+        "return 2",
+        "func f() int {\n    NEW\n}",
+    ),
+    (
+        "a.rs",
+        "pub fn f() -> u8 {\n    OLD\n}\n\nfn g() {}\n",
+        "return 2;",
+        "pub fn f() -> u8 {\n    NEW\n}",
+    ),
+    (
+        "A.java",
+        "class A {\n    int f() {\n        OLD\n    }\n}\n",
+        "return 2;",
+        "int f() {\n  NEW\n}",
+    ),
+    (
+        "A.cs",
+        "class A {\n    int f() {\n        OLD\n    }\n}\n",
+        "return 2;",
+        "int f() {\n  NEW\n}",
+    ),
+    (
+        "a.sol",
+        "contract A {\n    function f() internal returns (uint) {\n        OLD\n    }\n}\n",
+        "return 2;",
+        "function f() internal returns (uint) {\n    NEW\n}",
+    ),
+    (
+        "a.sh",
+        "f() {\n  OLD\n}\nf\n",
+        "return 2",
+        "f() {\n  NEW\n}",
+    ),
+    (
+        "a.tf",
+        "output \"f\" {\n  OLD\n}\n",
+        "value = 2",
+        "output \"f\" {\n  NEW\n}",
+    ),
+];
+
 #[test]
 fn a_body_or_a_whole_declaration_is_replaced_in_every_language() {
-    // Each: a file in which OLD is the body, the body's new text, and the whole declaration's.
-    let samples = [
-        (
-            "a.ts",
-            "export function f() {\n  OLD\n}\nlet g;\n",
-            "return 2;",
-            "export function f() {\n  NEW\n}",
-        ),
-        (
-            "a.py",
-            "class C:\n    def f(self):\n        OLD\n\n    g = 1\n",
-            "return 2",
-            "def f(self):\n    NEW",
-        ),
-        (
-            "a.go",
-            "package a\n\nfunc f() int {\n\tOLD\n}\n\nvar g int\n",
-            "return 2",
-            "func f() int {\n    NEW\n}",
-        ),
-        (
-            "a.rs",
-            "pub fn f() -> u8 {\n    OLD\n}\n\nfn g() {}\n",
-            "return 2;",
-            "pub fn f() -> u8 {\n    NEW\n}",
-        ),
-        (
-            "A.java",
-            "class A {\n    int f() {\n        OLD\n    }\n}\n",
-            "return 2;",
-            "int f() {\n  NEW\n}",
-        ),
-        (
-            "A.cs",
-            "class A {\n    int f() {\n        OLD\n    }\n}\n",
-            "return 2;",
-            "int f() {\n  NEW\n}",
-        ),
-        (
-            "a.sol",
-            "contract A {\n    function f() internal returns (uint) {\n        OLD\n    }\n}\n",
-            "return 2;",
-            "function f() internal returns (uint) {\n    NEW\n}",
-        ),
-        (
-            "a.sh",
-            "f() {\n  OLD\n}\nf\n",
-            "return 2",
-            "f() {\n  NEW\n}",
-        ),
-        (
-            "a.tf",
-            "output \"f\" {\n  OLD\n}\n",
-            "value = 2",
-            "output \"f\" {\n  NEW\n}",
-        ),
-    ];
-    for (path, source, body, whole) in samples {
+    for (path, source, body, whole) in SAMPLES {
         let (before, after) = (
             source.replace("OLD", &body.replace('2', "1")),
             source.replace("OLD", body),

@@ -171,6 +171,13 @@ fn from_statements(selection: &Selection) -> Option<Words> {
             &results[results.len().saturating_sub(2)..].join(" and "),
         ));
     }
+    from_last_action(selection)
+}
+
+/// For statements that give nothing back.
+fn from_last_action(selection: &Selection) -> Option<Words> {
+    let unit = selection.unit;
+    let nodes = || selection.statements.iter().flat_map(Node::own);
     let is_input = |node: &&Node| {
         let is_given =
             |decl| unit.is_local(decl) && !selection.span.covers(unit.program.decl(decl).span);

@@ -238,40 +238,9 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument], style: Sty
                 )
             })
         };
-        // `if true` and `"a" == "b"` say less than the parameter's name did.
-        let is_tested = |used: &&Node| {
-            steps
-                .iter()
-                .any(|step| match (&step.node.form, &step.node.children[..]) {
-                    (
-                        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Not,
-                        [first, ..],
-                    ) => std::ptr::eq(first, *used),
-                    (Form::Compare { .. }, parts) => {
-                        parts.iter().any(|part| std::ptr::eq(part, *used))
-                            && parts
-                                .iter()
-                                .any(|part| matches!(part.form, Form::Literal(_)))
-                    }
-                    _ => false,
-                })
-        };
-        let is_literal = argument
-            .node
-            .is_none_or(|node| matches!(node.form, Form::Literal(_)));
-        let reads_badly = style != Style::Terse && is_literal && input.uses.iter().any(is_tested);
-        // Loading a member may fail.
-        let is_sure = |used: &&Node| {
-            let is_plain = |step: &Step| std::ptr::eq(step.node, *used) && !step.is_conditional;
-            steps.iter().any(is_plain)
-                && callee
-                    .early_return
-                    .is_none_or(|early| used.span < early.span)
-        };
-        let loads = argument
-            .node
-            .is_some_and(|node| node.own().any(|part| part.form == Form::Load));
-        if (loads && !input.uses.iter().any(is_sure))
+        let reads_badly = style != Style::Terse && is_tested_literal(argument, input, &steps);
+
+        if may_skip_a_load(callee, argument, input, &steps)
             || argument.gathered.is_some()
             || reads_badly
             || input.uses.iter().any(is_misread)
@@ -288,6 +257,46 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument], style: Sty
             .filter(|one| one.passing == Passing::Substituted && !is_stable(one));
         unstable.for_each(|one| one.passing = Passing::Bound);
     }
+}
+
+fn is_tested_literal(argument: &Argument, input: &Input, steps: &[Step]) -> bool {
+    // `if true` and `"a" == "b"` say less than the parameter's name did.
+    let is_tested = |used: &&Node| {
+        steps
+            .iter()
+            .any(|step| match (&step.node.form, &step.node.children[..]) {
+                (
+                    Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Not,
+                    [first, ..],
+                ) => std::ptr::eq(first, *used),
+                (Form::Compare { .. }, parts) => {
+                    parts.iter().any(|part| std::ptr::eq(part, *used))
+                        && parts
+                            .iter()
+                            .any(|part| matches!(part.form, Form::Literal(_)))
+                }
+                _ => false,
+            })
+    };
+    let is_literal = argument
+        .node
+        .is_none_or(|node| matches!(node.form, Form::Literal(_)));
+    is_literal && input.uses.iter().any(is_tested)
+}
+
+fn may_skip_a_load(callee: &Callee, argument: &Argument, input: &Input, steps: &[Step]) -> bool {
+    // Loading a member may fail.
+    let is_sure = |used: &&Node| {
+        let is_plain = |step: &Step| std::ptr::eq(step.node, *used) && !step.is_conditional;
+        steps.iter().any(is_plain)
+            && callee
+                .early_return
+                .is_none_or(|early| used.span < early.span)
+    };
+    let loads = argument
+        .node
+        .is_some_and(|node| node.own().any(|part| part.form == Form::Load));
+    loads && !input.uses.iter().any(is_sure)
 }
 
 /// Whether part of an argument may have another value by the time that a closure reads it.

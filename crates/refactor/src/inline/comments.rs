@@ -85,29 +85,7 @@ pub fn keep(
         .end
         .min(callee.body.span.start);
     let of_body = comments_in(home, Span::new(head_end, end));
-    let is_anchor = |node: &Node| {
-        let line = source.line_start(node.span.start);
-        caller
-            .text(Span::new(line, node.span.start))
-            .trim()
-            .is_empty()
-            && !source.text[..line as usize].trim_end().ends_with('\\')
-            && !edits
-                .iter()
-                .any(|(span, _)| span.start < node.span.start && node.span.start < span.end)
-    };
-    let mut statements: Vec<Span> = Vec::new();
-    for &call in calls {
-        let path = caller.root.path_to(source.facts[call].span);
-        let anchor = path
-            .windows(2)
-            .rfind(|pair| pair[0].form == Form::Block && is_anchor(pair[1]));
-        statements.extend(
-            anchor
-                .map(|pair| pair[1].span)
-                .filter(|span| !statements.contains(span)),
-        );
-    }
+    let statements = anchors(caller, calls, edits);
     for statement in statements {
         let own = || edits.iter().filter(|(span, _)| statement.covers(*span));
         let copied: Vec<_> = own().flat_map(|(_, code)| code.render("\n").1).collect();
@@ -164,4 +142,33 @@ pub fn keep(
             false => changes.replace(caller.file, Span::at(statement.start), lines),
         }
     }
+}
+
+/// The statements around the calls, above which a comment can stand.
+fn anchors(caller: &Unit, calls: &[CallId], edits: &[(Span, Code)]) -> Vec<Span> {
+    let source = caller.source();
+    let is_anchor = |node: &Node| {
+        let line = source.line_start(node.span.start);
+        caller
+            .text(Span::new(line, node.span.start))
+            .trim()
+            .is_empty()
+            && !source.text[..line as usize].trim_end().ends_with('\\')
+            && !edits
+                .iter()
+                .any(|(span, _)| span.start < node.span.start && node.span.start < span.end)
+    };
+    let mut statements: Vec<Span> = Vec::new();
+    for &call in calls {
+        let path = caller.root.path_to(source.facts[call].span);
+        let anchor = path
+            .windows(2)
+            .rfind(|pair| pair[0].form == Form::Block && is_anchor(pair[1]));
+        statements.extend(
+            anchor
+                .map(|pair| pair[1].span)
+                .filter(|span| !statements.contains(span)),
+        );
+    }
+    statements
 }

@@ -55,27 +55,7 @@ pub fn inline_function<'a>(
         .map(|(file, _)| *file)
         .collect::<BTreeSet<_>>()
     {
-        let assigns_global = |node: &&Node| {
-            home.variable(node)
-                .is_some_and(|(decl, access)| access.assigns() && !home.is_local(decl))
-        };
-        let bound = || {
-            home.file_bound_word(callee.body.span).or(callee
-                .body
-                .all()
-                .find(assigns_global)
-                .map(|node| node.span))
-        };
-        if let Some(word) = (file != home.file).then(bound).flatten() {
-            return Err(home.blocked(
-                word,
-                format!(
-                    "`{}` would mean something else in another file",
-                    home.text(word)
-                ),
-                "Keep the function.",
-            ));
-        }
+        require_portable(&home, &callee, file)?;
         let mut respellings = wiring.carry(home.file, callee.body.span, file)?;
         for default in callee.inputs.iter().filter_map(|input| input.default) {
             respellings.extend(wiring.carry(home.file, default.span, file)?);
@@ -101,26 +81,7 @@ pub fn inline_function<'a>(
         uses.evidence.warnings.extend(done.warnings);
         done.rewrites.write(&mut changes);
     }
-    let facts = &home.source().facts;
-    let is_named_result = |decl: &DeclRef| {
-        let at = program.decl(*decl).span;
-        home.is_local(*decl) && callee.definition.children[0].span < at && at < callee.body.span
-    };
-    let named_results = facts
-        .decl_ids()
-        .map(|id| target.with(id))
-        .filter(is_named_result);
-    let variables = callee.inputs.iter().filter_map(|input| input.decl);
-    let variables = variables.chain(callee.locals.iter().map(|(decl, _)| *decl));
-    variables
-        .chain(named_results)
-        .for_each(|variable| changes.redirect(variable, None));
-    // Where the body names a type parameter, the caller's own of that name stands in for it.
-    program
-        .decl(callee.function)
-        .type_params
-        .iter()
-        .for_each(|&id| changes.redirect(target.with(id), None));
+    release_variables(&callee, target, &mut changes);
     for &declaration in &uses.family {
         let extent = program.decl(declaration).extent;
         let whole = home.whole_of(declaration);
@@ -144,6 +105,56 @@ pub fn inline_function<'a>(
         format!("inline {} at {} calls", own.name, uses.calls.len()),
         home.habits.checking,
     )
+}
+
+fn require_portable(home: &Unit, callee: &Callee, file: FileId) -> Result<(), Refusal> {
+    let assigns_global = |node: &&Node| {
+        home.variable(node)
+            .is_some_and(|(decl, access)| access.assigns() && !home.is_local(decl))
+    };
+    let bound = || {
+        home.file_bound_word(callee.body.span).or(callee
+            .body
+            .all()
+            .find(assigns_global)
+            .map(|node| node.span))
+    };
+    if let Some(word) = (file != home.file).then(bound).flatten() {
+        return Err(home.blocked(
+            word,
+            format!(
+                "`{}` would mean something else in another file",
+                home.text(word)
+            ),
+            "Keep the function.",
+        ));
+    }
+    Ok(())
+}
+
+/// The copies of the body declare the function's variables anew.
+fn release_variables(callee: &Callee, target: DeclRef, changes: &mut Changes) {
+    let (home, program) = (callee.unit, callee.unit.program);
+    let facts = &home.source().facts;
+    let is_named_result = |decl: &DeclRef| {
+        let at = program.decl(*decl).span;
+        home.is_local(*decl) && callee.definition.children[0].span < at && at < callee.body.span
+    };
+    let named_results = facts
+        .decl_ids()
+        .map(|id| target.with(id))
+        .filter(is_named_result);
+    let variables = callee.inputs.iter().filter_map(|input| input.decl);
+    let variables = variables.chain(callee.locals.iter().map(|(decl, _)| *decl));
+    variables
+        .chain(named_results)
+        .for_each(|variable| changes.redirect(variable, None));
+    // Where the body names a type parameter, the caller's own of that name stands in for it.
+    program
+        .decl(callee.function)
+        .type_params
+        .iter()
+        .for_each(|&id| changes.redirect(target.with(id), None));
 }
 
 fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Refusal> {

@@ -11,10 +11,10 @@ mod lists;
 
 use std::collections::BTreeSet;
 
-use recut_index::facts::Flags;
+use recut_index::facts::{Decl, Flags};
 use recut_index::outline::{Checking, Form, NewParameter, Node, SignatureChange};
 use recut_index::{Code, DeclRef, FileId, Program, Typing, code};
-use recut_model::{Proposal, Refusal, Status};
+use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::flow::{Unit, function_of};
 use crate::rewrites::Rewrites;
@@ -63,7 +63,11 @@ pub fn change_signature<'a>(
         uses.family[0]
     };
     let (mut changes, own) = (Changes::new(program), program.decl(named));
-    if let Some(edits) = home.dialect.renumber(program, target, &uses.calls, change) {
+    let checked = home
+        .dialect
+        .check_signature(program, target, &uses.calls, change);
+    let own_edits = || home.dialect.renumber(program, target, &uses.calls, change);
+    if let Some(edits) = checked.err().map(Err).or_else(own_edits) {
         uses.require_only_calls(program, "not every call of it can be changed")?;
         edits?
             .into_iter()
@@ -130,29 +134,7 @@ impl<'a> Layout<'a> {
         let mut drops_rest = false;
         match *change {
             SignatureChange::Add(ref new, index) => {
-                let must_follow = if new.default.is_some() {
-                    Flags::REST
-                } else {
-                    Flags::REST | Flags::OPTIONAL
-                };
-                let index = index.unwrap_or_else(|| {
-                    params
-                        .iter()
-                        .position(|param| param.is(must_follow))
-                        .unwrap_or(count)
-                });
-                if index > count {
-                    return Err(invalid(format!(
-                        "there is no position {index} among {count} parameters"
-                    )));
-                }
-                if new.value.is_none() && new.default.is_none() && !uses.calls.is_empty() {
-                    return Err(Refusal::new(
-                        Status::InvalidArgs,
-                        "existing calls need something to pass",
-                        "Give a `value` or a `default`.",
-                    ));
-                }
+                let index = position_of_new(new, index, &params, uses)?;
                 slots.insert(index, Slot::New);
             }
             SignatureChange::Remove(index) if index < count => {
@@ -293,21 +275,7 @@ impl<'a> Layout<'a> {
             .map(|&param| list.children.iter().position(|node| holds(node, param)))
             .collect();
         let places = places.ok_or_else(unwritten)?;
-        let gathers_all = params
-            .iter()
-            .take(self.first_changed() + usize::from(self.added().is_none()))
-            .position(|&p| program.decl(p).is(Flags::REST));
-        if gathers_all.is_some_and(|rest| {
-            parameters(program, self.function)
-                .get(rest)
-                .is_none_or(|&p| !program.decl(p).is(Flags::REST))
-        }) {
-            return Err(unit.blocked(
-                at,
-                "this member of the family gathers its arguments, and may pass them anywhere",
-                "Write its parameters out first.",
-            ));
-        }
+        self.require_not_gathered(unit, at, &params)?;
         // One that declares fewer parameters ignores the rest, whatever they are.
         if params.len() < self.first_changed() + usize::from(self.added().is_none()) {
             return if unit.habits.checks_arity && self.added().is_some() {
@@ -348,6 +316,31 @@ impl<'a> Layout<'a> {
                 code!["(", code, ")"]
             },
         );
+        Ok(())
+    }
+
+    fn require_not_gathered(
+        &self,
+        unit: &Unit,
+        at: Span,
+        params: &[DeclRef],
+    ) -> Result<(), Refusal> {
+        let program = unit.program;
+        let gathers_all = params
+            .iter()
+            .take(self.first_changed() + usize::from(self.added().is_none()))
+            .position(|&p| program.decl(p).is(Flags::REST));
+        if gathers_all.is_some_and(|rest| {
+            parameters(program, self.function)
+                .get(rest)
+                .is_none_or(|&p| !program.decl(p).is(Flags::REST))
+        }) {
+            return Err(unit.blocked(
+                at,
+                "this member of the family gathers its arguments, and may pass them anywhere",
+                "Write its parameters out first.",
+            ));
+        }
         Ok(())
     }
 
@@ -407,48 +400,7 @@ impl<'a> Layout<'a> {
                 }
             }
             SignatureChange::Reorder(order) => {
-                if params
-                    .iter()
-                    .filter(|&&param| unit.program.decl(param).same_as.is_some())
-                    .count()
-                    > 1
-                {
-                    return Err(unit.blocked(list.span, "these parameters declare fields, whose order shows when the object is printed or serialised", "Declare the fields apart first."));
-                }
-                let marker_between = |(new, &old): (usize, &usize)| {
-                    places
-                        .get(new)
-                        .zip(places.get(old))
-                        .is_none_or(|(a, b)| a.abs_diff(*b) != new.abs_diff(old))
-                };
-                if order
-                    .iter()
-                    .enumerate()
-                    .filter(|(new, old)| new != *old)
-                    .any(marker_between)
-                {
-                    return Err(unit.blocked(
-                        list.span,
-                        "these parameters can't take that order",
-                        "Reorder only those that are passed the same way.",
-                    ));
-                }
-                if let Some(node) = list.all().find(|node| {
-                    unit.variable(node)
-                        .is_some_and(|(decl, access)| access.reads() && params.contains(&decl))
-                }) {
-                    return Err(unit.blocked(
-                        node.span,
-                        "a default value depends on the parameters before it",
-                        "Move the default into the body first.",
-                    ));
-                }
-                require_defaults_commute(
-                    unit,
-                    order
-                        .iter()
-                        .filter_map(|&old| list.children.get(*places.get(old)?)),
-                )?;
+                require_reorderable(unit, list, params, places, order)?;
                 for (new, &old) in order.iter().enumerate().filter(|(new, old)| new != *old) {
                     items[places[new]] = Some(&list.children[places[old]]);
                 }
@@ -456,6 +408,91 @@ impl<'a> Layout<'a> {
         }
         Ok(items)
     }
+}
+
+fn position_of_new(
+    new: &NewParameter,
+    index: Option<usize>,
+    params: &[&Decl],
+    uses: &Uses,
+) -> Result<usize, Refusal> {
+    let count = params.len();
+    let must_follow = if new.default.is_some() {
+        Flags::REST
+    } else {
+        Flags::REST | Flags::OPTIONAL
+    };
+    let index = index.unwrap_or_else(|| {
+        params
+            .iter()
+            .position(|param| param.is(must_follow))
+            .unwrap_or(count)
+    });
+    if index > count {
+        return Err(invalid(format!(
+            "there is no position {index} among {count} parameters"
+        )));
+    }
+    if new.value.is_none() && new.default.is_none() && !uses.calls.is_empty() {
+        return Err(Refusal::new(
+            Status::InvalidArgs,
+            "existing calls need something to pass",
+            "Give a `value` or a `default`.",
+        ));
+    }
+    Ok(index)
+}
+
+fn require_reorderable(
+    unit: &Unit,
+    list: &Node,
+    params: &[DeclRef],
+    places: &[usize],
+    order: &[usize],
+) -> Result<(), Refusal> {
+    if params
+        .iter()
+        .filter(|&&param| unit.program.decl(param).same_as.is_some())
+        .count()
+        > 1
+    {
+        return Err(unit.blocked(list.span, "these parameters declare fields, whose order shows when the object is printed or serialised", "Declare the fields apart first."));
+    }
+    let marker_between = |(new, &old): (usize, &usize)| {
+        places
+            .get(new)
+            .zip(places.get(old))
+            .is_none_or(|(a, b)| a.abs_diff(*b) != new.abs_diff(old))
+    };
+    if order
+        .iter()
+        .enumerate()
+        .filter(|(new, old)| new != *old)
+        .any(marker_between)
+    {
+        return Err(unit.blocked(
+            list.span,
+            "these parameters can't take that order",
+            "Reorder only those that are passed the same way.",
+        ));
+    }
+    if let Some(node) = list.all().find(|node| {
+        unit.variable(node)
+            .is_some_and(|(decl, access)| access.reads() && params.contains(&decl))
+    }) {
+        return Err(unit.blocked(
+            node.span,
+            "a default value depends on the parameters before it",
+            "Move the default into the body first.",
+        ));
+    }
+    require_defaults_commute(
+        unit,
+        order
+            .iter()
+            .filter_map(|&old| list.children.get(*places.get(old)?)),
+    )?;
+    Ok(())
 }
 
 /// Defaults are evaluated in the order of their parameters.

@@ -2,7 +2,7 @@
 
 use recut_index::facts::{DeclId, Kind, ScopeId};
 use recut_index::linking::{Access, Home, Link, Loading, Taken};
-use recut_index::{Code, DeclRef, FileId};
+use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Refusal, Status};
 
 use super::{Need, Wiring, linker_of};
@@ -84,40 +84,7 @@ impl Wiring<'_> {
         if linker.unit(program, &there) == linker.unit(program, &user) {
             return Ok(name.to_owned());
         }
-        let unreachable = || {
-            let reason = format!(
-                "{} has no way to import a function that is added to {}",
-                user.path, there.path
-            );
-            program.blocked(from, 0, reason, "Merge the copies within each file.")
-        };
-        // It would be imported as any of its neighbours is.
-        let facts = program.facts(home);
-        let is_neighbour = |id: &DeclId| {
-            matches!(facts[*id].kind, Kind::Function | Kind::Class) && !facts[*id].name.is_empty()
-        };
-        let neighbour = facts
-            .decls_in(ScopeId::FILE)
-            .find(is_neighbour)
-            .or(facts.decl_ids().find(|&id| facts[id].kind == Kind::Method));
-        let neighbour =
-            neighbour.filter(|_| is_top_level && !linker.is_outsider(program, from, home));
-        let decl = DeclRef::new(home, neighbour.ok_or_else(unreachable)?);
-        let access = Access {
-            decl,
-            home: &there,
-            user: &user,
-            is_type: false,
-            was: None,
-        };
-        let link = linker.link(program, &access).map_err(|mut refusal| {
-            refusal.reason = refusal
-                .reason
-                .replace(&format!("`{}`", facts[decl.id].name), &format!("`{name}`"))
-                .into();
-            refusal
-        });
-        let link = link?.ok_or_else(unreachable)?;
+        let link = link_to_new(program, name, is_top_level, (home, &there), (from, &user))?;
         let named = Link {
             taken: Taken::Name(name.into()),
             local: name.into(),
@@ -155,4 +122,47 @@ impl Wiring<'_> {
         self.require_same_loading(&user)?;
         Ok(spelling)
     }
+}
+
+fn link_to_new(
+    program: &Program,
+    name: &str,
+    is_top_level: bool,
+    (home, there): (FileId, &Home),
+    (from, user): (FileId, &Home),
+) -> Result<Link, Refusal> {
+    let linker = linker_of(program, home)?;
+    let unreachable = || {
+        let reason = format!(
+            "{} has no way to import a function that is added to {}",
+            user.path, there.path
+        );
+        program.blocked(from, 0, reason, "Merge the copies within each file.")
+    };
+    // It would be imported as any of its neighbours is.
+    let facts = program.facts(home);
+    let is_neighbour = |id: &DeclId| {
+        matches!(facts[*id].kind, Kind::Function | Kind::Class) && !facts[*id].name.is_empty()
+    };
+    let neighbour = facts
+        .decls_in(ScopeId::FILE)
+        .find(is_neighbour)
+        .or(facts.decl_ids().find(|&id| facts[id].kind == Kind::Method));
+    let neighbour = neighbour.filter(|_| is_top_level && !linker.is_outsider(program, from, home));
+    let decl = DeclRef::new(home, neighbour.ok_or_else(unreachable)?);
+    let access = Access {
+        decl,
+        home: there,
+        user,
+        is_type: false,
+        was: None,
+    };
+    let link = linker.link(program, &access).map_err(|mut refusal| {
+        refusal.reason = refusal
+            .reason
+            .replace(&format!("`{}`", facts[decl.id].name), &format!("`{name}`"))
+            .into();
+        refusal
+    });
+    link?.ok_or_else(unreachable)
 }

@@ -124,22 +124,26 @@ fn weakened<'a>(
             Some((statement, "changed"))
         }
         // What a test expects often stands apart from its assertion, in a variable or a table.
-        _ => {
-            let is_data = |old: &Shape| {
-                old.class == Class::Literal && it.new.is_some_and(|it| it.class == Class::Literal)
-            };
-            let is_row = |old: &Shape| {
-                it.new.is_none()
-                    && !is_in_block
-                    && old.tokens().any(|it| it.class == Class::Literal)
-            };
-            let is_doc = around.iter().any(|it| it.class == Class::Doc);
-            let changed = it
-                .old
-                .filter(|old| test.is_some() && !is_doc && (is_data(old) || is_row(old)));
-            changed.map(|it| (it, "in a test's data changed"))
-        }
+        _ => changed_data(it, &around, is_in_block).filter(|_| test.is_some()),
     }
+}
+
+fn changed_data<'a>(
+    it: &Difference<'a>,
+    around: &[&Shape],
+    is_in_block: bool,
+) -> Option<(&'a Shape, &'static str)> {
+    let is_data = |old: &Shape| {
+        old.class == Class::Literal && it.new.is_some_and(|it| it.class == Class::Literal)
+    };
+    let is_row = |old: &Shape| {
+        it.new.is_none() && !is_in_block && old.tokens().any(|it| it.class == Class::Literal)
+    };
+    let is_doc = around.iter().any(|it| it.class == Class::Doc);
+    let changed = it
+        .old
+        .filter(|old| !is_doc && (is_data(old) || is_row(old)));
+    changed.map(|it| (it, "in a test's data changed"))
 }
 
 pub fn missing_from_specs(subject: &Subject) -> Result<Vec<Finding>, Refusal> {

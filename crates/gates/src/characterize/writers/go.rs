@@ -168,23 +168,7 @@ impl<'a> Go<'a> {
                 .map(|(name, of)| format!("\t\t{name:width$} {of}\n")),
         );
         text += "\t}{\n";
-        for pin in pins {
-            let given = pin
-                .case
-                .iter()
-                .zip(&columns)
-                .map(|(it, (_, of))| it.as_ref().map_or("nil".into(), |it| spell(it, of)));
-            let wanted = self.results.iter().enumerate().map(|(at, of)| {
-                match (&**of, pin.seen.field(at + 1)) {
-                    ("error", "nil") => quoted("<nil>"),
-                    (_, seen) => self.unqualified(seen),
-                }
-            });
-            text += &format!(
-                "\t\t{{{}}},\n",
-                given.chain(wanted).collect::<Vec<_>>().join(", ")
-            );
-        }
+        text += &self.rows(pins, &columns);
         let positions: Vec<_> = (0..parameters.len()).collect();
         let passed = joined(&positions, |&at| {
             format!(
@@ -222,6 +206,29 @@ impl<'a> Go<'a> {
             );
         }
         text + "\t}\n"
+    }
+
+    /// `columns` has the name and the type of each.
+    fn rows(&self, pins: &[&Pin], columns: &[(String, String)]) -> String {
+        let mut text = String::new();
+        for pin in pins {
+            let given = pin
+                .case
+                .iter()
+                .zip(columns)
+                .map(|(it, (_, of))| it.as_ref().map_or("nil".into(), |it| spell(it, of)));
+            let wanted = self.results.iter().enumerate().map(|(at, of)| {
+                match (&**of, pin.seen.field(at + 1)) {
+                    ("error", "nil") => quoted("<nil>"),
+                    (_, seen) => self.unqualified(seen),
+                }
+            });
+            text += &format!(
+                "\t\t{{{}}},\n",
+                given.chain(wanted).collect::<Vec<_>>().join(", ")
+            );
+        }
+        text
     }
 
     /// Go prints a value with its package's name, and not as gofmt would.

@@ -90,21 +90,7 @@ impl<'a> JavaScript<'a> {
         let suffix = suite.and_then(|it| pattern!(r"[.-](test|spec)\.").find(file_name(it)));
         let name = subject.owner.as_ref().map_or(&subject.name, |it| &it.name);
         let is_module = pattern!(r"(?m)^(export|import)\b").is_match(source);
-        let word = regex::escape(name);
-        let says =
-            |pattern: String| regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(source));
-        let kinds = r"(?:(?:async|abstract)\s+)?(?:function\*?|class|const|let|var)\s+";
-        let binding = if says(format!(
-            r"export\s+default\s+(?:{kinds})?{word}\b|module\.exports\s*=\s*(?:{kinds})?{word}\b"
-        )) {
-            name.clone()
-        } else if says(format!(
-            r"export\s+{kinds}{word}\b|(?:export\s*|exports\s*=\s*)\{{[^}}]*\b{word}\s*[,:}}]|exports\.{word}\s*="
-        )) {
-            format!("{{ {name} }}")
-        } else {
-            return Err(format!("{} doesn't export `{name}`", subject.path));
-        };
+        let binding = binding(subject, name)?;
         // A runner that compiles takes the project's own way of naming a module. Node takes the file's.
         let usual = suite.map(|it| tree.read(it)).unwrap_or_default();
         let usual = pattern!(r#"from\s+["']\.[^"']*?(\.[cm]?[jt]s)?["']"#).captures(&usual);
@@ -221,6 +207,26 @@ impl<'a> JavaScript<'a> {
             .replace_all(&text, requote)
             .into_owned()
     }
+}
+
+/// What an import of `name` binds.
+fn binding(subject: &Subject, name: &str) -> Result<String, String> {
+    let source = &subject.source;
+    let word = regex::escape(name);
+    let says = |pattern: String| regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(source));
+    let kinds = r"(?:(?:async|abstract)\s+)?(?:function\*?|class|const|let|var)\s+";
+    let binding = if says(format!(
+        r"export\s+default\s+(?:{kinds})?{word}\b|module\.exports\s*=\s*(?:{kinds})?{word}\b"
+    )) {
+        name.to_owned()
+    } else if says(format!(
+        r"export\s+{kinds}{word}\b|(?:export\s*|exports\s*=\s*)\{{[^}}]*\b{word}\s*[,:}}]|exports\.{word}\s*="
+    )) {
+        format!("{{ {name} }}")
+    } else {
+        return Err(format!("{} doesn't export `{name}`", subject.path));
+    };
+    Ok(binding)
 }
 
 fn spell(value: &Value) -> String {

@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use recut_index::facts::{CallId, Flags, Kind};
 use recut_index::outline::{
     Checking, Dialect, Expansion, Habits, Landing, Lifted, Lifting, Limits, NewParameter, Node,
-    Operand, Replacements, SignatureChange,
+    Operand, SignatureChange,
 };
 use recut_index::{Code, DeclRef, FileId, Language, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
@@ -343,16 +343,14 @@ impl Dialect for Go {
         }
     }
 
-    fn renumber(
+    fn check_signature(
         &self,
         program: &Program,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Option<Result<Replacements, Refusal>> {
+    ) -> Result<(), Refusal> {
         signature::check(program, function, calls, change)
-            .err()
-            .map(Err)
     }
 
     fn new_parameter(

@@ -172,20 +172,7 @@ impl Outliner<'_> {
                 let parts = vec![self.value(&it.value, LAMBDA), self.value(&it.target, LOOSE)];
                 plain(at, parts).binding(LOOSE)
             }
-            Expr::BinOp(it) => {
-                let own = precedence(it.op);
-                let (left, right) = if own == POWER {
-                    (AWAIT, UNARY)
-                } else {
-                    (own, own + 1)
-                };
-                let parts = vec![
-                    self.value(&it.left, left),
-                    self.value(&it.right, right),
-                    inspects(at),
-                ];
-                plain(at, parts).binding(own)
-            }
+            Expr::BinOp(it) => self.binary(it, at),
             Expr::UnaryOp(it) => {
                 let (form, own) = if it.op.is_not() {
                     (Form::Not, NOT)
@@ -203,16 +190,7 @@ impl Outliner<'_> {
                 ];
                 node(Form::Choice { exhaustive: true }, parts).binding(CHOICE)
             }
-            Expr::Lambda(it) => {
-                let list = it.parameters.as_deref();
-                let parameters = self.parameters(list, list.map_or(Span::at(at.start), span));
-                let body = Node::new(
-                    Form::Return,
-                    span(&*it.body),
-                    vec![self.value(&it.body, LAMBDA)],
-                );
-                node(Form::Function, vec![parameters, body]).binding(LAMBDA)
-            }
+            Expr::Lambda(it) => self.lambda(it, at),
             Expr::Await(it) => {
                 node(Form::Await, vec![self.value(&it.value, PRIMARY)]).binding(AWAIT)
             }
@@ -221,6 +199,32 @@ impl Outliner<'_> {
             Expr::Starred(it) => plain(at, vec![self.value(&it.value, BIT_OR), acts(at)]),
             _ => self.collection(expr, at),
         }
+    }
+
+    fn binary(&mut self, it: &ast::ExprBinOp, at: Span) -> Node {
+        let own = precedence(it.op);
+        let (left, right) = if own == POWER {
+            (AWAIT, UNARY)
+        } else {
+            (own, own + 1)
+        };
+        let parts = vec![
+            self.value(&it.left, left),
+            self.value(&it.right, right),
+            inspects(at),
+        ];
+        plain(at, parts).binding(own)
+    }
+
+    fn lambda(&mut self, it: &ast::ExprLambda, at: Span) -> Node {
+        let list = it.parameters.as_deref();
+        let parameters = self.parameters(list, list.map_or(Span::at(at.start), span));
+        let body = Node::new(
+            Form::Return,
+            span(&*it.body),
+            vec![self.value(&it.body, LAMBDA)],
+        );
+        Node::new(Form::Function, at, vec![parameters, body]).binding(LAMBDA)
     }
 
     fn collection(&mut self, expr: &Expr, at: Span) -> Node {

@@ -372,29 +372,7 @@ impl<'a> Writer<'a> {
             self.offset(Place::TopLevel)
         };
         let annotations = Annotations::of(program, lifting, top);
-        let typed = |name: &str, written: Option<String>| {
-            code![
-                name,
-                written.map(|it| format!(": {it}")).unwrap_or_default()
-            ]
-        };
-        let mut parameters: Vec<_> = self
-            .receiver(place, first)
-            .map(Code::from)
-            .into_iter()
-            .collect();
-        parameters.extend(inputs.iter().map(|&it| {
-            typed(
-                &first.variables[it].name,
-                annotations.as_ref().and_then(|all| all.variable(it)),
-            )
-        }));
-        parameters.extend(lifting.varying.iter().map(|it| {
-            typed(
-                &it.name,
-                annotations.as_ref().and_then(|all| all.literal(it)),
-            )
-        }));
+        let parameters = self.parameters(place, &inputs, annotations.as_ref());
         let result = annotations
             .as_ref()
             .and_then(|all| self.result(all, &exits));
@@ -432,6 +410,39 @@ impl<'a> Writer<'a> {
             calls: calls.collect(),
             is_top_level: place == Place::TopLevel,
         })
+    }
+
+    fn parameters(
+        &self,
+        place: Place,
+        inputs: &[usize],
+        annotations: Option<&Annotations>,
+    ) -> Vec<Code> {
+        let (lifting, first) = (self.lifting, self.first);
+        let typed = |name: &str, written: Option<String>| {
+            code![
+                name,
+                written.map(|it| format!(": {it}")).unwrap_or_default()
+            ]
+        };
+        let mut parameters: Vec<_> = self
+            .receiver(place, first)
+            .map(Code::from)
+            .into_iter()
+            .collect();
+        parameters.extend(inputs.iter().map(|&it| {
+            typed(
+                &first.variables[it].name,
+                annotations.and_then(|all| all.variable(it)),
+            )
+        }));
+        parameters.extend(
+            lifting
+                .varying
+                .iter()
+                .map(|it| typed(&it.name, annotations.and_then(|all| all.literal(it)))),
+        );
+        parameters
     }
 
     fn receiver(&self, place: Place, occasion: &Occasion) -> Option<&'a str> {

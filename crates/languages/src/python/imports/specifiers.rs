@@ -82,12 +82,10 @@ pub fn for_home(program: &Program, from: &Home, stem: &str, was: Option<(FileId,
         Some((specifier.to_owned(), key(program, file, specifier)?))
     };
     let models_in = |file: FileId| {
-        let imports = program
+        program
             .facts(file)
-            .imports
-            .iter()
-            .filter(|it| !it.specifier.is_empty());
-        imports.filter_map(move |it| model_of((file, &it.specifier)))
+            .specifiers()
+            .filter_map(move |it| model_of((file, it)))
     };
     let is_own =
         |(_, key): &(String, String)| top.is_none_or(|top| key == top || is_under(key, top));

@@ -1,5 +1,7 @@
 //! Writes imports in the groups and the form that the file has.
 
+use std::collections::BTreeMap;
+
 use recut_index::linking::{
     Addition, Entry, Home, Link, Outline, Relisting, Rewrite, Standing, Taken,
 };
@@ -322,21 +324,7 @@ impl Writer<'_> {
             ),
         }
         emptied.into_iter().for_each(|block| editor.delete(block));
-        for &statement in statements.keys() {
-            if editor.is_gone(statement)
-                && is_whole_block(
-                    source,
-                    statement,
-                    &statements
-                        .keys()
-                        .copied()
-                        .filter(|it| editor.is_gone(*it))
-                        .collect::<Vec<_>>(),
-                )
-            {
-                editor.below(statement, "pass".to_owned());
-            }
-        }
+        fill_emptied_blocks(source, &statements, &mut editor);
         editor.finish()
     }
 
@@ -449,6 +437,28 @@ impl Writer<'_> {
                 && uses.count() == 1
                 && word_offsets(&source.text, CHECKING).count() <= 2
         })
+    }
+}
+
+fn fill_emptied_blocks(
+    source: &File,
+    statements: &BTreeMap<Span, Vec<usize>>,
+    editor: &mut Editor,
+) {
+    for &statement in statements.keys() {
+        if editor.is_gone(statement)
+            && is_whole_block(
+                source,
+                statement,
+                &statements
+                    .keys()
+                    .copied()
+                    .filter(|it| editor.is_gone(*it))
+                    .collect::<Vec<_>>(),
+            )
+        {
+            editor.below(statement, "pass".to_owned());
+        }
     }
 }
 

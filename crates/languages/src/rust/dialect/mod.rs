@@ -19,7 +19,7 @@ use std::cell::RefCell;
 use recut_index::facts::CallId;
 use recut_index::outline::{
     Checking, Dialect, Expansion, Habits, Lifted, Lifting, NewParameter, Node, Operand,
-    Replacements, SignatureChange,
+    SignatureChange,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
@@ -253,16 +253,14 @@ impl Dialect for Rust {
         value.code.then(";")
     }
 
-    fn renumber(
+    fn check_signature(
         &self,
         program: &Program,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Option<Result<Replacements, Refusal>> {
+    ) -> Result<(), Refusal> {
         signature::check(program, function, calls, change)
-            .err()
-            .map(Err)
     }
 
     fn new_parameter(

@@ -49,98 +49,18 @@ pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input,
         .collect();
     let modes: Vec<_> = inside.iter().map(|&one| modes::of(at, one)).collect();
     let most = modes.iter().copied().max().unwrap_or(Mode::Read);
-    let repeated = occasion.path.iter().find(|node| {
-        matches!(
-            node.form,
-            recut_index::outline::Form::Loop { .. } | recut_index::outline::Form::Function
-        ) && !node.span.covers(declared.span)
-    });
+    let passing = passing(at, occasion, variable, &own, &inside, most).map_err(refuse)?;
     let (is_copy, is_reference) = (
         own.is_copy(program) == Some(true),
         matches!(own, Ty::Ref(..)),
     );
-    let may_precede = |one: &&Node| {
-        !lines.covers(span(**one))
-            && (span(**one) < lines
-                || repeated.is_some_and(|around| around.span.covers(span(**one))))
-    };
-    let statement = at
-        .at(declared.span)
-        .parent()
-        .filter(|one| one.kind() == "let_declaration");
-    if statement.is_some_and(|one| field(one, "value").is_none()) {
-        return Err(refuse("it is declared without a value"));
-    }
-    // Lines that read it compile only if any move of the whole was made good.
-    let may_leave_hole = |one: Node| {
-        let is_part = |outer: Node| {
-            is_listed(
-                "field_expression match_expression let_condition let_declaration parenthesized_expression unary_expression",
-                outer.kind(),
-            )
-        };
-        !variable.is_input
-            || (one.parent().is_some_and(is_part) && modes::method_call(one).is_none())
-    };
-    let leaves_function = !occasion.completes
-        && occasion
-            .exits
-            .iter()
-            .all(|exit| matches!(exit.kind, ExitKind::Return | ExitKind::Propagate));
-    let may_follow = |one: &Node| {
-        let shared = ancestors(*one).find(|outer| span(*outer).covers(lines));
-        let is_other_branch = shared.is_some_and(|outer| {
-            outer.kind() == "match_block"
-                || field(outer, "consequence").is_some_and(|then| span(then).covers(lines))
-        });
-        span(*one).start >= lines.end && !is_other_branch
-    };
-    if !is_copy
-        && !is_reference
-        && all
-            .iter()
-            .filter(may_precede)
-            .any(|&one| may_leave_hole(one) && modes::of(at, one) >= Mode::Move)
-    {
-        return Err(refuse("earlier code may have moved it, or part of it"));
-    }
-    let passing = match most {
-        _ if is_reference && !variable.is_assigned() => Passing::Value,
-        _ if is_reference => Passing::Exclusive,
-        Mode::Unknown if is_copy && !is_mutable(at, variable.decl) => Passing::Value,
-        Mode::Unknown => {
-            return Err(refuse(
-                "it isn't known whether this use borrows it or takes it",
-            ));
-        }
-        Mode::Move if !leaves_function && (repeated.is_some() || all.iter().any(may_follow)) => {
-            return Err(refuse("these lines may take it, and later code needs it"));
-        }
-        Mode::Move
-            if !drops::is_silent(program, &own)
-                && !is_always_moved(at, occasion, &inside)
-                && !is_dropped_next(at, occasion, variable.decl) =>
-        {
-            return Err(refuse("it might be dropped sooner"));
-        }
-        Mode::Move => Passing::Value,
-        Mode::Mutate => Passing::Exclusive,
-        Mode::Read if is_copy => Passing::Value,
-        Mode::Read => Passing::Shared,
-    };
-    let is_in = |kinds: &[&str], test: &dyn Fn(Node) -> bool| {
-        inside.iter().any(|&one| {
-            ancestors(one).any(|outer| {
-                kinds.contains(&outer.kind()) && lines.covers(span(outer)) && test(outer)
-            })
-        })
+    let is_moving = |outer: Node| {
+        outer.kind() == "closure_expression"
+            && lines.covers(span(outer))
+            && has_child(outer, "move")
     };
     let is_exclusive = passing == Passing::Exclusive || matches!(own, Ty::Ref(true, ..));
-    if passing != Passing::Value
-        && is_in(&["closure_expression"], &|closure| {
-            has_child(closure, "move")
-        })
-    {
+    if passing != Passing::Value && inside.iter().any(|&one| ancestors(one).any(is_moving)) {
         return Err(refuse(
             "a `move` closure would take a reference to it instead",
         ));
@@ -180,19 +100,7 @@ pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input,
     }) {
         return Err(refuse(&format!("{other} may still borrow from it")));
     }
-    let of = match passing {
-        Passing::Value => own.map(&|one| match one {
-            // A literal's variable may be given a shorter borrow later.
-            Ty::Ref(false, lifetime, to)
-                if lifetime == "'static" && is_mutable(at, variable.decl) =>
-            {
-                Ty::Ref(false, String::new(), to)
-            }
-            other => other,
-        }),
-        Passing::Shared => Ty::Ref(false, String::new(), as_slice(at, own, &inside).into()),
-        Passing::Exclusive => Ty::Ref(true, String::new(), own.into()),
-    };
+    let of = parameter_type(at, variable.decl, own, passing, &inside);
     Ok(Input {
         position,
         passing,
@@ -201,6 +109,134 @@ pub fn input(at: &Parsed, occasion: &Occasion, position: usize) -> Result<Input,
             .iter()
             .any(|mode| *mode == Mode::Mutate || (*mode == Mode::Unknown && !is_copy)),
     })
+}
+
+/// How a variable of type `own` can be passed, or why it can't. `most` is the strongest of its uses
+/// `inside` the lines.
+fn passing(
+    at: &Parsed,
+    occasion: &Occasion,
+    variable: &Variable,
+    own: &Ty,
+    inside: &[Node],
+    most: Mode,
+) -> Result<Passing, &'static str> {
+    let (program, lines, declared) = (at.program, occasion.span, at.program.decl(variable.decl));
+    let all = inference::uses(at, variable.decl);
+    let repeated = occasion.path.iter().find(|node| {
+        matches!(
+            node.form,
+            recut_index::outline::Form::Loop { .. } | recut_index::outline::Form::Function
+        ) && !node.span.covers(declared.span)
+    });
+    let (is_copy, is_reference) = (
+        own.is_copy(program) == Some(true),
+        matches!(own, Ty::Ref(..)),
+    );
+    require_whole(
+        at,
+        variable,
+        (lines, repeated.map(|it| it.span)),
+        is_copy || is_reference,
+    )?;
+    let leaves_function = !occasion.completes
+        && occasion
+            .exits
+            .iter()
+            .all(|exit| matches!(exit.kind, ExitKind::Return | ExitKind::Propagate));
+    let may_follow = |one: &Node| {
+        let shared = ancestors(*one).find(|outer| span(*outer).covers(lines));
+        let is_other_branch = shared.is_some_and(|outer| {
+            outer.kind() == "match_block"
+                || field(outer, "consequence").is_some_and(|then| span(then).covers(lines))
+        });
+        span(*one).start >= lines.end && !is_other_branch
+    };
+
+    Ok(match most {
+        _ if is_reference && !variable.is_assigned() => Passing::Value,
+        _ if is_reference => Passing::Exclusive,
+        Mode::Unknown if is_copy && !is_mutable(at, variable.decl) => Passing::Value,
+        Mode::Unknown => {
+            return Err("it isn't known whether this use borrows it or takes it");
+        }
+        Mode::Move if !leaves_function && (repeated.is_some() || all.iter().any(may_follow)) => {
+            return Err("these lines may take it, and later code needs it");
+        }
+        Mode::Move
+            if !drops::is_silent(program, own)
+                && !is_always_moved(at, occasion, inside)
+                && !is_dropped_next(at, occasion, variable.decl) =>
+        {
+            return Err("it might be dropped sooner");
+        }
+        Mode::Move => Passing::Value,
+        Mode::Mutate => Passing::Exclusive,
+        Mode::Read if is_copy => Passing::Value,
+        Mode::Read => Passing::Shared,
+    })
+}
+
+/// `repeated` is the loop or the closure around the lines, if the variable is from outside it.
+fn require_whole(
+    at: &Parsed,
+    variable: &Variable,
+    (lines, repeated): (Span, Option<Span>),
+    is_copied: bool,
+) -> Result<(), &'static str> {
+    let declared = at.program.decl(variable.decl);
+    let all = inference::uses(at, variable.decl);
+    let may_precede = |one: &&Node| {
+        !lines.covers(span(**one))
+            && (span(**one) < lines || repeated.is_some_and(|around| around.covers(span(**one))))
+    };
+    let statement = at
+        .at(declared.span)
+        .parent()
+        .filter(|one| one.kind() == "let_declaration");
+    if statement.is_some_and(|one| field(one, "value").is_none()) {
+        return Err("it is declared without a value");
+    }
+    // Lines that read it compile only if any move of the whole was made good.
+    let may_leave_hole = |one: Node| {
+        let is_part = |outer: Node| {
+            is_listed(
+                "field_expression match_expression let_condition let_declaration parenthesized_expression unary_expression",
+                outer.kind(),
+            )
+        };
+        !variable.is_input
+            || (one.parent().is_some_and(is_part) && modes::method_call(one).is_none())
+    };
+    if !is_copied
+        && all
+            .iter()
+            .filter(may_precede)
+            .any(|&one| may_leave_hole(one) && modes::of(at, one) >= Mode::Move)
+    {
+        return Err("earlier code may have moved it, or part of it");
+    }
+    Ok(())
+}
+
+fn parameter_type(
+    at: &Parsed,
+    variable: DeclRef,
+    own: Ty,
+    passing: Passing,
+    inside: &[Node],
+) -> Ty {
+    match passing {
+        Passing::Value => own.map(&|one| match one {
+            // A literal's variable may be given a shorter borrow later.
+            Ty::Ref(false, lifetime, to) if lifetime == "'static" && is_mutable(at, variable) => {
+                Ty::Ref(false, String::new(), to)
+            }
+            other => other,
+        }),
+        Passing::Shared => Ty::Ref(false, String::new(), as_slice(at, own, inside).into()),
+        Passing::Exclusive => Ty::Ref(true, String::new(), own.into()),
+    }
 }
 
 fn is_always_moved(at: &Parsed, occasion: &Occasion, uses: &[Node]) -> bool {
@@ -318,25 +354,14 @@ fn borrower(
         .filter(is_earlier)
     {
         let (name, own) = (program.decl(other), typing::of_variable(at, other));
-        let origin = enclosing(
-            at.at(name.span),
-            &[
-                "let_declaration",
-                "let_condition",
-                "for_expression",
-                "match_expression",
-            ],
-        );
-        let uses = inference::uses(at, other);
+        let (origin, uses) = (origin_of(at, name.span), inference::uses(at, other));
         // What is assigned or given to it later may be a borrow too.
         let later = uses
             .iter()
-            .filter(|&&one| span(one) < lines && is_mutable(at, other))
-            .filter_map(|&one| enclosing(one, &["expression_statement"]));
-        let mut sources = origin
-            .and_then(|origin| field(origin, "value"))
-            .into_iter()
-            .chain(later);
+            .filter(|&&one| span(one) < lines && is_mutable(at, other));
+        let later = later.filter_map(|&one| enclosing(one, &["expression_statement"]));
+        let first = origin.and_then(|origin| field(origin, "value"));
+        let mut sources = first.into_iter().chain(later);
         let Some(source) = sources
             .find(|&source| draws_on(source, &lenders))
             .filter(|_| own.borrows(program, false))
@@ -358,9 +383,30 @@ fn borrower(
             return Some(format!("`{}`", name.name));
         }
     }
-    let mut subjects = ancestors(at.at(lines))
-        .filter(|one| !lines.covers(span(*one)))
-        .filter_map(|one| match one.kind() {
+    let mut subjects = held_subjects(at, lines);
+    subjects
+        .any(|subject| draws_on(subject, &lenders) && conflicts(subject))
+        .then(|| "a statement around these lines".to_owned())
+}
+
+/// The statement or the expression that gives the variable declared at `name` its first value.
+fn origin_of<'t>(at: &'t Parsed, name: Span) -> Option<Node<'t>> {
+    enclosing(
+        at.at(name),
+        &[
+            "let_declaration",
+            "let_condition",
+            "for_expression",
+            "match_expression",
+        ],
+    )
+}
+
+/// What the statements around the lines keep alive while they run.
+fn held_subjects<'t>(at: &'t Parsed, lines: Span) -> impl Iterator<Item = Node<'t>> {
+    ancestors(at.at(lines))
+        .filter(move |one| !lines.covers(span(*one)))
+        .filter_map(move |one| match one.kind() {
             "for_expression" => {
                 field(one, "value").filter(|over| over.kind() != "range_expression")
             }
@@ -370,10 +416,7 @@ fn borrower(
             "if_expression" | "while_expression" => field(one, "condition")
                 .filter(|&test| has_word(at.source(test), "let") && drops::makes_guard(at, test)),
             _ => None,
-        });
-    subjects
-        .any(|subject| draws_on(subject, &lenders) && conflicts(subject))
-        .then(|| "a statement around these lines".to_owned())
+        })
 }
 
 /// The edits that make a variable's uses go through the reference that it has become.

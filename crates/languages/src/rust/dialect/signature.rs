@@ -4,6 +4,7 @@ use recut_index::facts::{CallId, Flags};
 use recut_index::outline::{NewParameter, SignatureChange};
 use recut_index::{DeclRef, FileId, Program};
 use recut_model::{Refusal, Span, Status};
+use tree_sitter::Node;
 
 use super::modes::{self, Mode};
 use super::types::{Ty, written};
@@ -60,21 +61,7 @@ pub fn check(
             Some("with a second reference, the result's lifetime would have to be written")
         }
         SignatureChange::Remove(index) if index < params.len() => {
-            let text = home.source_in(params[index], "type");
-            let mut generics = parts_in(item, "type_parameters")
-                .into_iter()
-                .chain(parts_in(
-                    item.parent().and_then(|list| list.parent()).unwrap_or(item),
-                    "type_parameters",
-                ));
-            if generics.any(|one| {
-                has_word(
-                    text,
-                    home.source(field(one, "name").unwrap_or(one))
-                        .trim_start_matches('\''),
-                )
-            }) || has_word(text, "Self")
-            {
+            if is_inferred_from(&home, item, params[index]) {
                 Some("calls may infer a type or a lifetime from this parameter")
             } else if is_elided && types[index].borrows(program, true) {
                 Some("the result borrows from this parameter")
@@ -94,20 +81,48 @@ pub fn check(
     if let Some(reason) = reason {
         return Err(home.blocked(own.span, reason, "Keep the signature."));
     }
-    calls.iter().try_for_each(|&(file, id)| {
-        let (at, call) = (require(program, file)?, &program.facts(file)[id]);
-        let arguments: Vec<_> = call.args.iter().map(|one| one.span).collect();
-        let skipped = arguments
-            .len()
-            .checked_sub(params.len())
-            .filter(|&extra| params.len() + extra <= own.params.len());
-        let reason = skipped.map_or(
-            Some("these arguments don't match the parameters one to one"),
-            |skipped| in_call(&at, &arguments[skipped..], change),
-        );
-        reason.map_or(Ok(()), |reason| {
-            Err(at.blocked(call.span, reason, "Simplify the call first."))
-        })
+    let counts = (params.len(), own.params.len());
+    calls
+        .iter()
+        .try_for_each(|&call| check_call(program, call, counts, change))
+}
+
+fn is_inferred_from(home: &Parsed, item: Node, parameter: Node) -> bool {
+    let text = home.source_in(parameter, "type");
+    let mut generics = parts_in(item, "type_parameters")
+        .into_iter()
+        .chain(parts_in(
+            item.parent().and_then(|list| list.parent()).unwrap_or(item),
+            "type_parameters",
+        ));
+    generics.any(|one| {
+        has_word(
+            text,
+            home.source(field(one, "name").unwrap_or(one))
+                .trim_start_matches('\''),
+        )
+    }) || has_word(text, "Self")
+}
+
+/// The counts are of the parameters without a receiver, and with it.
+fn check_call(
+    program: &Program,
+    (file, id): (FileId, CallId),
+    (least, most): (usize, usize),
+    change: &SignatureChange,
+) -> Result<(), Refusal> {
+    let (at, call) = (require(program, file)?, &program.facts(file)[id]);
+    let arguments: Vec<_> = call.args.iter().map(|one| one.span).collect();
+    let skipped = arguments
+        .len()
+        .checked_sub(least)
+        .filter(|&extra| least + extra <= most);
+    let reason = skipped.map_or(
+        Some("these arguments don't match the parameters one to one"),
+        |skipped| in_call(&at, &arguments[skipped..], change),
+    );
+    reason.map_or(Ok(()), |reason| {
+        Err(at.blocked(call.span, reason, "Simplify the call first."))
     })
 }
 

@@ -168,16 +168,7 @@ impl<'a> Typer<'a> {
                 }
             }),
             "field_pattern" => {
-                let name = field(parent, "name")?;
-                let facts = at.program.facts(at.file);
-                let key = facts
-                    .ref_ids()
-                    .find(|&id| facts[id].span == crate::syntax::span(name))?;
-                let (key, _) = *at
-                    .program
-                    .find(recut_index::RefRef::new(at.file, key))
-                    .decls
-                    .first()?;
+                let key = field_named(at, field(parent, "name")?)?;
                 let own = part(self.pattern(parent.parent()?)?, &|whole| {
                     self.member(key, whole)
                 })?;
@@ -331,20 +322,7 @@ impl<'a> Typer<'a> {
             standard(name, Vec::new())
         });
         Some(match node.kind() {
-            "integer_literal" | "float_literal" => {
-                let is_suffix = |suffix: &&str| {
-                    text.ends_with(*suffix) && !(suffix.starts_with('f') && text.starts_with("0x"))
-                };
-                let fallback = if node.kind() == "float_literal" {
-                    "f64"
-                } else {
-                    "i32"
-                };
-                SCALARS
-                    .split(' ')
-                    .find(is_suffix)
-                    .map_or(Ty::Number(fallback), plain)
-            }
+            "integer_literal" | "float_literal" => number(node, text),
             "boolean_literal" => plain("bool"),
             "char_literal" => plain(if text.starts_with('b') { "u8" } else { "char" }),
             "string_literal" | "raw_string_literal" if text.starts_with(['"', 'r']) => {
@@ -456,6 +434,35 @@ impl<'a> Typer<'a> {
             },
         )
     }
+}
+
+fn field_named(at: &Parsed, name: Node) -> Option<DeclRef> {
+    let facts = at.program.facts(at.file);
+    let key = facts
+        .ref_ids()
+        .find(|&id| facts[id].span == crate::syntax::span(name))?;
+    let (key, _) = *at
+        .program
+        .find(recut_index::RefRef::new(at.file, key))
+        .decls
+        .first()?;
+    Some(key)
+}
+
+fn number(node: Node, text: &str) -> Ty {
+    let plain = |name: &str| standard(name, Vec::new());
+    let is_suffix = |suffix: &&str| {
+        text.ends_with(*suffix) && !(suffix.starts_with('f') && text.starts_with("0x"))
+    };
+    let fallback = if node.kind() == "float_literal" {
+        "f64"
+    } else {
+        "i32"
+    };
+    SCALARS
+        .split(' ')
+        .find(is_suffix)
+        .map_or(Ty::Number(fallback), plain)
 }
 
 /// An operand's type if it is a primitive, or a reference to one.

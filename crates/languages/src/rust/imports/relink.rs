@@ -107,20 +107,8 @@ pub fn relink(program: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
         .iter()
         .filter(|it| program.sources.is_in(*it.0, &Rust))
     {
-        let (source, from) = (program.file(file), program.path(file));
-        let includes = source.text.match_indices("include").filter(|(at, _)| {
-            ["include!", "include_str!", "include_bytes!"]
-                .iter()
-                .any(|it| source.text[*at..].starts_with(it))
-        });
-        let includes = includes.filter(|_| paths::folder(from) != paths::folder(to));
-        relinking.unknown.extend(includes.map(|(at, _)| {
-            (
-                file,
-                Span::at(at as u32),
-                "this finds a file from the folder that the code is in".to_owned(),
-            )
-        }));
+        let from = program.path(file);
+        note_includes(program, file, to, &mut relinking);
         let old = tree::of_file(program, file)
             .filter(|it| !moves.contains_key(&it.root) || !it.names.is_empty());
         let loaders = modules::declarations(program, modules::top(file));
@@ -185,6 +173,23 @@ pub fn relink(program: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
     }
     relinking.edits.dedup();
     Ok(relinking)
+}
+
+fn note_includes(program: &Program, file: FileId, to: &str, relinking: &mut Relinking) {
+    let (source, from) = (program.file(file), program.path(file));
+    let includes = source.text.match_indices("include").filter(|(at, _)| {
+        ["include!", "include_str!", "include_bytes!"]
+            .iter()
+            .any(|it| source.text[*at..].starts_with(it))
+    });
+    let includes = includes.filter(|_| paths::folder(from) != paths::folder(to));
+    relinking.unknown.extend(includes.map(|(at, _)| {
+        (
+            file,
+            Span::at(at as u32),
+            "this finds a file from the folder that the code is in".to_owned(),
+        )
+    }));
 }
 
 impl Shift<'_> {
@@ -316,15 +321,7 @@ impl Shift<'_> {
                 }
             }
             let rewrite = write::rewrite(program, &Home::of(program, file), &relisting);
-            relinking.edits.extend(
-                rewrite
-                    .edits
-                    .into_iter()
-                    .map(|(span, code)| (file, span, code)),
-            );
-            relinking
-                .deleted
-                .extend(rewrite.deleted.into_iter().map(|span| (file, span)));
+            relinking.add(file, rewrite);
         }
     }
 

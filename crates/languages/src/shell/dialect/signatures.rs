@@ -110,6 +110,16 @@ pub fn renumber<'a>(
         .into_iter()
         .map(|(span, code)| (function.file, span, code))
         .collect();
+    rewrite_calls(program, &layout, calls, &mut all)?;
+    Ok(all)
+}
+
+fn rewrite_calls(
+    program: &Program,
+    layout: &Layout,
+    calls: &[(FileId, CallId)],
+    all: &mut Replacements,
+) -> Result<(), Refusal> {
     let mut calls = calls.to_vec();
     // A call that is another's argument is rewritten first, and travels with that argument.
     calls.sort_by_key(|&(file, call)| program.facts(file)[call].span.len());
@@ -124,7 +134,7 @@ pub fn renumber<'a>(
             all.push((file, span, code));
         }
     }
-    Ok(all)
+    Ok(())
 }
 
 /// Each number that the body reads, with its position.

@@ -88,6 +88,14 @@ fn operands(expr: &Expr) -> Option<Vec<&Expr>> {
         Between {
             expr, low, high, ..
         } => vec![expr, low, high],
+        _ => return listed_operands(expr),
+    })
+}
+
+/// The same, of an expression that has any number.
+fn listed_operands(expr: &Expr) -> Option<Vec<&Expr>> {
+    use Expr::*;
+    Some(match expr {
         In {
             expr,
             target: InTarget::List(list),

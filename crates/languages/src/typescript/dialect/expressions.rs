@@ -77,30 +77,12 @@ fn updated(mut target: Node) -> Node {
 }
 
 /// Gives the children back if `kind` isn't an expression.
-pub fn expression(kind: K, at: Span, mut children: Vec<Node>) -> Result<Node, Vec<Node>> {
+pub fn expression(kind: K, at: Span, children: Vec<Node>) -> Result<Node, Vec<Node>> {
     let node = |form, children, needs: &[u8], binds| {
         Node::new(form, at, needing(children, needs)).binding(binds)
     };
-    let literal = |constant| Node::leaf(Form::Literal(constant), at);
     Ok(match kind {
-        K::IdentifierReference(it) if it.name == "arguments" => {
-            Node::leaf(Form::Tied("`arguments`"), at)
-        }
-        K::IdentifierReference(it) if it.name == "eval" => {
-            Node::leaf(Form::Unmodelled("`eval`"), at)
-        }
-        K::IdentifierReference(it) if it.name == "undefined" => literal(Constant::Null),
-        K::IdentifierReference(_) => Node::leaf(Form::Name(Access::Read), at),
-        K::BindingIdentifier(_) => Node::leaf(Form::Name(Access::Write), at),
-        K::Super(_) => Node::leaf(Form::Tied("`super`"), at),
-        K::NewTarget(_) => Node::leaf(Form::Tied("`new.target`"), at),
-        K::ThisExpression(_) => Node::leaf(Form::This, at),
-        K::NullLiteral(_) => literal(Constant::Null),
-        K::BooleanLiteral(it) => literal(Constant::Boolean(it.value)),
-        K::NumericLiteral(it) => literal(Constant::Number(it.value)).binding(FRAGILE),
-        K::StringLiteral(it) => literal(Constant::Text {
-            is_empty: it.value.is_empty(),
-        }),
+        _ if let Some(leaf) = leaf(kind, at) => leaf,
         K::BinaryExpression(it) => binary(it.operator, at, children),
         // `??` can't be mixed with the other two, so neither goes unbracketed inside the other.
         K::LogicalExpression(it) => match it.operator {
@@ -127,40 +109,7 @@ pub fn expression(kind: K, at: Span, mut children: Vec<Node>) -> Result<Node, Ve
             &[CALL],
             UNARY,
         ),
-        K::AssignmentExpression(it) => {
-            let (value, target) = (
-                take(&mut children, Some(span(&it.right))),
-                take(&mut children, Some(span(&it.left))),
-            );
-            match it.operator {
-                AssignmentOperator::Assign if target.form != Form::Store => {
-                    node(Form::Assign, vec![value, target], &[ASSIGNMENT], ASSIGNMENT)
-                }
-                // The object is evaluated before the value, and the store comes after both.
-                AssignmentOperator::Assign => node(
-                    Form::Store,
-                    target
-                        .children
-                        .into_iter()
-                        .chain([value.needing(ASSIGNMENT)])
-                        .collect::<Vec<_>>(),
-                    &[CALL, ASSIGNMENT],
-                    ASSIGNMENT,
-                ),
-                operator if operator.is_logical() => node(
-                    Form::Choice { exhaustive: false },
-                    vec![updated(target), value],
-                    &[ASSIGNMENT],
-                    ASSIGNMENT,
-                ),
-                _ => node(
-                    Form::Plain,
-                    vec![updated(target), value],
-                    &[ASSIGNMENT],
-                    ASSIGNMENT,
-                ),
-            }
-        }
+        K::AssignmentExpression(it) => assignment(it, at, children),
         K::NewExpression(it) if it.span.end == it.callee.span().end => {
             node(Form::Call, children, &[CALL], FRAGILE)
         }
@@ -204,4 +153,67 @@ pub fn expression(kind: K, at: Span, mut children: Vec<Node>) -> Result<Node, Ve
         K::ParenthesizedExpression(_) => Node::new(Form::Plain, at, children),
         _ => return Err(children),
     })
+}
+
+fn leaf(kind: K, at: Span) -> Option<Node> {
+    let literal = |constant| Node::leaf(Form::Literal(constant), at);
+    Some(match kind {
+        K::IdentifierReference(it) if it.name == "arguments" => {
+            Node::leaf(Form::Tied("`arguments`"), at)
+        }
+        K::IdentifierReference(it) if it.name == "eval" => {
+            Node::leaf(Form::Unmodelled("`eval`"), at)
+        }
+        K::IdentifierReference(it) if it.name == "undefined" => literal(Constant::Null),
+        K::IdentifierReference(_) => Node::leaf(Form::Name(Access::Read), at),
+        K::BindingIdentifier(_) => Node::leaf(Form::Name(Access::Write), at),
+        K::Super(_) => Node::leaf(Form::Tied("`super`"), at),
+        K::NewTarget(_) => Node::leaf(Form::Tied("`new.target`"), at),
+        K::ThisExpression(_) => Node::leaf(Form::This, at),
+        K::NullLiteral(_) => literal(Constant::Null),
+        K::BooleanLiteral(it) => literal(Constant::Boolean(it.value)),
+        K::NumericLiteral(it) => literal(Constant::Number(it.value)).binding(FRAGILE),
+        K::StringLiteral(it) => literal(Constant::Text {
+            is_empty: it.value.is_empty(),
+        }),
+        _ => return None,
+    })
+}
+
+fn assignment(it: &AssignmentExpression, at: Span, mut children: Vec<Node>) -> Node {
+    let node = |form, children, needs: &[u8], binds| {
+        Node::new(form, at, needing(children, needs)).binding(binds)
+    };
+    let (value, target) = (
+        take(&mut children, Some(span(&it.right))),
+        take(&mut children, Some(span(&it.left))),
+    );
+    match it.operator {
+        AssignmentOperator::Assign if target.form != Form::Store => {
+            node(Form::Assign, vec![value, target], &[ASSIGNMENT], ASSIGNMENT)
+        }
+        // The object is evaluated before the value, and the store comes after both.
+        AssignmentOperator::Assign => node(
+            Form::Store,
+            target
+                .children
+                .into_iter()
+                .chain([value.needing(ASSIGNMENT)])
+                .collect::<Vec<_>>(),
+            &[CALL, ASSIGNMENT],
+            ASSIGNMENT,
+        ),
+        operator if operator.is_logical() => node(
+            Form::Choice { exhaustive: false },
+            vec![updated(target), value],
+            &[ASSIGNMENT],
+            ASSIGNMENT,
+        ),
+        _ => node(
+            Form::Plain,
+            vec![updated(target), value],
+            &[ASSIGNMENT],
+            ASSIGNMENT,
+        ),
+    }
 }

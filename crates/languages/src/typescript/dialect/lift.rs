@@ -93,6 +93,44 @@ impl Writer<'_> {
     /// Where it can go other than beside its call, or why there is no such place.
     fn place(&self) -> Result<Place, String> {
         let (program, first) = (self.program, self.first);
+        let facts = program.facts(first.file);
+        self.require_able_to_leave()?;
+        let members: Vec<_> = self
+            .lifting
+            .occasions
+            .iter()
+            .map(|occasion| enclosing_member(program, occasion))
+            .collect();
+        let side = |member: DeclRef| {
+            (
+                program.owner(member),
+                program.decl(member).is(Flags::STATIC),
+            )
+        };
+        let uses_private_name = facts
+            .refs
+            .iter()
+            .any(|name| name.name.starts_with('#') && first.span.covers(name.span));
+        match members[0] {
+            _ if !first.uses_this() && !uses_private_name => Ok(Place::TopLevel),
+            Some(member)
+                if members
+                    .iter()
+                    .all(|other| other.map(side) == Some(side(member))) =>
+            {
+                let mut callers = members.iter().flatten();
+                match callers.find_map(|&caller| self.obstacle_to_method(caller)) {
+                    Some(obstacle) => Err(obstacle),
+                    None => Ok(Place::Method(member)),
+                }
+            }
+            _ => Err("the lines use `this`, and aren't all in methods of one class".to_owned()),
+        }
+    }
+
+    /// Otherwise it says why the lines must stay inside their function.
+    fn require_able_to_leave(&self) -> Result<(), String> {
+        let (program, first) = (self.program, self.first);
         let mut variables = first
             .variables
             .iter()
@@ -145,37 +183,7 @@ impl Writer<'_> {
         if first.path.iter().any(opens_strictly) {
             return Err("their function is in strict mode, and the file may not be".to_owned());
         }
-        let members: Vec<_> = self
-            .lifting
-            .occasions
-            .iter()
-            .map(|occasion| enclosing_member(program, occasion))
-            .collect();
-        let side = |member: DeclRef| {
-            (
-                program.owner(member),
-                program.decl(member).is(Flags::STATIC),
-            )
-        };
-        let uses_private_name = facts
-            .refs
-            .iter()
-            .any(|name| name.name.starts_with('#') && first.span.covers(name.span));
-        match members[0] {
-            _ if !first.uses_this() && !uses_private_name => Ok(Place::TopLevel),
-            Some(member)
-                if members
-                    .iter()
-                    .all(|other| other.map(side) == Some(side(member))) =>
-            {
-                let mut callers = members.iter().flatten();
-                match callers.find_map(|&caller| self.obstacle_to_method(caller)) {
-                    Some(obstacle) => Err(obstacle),
-                    None => Ok(Place::Method(member)),
-                }
-            }
-            _ => Err("the lines use `this`, and aren't all in methods of one class".to_owned()),
-        }
+        Ok(())
     }
 
     /// Outside strict mode, `arguments[0]` and the first parameter are one variable.
@@ -355,7 +363,47 @@ impl Writer<'_> {
             body.nested(source.indent_unit().unwrap_or("  ")),
             "\n}"
         ];
-        let (at, definition, receiver) = match place {
+        let (at, definition, receiver) = self.definition(place, (prefix, star), signature, block);
+        let operator = if yields {
+            "yield* "
+        } else if awaits {
+            "await "
+        } else {
+            ""
+        };
+        let call = |(index, occasion): (usize, &Occasion)| {
+            let callee = code![operator, receiver, name, &type_arguments];
+            exits.call(
+                occasion,
+                code![callee, "(", self.arguments(place, index, occasion), ")"],
+            )
+        };
+        let calls = self
+            .lifting
+            .occasions
+            .iter()
+            .enumerate()
+            .map(call)
+            .collect();
+        Ok(Lifted {
+            at,
+            definition,
+            calls,
+            is_top_level: place == Place::TopLevel,
+        })
+    }
+
+    /// Where the function goes, its text, and what stands before its name in a call.
+    fn definition(
+        &self,
+        place: Place,
+        (prefix, star): (&str, &str),
+        signature: Code,
+        block: Code,
+    ) -> (u32, Code, &'static str) {
+        let (program, first, name) = (self.program, self.first, self.lifting.name);
+        let (source, end) = (program.file(first.file), terminator(program, first.file));
+        match place {
             Place::TopLevel => {
                 let statement = first
                     .path
@@ -399,50 +447,21 @@ impl Writer<'_> {
                     "",
                 )
             }
-        };
-        let operator = if yields {
-            "yield* "
-        } else if awaits {
-            "await "
-        } else {
-            ""
-        };
-        let call = |(index, occasion): (usize, &Occasion)| {
-            let inputs = self
-                .inputs()
-                .filter(|_| place != Place::Beside)
-                .map(|(position, _)| Code::from(occasion.variables[position].name.as_str()));
-            let literals = self
-                .lifting
-                .varying
-                .iter()
-                .map(|one| Code::copied(program, occasion.file, one.values[index].span, &[]));
-            exits.call(
-                occasion,
-                code![
-                    operator,
-                    receiver,
-                    name,
-                    &type_arguments,
-                    "(",
-                    Code::join(inputs.chain(literals), ", "),
-                    ")"
-                ],
-            )
-        };
-        let calls = self
+        }
+    }
+
+    fn arguments(&self, place: Place, index: usize, occasion: &Occasion) -> Code {
+        let program = self.program;
+        let inputs = self
+            .inputs()
+            .filter(|_| place != Place::Beside)
+            .map(|(position, _)| Code::from(occasion.variables[position].name.as_str()));
+        let literals = self
             .lifting
-            .occasions
+            .varying
             .iter()
-            .enumerate()
-            .map(call)
-            .collect();
-        Ok(Lifted {
-            at,
-            definition,
-            calls,
-            is_top_level: place == Place::TopLevel,
-        })
+            .map(|one| Code::copied(program, occasion.file, one.values[index].span, &[]));
+        Code::join(inputs.chain(literals), ", ")
     }
 
     /// The type parameters that it needs, and the type arguments where a call can't infer them.

@@ -134,12 +134,7 @@ impl Dialect for TypeScript {
     }
 
     fn truth(&self, constant: Constant) -> Option<bool> {
-        Some(match constant {
-            Constant::Boolean(truth) => truth,
-            Constant::Number(number) => number != 0.0,
-            Constant::Text { is_empty } => !is_empty,
-            Constant::Null => false,
-        })
+        Some(constant.is_truthy())
     }
 
     fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {

@@ -80,17 +80,6 @@ impl Outliner {
         let is_assignment = children
             .first()
             .is_some_and(|only| only.form == Form::Assign);
-        let mut part = |part| take(&mut children, part);
-        let repeat = |parts: [Node; 4], endless| {
-            Ok(Node::new(
-                Form::Loop {
-                    label: None,
-                    endless,
-                },
-                at,
-                parts.into(),
-            ))
-        };
         let form = match kind {
             K::Program(_) | K::BlockStatement(_) | K::FunctionBody(_) | K::TSModuleBlock(_) => {
                 Form::Block
@@ -117,62 +106,17 @@ impl Outliner {
             K::TryStatement(it) => Form::Try {
                 has_finally: it.finalizer.is_some(),
             },
-            K::WhileStatement(it) => {
-                let endless = matches!(&it.test, Expression::BooleanLiteral(test) if test.value);
-                return repeat(
-                    [
-                        part(None),
-                        part(Some(span(&it.test))),
-                        part(Some(span(&it.body))),
-                        part(None),
-                    ],
-                    endless,
-                );
-            }
-            // Its first turn is taken for optional, which only makes more variables live.
-            K::DoWhileStatement(it) => {
-                return repeat(
-                    [
-                        part(None),
-                        part(None),
-                        part(Some(span(&it.body))),
-                        part(Some(span(&it.test))),
-                    ],
-                    false,
-                );
-            }
-            K::ForStatement(it) => {
-                let parts = [
-                    it.init.as_ref().map(span),
-                    it.test.as_ref().map(span),
-                    Some(span(&it.body)),
-                    it.update.as_ref().map(span),
-                ];
-                return repeat(parts.map(part), it.test.is_none());
-            }
-            K::ForInStatement(it) => {
-                return repeat(each(span(&it.right), false, at, children), false);
-            }
-            K::ForOfStatement(it) => {
-                return repeat(each(span(&it.right), it.r#await, at, children), false);
-            }
+            K::WhileStatement(_)
+            | K::DoWhileStatement(_)
+            | K::ForStatement(_)
+            | K::ForInStatement(_)
+            | K::ForOfStatement(_) => return repetition(kind, at, children),
             K::SwitchStatement(_) => Form::Breakable {
                 label: None,
                 takes_plain_break: true,
             },
             // A case may be skipped, or be fallen into from the one above.
-            K::SwitchCase(it) => {
-                let test = part(it.test.as_ref().map(span));
-                let inside = Span::new(
-                    children.first().map_or(at.end, |first| first.span.start),
-                    at.end,
-                );
-                return Ok(Node::new(
-                    Form::Choice { exhaustive: false },
-                    at,
-                    vec![test, Node::new(Form::Block, inside, children)],
-                ));
-            }
+            K::SwitchCase(it) => return Ok(case(it.test.as_ref().map(span), at, children)),
             K::LabeledStatement(it) => match children.first_mut().map(|body| &mut body.form) {
                 Some(Form::Loop { label, .. }) => {
                     *label = Some(it.label.name.as_str().into());
@@ -190,16 +134,7 @@ impl Outliner {
             K::ImportDeclaration(_)
             | K::TSImportEqualsDeclaration(_)
             | K::TSExportAssignment(_) => return Ok(tied("an import", at, Vec::new())),
-            K::ExportDeclaration(_)
-            | K::ExportNamedDeclaration(_)
-            | K::ExportFromDeclaration(_)
-            | K::ExportAllDeclaration(_)
-            | K::ExportDefaultDeclaration(_) => {
-                return Ok(tied("an export", at, children));
-            }
-            K::TSNamespaceDeclaration(_)
-            | K::TSExternalModuleDeclaration(_)
-            | K::TSGlobalDeclaration(_) => return Ok(tied("a namespace", at, children)),
+            _ if let Some(what) = tie(kind) => return Ok(tied(what, at, children)),
             K::VariableDeclaration(_)
             | K::EmptyStatement(_)
             | K::DebuggerStatement(_)
@@ -272,29 +207,7 @@ impl Outliner {
                 )
             }
             (K::ArrowFunctionExpression(it), Some(list)) => {
-                let body = take(&mut children, Some(span(&it.body)));
-                let body = match body.form {
-                    Form::Block => body,
-                    // An object literal, which binds like an assignment, needs brackets here.
-                    _ => Node::new(Form::Return, body.span, vec![body.needing(CONDITIONAL)]),
-                };
-                let arrow = Node::new(Form::Function, at, vec![children.remove(list), body])
-                    .binding(ASSIGNMENT);
-                let inherited =
-                    arrow
-                        .children
-                        .iter()
-                        .flat_map(Node::own)
-                        .find_map(|node| match node.form {
-                            Form::Tied(what @ ("`arguments`" | "`super`" | "`new.target`")) => {
-                                Some(what)
-                            }
-                            _ => None,
-                        });
-                match inherited {
-                    Some(what) => tied(what, at, vec![arrow]).binding(ASSIGNMENT),
-                    None => arrow,
-                }
+                arrow(span(&it.body), list, at, children)
             }
             (K::Function(_) | K::TSMethodSignature(_) | K::TSFunctionType(_), Some(list)) => {
                 let mut parameters = children.remove(list);
@@ -323,6 +236,108 @@ impl Outliner {
             (K::Class(_), _) => Node::new(Form::Plain, at, children).binding(FRAGILE),
             _ => return Err(children),
         })
+    }
+}
+
+fn case(test: Option<Span>, at: Span, mut children: Vec<Node>) -> Node {
+    let test = take(&mut children, test);
+    let inside = Span::new(
+        children.first().map_or(at.end, |first| first.span.start),
+        at.end,
+    );
+    Node::new(
+        Form::Choice { exhaustive: false },
+        at,
+        vec![test, Node::new(Form::Block, inside, children)],
+    )
+}
+
+fn repetition(kind: K, at: Span, mut children: Vec<Node>) -> Result<Node, Vec<Node>> {
+    let mut part = |part| take(&mut children, part);
+    let repeat = |parts: [Node; 4], endless| {
+        Ok(Node::new(
+            Form::Loop {
+                label: None,
+                endless,
+            },
+            at,
+            parts.into(),
+        ))
+    };
+    match kind {
+        K::WhileStatement(it) => {
+            let endless = matches!(&it.test, Expression::BooleanLiteral(test) if test.value);
+            repeat(
+                [
+                    part(None),
+                    part(Some(span(&it.test))),
+                    part(Some(span(&it.body))),
+                    part(None),
+                ],
+                endless,
+            )
+        }
+        // Its first turn is taken for optional, which only makes more variables live.
+        K::DoWhileStatement(it) => repeat(
+            [
+                part(None),
+                part(None),
+                part(Some(span(&it.body))),
+                part(Some(span(&it.test))),
+            ],
+            false,
+        ),
+        K::ForStatement(it) => {
+            let parts = [
+                it.init.as_ref().map(span),
+                it.test.as_ref().map(span),
+                Some(span(&it.body)),
+                it.update.as_ref().map(span),
+            ];
+            repeat(parts.map(part), it.test.is_none())
+        }
+        K::ForInStatement(it) => repeat(each(span(&it.right), false, at, children), false),
+        K::ForOfStatement(it) => repeat(each(span(&it.right), it.r#await, at, children), false),
+        _ => Err(children),
+    }
+}
+
+/// What a statement is called, if it belongs to the top of a file.
+fn tie(kind: K) -> Option<&'static str> {
+    Some(match kind {
+        K::ExportDeclaration(_)
+        | K::ExportNamedDeclaration(_)
+        | K::ExportFromDeclaration(_)
+        | K::ExportAllDeclaration(_)
+        | K::ExportDefaultDeclaration(_) => "an export",
+        K::TSNamespaceDeclaration(_)
+        | K::TSExternalModuleDeclaration(_)
+        | K::TSGlobalDeclaration(_) => "a namespace",
+        _ => return None,
+    })
+}
+
+/// `list` is the position of its parameters among the children.
+fn arrow(body: Span, list: usize, at: Span, mut children: Vec<Node>) -> Node {
+    let body = take(&mut children, Some(body));
+    let body = match body.form {
+        Form::Block => body,
+        // An object literal, which binds like an assignment, needs brackets here.
+        _ => Node::new(Form::Return, body.span, vec![body.needing(CONDITIONAL)]),
+    };
+    let arrow =
+        Node::new(Form::Function, at, vec![children.remove(list), body]).binding(ASSIGNMENT);
+    let inherited = arrow
+        .children
+        .iter()
+        .flat_map(Node::own)
+        .find_map(|node| match node.form {
+            Form::Tied(what @ ("`arguments`" | "`super`" | "`new.target`")) => Some(what),
+            _ => None,
+        });
+    match inherited {
+        Some(what) => tied(what, at, vec![arrow]).binding(ASSIGNMENT),
+        None => arrow,
     }
 }
 

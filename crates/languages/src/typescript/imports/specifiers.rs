@@ -133,12 +133,10 @@ pub fn for_home(program: &Program, from: &Home, to: &str, was: Option<(FileId, &
         (is_code && is_told).then(|| (specifier.to_owned(), program.path(target)))
     };
     let models_in = |file: FileId| {
-        let imports = program
+        program
             .facts(file)
-            .imports
-            .iter()
-            .filter(|it| !it.specifier.is_empty());
-        imports.filter_map(move |it| model_of((file, &it.specifier)))
+            .specifiers()
+            .filter_map(move |it| model_of((file, it)))
     };
     // A neighbour is often named by a relative path in a file that uses an alias for the rest.
     let is_near = |path: &str| paths::folder(path) == paths::folder(&from.path);

@@ -182,31 +182,33 @@ impl Lower<'_> {
                 self.facts.scope = around;
                 ExprId::UNKNOWN
             }
-            T::TSMappedType(it) => {
-                let keys = self.ty(&it.constraint);
-                if let (Some(renamed), Expr::Instance(_, of)) = (&it.name_type, &self.facts[keys])
-                    && let [object] = of[..]
-                    && span(renamed).of(self.text).contains('`')
-                {
-                    self.facts
-                        .lookup(span(renamed), object, LookupKind::Enumerated);
-                }
-                self.in_block(|lower| {
-                    lower.declare(
-                        lower.facts.scope,
-                        &it.key.name,
-                        span(&it.key),
-                        Kind::TypeParameter,
-                    );
-                    it.name_type
-                        .iter()
-                        .chain(&it.type_annotation)
-                        .for_each(|part| _ = lower.ty(part));
-                });
-                ExprId::UNKNOWN
-            }
+            T::TSMappedType(it) => self.mapped_type(it),
             _ => ExprId::UNKNOWN,
         }
+    }
+
+    fn mapped_type(&mut self, it: &TSMappedType) -> ExprId {
+        let keys = self.ty(&it.constraint);
+        if let (Some(renamed), Expr::Instance(_, of)) = (&it.name_type, &self.facts[keys])
+            && let [object] = of[..]
+            && span(renamed).of(self.text).contains('`')
+        {
+            self.facts
+                .lookup(span(renamed), object, LookupKind::Enumerated);
+        }
+        self.in_block(|lower| {
+            lower.declare(
+                lower.facts.scope,
+                &it.key.name,
+                span(&it.key),
+                Kind::TypeParameter,
+            );
+            it.name_type
+                .iter()
+                .chain(&it.type_annotation)
+                .for_each(|part| _ = lower.ty(part));
+        });
+        ExprId::UNKNOWN
     }
 
     fn conditional_type(&mut self, it: &TSConditionalType) -> ExprId {
@@ -393,32 +395,24 @@ impl Lower<'_> {
                 };
                 let decl = self.declare_key(owner, &it.key, kind, span(member));
                 self.facts[decl].flags.set(Flags::OPTIONAL, it.optional);
-                let (type_parameters, this) =
-                    (it.type_parameters.as_deref(), it.this_param.as_deref());
-                self.signature(
-                    decl,
-                    &Head {
-                        type_parameters,
-                        this,
-                        params: &it.params,
-                        result: it.return_type.as_deref(),
-                    },
-                );
+                let head = Head {
+                    type_parameters: it.type_parameters.as_deref(),
+                    this: it.this_param.as_deref(),
+                    params: &it.params,
+                    result: it.return_type.as_deref(),
+                };
+                self.signature(decl, &head);
                 self.settle_accessor(decl, it.kind == TSMethodSignatureKind::Set);
             }
             TSSignature::TSCallSignatureDeclaration(it) => {
                 let decl = implicit(self, implicit::CALL);
-                let (type_parameters, this) =
-                    (it.type_parameters.as_deref(), it.this_param.as_deref());
-                self.signature(
-                    decl,
-                    &Head {
-                        type_parameters,
-                        this,
-                        params: &it.params,
-                        result: it.return_type.as_deref(),
-                    },
-                );
+                let head = Head {
+                    type_parameters: it.type_parameters.as_deref(),
+                    this: it.this_param.as_deref(),
+                    params: &it.params,
+                    result: it.return_type.as_deref(),
+                };
+                self.signature(decl, &head);
             }
             TSSignature::TSConstructSignatureDeclaration(it) => {
                 let decl = implicit(self, implicit::CONSTRUCT);

@@ -16,14 +16,7 @@ fn breached(forbidden: &str, settings: &str, files: &[(&str, &str)]) -> Hosted {
 
 #[track_caller]
 fn assert_rejected(hosted: &Hosted, code: &str) {
-    let reply = hosted.expect("rejected", &["heal"]);
-    assert!(
-        reply["watch"][0]["codes"]
-            .as_array()
-            .unwrap()
-            .contains(&json!(code)),
-        "{reply:#}"
-    );
+    hosted.expect_rejection("heal", code);
     assert!(hosted.branches().is_empty());
 }
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Hosted, agent};
 use crate::detect::github::TOKEN;
@@ -43,23 +43,7 @@ fn it_opens_one_pull_request_and_a_merge_moves_the_cursor() {
     let ([pull], [branch]) = (&hosted.forge.pulls()[..], &hosted.branches()[..]) else {
         panic!("{reply}")
     };
-    assert_eq!(
-        (&pull["head"], &pull["base"], &pull["draft"]),
-        (&json!(branch), &json!("main"), &json!(false))
-    );
-    assert_eq!(pull["labels"], json!({"labels": ["refactor"]}));
-    assert_says(&pull["body"], "APPROVE");
-    assert_says(
-        &pull["body"],
-        &format!(
-            "git revert --no-edit {}",
-            hosted.remote(&["rev-parse", branch])
-        ),
-    );
-    assert_eq!(
-        hosted.remote(&["diff", "--name-only", "main", branch]),
-        reply["proposed"][0]["files"][0]
-    );
+    assert_proposes(&hosted, &reply, pull, branch);
     assert!(
         !fs::read_to_string(project.beside("home/gate.env"))
             .unwrap()
@@ -107,6 +91,26 @@ fn it_opens_one_pull_request_and_a_merge_moves_the_cursor() {
     );
     hosted.expect("no-op", &["loop"]);
     assert_eq!(hosted.forge.pulls().len(), 2);
+}
+
+fn assert_proposes(hosted: &Hosted, reply: &Value, pull: &Value, branch: &str) {
+    assert_eq!(
+        (&pull["head"], &pull["base"], &pull["draft"]),
+        (&json!(branch), &json!("main"), &json!(false))
+    );
+    assert_eq!(pull["labels"], json!({"labels": ["refactor"]}));
+    assert_says(&pull["body"], "APPROVE");
+    assert_says(
+        &pull["body"],
+        &format!(
+            "git revert --no-edit {}",
+            hosted.remote(&["rev-parse", branch])
+        ),
+    );
+    assert_eq!(
+        hosted.remote(&["diff", "--name-only", "main", branch]),
+        reply["proposed"][0]["files"][0]
+    );
 }
 
 #[test]
@@ -176,14 +180,7 @@ fn a_change_that_is_no_refactoring_of_its_own_files_is_never_pushed() {
             agent(script)
         );
         let hosted = Hosted::new(copied(Net::Strong, "never", &settings));
-        let reply = hosted.expect("rejected", &["loop"]);
-        assert!(
-            reply["watch"][0]["codes"]
-                .as_array()
-                .unwrap()
-                .contains(&json!(code)),
-            "{reply:#}"
-        );
+        hosted.expect_rejection("loop", code);
         assert!(hosted.branches().is_empty() && hosted.forge.pulls().is_empty());
         assert!(
             !fs::read_to_string(hosted.project.beside("home/agent.env"))

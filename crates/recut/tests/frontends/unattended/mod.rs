@@ -37,6 +37,13 @@ impl Hosted {
         command
     }
 
+    #[track_caller]
+    fn expect_rejection(&self, command: &str, code: &str) {
+        let reply = self.expect("rejected", &[command]);
+        let codes = reply["watch"][0]["codes"].as_array().unwrap();
+        assert!(codes.contains(&code.into()), "{reply:#}");
+    }
+
     /// The reply, once it is seen to have this outcome and to hold no token.
     #[track_caller]
     fn expect(&self, outcome: &str, arguments: &[&str]) -> Value {

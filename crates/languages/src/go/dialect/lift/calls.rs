@@ -117,25 +117,7 @@ impl Lift<'_> {
             );
         }
         if let ([(test, jump)], true) = (&jumps[..], targets.is_empty()) {
-            return Ok(match &self.leaving {
-                Leaving::Flagged(_) if !occasion.completes && names.len() == 1 => {
-                    code![call, "\n", jump]
-                }
-                Leaving::Flagged(_) if names.len() == 1 => {
-                    code!["if ", call, " {\n\t", jump, "\n}"]
-                }
-                _ => code![
-                    "if ",
-                    names.join(", "),
-                    " := ",
-                    call,
-                    "; ",
-                    test,
-                    " {\n\t",
-                    jump,
-                    "\n}"
-                ],
-            });
+            return Ok(self.tested_call(occasion, call, &names, (test, jump)));
         }
         targets.extend(names.iter().map(String::as_str));
         new.extend(names.iter().map(String::as_str).zip(&self.reports));
@@ -171,5 +153,34 @@ impl Lift<'_> {
             });
         }
         Ok(Code::join(lines, "\n"))
+    }
+
+    /// A call that gives nothing but whether to make its one jump.
+    fn tested_call(
+        &self,
+        occasion: &Occasion,
+        call: Code,
+        names: &[String],
+        (test, jump): (&str, &str),
+    ) -> Code {
+        match &self.leaving {
+            Leaving::Flagged(_) if !occasion.completes && names.len() == 1 => {
+                code![call, "\n", jump]
+            }
+            Leaving::Flagged(_) if names.len() == 1 => {
+                code!["if ", call, " {\n\t", jump, "\n}"]
+            }
+            _ => code![
+                "if ",
+                names.join(", "),
+                " := ",
+                call,
+                "; ",
+                test,
+                " {\n\t",
+                jump,
+                "\n}"
+            ],
+        }
     }
 }

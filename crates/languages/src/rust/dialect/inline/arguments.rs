@@ -48,34 +48,11 @@ impl<'a> Site<'a> {
     /// What can stand for a parameter at each of its uses, if anything can.
     pub(super) fn substitute(&self, one: &Passed<'a>, all: &[Passed]) -> Option<Operand> {
         let (home, at, program) = (self.home, self.at, self.at.program);
-        let is_capture = |used: &Syntax| {
-            used.kind().contains("string")
-                || used
-                    .parent()
-                    .is_some_and(|outer| outer.kind() == "token_tree")
-        };
-        let in_closure = one
-            .uses
-            .iter()
-            .any(|&used| enclosing(used, &["closure_expression"]).is_some());
-        let declared_here = |name: &str| {
-            program
-                .facts(home.file)
-                .named(name)
-                .iter()
-                .any(|&id| span(self.body).covers(program.facts(home.file)[id].span))
-        };
         let names: Vec<_> = descendants(one.argument)
             .filter(|name| is_listed("identifier self", name.kind()))
             .map(|name| at.source(name))
             .collect();
-        let is_rebound = crate::rust::dialect::is_mutable(home, one.decl)
-            || names.iter().any(|name| declared_here(name));
-        if is_rebound
-            || in_closure
-            || (one.uses.iter().any(is_capture)
-                && !is_listed("identifier self", one.argument.kind()))
-        {
+        if self.needs_variable(one, &names) {
             return None;
         }
         let others = || all.iter().filter(|other| other.decl != one.decl);
@@ -92,8 +69,7 @@ impl<'a> Site<'a> {
         if let Some(place) = self.borrowed(one, all, is_disturbed) {
             return Some(self.operand(place));
         }
-        let is_local = at.variable(one.argument).is_some();
-        let is_copy = one.wanted.is_copy(program) == Some(true);
+
         let is_borrowed = one.uses.iter().any(|&used| {
             ancestors(used)
                 .take(3)
@@ -131,6 +107,47 @@ impl<'a> Site<'a> {
         {
             return Some(self.operand(one.argument));
         }
+        let can_stand = self.can_stand(one, all);
+        (can_stand
+            && !(contains(one.argument, &["struct_expression"])
+                && one.uses.iter().any(|&used| is_in_header(used))))
+        .then(|| self.operand(one.argument))
+    }
+
+    /// `names` are those in the argument.
+    fn needs_variable(&self, one: &Passed, names: &[&str]) -> bool {
+        let (home, program) = (self.home, self.at.program);
+        let is_capture = |used: &Syntax| {
+            used.kind().contains("string")
+                || used
+                    .parent()
+                    .is_some_and(|outer| outer.kind() == "token_tree")
+        };
+        let in_closure = one
+            .uses
+            .iter()
+            .any(|&used| enclosing(used, &["closure_expression"]).is_some());
+        let declared_here = |name: &str| {
+            program
+                .facts(home.file)
+                .named(name)
+                .iter()
+                .any(|&id| span(self.body).covers(program.facts(home.file)[id].span))
+        };
+        let is_rebound = crate::rust::dialect::is_mutable(home, one.decl)
+            || names.iter().any(|name| declared_here(name));
+        is_rebound
+            || in_closure
+            || (one.uses.iter().any(is_capture)
+                && !is_listed("identifier self", one.argument.kind()))
+    }
+
+    /// Whether evaluating the argument at each use does what evaluating it first did.
+    fn can_stand(&self, one: &Passed<'a>, all: &[Passed]) -> bool {
+        let (home, at) = (self.home, self.at);
+        let others = || all.iter().filter(|other| other.decl != one.decl);
+        let is_local = at.variable(one.argument).is_some();
+        let is_copy = one.wanted.is_copy(at.program) == Some(true);
         let is_fixed = one.argument.kind().ends_with("_literal")
             || (one.argument.named_child_count() == 0 && is_local);
         let is_pure = |node: Syntax| {
@@ -162,16 +179,12 @@ impl<'a> Site<'a> {
                         .is_some_and(|outer| outer.kind() != "field_expression")
             })
         };
-        let can_stand = match is_copy {
+        match is_copy {
             true => {
                 is_fixed || is_sole || (is_quiet && (one.uses.len() == 1 || is_place(one.argument)))
             }
             false => is_sole && is_taken_whole(),
-        };
-        (can_stand
-            && !(contains(one.argument, &["struct_expression"])
-                && one.uses.iter().any(|&used| is_in_header(used))))
-        .then(|| self.operand(one.argument))
+        }
     }
 
     /// Whether a use is evaluated exactly once, before anything that acts or reads memory.
@@ -202,37 +215,8 @@ impl<'a> Site<'a> {
 
     /// The `let` that evaluates an argument and converts it as the call did.
     pub(super) fn bind(&self, one: &Passed, name: &str) -> Result<Code, Refusal> {
-        let (at, program, given) = (self.at, self.at.program, typing::of(self.at, one.argument));
-        let calls: Vec<_> = descendants(one.argument)
-            .filter(|inner| inner.kind() == "call_expression")
-            .collect();
-        let is_temporary = |call: &Syntax| {
-            let (top, own) = (receivers::lent(one.argument), typing::of(at, *call));
-            let is_lent = call.parent().is_some_and(|outer| {
-                is_listed(
-                    "reference_expression field_expression index_expression",
-                    outer.kind(),
-                )
-            });
-            let may_outlive = match *call == top {
-                true => {
-                    (top != one.argument || one.is_object) && self.result().borrows(program, false)
-                }
-                false => {
-                    is_lent
-                        && (top.kind() != "call_expression"
-                            || typing::of(at, top).borrows(program, false))
-                }
-            };
-            may_outlive && !matches!(own, Ty::Ref(..)) && !own.is(SCALARS)
-        };
-        if drops::makes_guard(at, one.argument)
-            || (one.wanted.borrows(program, false) && calls.iter().any(is_temporary))
-        {
-            return Err(
-                self.refuse("a temporary in this call's arguments would be dropped too soon")
-            );
-        }
+        let (at, given) = (self.at, typing::of(self.at, one.argument));
+        self.require_temporaries_last(one)?;
         let value = self.operand(one.argument);
         let value = match (&one.wanted, &given) {
             _ if !one.is_object
@@ -298,6 +282,41 @@ impl<'a> Site<'a> {
             value,
             ";"
         ])
+    }
+
+    fn require_temporaries_last(&self, one: &Passed) -> Result<(), Refusal> {
+        let (at, program) = (self.at, self.at.program);
+        let calls: Vec<_> = descendants(one.argument)
+            .filter(|inner| inner.kind() == "call_expression")
+            .collect();
+        let is_temporary = |call: &Syntax| {
+            let (top, own) = (receivers::lent(one.argument), typing::of(at, *call));
+            let is_lent = call.parent().is_some_and(|outer| {
+                is_listed(
+                    "reference_expression field_expression index_expression",
+                    outer.kind(),
+                )
+            });
+            let may_outlive = match *call == top {
+                true => {
+                    (top != one.argument || one.is_object) && self.result().borrows(program, false)
+                }
+                false => {
+                    is_lent
+                        && (top.kind() != "call_expression"
+                            || typing::of(at, top).borrows(program, false))
+                }
+            };
+            may_outlive && !matches!(own, Ty::Ref(..)) && !own.is(SCALARS)
+        };
+        if drops::makes_guard(at, one.argument)
+            || (one.wanted.borrows(program, false) && calls.iter().any(is_temporary))
+        {
+            return Err(
+                self.refuse("a temporary in this call's arguments would be dropped too soon")
+            );
+        }
+        Ok(())
     }
 
     /// The edits to the body, and the `let`s that go before it.
@@ -366,38 +385,7 @@ impl<'a> Site<'a> {
                     }
                 }
             };
-            for &used in &one.uses {
-                if let Some(whole) = receivers::dereference(home, used).filter(|_| is_referent) {
-                    edits.push((span(whole), bracketed(value.clone(), needs(home, whole))));
-                    continue;
-                }
-                let entry = used
-                    .parent()
-                    .filter(|outer| outer.kind() == "field_initializer");
-                if let Some(entry) =
-                    entry.filter(|&entry| home.source_in(entry, "field") == value.code.text())
-                {
-                    edits.push((span(entry), value.code.clone()));
-                    continue;
-                }
-                let mentions = home.mentions(span(used));
-                let is_shorthand = used
-                    .parent()
-                    .is_some_and(|outer| outer.kind() == "shorthand_field_initializer")
-                    && value.code.text() != home.source(used);
-                let key = if is_shorthand {
-                    format!("{}: ", home.source(used))
-                } else {
-                    String::new()
-                };
-                let spans = mentions.into_iter().filter(|(_, decl)| *decl == one.decl);
-                edits.extend(spans.map(|(name, _)| {
-                    (
-                        name,
-                        code![&key, bracketed(value.clone(), needs(home, used))],
-                    )
-                }));
-            }
+            edits.extend(self.replace_uses(one, &value, is_referent));
         }
         let selves = descendants(self.body).filter(|one| {
             one.child_count() == 0 && home.source(*one) == "Self" && !self.shares_self()
@@ -406,5 +394,43 @@ impl<'a> Site<'a> {
             edits.push((span(one), self.spell(&written(home, one))?.into()));
         }
         Ok((edits, lets))
+    }
+
+    /// `is_referent` says that the value is what the parameter refers to.
+    fn replace_uses(&self, one: &Passed, value: &Operand, is_referent: bool) -> Edits {
+        let (home, mut edits) = (self.home, Vec::new());
+        for &used in &one.uses {
+            if let Some(whole) = receivers::dereference(home, used).filter(|_| is_referent) {
+                edits.push((span(whole), bracketed(value.clone(), needs(home, whole))));
+                continue;
+            }
+            let entry = used
+                .parent()
+                .filter(|outer| outer.kind() == "field_initializer");
+            if let Some(entry) =
+                entry.filter(|&entry| home.source_in(entry, "field") == value.code.text())
+            {
+                edits.push((span(entry), value.code.clone()));
+                continue;
+            }
+            let mentions = home.mentions(span(used));
+            let is_shorthand = used
+                .parent()
+                .is_some_and(|outer| outer.kind() == "shorthand_field_initializer")
+                && value.code.text() != home.source(used);
+            let key = if is_shorthand {
+                format!("{}: ", home.source(used))
+            } else {
+                String::new()
+            };
+            let spans = mentions.into_iter().filter(|(_, decl)| *decl == one.decl);
+            edits.extend(spans.map(|(name, _)| {
+                (
+                    name,
+                    code![&key, bracketed(value.clone(), needs(home, used))],
+                )
+            }));
+        }
+        edits
     }
 }

@@ -202,41 +202,7 @@ impl<'a> Site<'a> {
             && result.is_copy(at.program) != Some(true);
         let needs_type = !self.keeps_type(&exits);
         let needs_let = holds_guard || moves_place || (needs_type && !is_untyped_let);
-        let typed = |value: Code| {
-            Ok::<_, Refusal>(code![
-                "let result: ",
-                self.spell(result)?,
-                " = ",
-                value,
-                ";\nresult"
-            ])
-        };
-        if let Some(last) = last.filter(|_| needs_let && !exits.is_restructured) {
-            edits.insert(0, (span(last), typed(home.copy(span(last), &edits))?));
-        }
-        let mut body = home.copy(inside, &edits);
-        if let Some(label) = &exits.label {
-            let first = if needs_let {
-                Vec::new()
-            } else {
-                std::mem::take(&mut lines)
-            };
-            body = code![
-                label,
-                ": ",
-                self.braced(Code::join(first.into_iter().chain([body]), "\n"))
-            ];
-        }
-        if needs_let && exits.is_restructured {
-            body = typed(if exits.label.is_some() {
-                body
-            } else {
-                self.braced(body)
-            })?;
-        }
-        let has_items = parts(self.body)
-            .iter()
-            .any(|one| one.kind().ends_with("_item") || one.kind() == "use_declaration");
+        let body = self.body_code(&exits, needs_let, &mut edits, &mut lines)?;
         let only = last.filter(|_| {
             is_single
                 && lines.is_empty()
@@ -252,34 +218,8 @@ impl<'a> Site<'a> {
                 .any(|one| one.kind() == "let_declaration");
         lines.extend((!body.is_empty()).then_some(body));
         let joined = Code::join(lines, "\n");
-        let statement =
-            Some(holder).filter(|outer| outer.kind() == "expression_statement" && result.is_unit());
-        let whole = statement.unwrap_or(place);
-        let ends_block = whole
-            .parent()
-            .is_some_and(|block| block.kind() == "block" && parts(block).last() == Some(&whole));
-        if !has_items
-            && attributes_of(at, whole).is_empty()
-            && (ends_block || (statement.is_some() && !declares))
-        {
-            let is_open =
-                statement.is_some() && !joined.is_empty() && !joined.text().ends_with([';', '}']);
-            let needs_end = is_open
-                || (statement.is_some()
-                    && last.is_some_and(|one| one.kind().contains("assignment")));
-            return Ok((
-                span(whole),
-                joined
-                    .clone()
-                    .then(if needs_end && !joined.text().ends_with(';') {
-                        ";"
-                    } else {
-                        ""
-                    }),
-            ));
-        }
-        if let Some(statement) = statement {
-            return Ok((span(statement), self.braced(joined)));
+        if let Some(edit) = self.as_statements(&exits, &joined, declares) {
+            return Ok(edit);
         }
         // A use may have been replaced by something that holds together less tightly.
         let holds = |one: Syntax| {
@@ -312,6 +252,91 @@ impl<'a> Site<'a> {
             )),
             None => Ok((span(place), code)),
         }
+    }
+
+    /// The body with its edits. `needs_let` puts its value in a typed variable. A labelled block
+    /// may take `lines` in.
+    fn body_code(
+        &self,
+        exits: &Exits,
+        needs_let: bool,
+        edits: &mut Edits,
+        lines: &mut Vec<Code>,
+    ) -> Result<Code, Refusal> {
+        let (home, inside, last, result) =
+            (self.home, self.inside(), tail(self.body), &exits.result);
+        let typed = |value: Code| {
+            Ok::<_, Refusal>(code![
+                "let result: ",
+                self.spell(result)?,
+                " = ",
+                value,
+                ";\nresult"
+            ])
+        };
+        if let Some(last) = last.filter(|_| needs_let && !exits.is_restructured) {
+            edits.insert(0, (span(last), typed(home.copy(span(last), edits))?));
+        }
+        let mut body = home.copy(inside, edits);
+        if let Some(label) = &exits.label {
+            let first = if needs_let {
+                Vec::new()
+            } else {
+                std::mem::take(lines)
+            };
+            body = code![
+                label,
+                ": ",
+                self.braced(Code::join(first.into_iter().chain([body]), "\n"))
+            ];
+        }
+        if needs_let && exits.is_restructured {
+            body = typed(if exits.label.is_some() {
+                body
+            } else {
+                self.braced(body)
+            })?;
+        }
+        Ok(body)
+    }
+
+    /// The edit, where the call is a statement or ends its block.
+    fn as_statements(&self, exits: &Exits, joined: &Code, declares: bool) -> Option<(Span, Code)> {
+        let (at, place, result, last) = (self.at, exits.place, &exits.result, tail(self.body));
+        let holder = place.parent().unwrap_or(place);
+        let has_items = parts(self.body)
+            .iter()
+            .any(|one| one.kind().ends_with("_item") || one.kind() == "use_declaration");
+        let statement =
+            Some(holder).filter(|outer| outer.kind() == "expression_statement" && result.is_unit());
+        let whole = statement.unwrap_or(place);
+        let ends_block = whole
+            .parent()
+            .is_some_and(|block| block.kind() == "block" && parts(block).last() == Some(&whole));
+        if !has_items
+            && attributes_of(at, whole).is_empty()
+            && (ends_block || (statement.is_some() && !declares))
+        {
+            let is_open =
+                statement.is_some() && !joined.is_empty() && !joined.text().ends_with([';', '}']);
+            let needs_end = is_open
+                || (statement.is_some()
+                    && last.is_some_and(|one| one.kind().contains("assignment")));
+            return Some((
+                span(whole),
+                joined
+                    .clone()
+                    .then(if needs_end && !joined.text().ends_with(';') {
+                        ";"
+                    } else {
+                        ""
+                    }),
+            ));
+        }
+        if let Some(statement) = statement {
+            return Some((span(statement), self.braced(joined.clone())));
+        }
+        None
     }
 
     /// The value, as it must be written at `place`. `only` is the body's one expression.

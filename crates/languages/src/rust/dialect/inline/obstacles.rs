@@ -132,41 +132,7 @@ impl<'a> Site<'a> {
         let mut members = program.facts(home.file).refs.iter().filter(|one| {
             span(self.body).covers(one.span) && matches!(one.kind, RefKind::Member(_))
         });
-        let is_positional = |one: Syntax| {
-            let callee = field(one, "function").map_or("", |callee| home.source(callee));
-            let builds = one.kind() == "call_expression"
-                && (callee == "Self"
-                    || typing::callee(home, one)
-                        .is_some_and(|decl| program.decl(decl).kind == Kind::Class));
-            let is_open = || {
-                let decl = field(one, "name").and_then(|name| written(home, name).named()?.decl);
-                decl.is_some_and(|decl| {
-                    let facts = program.facts(decl.file);
-                    let mut fields = facts.decl_ids().filter(|&id| {
-                        facts[id].kind == Kind::Field
-                            && facts[decl.id].extent.covers(facts[id].span)
-                    });
-                    is_same_crate
-                        && fields.all(|id| {
-                            matches!(
-                                visibility(program, decl.with(id)),
-                                Visibility::Public | Visibility::Crate
-                            )
-                        })
-                })
-            };
-            if one.kind() == "struct_expression" && is_open() {
-                return false;
-            }
-            builds
-                || is_listed(
-                    "struct_expression struct_pattern tuple_struct_pattern",
-                    one.kind(),
-                ) && !home.source(one).contains("::")
-                    && !is_listed("Some Ok Err", home.source_in(one, "type"))
-                || (one.kind() == "field_expression"
-                    && home.source_in(one, "field").starts_with(char::is_numeric))
-        };
+        let is_positional = |one| self.needs_fields(one, is_same_crate);
         let has_relative_path = ["self::", "super::", "write!", "writeln!"]
             .iter()
             .any(|start| home.source(self.body).contains(start));
@@ -177,5 +143,42 @@ impl<'a> Site<'a> {
         .then_some(
             "the body uses a field, a method or a path that may be out of reach in this module",
         )
+    }
+
+    /// Whether the node builds, matches or takes fields with no names that the facts could check.
+    fn needs_fields(&self, one: Syntax, is_same_crate: bool) -> bool {
+        let (home, program) = (self.home, self.home.program);
+        let callee = field(one, "function").map_or("", |callee| home.source(callee));
+        let builds = one.kind() == "call_expression"
+            && (callee == "Self"
+                || typing::callee(home, one)
+                    .is_some_and(|decl| program.decl(decl).kind == Kind::Class));
+        let is_open = || {
+            let decl = field(one, "name").and_then(|name| written(home, name).named()?.decl);
+            decl.is_some_and(|decl| {
+                let facts = program.facts(decl.file);
+                let mut fields = facts.decl_ids().filter(|&id| {
+                    facts[id].kind == Kind::Field && facts[decl.id].extent.covers(facts[id].span)
+                });
+                is_same_crate
+                    && fields.all(|id| {
+                        matches!(
+                            visibility(program, decl.with(id)),
+                            Visibility::Public | Visibility::Crate
+                        )
+                    })
+            })
+        };
+        if one.kind() == "struct_expression" && is_open() {
+            return false;
+        }
+        builds
+            || is_listed(
+                "struct_expression struct_pattern tuple_struct_pattern",
+                one.kind(),
+            ) && !home.source(one).contains("::")
+                && !is_listed("Some Ok Err", home.source_in(one, "type"))
+            || (one.kind() == "field_expression"
+                && home.source_in(one, "field").starts_with(char::is_numeric))
     }
 }

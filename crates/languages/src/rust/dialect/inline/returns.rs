@@ -185,18 +185,7 @@ impl<'a> Site<'a> {
             return Err(self.refuse("a `?` in the body would leave the caller, which doesn't pass this call's failure on as it is"));
         }
         if let Some(question) = question {
-            exits.place = question;
-            exits.result = if self.is_formatting() {
-                Ty::Tuple(Vec::new())
-            } else {
-                exits.result.argument(0)
-            };
-            let value = |&one: &Syntax<'a>| match self.outcome(one) {
-                Outcome::Success(inner) => Some((inner, false)),
-                Outcome::Failure => None,
-                Outcome::Either => Some((one, true)),
-            };
-            exits.values = all.iter().filter_map(value).collect();
+            self.unwrap_at(question, &all, &mut exits);
             returns.retain(|one| {
                 !returned(one).is_some_and(|value| matches!(self.outcome(value), Outcome::Failure))
             });
@@ -231,21 +220,26 @@ impl<'a> Site<'a> {
         let label = format!("'{}", home.source_in(self.function, "name"));
         for one in returns.iter().rev() {
             let value = value(one, edits);
-            edits.insert(
-                0,
-                (
-                    span(*one),
-                    code![
-                        "break ",
-                        &label,
-                        if value.is_empty() { "" } else { " " },
-                        value
-                    ],
-                ),
-            );
+            edits.insert(0, (span(*one), leave(&label, value)));
         }
         exits.label = Some(label);
         Ok(exits)
+    }
+
+    /// Makes the `?` after the call part of what is replaced. `all` are the body's values.
+    fn unwrap_at(&self, question: Syntax<'a>, all: &[Syntax<'a>], exits: &mut Exits<'a>) {
+        exits.place = question;
+        exits.result = if self.is_formatting() {
+            Ty::Tuple(Vec::new())
+        } else {
+            exits.result.argument(0)
+        };
+        let value = |&one: &Syntax<'a>| match self.outcome(one) {
+            Outcome::Success(inner) => Some((inner, false)),
+            Outcome::Failure => None,
+            Outcome::Either => Some((one, true)),
+        };
+        exits.values = all.iter().filter_map(value).collect();
     }
 
     /// The edit to one of the body's last expressions, where a `?` follows the call.
@@ -362,4 +356,13 @@ impl<'a> Site<'a> {
         };
         edits.splice(..0, [(own, value), (after, otherwise)]);
     }
+}
+
+fn leave(label: &str, value: Code) -> Code {
+    code![
+        "break ",
+        label,
+        if value.is_empty() { "" } else { " " },
+        value
+    ]
 }

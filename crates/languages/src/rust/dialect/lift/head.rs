@@ -99,35 +99,7 @@ impl<'a> Lift<'a> {
 
     pub(super) fn signature(&self, lifting: &Lifting, index: usize) -> Result<Signature, Refusal> {
         let (at, outcome) = (self.at, self.outcome()?);
-        let mut types: Vec<_> = self.receiver_text()?.into_iter().collect();
-        let mut params = types.clone();
-        for input in &self.inputs {
-            let is_changed = input.passing == Passing::Value
-                && input.is_mutated
-                && !matches!(input.of, Ty::Ref(..));
-            types.push(self.spell(&input.of)?);
-            params.push(format!(
-                "{}{}: {}",
-                if is_changed { "mut " } else { "" },
-                self.occasion.variables[input.position].name,
-                self.spell(&input.of)?
-            ));
-        }
-        for one in &lifting.varying {
-            let others = one.places.iter().filter(|_| index == 0);
-            let each: Vec<_> = [&one.values[index].span]
-                .into_iter()
-                .chain(others)
-                .map(|&place| self.literal_type(place))
-                .collect();
-            let of = self.spell(if each.iter().all(|other| other.equals(&each[0])) {
-                &each[0]
-            } else {
-                &Ty::Unknown
-            })?;
-            params.push(format!("{}: {of}", one.name));
-            types.push(of);
-        }
+        let (params, mut types) = self.parameters(lifting, index)?;
         let result = Some(self.leaving.type_text(&outcome))
             .filter(|text| text != "()")
             .map(|text| format!(" -> {text}"))
@@ -188,23 +160,7 @@ impl<'a> Lift<'a> {
             lifting.name,
             params.join(", ")
         );
-        let is_imported = |import: Node| {
-            let mut names = descendants(import).filter(|one| {
-                one.kind() == "identifier" && !at.text[one.end_byte()..].starts_with("::")
-            });
-            names.any(|name| has_word(&text, at.source(name)))
-                || (at.source(import).contains('*')
-                    && at
-                        .source(import)
-                        .rsplit("::")
-                        .nth(1)
-                        .is_none_or(|source| !source.starts_with(char::is_uppercase)))
-        };
-        if self.imports().into_iter().any(is_imported) {
-            return Err(self.refuse(
-                "the new function's signature may need an import that is local to this one",
-            ));
-        }
+        self.require_no_local_import(&text)?;
         types.extend([result, generics.to_owned(), bounds]);
         let turbofish = if is_inferred {
             String::new()
@@ -218,6 +174,66 @@ impl<'a> Lift<'a> {
             is_member,
             outcome,
         })
+    }
+
+    /// The parameters as they are written, and their types.
+    fn parameters(
+        &self,
+        lifting: &Lifting,
+        index: usize,
+    ) -> Result<(Vec<String>, Vec<String>), Refusal> {
+        let mut types: Vec<_> = self.receiver_text()?.into_iter().collect();
+        let mut params = types.clone();
+        for input in &self.inputs {
+            let is_changed = input.passing == Passing::Value
+                && input.is_mutated
+                && !matches!(input.of, Ty::Ref(..));
+            types.push(self.spell(&input.of)?);
+            params.push(format!(
+                "{}{}: {}",
+                if is_changed { "mut " } else { "" },
+                self.occasion.variables[input.position].name,
+                self.spell(&input.of)?
+            ));
+        }
+        for one in &lifting.varying {
+            let others = one.places.iter().filter(|_| index == 0);
+            let each: Vec<_> = [&one.values[index].span]
+                .into_iter()
+                .chain(others)
+                .map(|&place| self.literal_type(place))
+                .collect();
+            let of = self.spell(if each.iter().all(|other| other.equals(&each[0])) {
+                &each[0]
+            } else {
+                &Ty::Unknown
+            })?;
+            params.push(format!("{}: {of}", one.name));
+            types.push(of);
+        }
+        Ok((params, types))
+    }
+
+    fn require_no_local_import(&self, signature: &str) -> Result<(), Refusal> {
+        let at = self.at;
+        let is_imported = |import: Node| {
+            let mut names = descendants(import).filter(|one| {
+                one.kind() == "identifier" && !at.text[one.end_byte()..].starts_with("::")
+            });
+            names.any(|name| has_word(signature, at.source(name)))
+                || (at.source(import).contains('*')
+                    && at
+                        .source(import)
+                        .rsplit("::")
+                        .nth(1)
+                        .is_none_or(|source| !source.starts_with(char::is_uppercase)))
+        };
+        if self.imports().into_iter().any(is_imported) {
+            return Err(self.refuse(
+                "the new function's signature may need an import that is local to this one",
+            ));
+        }
+        Ok(())
     }
 
     pub(super) fn literal_type(&self, place: Span) -> Ty {

@@ -254,19 +254,7 @@ impl<'a> Lift<'a> {
         ];
         let mut after = self.holder.unwrap_or(self.function);
         if let Some(holder) = self.holder.filter(|_| signature.is_member) {
-            let is_local = field(holder, "type").is_some_and(|one| {
-                let decl = written(at, one).named().and_then(|named| named.decl);
-                let package = |file| {
-                    at.program
-                        .path(file)
-                        .rsplit_once("src/")
-                        .map(|(folder, _)| folder)
-                };
-                decl.is_some_and(|decl| {
-                    at.program.decl(decl).kind != Kind::TypeParameter
-                        && package(decl.file) == package(at.file)
-                })
-            });
+            let is_local = is_of_own_crate(at, holder);
             if !at.program.declarations_of(&Rust, lifting.name).is_empty()
                 || has_word(at.text, lifting.name)
             {
@@ -275,7 +263,6 @@ impl<'a> Lift<'a> {
                     lifting.name
                 )));
             }
-            let generics = at.source_in(holder, "type_parameters");
             let is_constrained = parts_in(holder, "type_parameters").iter().all(|&one| {
                 has_word(
                     at.source_in(holder, "type"),
@@ -294,26 +281,7 @@ impl<'a> Lift<'a> {
             match field(holder, "trait") {
                 None if holder.kind() == "impl_item" => after = self.function,
                 Some(_) if is_local && is_constrained && !names_associated(&own) => {
-                    let bounds = parts(holder)
-                        .into_iter()
-                        .find(|one| one.kind() == "where_clause")
-                        .map(|one| code![" ", at.copy(span(one), &[])]);
-                    let conditions: String = attributes_of(at, holder)
-                        .iter()
-                        .filter(|one| one.starts_with("#[cfg("))
-                        .map(|one| format!("{one}\n"))
-                        .collect();
-                    own = code![
-                        conditions,
-                        "impl",
-                        generics,
-                        " ",
-                        at.source_in(holder, "type"),
-                        bounds.unwrap_or_default(),
-                        " {",
-                        own.nested(unit),
-                        "\n}"
-                    ];
+                    own = in_own_impl(at, holder, own.nested(unit));
                 }
                 _ => {
                     return Err(self
@@ -386,4 +354,46 @@ impl<'a> Lift<'a> {
                 .is_some_and(|&last| self.occasion.span.covers(span(last)));
         self.leaving.replacement(call, &pattern, ends_function)
     }
+}
+
+/// Whether the type that an `impl` is for can be given methods here.
+fn is_of_own_crate(at: &Parsed, holder: Node) -> bool {
+    field(holder, "type").is_some_and(|one| {
+        let decl = written(at, one).named().and_then(|named| named.decl);
+        let package = |file| {
+            at.program
+                .path(file)
+                .rsplit_once("src/")
+                .map(|(folder, _)| folder)
+        };
+        decl.is_some_and(|decl| {
+            at.program.decl(decl).kind != Kind::TypeParameter
+                && package(decl.file) == package(at.file)
+        })
+    })
+}
+
+/// An inherent `impl` with the head of `holder`.
+fn in_own_impl(at: &Parsed, holder: Node, method: Code) -> Code {
+    let generics = at.source_in(holder, "type_parameters");
+    let bounds = parts(holder)
+        .into_iter()
+        .find(|one| one.kind() == "where_clause")
+        .map(|one| code![" ", at.copy(span(one), &[])]);
+    let conditions: String = attributes_of(at, holder)
+        .iter()
+        .filter(|one| one.starts_with("#[cfg("))
+        .map(|one| format!("{one}\n"))
+        .collect();
+    code![
+        conditions,
+        "impl",
+        generics,
+        " ",
+        at.source_in(holder, "type"),
+        bounds.unwrap_or_default(),
+        " {",
+        method,
+        "\n}"
+    ]
 }
