@@ -7,6 +7,7 @@
 //! Everything runs in the sandbox. The result is a proposal, which the caller may apply.
 
 mod effects;
+mod head;
 mod inputs;
 mod mutants;
 mod shell_effects;

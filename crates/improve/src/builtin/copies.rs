@@ -9,6 +9,7 @@ use recut_refactor::Lines;
 use super::passage::{Passage, Text, distinct};
 use super::taste::NAMELESS;
 use super::{Idea, Step, naming};
+use crate::builtin::spelling;
 
 /// A clone often begins or ends with a line that only happens to match.
 const MOST_TRIMMED: usize = 2;
@@ -58,7 +59,7 @@ fn of_set(texts: &[Text], locations: &[&Location]) -> Result<Vec<Idea>, String> 
         };
         let step = Step::Deduplicate {
             copies: locations.iter().map(lines).collect(),
-            name: naming::spelled(&passages, &naming::for_copies(&passages)).map(|it| it.0),
+            name: spelling::spelled(&passages, &naming::for_copies(&passages)).map(|it| it.0),
         };
         let title = format!("Merge {} copies of {}", names.len(), names[0]);
         return Ok(vec![Idea { title, step }]);
@@ -86,7 +87,7 @@ fn trimmed<'a>(passages: &[Passage<'a>], (head, tail): (usize, usize)) -> Option
         (stands && passage.code_lines() * 2 > it.code_lines()).then_some(passage)
     };
     let passages: Vec<_> = passages.iter().map(cut).collect::<Option<_>>()?;
-    let (name, fit) = naming::spelled(&passages, &naming::for_copies(&passages))?;
+    let (name, fit) = spelling::spelled(&passages, &naming::for_copies(&passages))?;
     let worth =
         i64::from(passages[0].code_lines() + 10 * fit) - 2 * passages[0].inputs().len() as i64;
     let title = format!("Merge {} copies into {name}", passages.len());

@@ -8,8 +8,9 @@ use recut_index::linking::{Home, Loading};
 use recut_index::{FileId, Program, RefRef};
 use recut_model::Span;
 
-use super::naming::{Words, is_verb, joined, words};
+use super::naming::{Words, is_verb, words};
 use super::{Idea, Step};
+use crate::builtin::spelling::joined;
 use crate::targets::file_name;
 
 /// In lines. A smaller group isn't worth a file, and a larger one would be oversized itself.

@@ -6,6 +6,7 @@ mod groups;
 mod naming;
 mod passage;
 mod runs;
+mod spelling;
 mod taste;
 
 use recut_architecture::new_violations;

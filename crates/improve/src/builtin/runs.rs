@@ -7,6 +7,7 @@ use recut_index::{Program, word_offsets};
 
 use super::passage::{Passage, Text};
 use super::{Idea, Step, naming};
+use crate::builtin::spelling;
 use crate::targets::file_name;
 use crate::{Target, TargetKind};
 
@@ -109,7 +110,7 @@ fn weigh(
     if inputs > max_parameters || outputs > 2 {
         return None;
     }
-    let (name, fit) = naming::spelled(&[*passage], &naming::for_passage(passage))?;
+    let (name, fit) = spelling::spelled(&[*passage], &naming::for_passage(passage))?;
     if fit < naming::AUTHORS && passage.code_lines() < SHORTEST {
         return None;
     }

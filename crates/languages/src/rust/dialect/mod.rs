@@ -1,5 +1,6 @@
 //! How Rust is taken apart and written, for the refactorings of statements.
 
+mod borrowers;
 mod drops;
 mod exits;
 mod inference;
@@ -9,6 +10,7 @@ mod methods;
 mod modes;
 mod outline;
 mod passing;
+mod precedence;
 mod signature;
 mod types;
 mod typing;

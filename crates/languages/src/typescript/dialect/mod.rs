@@ -1,7 +1,9 @@
 //! How TypeScript and JavaScript are taken apart and written, for the refactorings of statements.
 
+mod defined;
 mod exits;
 mod expressions;
+mod forwarding;
 mod identity;
 mod lift;
 mod outline;
@@ -11,17 +13,19 @@ mod shipping;
 mod types;
 
 use oxc_allocator::Allocator;
-use recut_index::facts::{Expr, Flags, Kind, ScopeKind};
+use recut_index::facts::{Flags, Kind, ScopeKind};
 use recut_index::outline::{
     Checking, Constant, Dialect, Expansion, Form, Habits, Landing, Lifted, Lifting, NewParameter,
     Node, Operand,
 };
-use recut_index::{Code, DeclRef, FileId, Program, RefRef, code, word_offsets};
+use recut_index::{Code, DeclRef, FileId, Program, code, word_offsets};
 use recut_model::{Refusal, Span, Status};
 
 use super::{TypeScript, lower, names};
 use crate::paths;
-use expressions::{ASSIGNMENT, CONDITIONAL, FRAGILE};
+use defined::is_defined;
+use expressions::{ASSIGNMENT, CONDITIONAL};
+use forwarding::forwarding_body;
 use outline::Outliner;
 
 fn is_typescript(path: &str) -> bool {
@@ -49,53 +53,6 @@ fn head<'s>(program: &Program<'s>, file: FileId, definition: &Node) -> &'s str {
         parameters.max(definition.span.start),
     )
     .of(&source.text)
-}
-
-/// Whether an argument is sure not to be `undefined`, which would bring in a default.
-fn is_defined(program: &Program, file: FileId, node: &Node) -> bool {
-    let (facts, text) = (program.facts(file), node.span.of(&program.file(file).text));
-    match node.form {
-        Form::Literal(_) => text != "undefined",
-        Form::Function | Form::Not | Form::Compare { .. } => true,
-        Form::Plain if text.starts_with('(') && node.binds > FRAGILE => node
-            .children
-            .iter()
-            .all(|inner| is_defined(program, file, inner)),
-        Form::Plain => {
-            !text.starts_with("void")
-                && ![" as ", " satisfies ", "!", ","].iter().any(|mark| {
-                    node.binds > ASSIGNMENT && node.binds < u8::MAX && text.contains(mark)
-                })
-        }
-        Form::Name(_) => {
-            let name = facts.ref_ids().find(|&id| facts[id].span == node.span);
-            let decls = name.map_or(Vec::new(), |id| program.find(RefRef::new(file, id)).decls);
-            let is_literal = |decl: DeclRef| {
-                let (facts, own) = (program.facts(decl.file), program.decl(decl));
-                let value = match &facts[own.value] {
-                    Expr::Nth(of, position) if let Expr::Tuple(parts) = &facts[*of] => {
-                        parts.get(*position as usize).map(|&part| &facts[part])
-                    }
-                    value => Some(value),
-                };
-                TypeScript.is_constant(program, decl)
-                    && !own.is(Flags::TYPED)
-                    && matches!(value, Some(Expr::Instance(of, _)) if matches!(facts[*of], Expr::Prelude(_)))
-            };
-            let is_typed = || {
-                let written = is_typescript(program.path(file))
-                    .then(|| types::described(program, file, node.span))
-                    .flatten();
-                written.is_some_and(|written| {
-                    ["undefined", "any", "unknown", "void"]
-                        .iter()
-                        .all(|word| word_offsets(&written, word).next().is_none())
-                })
-            };
-            (!decls.is_empty() && decls.iter().all(|(decl, _)| is_literal(*decl))) || is_typed()
-        }
-        _ => text.starts_with("new "),
-    }
 }
 
 impl Dialect for TypeScript {
@@ -190,50 +147,7 @@ impl Dialect for TypeScript {
         definition: &Node,
         callee: Code,
     ) -> Result<Code, Refusal> {
-        let params = program
-            .decl(function)
-            .params
-            .iter()
-            .map(|&id| program.decl(function.with(id)));
-        if params.clone().any(|param| param.name.is_empty())
-            || definition
-                .all()
-                .any(|node| matches!(node.form, Form::This | Form::Tied(_)))
-        {
-            let reason =
-                "this copy must keep its name, and what it is given can't be passed on as it is";
-            return Err(program.blocked(
-                function.file,
-                definition.span.start,
-                reason,
-                "Merge the statements inside instead.",
-            ));
-        }
-        if shipping::is_shipped(program, function.file, definition) {
-            let at = definition.span.start;
-            return Err(program.blocked(function.file, at, shipping::SHIPPED, "Keep both."));
-        }
-        let arguments = params.map(|param| {
-            format!(
-                "{}{}",
-                if param.is(Flags::REST) { "..." } else { "" },
-                param.name
-            )
-        });
-        let operator = if head(program, function.file, definition).contains('*') {
-            "yield* "
-        } else {
-            ""
-        };
-        let call = code![operator, callee, "(", Code::join(arguments, ", "), ")"];
-        let has_block = definition
-            .body()
-            .is_some_and(|body| body.form == Form::Block);
-        Ok(if has_block {
-            code!["return ", call, terminator(program, function.file)]
-        } else {
-            call
-        })
+        forwarding_body(program, function, definition, callee)
     }
 
     fn expand(

@@ -1,5 +1,6 @@
 //! Imports and exports, in ES and CommonJS modules.
 
+mod exports;
 mod outline;
 mod relink;
 mod settings;
@@ -7,7 +8,7 @@ mod specifiers;
 mod strictness;
 mod write;
 
-use recut_index::facts::{DeclId, ScopeId, Space, TextKind, implicit};
+use recut_index::facts::{ScopeId, Space, TextKind, implicit};
 use recut_index::linking::*;
 use recut_index::{DeclRef, FileId, OutsideKind, Program, Value};
 use recut_model::{Refusal, Span};
@@ -15,6 +16,7 @@ use recut_model::{Refusal, Span};
 use super::{extra, modules};
 use crate::import_editor::blocked;
 use crate::paths;
+use exports::exported_as;
 
 pub struct Imports;
 
@@ -51,25 +53,6 @@ fn is_marked(program: &Program, decl: DeclRef, words: &str) -> bool {
         .item_at(own.span)
         .map(|item| Span::new(item.span.start, own.span.start));
     head.is_some_and(|head| head.of(&program.file(decl.file).text).contains(words))
-}
-
-/// The name under which its own file exports a declaration, its own if it has several.
-fn exported_as<'s>(program: &Program<'s>, decl: DeclRef) -> Option<&'s str> {
-    let (facts, own) = (program.facts(decl.file), program.decl(decl));
-    if is_marked(program, decl, "export default ") {
-        return Some("default");
-    }
-    let is_export = |id: &DeclId| {
-        let origin = facts.head(facts[*id].value).map(|it| &facts[it]);
-        origin.is_some_and(|it| it.name == own.name && it.kind == recut_index::facts::RefKind::Name)
-    };
-    let names = facts
-        .decls_in(facts.exports_scope())
-        .filter(is_export)
-        .map(|id| facts[id].name.as_str());
-    names
-        .filter(|it| *it != super::lower::ASSIGNED_EXPORT)
-        .min_by_key(|it| *it != own.name)
 }
 
 impl Linker for Imports {

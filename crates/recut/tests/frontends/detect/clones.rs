@@ -166,6 +166,16 @@ fn imports_signatures_and_tables_are_not_clones() {
 }
 
 #[test]
+fn a_function_that_only_hands_its_parameters_on_is_not_a_clone() {
+    let parameters: String = (0..8).map(|n| format!("    a{n}: int,\n")).collect();
+    let all = "a0, a1, a2, a3, a4, a5, a6, a7";
+    let forwarding = format!("def send(\n{parameters}):\n    return post({all})\n");
+    assert!(between("py", &forwarding, &forwarding).is_empty());
+    let deciding = forwarding.replace("a7)", "a7) if a0 else skip(a1)");
+    assert_eq!(between("py", &deciding, &deciding), ["a.py:1-11 b.py:1-11"]);
+}
+
+#[test]
 fn hints_are_ranked_by_saving_and_tests_count_for_less() {
     let variant = |member: &str| totals("f").replace("price", member);
     let files = [("a", "x", 2), ("b", "y", 3), ("tests/c", "z", 5)].into_iter();

@@ -12,6 +12,7 @@
 mod cargo;
 mod hazards;
 mod loading;
+mod unknowns;
 mod users;
 
 use recut_index::linking::{Home, Loading};
@@ -151,7 +152,7 @@ fn carry_out(
     if cargo.is_whole_file {
         changes.move_file(cargo.file, None);
     }
-    hazards::report(cargo, &mut changes.evidence);
+    unknowns::report(cargo, &mut changes.evidence);
     let (mut proposal, promise) = changes.finish(operation, summary)?;
     if program.outline(cargo.file).loading != Loading::Never {
         loading::check(cargo, &mut proposal)?;

@@ -19,7 +19,9 @@ use crate::parsed::{
     is_listed, parts, parts_in,
 };
 use crate::rust::dialect::modes::{self, Mode};
-use crate::rust::dialect::outline::{UNARY, binds, needs};
+use crate::rust::dialect::precedence::UNARY;
+use crate::rust::dialect::precedence::binds;
+use crate::rust::dialect::precedence::needs;
 use crate::rust::dialect::types::{SCALARS, Ty, module_of, written};
 use crate::rust::dialect::{
     attributes_of, drops, function_of, inference, is_returned, require, tail, typing,

@@ -15,6 +15,7 @@ use crate::parsed::{
 use crate::rust::Rust;
 use crate::rust::dialect::exits::{Leaving, Outcome};
 use crate::rust::dialect::passing::{self, Input, Passing};
+use crate::rust::dialect::precedence;
 use crate::rust::dialect::types::{SCALARS, Ty, written};
 use crate::rust::dialect::{
     attributes_of, drops, function_of, inference, is_returned, require, tail, typing, variable_type,
@@ -210,8 +211,7 @@ impl<'a> Lift<'a> {
         let open = tail(block).filter(|&end| {
             last.is_some()
                 && self.occasion.span.covers(span(end))
-                && (crate::rust::dialect::outline::binds(at, end) != 1
-                    || !at.source(end).ends_with('}'))
+                && (precedence::binds(at, end) != 1 || !at.source(end).ends_with('}'))
         });
         edits.extend(open.map(|end| (Span::at(span(end).end), ";".into())));
         let imports = self

@@ -1,0 +1,379 @@
+//! A file's imports, exports and other top-level statements.
+
+mod commonjs;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_semantic::ScopeFlags;
+use oxc_span::GetSpan;
+use recut_index::FileId;
+use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_model::Span;
+
+use super::settings;
+use crate::import_editor::opening_comments_end;
+use crate::typescript::{lower, modules};
+use commonjs::{commonjs_statement, is_exports, requiring};
+
+fn span(node: &impl GetSpan) -> Span {
+    Span::new(node.span().start, node.span().end)
+}
+
+pub fn of(program: &recut_index::Program, file: FileId) -> Outline {
+    let (source, path) = (program.file(file), program.path(file));
+    let allocator = Allocator::default();
+    let tree = lower::parse(&allocator, path, &source.text).program;
+    let mut reader = Reader {
+        text: &source.text,
+        outline: Outline::default(),
+        calls: Vec::new(),
+        is_callback_run: false,
+    };
+    tree.body.iter().for_each(|it| reader.statement(it));
+    let mut outline = reader.outline;
+    for import in source
+        .facts
+        .imports
+        .iter()
+        .filter(|it| !it.lazy && !it.type_only)
+    {
+        if !outline
+            .entries
+            .iter()
+            .any(|it| it.statement.covers(import.span))
+        {
+            outline.entries.push(Entry {
+                statement: import.span,
+                span: import.span,
+                link: link(&import.specifier, Taken::Nothing, ""),
+                standing: Standing::Conditional,
+                is_pinned: true,
+            });
+        }
+    }
+    outline.entries.sort_by_key(|it| it.span);
+    let first = tree
+        .body
+        .first()
+        .map_or(source.text.len() as u32, |it| it.span().start);
+    let directives_end = tree.directives.last().map_or(0, |it| it.span.end);
+    outline.header_end = opening_comments_end(source, first).max(directives_end);
+    let is_module = tree.body.iter().any(Statement::is_module_declaration);
+    outline.loading = match is_module || settings::expects_modules(program, path, &source.text) {
+        true => Loading::Live,
+        false => Loading::Copying,
+    };
+    let exports = outline
+        .entries
+        .iter()
+        .find(|it| it.link.exports)
+        .map(|it| it.statement);
+    let last = tree
+        .body
+        .last()
+        .map(span)
+        .filter(|it| it.of(&source.text).starts_with("module.exports"));
+    outline.trailer = last
+        .or(exports)
+        .filter(|_| !is_module)
+        .map(|it| source.with_comments(it).start);
+    outline.drops_unused = settings::drops_unused_imports(program, path);
+    let may_be_entry = !outline.items.is_empty();
+    outline.is_entry = may_be_entry
+        && modules::package_of(program, file)
+            .is_some_and(|it| !it.is_private && it.entries.contains(&file));
+    outline
+}
+
+fn link(specifier: &str, taken: Taken, local: &str) -> Link {
+    Link {
+        specifier: specifier.into(),
+        taken,
+        local: local.into(),
+        ..Link::default()
+    }
+}
+
+fn named(name: &str) -> Taken {
+    Taken::Name(name.into())
+}
+
+struct Reader<'t> {
+    text: &'t str,
+    outline: Outline,
+    calls: Vec<Span>,
+    /// In a statement that declares nothing, a callback is taken to run at once.
+    is_callback_run: bool,
+}
+
+impl Reader<'_> {
+    fn statement(&mut self, it: &Statement) {
+        let statement = span(it);
+        if let Some(links) = self.links(it) {
+            let is_pinned = matches!(it, Statement::ImportDeclaration(it) if it.phase.is_some());
+            return self
+                .outline
+                .entries
+                .extend(links.into_iter().map(|(span, link)| Entry {
+                    statement,
+                    span,
+                    link,
+                    standing: Standing::Top,
+                    is_pinned,
+                }));
+        }
+        let mut item = Item {
+            span: statement,
+            ..Item::default()
+        };
+        let mut class = None;
+        match it {
+            Statement::ExportDeclaration(it) => class = describe(&it.declaration, &mut item),
+            Statement::ExportDefaultDeclaration(it) => {
+                use ExportDefaultDeclarationKind as Default;
+                let name = match &it.declaration {
+                    Default::FunctionDeclaration(it) => it.id.as_ref(),
+                    Default::ClassDeclaration(it) => class.insert(&**it).id.as_ref(),
+                    Default::TSInterfaceDeclaration(it) => Some(&it.id),
+                    _ => None,
+                };
+                item.names.extend(name.map(|it| it.name.as_str().into()));
+            }
+            _ => class = it.as_declaration().and_then(|it| describe(it, &mut item)),
+        }
+        let decorators = class.iter().flat_map(|it| &it.decorators);
+        item.span.start = decorators.fold(item.span.start, |start, it| start.min(it.span.start));
+        self.is_callback_run = matches!(it, Statement::ExpressionStatement(it) if !matches!(it.expression, Expression::AssignmentExpression(_)));
+        let known = self.outline.deferred.len();
+        self.calls.clear();
+        self.visit_statement(it);
+        let deferred = &self.outline.deferred[known..];
+        item.runs = self
+            .calls
+            .iter()
+            .any(|call| !deferred.iter().any(|it| it.covers(*call)));
+        self.outline.items.push(item);
+    }
+
+    fn links(&self, it: &Statement) -> Option<Vec<(Span, Link)>> {
+        let attributes = |source: &StringLiteral| {
+            let rest = Span::new(source.span.end, it.span().end).of(self.text);
+            rest.trim_end_matches(';').trim_end().into()
+        };
+        let exported = |list: &[ExportSpecifier], specifier: &str, kind: ImportOrExportKind| {
+            let each = list.iter().map(|one| {
+                let mut link = link(specifier, named(&one.local.name()), &one.exported.name());
+                (link.exports, link.is_type) = (true, kind.is_type() || one.export_kind.is_type());
+                (span(one), link)
+            });
+            each.collect::<Vec<_>>()
+        };
+        let (mut links, source) = match it {
+            Statement::ImportDeclaration(it) => (imported(it), &it.source),
+            Statement::ExportFromDeclaration(it) => (
+                exported(&it.specifiers, &it.source.value, it.export_kind),
+                &it.source,
+            ),
+            Statement::ExportAllDeclaration(it) => {
+                let mut link = match &it.exported {
+                    Some(name) => link(&it.source.value, Taken::Module, &name.name()),
+                    None => link(&it.source.value, Taken::Everything, ""),
+                };
+                (link.exports, link.is_type) = (true, it.export_kind.is_type());
+                (vec![(span(&**it), link)], &it.source)
+            }
+            Statement::ExportNamedDeclaration(it) => {
+                return Some(exported(&it.specifiers, "", it.export_kind));
+            }
+            Statement::VariableDeclaration(it) => return requiring(it),
+            Statement::ExpressionStatement(it) => return commonjs_statement(&it.expression),
+            _ => return None,
+        };
+        links
+            .iter_mut()
+            .for_each(|(_, link)| link.attributes = attributes(source));
+        Some(links)
+    }
+
+    fn touch(&mut self, mut at: &Expression, how: How) {
+        while let Some(object) = at
+            .get_inner_expression()
+            .as_member_expression()
+            .map(MemberExpression::object)
+        {
+            at = object;
+        }
+        let root = match at.get_inner_expression() {
+            it if is_exports(it) || it.is_specific_id("module") => return,
+            it @ Expression::Identifier(_) => span(it),
+            it => Span::at(it.span().start),
+        };
+        self.outline.touches.push(Touch { root, how });
+    }
+
+    fn discarded(&mut self, expression: &Expression) {
+        let callee = match expression.get_inner_expression() {
+            Expression::CallExpression(it) => &it.callee,
+            Expression::NewExpression(it) => &it.callee,
+            Expression::ChainExpression(it) => match &it.expression {
+                ChainElement::CallExpression(it) => &it.callee,
+                _ => return,
+            },
+            Expression::AwaitExpression(it) => return self.discarded(&it.argument),
+            Expression::LogicalExpression(it) => return self.discarded(&it.right),
+            Expression::UnaryExpression(it) if it.operator.is_delete() => {
+                return self.touch(&it.argument, How::Changes);
+            }
+            Expression::UnaryExpression(it) => return self.discarded(&it.argument),
+            _ => return,
+        };
+        let is_object_method = callee.as_member_expression().is_some_and(|it| {
+            it.object().is_specific_id("Object")
+                || matches!(it.static_property_name(), Some("call" | "apply"))
+                    && it.object().is_specific_id("Error")
+        });
+        let first = match expression {
+            Expression::CallExpression(it) => {
+                it.arguments.first().and_then(Argument::as_expression)
+            }
+            _ => None,
+        };
+        match (callee, first) {
+            (Expression::Super(_), _) => {}
+            (_, Some(changed)) if is_object_method => self.touch(changed, How::Changes),
+            (Expression::Identifier(_), _) => self.touch(callee, How::Calls),
+            _ => self.touch(callee, How::Changes),
+        }
+    }
+}
+
+/// Returns the class, if it is one.
+fn describe<'d, 'a>(it: &'d Declaration<'a>, item: &mut Item) -> Option<&'d Class<'a>> {
+    match it {
+        Declaration::VariableDeclaration(it) => {
+            let names = it
+                .declarations
+                .iter()
+                .flat_map(|it| it.id.get_binding_identifiers());
+            item.names.extend(names.map(|it| it.name.as_str().into()));
+            if it.declarations.len() > 1 {
+                item.obstacle = Some("it shares its statement with other declarations");
+            }
+        }
+        Declaration::TSNamespaceDeclaration(it) => item.names.push(it.id.name.as_str().into()),
+        other => item
+            .names
+            .extend(other.id().map(|it| it.name.as_str().into())),
+    }
+    match it {
+        Declaration::ClassDeclaration(class) => Some(class),
+        _ => None,
+    }
+}
+
+fn imported(it: &ImportDeclaration) -> Vec<(Span, Link)> {
+    use ImportDeclarationSpecifier as Specifier;
+    let each = it.specifiers.iter().flatten().map(|one| {
+        let (taken, is_type) = match one {
+            Specifier::ImportSpecifier(one) => {
+                (named(&one.imported.name()), one.import_kind.is_type())
+            }
+            Specifier::ImportDefaultSpecifier(_) => (named("default"), false),
+            Specifier::ImportNamespaceSpecifier(_) => (Taken::Module, false),
+        };
+        let mut link = link(&it.source.value, taken, &one.local().name);
+        link.is_type = is_type || it.import_kind.is_type();
+        (span(one), link)
+    });
+    match each.collect::<Vec<_>>() {
+        none if none.is_empty() => vec![(span(it), link(&it.source.value, Taken::Nothing, ""))],
+        all => all,
+    }
+}
+
+impl<'a> Visit<'a> for Reader<'_> {
+    fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
+        if !self.is_callback_run {
+            self.outline
+                .deferred
+                .push(Span::new(it.params.span.start, it.span.end));
+        }
+        walk::walk_function(self, it, flags);
+    }
+
+    fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
+        if !self.is_callback_run {
+            self.outline.deferred.push(span(it));
+        }
+        walk::walk_arrow_function_expression(self, it);
+    }
+
+    fn visit_property_definition(&mut self, it: &PropertyDefinition<'a>) {
+        self.outline
+            .deferred
+            .extend(it.value.as_ref().filter(|_| !it.r#static).map(span));
+        walk::walk_property_definition(self, it);
+    }
+
+    fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        self.calls.push(span(it));
+        // A function that is called where it is written, or is handed to a list's method, runs now.
+        let walks_list = matches!(
+            it.callee_name(),
+            Some("map" | "filter" | "reduce" | "flatMap" | "from" | "forEach")
+        );
+        let runs =
+            self.is_callback_run || walks_list || it.callee.get_inner_expression().is_function();
+        let was = std::mem::replace(&mut self.is_callback_run, runs);
+        walk::walk_call_expression(self, it);
+        self.is_callback_run = was;
+    }
+
+    fn visit_new_expression(&mut self, it: &NewExpression<'a>) {
+        self.calls.push(span(it));
+        walk::walk_new_expression(self, it);
+    }
+
+    fn visit_tagged_template_expression(&mut self, it: &TaggedTemplateExpression<'a>) {
+        self.calls.push(span(it));
+        walk::walk_tagged_template_expression(self, it);
+    }
+
+    fn visit_decorator(&mut self, it: &Decorator<'a>) {
+        self.calls.push(span(it));
+        walk::walk_decorator(self, it);
+    }
+
+    fn visit_expression_statement(&mut self, it: &ExpressionStatement<'a>) {
+        self.discarded(&it.expression);
+        walk::walk_expression_statement(self, it);
+    }
+
+    fn visit_assignment_target_property_identifier(
+        &mut self,
+        it: &AssignmentTargetPropertyIdentifier<'a>,
+    ) {
+        let (root, how) = (span(&it.binding), How::Rebinds);
+        self.outline.touches.push(Touch { root, how });
+        walk::walk_assignment_target_property_identifier(self, it);
+    }
+
+    fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {
+        match (it, it.as_member_expression()) {
+            (_, Some(MemberExpression::StaticMemberExpression(it))) => {
+                self.touch(&it.object, How::Sets(span(&it.property)))
+            }
+            (_, Some(other)) => self.touch(other.object(), How::Changes),
+            (SimpleAssignmentTarget::AssignmentTargetIdentifier(name), _) => {
+                let (root, how) = (span(&**name), How::Rebinds);
+                self.outline.touches.push(Touch { root, how });
+            }
+            _ => it
+                .get_expression()
+                .into_iter()
+                .for_each(|it| self.touch(it, How::Rebinds)),
+        }
+        walk::walk_simple_assignment_target(self, it);
+    }
+}

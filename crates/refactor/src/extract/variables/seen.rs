@@ -1,0 +1,192 @@
+//! How one variable is used inside the selection and around it.
+
+use recut_index::DeclRef;
+use recut_index::facts::{Decl, Kind};
+use recut_index::outline::{Access, Form, Variable};
+use recut_model::{Refusal, Span};
+
+use crate::extract::Selection;
+use crate::flow::Use;
+
+/// A variable, and its every use in the file.
+pub(super) struct Seen<'a> {
+    pub(super) selection: &'a Selection<'a>,
+    pub(super) decl: DeclRef,
+    pub(super) uses: Vec<Use>,
+}
+
+impl Seen<'_> {
+    fn inside(&self) -> impl Iterator<Item = &Use> {
+        self.uses
+            .iter()
+            .filter(|one| self.selection.span.covers(one.span))
+    }
+
+    fn outside(&self) -> impl Iterator<Item = &Use> {
+        self.uses
+            .iter()
+            .filter(|one| !self.selection.span.covers(one.span))
+    }
+
+    fn is_in_loop_with(&self, span: Span) -> bool {
+        self.selection
+            .outer_loop()
+            .is_some_and(|around| around.covers(span))
+    }
+
+    pub(super) fn variable(
+        &self,
+        is_live: bool,
+        is_live_in_handler: bool,
+    ) -> Result<Variable, Refusal> {
+        let (selection, unit) = (self.selection, self.selection.unit);
+        let own = unit.program.decl(self.decl);
+        let is_declared_here = self.decl.file == unit.file && selection.span.covers(own.span);
+        let is_changed = self.inside().any(|one| one.access.changes());
+        let keeps_declaration = is_declared_here
+            && !unit.habits.declares_by_assignment
+            && self.outside().next().is_some();
+        let is_seen_elsewhere = || {
+            let here = selection.function().map(|function| function.span);
+            let others = || {
+                unit.program
+                    .files_with(unit.program.language(unit.file), &own.name)
+                    .len()
+                    > 1
+            };
+            !unit.is_local(self.decl)
+                && (self.outside().any(|one| one.function != here)
+                    || (unit.habits.declares_by_assignment && others()))
+        };
+        let must_share = self
+            .reason_to_share(is_declared_here, is_changed, is_live_in_handler)
+            .filter(|_| !unit.habits.has_dynamic_scope);
+        if let Some(reason) =
+            must_share.filter(|_| is_declared_here && self.outside().next().is_some())
+        {
+            let reason = format!("`{}` would be split in two: {reason}", own.name);
+            return Err(unit.blocked(own.span, reason, "Leave its declaration out of the range."));
+        }
+        if let Some(early) = self
+            .outside()
+            .find(|one| is_declared_here && one.span < selection.span && own.kind.is_function())
+        {
+            return Err(unit.blocked(
+                early.span,
+                format!("`{}` is used before these lines declare it", own.name),
+                "Leave its declaration out of the range.",
+            ));
+        }
+        let mut uses: Vec<_> = self.inside().map(|one| (one.span, one.access)).collect();
+        uses.sort_by_key(|(span, _)| *span);
+        Ok(Variable {
+            decl: self.decl,
+            name: own.name.clone(),
+            uses,
+            is_input: false,
+            is_output: false,
+            is_needed_after: (is_changed && is_live)
+                || keeps_declaration
+                || (is_declared_here && is_seen_elsewhere()),
+            is_declared_here,
+            is_changed_after: self
+                .outside()
+                .any(|one| one.access.changes() && one.span > selection.span),
+            must_share: must_share.filter(|_| !is_declared_here),
+        })
+    }
+
+    fn reason_to_share(
+        &self,
+        is_declared_here: bool,
+        is_changed: bool,
+        is_live_in_handler: bool,
+    ) -> Option<&'static str> {
+        let (selection, unit) = (self.selection, self.selection.unit);
+        let own = unit.program.decl(self.decl);
+        let here = selection.function().map(|function| function.span);
+        if !unit.is_local(self.decl) && (!is_declared_here || here.is_some()) {
+            return Some("it is a global");
+        }
+        let is_reassigned = |one: &&Use| one.access.changes() && one.span != own.span;
+        if unit.function_around(own.span).map(|function| function.span) != here {
+            let is_unset = own.kind == Kind::Variable && own.extent.end > selection.span.start;
+            return (is_unset || self.uses.iter().any(|one| is_reassigned(&one)))
+                .then_some("it belongs to an enclosing function, and changes");
+        }
+        let is_captured = |one: &&Use| one.function != here || one.access == Access::Alias;
+        let is_fresh_each_turn = !unit.habits.declares_by_assignment && self.is_scoped_to_loop();
+        let may_come_before = |one: &&Use| {
+            one.span < selection.span
+                || (self.is_in_loop_with(one.span) && !is_fresh_each_turn)
+                || self.is_in_hoisted_function(one)
+        };
+        let may_come_after = |one: &&Use| {
+            one.span > selection.span || (self.is_in_loop_with(one.span) && !is_fresh_each_turn)
+        };
+        let is_new_to_it = is_declared_here && !unit.habits.declares_by_assignment;
+        if !is_new_to_it
+            && self
+                .outside()
+                .filter(is_captured)
+                .filter(may_come_before)
+                .any(|one| one.access.changes() || is_changed)
+        {
+            return Some("a closure or a pointer elsewhere uses it too");
+        }
+        let changes_later = self
+            .uses
+            .iter()
+            .filter(is_reassigned)
+            .filter(may_come_after)
+            .any(|one| !is_declared_here || !selection.span.covers(one.span));
+        if self
+            .inside()
+            .filter(is_captured)
+            .any(|one| one.access.changes() || changes_later)
+        {
+            return Some("a closure or a pointer that these lines make keeps using it");
+        }
+        let last = &selection.statements[selection.statements.len() - 1];
+        let assigns_last = |one: &Use| {
+            last.form == Form::Assign
+                && last
+                    .children
+                    .last()
+                    .is_some_and(|target| target.span == one.span)
+        };
+        let changes_early = self
+            .inside()
+            .any(|one| one.access.changes() && !assigns_last(one));
+        (is_live_in_handler && changes_early && !is_new_to_it)
+            .then_some("a handler reads what these lines had assigned when they threw")
+    }
+
+    /// Whether its scope, and not only its declaration, lies within the loop.
+    fn is_scoped_to_loop(&self) -> bool {
+        let (program, facts) = (
+            self.selection.unit.program,
+            &self.selection.unit.source().facts,
+        );
+        let own = program.decl(self.decl);
+        let in_scope = |scope| facts.scope_chain(scope).any(|outer| outer == own.scope);
+        self.is_in_loop_with(own.span)
+            && facts
+                .refs
+                .iter()
+                .filter(|name| in_scope(name.scope))
+                .all(|name| self.is_in_loop_with(name.span))
+    }
+
+    /// A named function may be called from above its declaration.
+    fn is_in_hoisted_function(&self, one: &Use) -> bool {
+        let decls = &self.selection.unit.source().facts.decls;
+        let holds = |decl: &&Decl| {
+            decl.kind == Kind::Function && !decl.name.is_empty() && decl.extent.covers(one.span)
+        };
+        decls
+            .iter()
+            .filter(holds)
+            .any(|decl| !decl.extent.covers(self.selection.span))
+    }
+}

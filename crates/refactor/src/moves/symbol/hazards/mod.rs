@@ -1,0 +1,300 @@
+//! The ways in which moving a declaration changes behaviour though every name keeps its meaning.
+
+mod state;
+
+use recut_index::facts::{Kind, RefKind, TextKind};
+use recut_index::linking::{Home, How, Item, Loading};
+use recut_index::{DeclRef, FileId, Program, Value};
+use recut_model::{Evidence, Refusal, Span, Status};
+
+use super::Cargo;
+use crate::moves::doubt;
+use crate::wiring::effects::{self, Spot};
+use crate::wiring::namesakes::Newcomer;
+use crate::wiring::{loads, names};
+pub use state::require_same_state;
+use state::shared_names;
+
+pub fn blocked(
+    program: &Program,
+    reason: String,
+    next: &str,
+    (file, offset): Spot,
+    note: &str,
+) -> Refusal {
+    Refusal::new(Status::Blocked, reason, next).at(program.place(file, offset, note))
+}
+
+pub fn require_free_names(cargo: &Cargo) -> Result<(), Refusal> {
+    let program = cargo.program;
+    for &decl in &cargo.decls {
+        let own = program.decl(decl);
+        let is_rival = |&other: &DeclRef| {
+            let is_itself = names::ends(program, &recut_index::Found::of([other]))
+                .iter()
+                .any(|&it| cargo.holds(it));
+            let is_variant = !cargo.leaves_unit && Some(other.file) != cargo.to.file;
+            !is_itself && !is_variant && program.decl(other).space.intersects(own.space)
+        };
+        if let Some(rival) = cargo
+            .linker
+            .holders(program, &cargo.to, &own.name)
+            .into_iter()
+            .find(is_rival)
+        {
+            let refusal = names::capture(program, &cargo.to, &own.name, Some(rival));
+            return Err(refusal.at(program.place(decl.file, own.span.start, "the declaration")));
+        }
+        if let Some(home) = cargo.to.file.filter(|_| cargo.leaves_unit) {
+            let newcomer = Newcomer {
+                name: &own.name,
+                home,
+                is_exported: true,
+                is_itself: &|it| cargo.holds(it),
+            };
+            newcomer.require_no_namesake(program)?;
+        }
+    }
+    Ok(())
+}
+
+/// The declarations will be made at another time, so that time must not matter.
+fn require_timeless(cargo: &Cargo) -> Result<(), Refusal> {
+    const NEXT: &str = "Make it happen in a function that is called, then try again.";
+    let (program, file, outline) = (cargo.program, cargo.file, cargo.program.outline(cargo.file));
+    let run = effects::of_items(program, file, &cargo.items, &|it| cargo.holds(it));
+    if let Some(&spot) = run.effects.first() {
+        let reason =
+            "loading the declaration has effects, which would happen in another order".to_owned();
+        return Err(blocked(program, reason, NEXT, spot, "the effect"));
+    }
+    for &(variable, _) in run
+        .reads
+        .iter()
+        .filter(|it| !cargo.holds(it.0) && program.decl(it.0).kind == Kind::Variable)
+    {
+        if let Some(spot) = change_of(program, variable, cargo.file) {
+            let reason = format!(
+                "the declaration reads `{}` as it loads, and that changes over time",
+                program.decl(variable).name
+            );
+            return Err(blocked(program, reason, NEXT, spot, "the change"));
+        }
+    }
+    let rest: Vec<&Item> = outline
+        .items
+        .iter()
+        .filter(|it| !cargo.covers(file, it.span) && outline.as_program != Some(it.span))
+        .collect();
+    let effects = |is_own: &dyn Fn(DeclRef) -> bool| {
+        effects::of_items(program, file, rest.iter().copied(), is_own).effects
+    };
+    let known = effects(&|it| it.file == file);
+    let new = effects(&|it| it.file == file && !cargo.holds(it))
+        .into_iter()
+        .find(|it| !known.contains(it));
+    match new.filter(|_| cargo.leaves_unit) {
+        Some(spot) => {
+            let reason =
+                "its file changes it after declaring it, which the new file's importers would miss"
+                    .to_owned();
+            Err(blocked(
+                program,
+                reason,
+                "Make that change part of the declaration, then try again.",
+                spot,
+                "the change",
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A place in its unit, or in `reader`, that changes a top-level variable.
+fn change_of(program: &Program, variable: DeclRef, reader: FileId) -> Option<Spot> {
+    let own = program.decl(variable);
+    let files = loads::unit_files(program, &Home::of(program, variable.file))
+        .into_iter()
+        .chain([reader]);
+    files.into_iter().find_map(|file| {
+        let outline = program.outline(file);
+        let touches = outline
+            .touches
+            .iter()
+            .filter(|it| it.root != own.span && it.how != How::Calls);
+        let mut named = touches.filter(|it| it.root.of(&program.file(file).text) == own.name);
+        named
+            .find(|it| names::ends(program, &names::at(program, file, it.root)).contains(&variable))
+            .map(|it| (file, it.root.start))
+    })
+}
+
+/// Where the code goes in an existing file: before whatever needs it as the file loads.
+pub fn position(cargo: &Cargo) -> Result<Option<u32>, Refusal> {
+    let (program, outline) = (cargo.program, cargo.to.outline(cargo.program));
+    let Some(file) = cargo
+        .to
+        .file
+        .filter(|_| matches!(outline.loading, Loading::Copying | Loading::Live))
+    else {
+        return Ok(outline.trailer);
+    };
+    let needs_it = |item: &&Item| {
+        let reads = effects::of_items(program, file, [*item], &|_| true).reads;
+        reads.iter().any(|it| cargo.decls.contains(&it.0))
+    };
+    let first = outline
+        .items
+        .iter()
+        .find(needs_it)
+        .map(|it| program.file(file).with_comments(it.span).start);
+    let position = first.into_iter().chain(outline.trailer).min();
+    let reads = effects::of_items(program, cargo.file, &cargo.items, &|_| true).reads;
+    let is_late = |it: &DeclRef| {
+        it.file == file && position.is_some_and(|at| at <= program.decl(*it).span.start)
+    };
+    match reads.iter().map(|it| it.0).find(is_late) {
+        Some(late) => {
+            let own = program.decl(late);
+            let reason = format!(
+                "{} needs the declaration before it has declared `{}`, which that needs",
+                cargo.to.path, own.name
+            );
+            Err(blocked(
+                program,
+                reason,
+                "Reorder that file, then try again.",
+                (file, own.span.start),
+                "the later declaration",
+            ))
+        }
+        None => Ok(position),
+    }
+}
+
+/// A class in another file is loaded at another time, or not at all.
+pub(crate) fn report_subclass_listings(cargo: &Cargo, class: DeclRef, evidence: &mut Evidence) {
+    let (program, own) = (cargo.program, cargo.program.decl(class));
+    let lister = cargo.linker.conventions().subclass_lister;
+    let Some(lister) = lister.filter(|_| !own.bases.is_empty() && !cargo.is_whole_file) else {
+        return;
+    };
+    let ancestry = program.ancestry(class);
+    let is_base =
+        |value: &Value| matches!(value, Value::Type(it) if *it != class && ancestry.includes(*it));
+    for &file in program
+        .files_with(program.language(class.file), lister)
+        .iter()
+    {
+        for reference in program
+            .facts(file)
+            .refs
+            .iter()
+            .filter(|it| it.name == lister)
+        {
+            if let RefKind::Member(of) = reference.kind
+                && program.eval(file, of).values().iter().any(is_base)
+            {
+                let reason = format!("`{}` is listed here only once its file is loaded", own.name);
+                doubt(
+                    program,
+                    evidence,
+                    (file, reference.span),
+                    "enumerated",
+                    reason,
+                );
+            }
+        }
+    }
+}
+
+/// Whether a hit that a rename would doubt may depend on the module, rather than only on the name.
+pub(crate) fn is_about_place(
+    cargo: &Cargo,
+    file: FileId,
+    span: Span,
+    kind: &str,
+    names_module: bool,
+) -> bool {
+    let is_code = cargo
+        .program
+        .facts(file)
+        .text_at(span.start)
+        .is_some_and(|it| it.kind == TextKind::Code);
+    match kind {
+        _ if cargo.covers(file, span) => false,
+        "unreadable_file" | "computed_name" | "enumerated" => true,
+        // A value of unknown type may be the old module where the file has that as a value.
+        "untyped_receiver" if cargo.program.sources.language(file).is_some() => {
+            let is_whole = |it: &recut_index::linking::Entry| {
+                it.link.is_module()
+                    && cargo
+                        .linker
+                        .target(cargo.program, file, &it.link)
+                        .files()
+                        .contains(&cargo.file)
+            };
+            let language = cargo.program.language(file);
+            let module = language.module_word(cargo.program.path(cargo.file));
+            let is_lazy = cargo
+                .program
+                .facts(file)
+                .imports
+                .iter()
+                .any(|it| it.lazy && it.specifier.contains(&module));
+            is_lazy
+                || cargo.program.outline(file).entries.iter().any(is_whole)
+                || cargo.program.file(file).text.contains("import_module")
+        }
+        _ if file == cargo.file => is_code || kind == "unknown_syntax",
+        _ => names_module,
+    }
+}
+
+/// A test that replaces one of the old module's names by a string no longer reaches the moved code.
+pub(crate) fn report_patches(cargo: &Cargo, module: &str, evidence: &mut Evidence) {
+    let (program, shared) = (cargo.program, shared_names(cargo));
+    for &file in program
+        .files_with(program.language(cargo.file), module)
+        .iter()
+    {
+        let source = program.file(file);
+        for text in &source.facts.texts {
+            let written = text.span.of(&source.text);
+            let shows = |&decl: &DeclRef| {
+                written
+                    .replace('\\', "")
+                    .contains(&format!("{module}.{}", program.decl(decl).name))
+            };
+            if text.kind != TextKind::Comment
+                && written.contains('<')
+                && !written.contains('\n')
+                && cargo.decls.iter().any(shows)
+            {
+                let reason =
+                    "this shows the declaration by its module's name, which changes".to_owned();
+                doubt(program, evidence, (file, text.span), "string", reason);
+            }
+            let name = match text.kind {
+                TextKind::Data if !written.contains(' ') => written
+                    .rsplit_once('.')
+                    .filter(|it| it.0.rsplit('.').next() == Some(module))
+                    .map(|it| it.1),
+                TextKind::Key(of) => Some(written).filter(|_| {
+                    program
+                        .eval(file, of)
+                        .values()
+                        .iter()
+                        .any(|it| cargo.linker.is_module_of(program, it, cargo.file))
+                }),
+                _ => None,
+            };
+            if let Some(name) = name.filter(|it| shared.contains(it)) {
+                let reason = format!(
+                    "this may replace `{name}` in the old module, where the moved code no longer looks"
+                );
+                doubt(program, evidence, (file, text.span), "string", reason);
+            }
+        }
+    }
+}
