@@ -183,36 +183,41 @@ def rename(root: Path, program: str, project: Project, folder: str = "") -> Cost
     return server.finish()
 
 
+def in_turns(runs: int, jobs: dict[str, Callable[[], Cost]]) -> dict[str, Cost]:
+    """Median times and peak sizes, after one turn that fills the page cache."""
+    turns = [{title: job() for title, job in jobs.items()} for _ in range(runs + 1)][1:]
+    return {
+        title: Cost(
+            statistics.median(turn[title].seconds for turn in turns),
+            max(turn[title].megabytes for turn in turns),
+        )
+        for title in jobs
+    }
+
+
 def compare(
     runs: int, jobs: dict[str, tuple[str, Callable[[], Cost]]]
 ) -> dict[str, str]:
-    """Each job names its program. They take turns, after one turn that fills the page cache."""
+    """Each job names its program, which may be missing."""
     present = {
         title: job for title, (program, job) in jobs.items() if shutil.which(program)
     }
-    turns = [{title: job() for title, job in present.items()} for _ in range(runs + 1)][
-        1:
-    ]
-    figures = dict.fromkeys(jobs, "missing")
-    for title in present:
-        seconds = statistics.median(turn[title].seconds for turn in turns)
-        figures[title] = str(
-            Cost(seconds, max(turn[title].megabytes for turn in turns))
-        )
-    return figures
+    costs = in_turns(runs, present)
+    return {title: str(costs.get(title, "missing")) for title in jobs}
 
 
-def warm(root: Path, recut: str, project: Project, runs: int) -> str:
+def warm(root: Path, recut: str, project: Project, runs: int, folder: str = "") -> Cost:
     """The same preview from a running server, each time after the target's file has changed."""
-    server, file = Server(root, recut), root / project.file
+    server, file = Server(root, recut), root / folder / project.file
     original, times = file.read_bytes(), []
-    for turn in range(runs + 1):
+    for turn in range(runs + 2):
         file.write_bytes(original + b"\n" * turn)
         began = time.perf_counter()
-        server.plan(project)
+        server.plan(project, folder)
         times.append(time.perf_counter() - began)
     file.write_bytes(original)
-    return str(Cost(statistics.median(times[1:]), server.finish().megabytes))
+    # The first request is cold, and the second waits for the watch to be set up.
+    return Cost(statistics.median(times[2:]), server.finish().megabytes)
 
 
 def beside_peers(root: Path, recut: str, project: Project, runs: int) -> dict[str, str]:
@@ -233,7 +238,7 @@ def beside_peers(root: Path, recut: str, project: Project, runs: int) -> dict[st
             "Module map: recut": (recut, partial(run, recut, "map", "--json")),
         },
     )
-    return figures | {"Rename, warm: recut": warm(root, recut, project, runs)}
+    return figures | {"Rename, warm: recut": str(warm(root, recut, project, runs))}
 
 
 def tenfold(root: Path, recut: str, project: Project, runs: int) -> dict[str, str]:
@@ -250,16 +255,28 @@ def tenfold(root: Path, recut: str, project: Project, runs: int) -> dict[str, st
         files = server.plan(project, folder)
         plans.append({it["path"].removeprefix(folder): it["edits"] for it in files})
         server.finish()
-    run = partial(command, many, recut)
-    jobs: dict[str, Callable[[], Cost]] = {
-        "Rename": partial(rename, many, recut, project, "copy0/"),
-        "Duplicates": partial(
-            run, "detect", f"--glob=**/*{Path(project.file).suffix}", "--json"
-        ),
-        "Module map": partial(run, "map", "--json"),
+    globs = f"--glob=**/*{Path(project.file).suffix}"
+    jobs: dict[str, Callable[[Path, str], Cost]] = {
+        "Rename": lambda tree, folder: rename(tree, recut, project, folder),
+        "Duplicates": lambda tree, _: command(tree, recut, "detect", globs, "--json"),
+        "Module map": lambda tree, _: command(tree, recut, "map", "--json"),
     }
-    figures = compare(runs, {title: (recut, job) for title, job in jobs.items()})
+    figures = {}
+    for title, job in jobs.items():
+        pair: dict[str, Callable[[], Cost]] = {
+            "one": partial(job, root, ""),
+            "ten": partial(job, many, "copy0/"),
+        }
+        figures[title] = growth(**in_turns(runs, pair))
+    figures["Rename, warm"] = growth(
+        warm(root, recut, project, runs), warm(many, recut, project, runs, "copy0/")
+    )
     return figures | {"The same plan": "yes" if plans[0] == plans[1] else "NO"}
+
+
+def growth(one: Cost, ten: Cost) -> str:
+    seconds, size = ten.seconds / one.seconds, ten.megabytes / one.megabytes
+    return f"{ten} ({seconds:.1f} and {size:.1f} times one copy)"
 
 
 def print_table(columns: dict[str, dict[str, str]]) -> None:
