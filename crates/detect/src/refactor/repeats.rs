@@ -88,7 +88,10 @@ impl Corpus<'_> {
             .collect();
         windows.par_sort_unstable();
         let classes = windows.par_chunk_by(|a, b| a.0 == b.0);
-        (classes.filter(|class| class.len() > 1))
+        let mut classes: Vec<_> = classes.filter(|class| class.len() > 1).collect();
+        // In the order of the files, one class reads the memory that the last has just read.
+        classes.par_sort_unstable_by_key(|class| class[0].1);
+        (classes.into_par_iter())
             .flat_map_iter(|class| self.grow(class.iter().map(|it| it.1).collect(), reading))
             .collect()
     }
