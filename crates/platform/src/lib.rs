@@ -1,10 +1,12 @@
 //! Everything that is particular to Unix. A port to another system replaces this crate alone.
 
 mod files;
+mod limits;
 mod process;
 pub mod storage;
 mod watch;
 
 pub use files::{Stamp, has_other_names, is_executable, link, set_executable, set_private};
+pub use limits::address_space_limit;
 pub use process::{Group, NEUTRAL_FOLDER};
 pub use watch::Watch;

@@ -1,5 +1,6 @@
 //! The command line and the MCP server. Both derive from the tools declared in [`tools`].
 
+mod allocator;
 mod call;
 mod cli;
 mod mcp;

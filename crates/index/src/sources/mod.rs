@@ -34,7 +34,14 @@ pub use words::{is_word_char, word_offsets};
 const MAX_OUTSIDE_FILES: usize = 256;
 
 static WORKERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-    let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+    let mut builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+    if let Some(limit) = recut_platform::address_space_limit() {
+        // Stacks, the caller's among them, may reserve half. The heap needs the rest.
+        let stacks = usize::try_from(limit / 2).unwrap_or(usize::MAX) / STACK_BYTES;
+        let workers = stacks.checked_sub(1).filter(|&count| count > 0)?;
+        builder =
+            builder.num_threads(workers.min(std::thread::available_parallelism().ok()?.get()));
+    }
     builder.build().ok()
 });
 

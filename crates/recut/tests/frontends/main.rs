@@ -16,6 +16,8 @@ mod improve;
 mod init;
 mod interruptions;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod memory_cap;
 mod moves;
 mod planted;
 mod project;
