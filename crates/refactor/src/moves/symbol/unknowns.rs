@@ -1,3 +1,5 @@
+//! The places that may still name a moved declaration by its old module.
+
 use recut_index::linking::Loading;
 use recut_index::{Census, Class, Role, word_offsets};
 use recut_model::Evidence;
