@@ -37,6 +37,20 @@ pub struct Renaming<'a> {
     pub new_names: &'a [&'a str],
 }
 
+impl Census {
+    /// What the language says of giving the target and its family this name.
+    pub fn consequences_of_name(&self, program: &Program, new_name: &str) -> Vec<Consequence> {
+        let renaming = Renaming {
+            census: self,
+            new_name,
+            keep_public_name: false,
+            together: &self.family,
+            new_names: &vec![new_name; self.family.len()],
+        };
+        (program.language(self.target.file)).consequences(program, &renaming)
+    }
+}
+
 /// What else a rename entails in one language.
 #[derive(Clone, Debug)]
 pub enum Consequence {

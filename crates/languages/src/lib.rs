@@ -7,6 +7,7 @@ mod import_editor;
 mod java;
 mod new_method;
 mod one_exit;
+mod outlining;
 mod overloads;
 mod parsed;
 pub mod paths;

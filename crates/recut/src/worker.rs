@@ -7,14 +7,11 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use recut_model::{Progress, Refusal, Status};
-use recut_workflow::{Intent, Session};
+use recut_workflow::{Intent, STACK_BYTES, Session};
 
 use crate::call::{Call, Origin};
 use crate::reply::Answer;
 use crate::tool::{Effect, Outcome, Run};
-
-/// Parsers and resolvers recurse as deeply as the source nests. Only touched pages cost memory.
-const STACK_BYTES: usize = 256 << 20;
 
 /// A client that is still there this long after its first answer is taken to be staying.
 const IDLE: Duration = Duration::from_millis(50);

@@ -2,8 +2,7 @@
 
 use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId, RefKind};
 use recut_index::{
-    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Role, Unknown,
-    Value,
+    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Role, Unknown, Value,
 };
 use recut_model::{Evidence, Place, Refusal, Span, Status};
 
@@ -27,16 +26,7 @@ pub struct Uses {
 /// What the language says of giving the symbol another name, whichever that is.
 pub(crate) fn consequences_of_any_rename(program: &Program, census: &Census) -> Vec<Consequence> {
     let new_name = format!("{}0", program.decl(census.target).name);
-    let new_names = vec![new_name.as_str(); census.family.len()];
-    let renaming = Renaming {
-        census,
-        new_name: &new_name,
-        keep_public_name: false,
-        together: &census.family,
-        new_names: &new_names,
-    };
-    let language = program.language(census.target.file);
-    language.consequences(program, &renaming)
+    census.consequences_of_name(program, &new_name)
 }
 
 impl Uses {

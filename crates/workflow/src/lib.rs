@@ -7,6 +7,7 @@ mod rehearsal;
 mod session;
 
 pub use planner::Planner;
+pub use recut_index::STACK_BYTES;
 pub use recut_refactor as refactor;
 pub use recut_refactor::{Rename, RenameRequest};
 pub use recut_worktree::Change;

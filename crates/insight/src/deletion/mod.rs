@@ -7,7 +7,7 @@ mod cut;
 mod dead;
 
 use recut_index::facts::{Kind, TextKind};
-use recut_index::{Class, Consequence, DeclRef, Program, Reach, Renaming, Role};
+use recut_index::{Class, Consequence, DeclRef, Program, Reach, Role};
 use recut_model::{Mention, Refusal, Span, Status};
 use serde::{Serialize, Serializer};
 
@@ -189,15 +189,8 @@ fn try_conventions(
     unknowns: &mut Vec<Unsettled>,
 ) {
     let census = &usage.census;
-    let renaming = Renaming {
-        census,
-        new_name: MEANINGLESS_NAME,
-        keep_public_name: false,
-        together: &census.family,
-        new_names: &vec![MEANINGLESS_NAME; census.family.len()],
-    };
     let survives = |file, span| file != census.target.file || !cut.span.covers(span);
-    for consequence in (program.language(census.target.file)).consequences(program, &renaming) {
+    for consequence in census.consequences_of_name(program, MEANINGLESS_NAME) {
         match consequence {
             Consequence::Refuse { status, reason, .. } if status != Status::InvalidNewName => {
                 reasons.push(Reason::new("convention", reason));

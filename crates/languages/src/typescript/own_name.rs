@@ -41,8 +41,9 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
     files.dedup();
     // Following types can lead through much of a repository, and only these can hold the function.
     let confined = |&it: &RefRef| Some((it.file, confine(program, it)?));
-    let confines: Option<Vec<_>> = uses.iter().map(confined).collect();
-    let confines = confines.filter(|_| is_function);
+    let confines: Option<Vec<_>> = is_function
+        .then(|| uses.iter().map(confined).collect())
+        .flatten();
     let mut all = Vec::new();
     for file in files {
         let facts = program.facts(file);

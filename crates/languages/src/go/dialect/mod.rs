@@ -21,6 +21,7 @@ use recut_index::{Code, DeclRef, FileId, Language, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
 
 use super::{Go, standard};
+use crate::outlining::Outlining;
 use crate::parsed::{Parsed, ancestors, descendants, enclosing, field, is_listed};
 use crate::syntax::{self, span};
 

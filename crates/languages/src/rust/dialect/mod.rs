@@ -29,6 +29,7 @@ use tree_sitter::Node as Syntax;
 
 use super::notes::{CONDITIONAL, CONSTANT};
 use super::{Rust, is_reserved};
+use crate::outlining::Outlining;
 use crate::parsed::{Parsed, enclosing, field, has_child, has_word, is_listed, parts, parts_in};
 use crate::syntax;
 use types::Ty;

@@ -4,9 +4,10 @@ use recut_index::facts::Kind;
 use recut_index::outline::{ATOM, Access, Constant, Form, Node};
 use tree_sitter::Node as Syntax;
 
-use super::{Outliner, UNARY, fix_literals, nothing};
+use super::{Outliner, UNARY, fix_literals};
 use crate::go::dialect::types::{self, Ty};
 use crate::go::dialect::{open, typing};
+use crate::outlining::{Outlining, nothing};
 use crate::parsed::{
     ancestors, binary_form, descendants, enclosing, field, is_listed, number, parts, parts_in,
 };

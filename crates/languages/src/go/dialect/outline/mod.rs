@@ -8,16 +8,13 @@ use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
 use super::FUNCTIONS;
+use crate::outlining::{Outlining, nothing};
 use crate::parsed::{Parsed, descendants, enclosing, field, parts, parts_in};
 use crate::syntax::{field_children, span};
 
 pub const UNARY: u8 = 6;
 
 pub struct Outliner<'a>(pub &'a Parsed<'a>);
-
-fn nothing(at: Syntax) -> Node {
-    Node::leaf(Form::Plain, Span::at(span(at).start))
-}
 
 /// The names in a parameter list.
 pub fn names_in<'t>(function: Syntax<'t>, list: &str) -> Vec<Syntax<'t>> {
@@ -28,27 +25,8 @@ pub fn names_in<'t>(function: Syntax<'t>, list: &str) -> Vec<Syntax<'t>> {
         .collect()
 }
 
-impl Outliner<'_> {
-    fn each(&self, nodes: Vec<Syntax>) -> Vec<Node> {
-        nodes.into_iter().map(|one| self.node(one)).collect()
-    }
-
-    fn part(&self, node: Syntax, name: &str) -> Node {
-        field(node, name).map_or_else(|| nothing(node), |part| self.node(part))
-    }
-
-    fn with(&self, form: Form, node: Syntax) -> Node {
-        Node::new(form, span(node), self.each(parts(node)))
-    }
-
-    fn label_of(&self, node: Syntax) -> Option<Name> {
-        let labeled = node
-            .parent()
-            .filter(|one| one.kind() == "labeled_statement")?;
-        Some(self.0.source_in(labeled, "label").into())
-    }
-
-    pub fn node(&self, node: Syntax) -> Node {
+impl Outlining for Outliner<'_> {
+    fn node(&self, node: Syntax) -> Node {
         let (at, whole) = (self.0, span(node));
         let label = || parts(node).first().map(|&name| at.source(name).into());
         match node.kind() {
@@ -89,6 +67,15 @@ impl Outliner<'_> {
             "send_statement" | "go_statement" => self.with(Form::Store, node),
             _ => self.expression(node),
         }
+    }
+}
+
+impl Outliner<'_> {
+    fn label_of(&self, node: Syntax) -> Option<Name> {
+        let labeled = node
+            .parent()
+            .filter(|one| one.kind() == "labeled_statement")?;
+        Some(self.0.source_in(labeled, "label").into())
     }
 
     fn function(&self, node: Syntax) -> Node {

@@ -4,7 +4,8 @@ use recut_index::outline::{Access, Form, Node};
 use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
-use super::{Outliner, nothing};
+use super::Outliner;
+use crate::outlining::{Outlining, nothing};
 use crate::parsed::{contains, descendants, field, is_listed, parts_in};
 use crate::rust::dialect::precedence::binds;
 use crate::rust::dialect::types::Ty;

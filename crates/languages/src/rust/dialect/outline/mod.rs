@@ -10,6 +10,7 @@ use tree_sitter::Node as Syntax;
 use super::modes::{self, Mode};
 use super::types::Ty;
 use super::view;
+use crate::outlining::{Outlining, nothing};
 use crate::parsed::{
     Parsed, binary_form, contains, descendants, enclosing, field, has_child, has_word, is_listed,
     number, parts, parts_in,
@@ -18,50 +19,8 @@ use crate::syntax::span;
 
 pub struct Outliner<'a>(pub &'a Parsed<'a>);
 
-fn nothing(at: Syntax) -> Node {
-    Node::leaf(Form::Plain, Span::at(span(at).start))
-}
-
-impl Outliner<'_> {
-    fn each(&self, nodes: Vec<Syntax>) -> Vec<Node> {
-        nodes.into_iter().map(|one| self.node(one)).collect()
-    }
-
-    fn part(&self, node: Syntax, name: &str) -> Node {
-        field(node, name).map_or_else(|| nothing(node), |part| self.node(part))
-    }
-
-    fn with(&self, form: Form, node: Syntax) -> Node {
-        Node::new(form, span(node), self.each(parts(node)))
-    }
-
-    fn label(&self, node: Syntax) -> Option<Name> {
-        let label = parts(node).into_iter().find(|one| one.kind() == "label");
-        label.map(|label| self.0.source(label).into())
-    }
-
-    /// A statement's span takes in its attributes.
-    fn statements(&self, list: Syntax) -> Vec<Node> {
-        let (mut all, mut start) = (Vec::new(), None);
-        for one in parts(list).into_iter().filter(|one| one.kind() != "label") {
-            if one.kind() == "attribute_item" {
-                start.get_or_insert(span(one).start);
-                continue;
-            }
-            let own = self.node(one);
-            all.push(match start.take() {
-                Some(start) => Node::new(
-                    Form::Tied("an attribute"),
-                    Span::new(start, own.span.end),
-                    vec![own],
-                ),
-                None => own,
-            });
-        }
-        all
-    }
-
-    pub fn node(&self, node: Syntax) -> Node {
+impl Outlining for Outliner<'_> {
+    fn node(&self, node: Syntax) -> Node {
         let (at, whole) = (self.0, span(node));
         let literal = |constant| Node::leaf(Form::Literal(constant), whole);
         match node.kind() {
@@ -128,6 +87,34 @@ impl Outliner<'_> {
             }
             _ => self.with(Form::Plain, node),
         }
+    }
+}
+
+impl Outliner<'_> {
+    fn label(&self, node: Syntax) -> Option<Name> {
+        let label = parts(node).into_iter().find(|one| one.kind() == "label");
+        label.map(|label| self.0.source(label).into())
+    }
+
+    /// A statement's span takes in its attributes.
+    fn statements(&self, list: Syntax) -> Vec<Node> {
+        let (mut all, mut start) = (Vec::new(), None);
+        for one in parts(list).into_iter().filter(|one| one.kind() != "label") {
+            if one.kind() == "attribute_item" {
+                start.get_or_insert(span(one).start);
+                continue;
+            }
+            let own = self.node(one);
+            all.push(match start.take() {
+                Some(start) => Node::new(
+                    Form::Tied("an attribute"),
+                    Span::new(start, own.span.end),
+                    vec![own],
+                ),
+                None => own,
+            });
+        }
+        all
     }
 
     fn block(&self, node: Syntax) -> Node {
