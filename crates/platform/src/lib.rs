@@ -8,5 +8,5 @@ mod watch;
 
 pub use files::{Stamp, has_other_names, is_executable, link, set_executable, set_private};
 pub use limits::address_space_limit;
-pub use process::{Group, NEUTRAL_FOLDER};
+pub use process::{Group, NEUTRAL_FOLDER, ignores_hangups};
 pub use watch::Watch;

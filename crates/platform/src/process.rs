@@ -10,6 +10,17 @@ use rustix::process::{Pid, Signal, kill_process_group};
 /// what to run by the working folder.
 pub const NEUTRAL_FOLDER: &str = "/";
 
+/// Whether the process was started to outlive its terminal, as by `nohup`.
+#[expect(unsafe_code, reason = "no safe call reads a signal's disposition")]
+pub fn ignores_hangups() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// A child and all its descendants, which end when this is dropped or recut dies.
 ///
 /// The group's leader is a shell that waits on a pipe from recut. The kernel closes that pipe

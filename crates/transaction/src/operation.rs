@@ -28,8 +28,6 @@ enum Failure<'a> {
     Io(io::Error),
     /// Another program changed this file after it was checked.
     Changed(&'a Slot),
-    /// The caller saw the files in place, and wants them taken back.
-    Refused(Refusal),
 }
 
 impl From<io::Error> for Failure<'_> {
@@ -40,14 +38,10 @@ impl From<io::Error> for Failure<'_> {
 
 impl Store {
     /// The caller holds the lock, and the record is on disk.
-    pub(crate) fn run(
-        &self,
-        operation: &Operation,
-        approve: &mut dyn FnMut() -> Result<(), Refusal>,
-    ) -> Result<(), Refusal> {
+    pub(crate) fn run(&self, operation: &Operation) -> Result<(), Refusal> {
         let (journal, record) = (&operation.journal, operation.record);
         let mut touched = 0;
-        let Err(failure) = self.attempt(operation, &mut touched, approve) else {
+        let Err(failure) = self.attempt(operation, &mut touched) else {
             // The change stands. What is left undone here, the next recovery does.
             let _ = self.finish(journal, record, &operation.history);
             return Ok(());
@@ -55,7 +49,6 @@ impl Store {
         let refusal = match failure {
             Failure::Changed(slot) => self.drifted(&[slot], "while recut was writing"),
             Failure::Io(error) => rolled_back(&error),
-            Failure::Refused(refusal) => refusal,
         };
         // A network file system can report an error for a `rename` that took place.
         if touched == journal.files.len() {
@@ -83,7 +76,6 @@ impl Store {
         &self,
         operation: &'a Operation,
         touched: &mut usize,
-        approve: &mut dyn FnMut() -> Result<(), Refusal>,
     ) -> Result<(), Failure<'a>> {
         let (journal, record) = (&operation.journal, operation.record);
         self.open_journal(journal)?;
@@ -104,7 +96,6 @@ impl Store {
             }
         }
         self.flush_journalled(journal, record)?;
-        approve().map_err(Failure::Refused)?;
         Ok(self.commit(&operation.history)?)
     }
 

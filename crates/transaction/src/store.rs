@@ -54,17 +54,6 @@ impl Store {
 
     /// Checks `plan` against the tree under the lock, then writes all of it or none of it.
     pub fn apply(&self, plan: &Plan, summary: &str) -> Result<Applied, Refusal> {
-        self.apply_if(plan, summary, &mut || Ok(()))
-    }
-
-    /// Like [`apply`](Self::apply), but asks `approve` once the files are written and before the
-    /// commit point. If it refuses, or the process dies meanwhile, the files are put back.
-    pub fn apply_if(
-        &self,
-        plan: &Plan,
-        summary: &str,
-        approve: &mut dyn FnMut() -> Result<(), Refusal>,
-    ) -> Result<Applied, Refusal> {
         let _lock = self.lock()?;
         self.recover_under_lock()?;
         let mut history = self.load_history()?;
@@ -93,7 +82,7 @@ impl Store {
         history.entries.push(entry.clone());
         history.prune(self.now());
         let files = (0..record.files.len()).collect();
-        self.switch(entry, &record, files, history, Owner::Required, approve)
+        self.switch(entry, &record, files, history, Owner::Required)
     }
 
     /// Takes back the newest transaction under this root that is not undone yet.
@@ -129,14 +118,7 @@ impl Store {
         let files = self.files_to_switch(&entry, &record, target)?;
         entry.undone = undoing;
         history.entries.push(entry.clone());
-        self.switch(
-            entry,
-            &record,
-            files,
-            history,
-            Owner::IfAllowed,
-            &mut || Ok(()),
-        )
+        self.switch(entry, &record, files, history, Owner::IfAllowed)
     }
 
     /// Leaves out the files that someone has already taken to `target`, say with `git restore`.
@@ -172,7 +154,6 @@ impl Store {
         mut files: Vec<usize>,
         mut history: History,
         owner: Owner,
-        approve: &mut dyn FnMut() -> Result<(), Refusal>,
     ) -> Result<Applied, Refusal> {
         let (target, summary) = match entry.undone {
             true => (Side::Before, format!("undo of {}", entry.summary)),
@@ -190,15 +171,12 @@ impl Store {
             files,
         };
         history.committed = journal.id.clone();
-        self.run(
-            &Operation {
-                journal,
-                record,
-                history,
-                owner,
-            },
-            approve,
-        )?;
+        self.run(&Operation {
+            journal,
+            record,
+            history,
+            owner,
+        })?;
         Ok(Applied {
             transaction_id: entry.id,
             summary: entry.summary,

@@ -24,7 +24,7 @@ pub struct Consent {
     /// Write even a PARTIAL plan, leaving its unknowns as they are
     #[arg(long)]
     pub allow_partial: bool,
-    /// Write the change, run the project's gates, and take it back if one regresses
+    /// Run the project's gates on a copy, and write the change only if they hold
     #[arg(long)]
     pub verify: bool,
 }

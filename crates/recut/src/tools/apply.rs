@@ -31,7 +31,7 @@ struct Apply {
     /// A weavatrix.edit-plan.v1 or recut.edit-plan.v1
     #[arg(skip)]
     plan: Option<Map<String, Value>>,
-    /// Run the tests, and roll back on a regression
+    /// Run the tests first, and write only if they hold
     #[arg(skip)]
     #[serde(default, rename = "verify")]
     verify_gates: bool,

@@ -59,39 +59,56 @@ fn a_write_that_cannot_be_verified_does_not_stand() {
     }
 }
 
-/// A verified write whose files are in place, and whose gate is waiting.
-fn under_way() -> (Project, Child) {
+/// A verified write whose gate has met the change, and passes it once `home/resume` exists.
+fn under_way(wrapper: &str) -> (Project, Child) {
+    let pause = "touch \"$HOME/began\"; until [ -e \"$HOME/resume\" ]; do sleep 0.05; done";
     let project = scripted(
-        "grep -q 1 value.sql || { touch \"$HOME/began\"; sleep 600; }\n",
+        &format!("if grep -q 11 value.sql; then {pause}; fi\ngrep -q 1 value.sql\n"),
         "",
     );
-    let mut write = project.command(&replace("2"));
+    let mut write = project.isolated(wrapper);
+    write.arg(env!("CARGO_BIN_EXE_recut")).args(replace("11"));
     let child = write.stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| project.beside("home/began").exists());
-    assert_eq!(project.read("value.sql"), "2\n");
+    assert_eq!(project.read("value.sql"), "1\n");
     (project, child)
 }
 
-#[test]
-fn a_crash_during_the_gates_is_rolled_back_by_the_next_command() {
-    let (project, mut write) = under_way();
-    write.kill().unwrap();
-    write.wait().unwrap();
-    let log = project.recut(&["log"]);
-    assert!(log.out.contains("1 file was put back"), "{}", log.out);
-    assert_eq!(project.read("value.sql"), "1\n");
+fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    Command::new("sh").args(["-c", &kill]).status().unwrap();
+}
+
+fn resume(project: &Project, mut write: Child) -> Option<i32> {
+    std::fs::write(project.beside("home/resume"), "").unwrap();
+    write.wait().unwrap().code()
 }
 
 #[test]
-fn ctrl_c_during_the_gates_rolls_back_at_once() {
-    let (project, mut write) = under_way();
-    let interrupt = format!("kill -INT {}", write.id());
-    Command::new("sh")
-        .args(["-c", &interrupt])
-        .status()
-        .unwrap();
-    assert_eq!(write.wait().unwrap().code(), Some(130));
-    assert_eq!(project.read("value.sql"), "1\n");
+fn a_signal_during_the_gates_leaves_nothing_to_recover() {
+    for (name, code) in [("INT", Some(130)), ("HUP", Some(129)), ("KILL", None)] {
+        let (project, mut write) = under_way("env");
+        signal(&write, name);
+        assert_eq!(write.wait().unwrap().code(), code);
+        assert_eq!(project.read("value.sql"), "1\n");
+        assert!(!project.root().join(".git/recut/journal.json").exists());
+    }
+}
+
+#[test]
+fn under_nohup_a_closed_terminal_stops_nothing() {
+    let (project, write) = under_way("nohup");
+    signal(&write, "HUP");
+    assert_eq!(resume(&project, write), Some(0));
+    assert_eq!(project.read("value.sql"), "11\n");
+}
+
+#[test]
+fn a_save_during_the_gates_is_kept_and_nothing_is_written() {
+    let (project, write) = under_way("env");
+    project.write("value.sql", "1 -- mine\n");
+    assert_eq!(resume(&project, write), Some(1));
+    assert_eq!(project.read("value.sql"), "1 -- mine\n");
 }
 
 #[test]

@@ -1,20 +1,19 @@
-//! A write that stands only if the project's gates hold.
+//! A write that is made only if the project's gates hold.
 //!
-//! The gates run on the old side, the files are written, and the gates run on the new side while
-//! the transaction is still short of its commit point. So the recovery that takes back any
-//! interrupted write also takes back one whose gates never finished.
+//! Both sides are judged in a copy, with no lock held. Until then the tree is untouched, so a
+//! crash or a save during the gates leaves no part of the change behind.
 
-use recut_gates::{ChangedFile, GateKind, GateReport, Outcome, Report, Trial};
+use recut_gates::{ChangedFile, GateKind, GateReport, GateResult, Outcome, Report};
 use recut_model::{Progress, Refusal, Status};
 
 use super::{
-    Applied, Edited, Intent, Preview, Session, cancelled, is_partial, read_token, require_complete,
+    Applied, Edited, Intent, Preview, Session, is_partial, read_token, require_complete,
     stale_if_blocked,
 };
 
 pub enum Verified {
     Kept(Box<Applied>, Report),
-    /// The files are as they were, and the undo log has no entry.
+    /// Nothing was written, and the undo log has no entry.
     RolledBack {
         preview: Box<Preview>,
         reason: String,
@@ -92,51 +91,38 @@ impl Session {
         progress: &dyn Progress,
     ) -> Result<Verified, Refusal> {
         let changes = ChangedFile::staged(self.root(), &preview.changes);
-        let trial = Trial::begin(self.root(), &changes, progress)?;
-        if let Some(obstacle) = trial.obstacle() {
-            return Err(Refusal::new(
-                Status::Blocked,
-                format!("the change can't be verified, so nothing was written: {obstacle}"),
-                "Install what is missing, set the gate under [gates] in recut.toml, or apply \
-                 without verifying.",
-            ));
-        }
-        let (mut trial, mut report) = (Some(trial), None);
-        let written = self
-            .writer
-            .apply_if(&preview.plan, &preview.summary, &mut || {
-                let finished = trial.take().ok_or_else(cancelled)?.finish();
-                let finished = finished.map_err(|mut refusal| {
-                    refusal.reason =
-                        format!("{}, and the change was taken back", refusal.reason).into();
-                    refusal
-                });
-                let refuse = |reason| Refusal::new(Status::RolledBack, reason, "");
-                objection(report.insert(finished?))
-                    .map(refuse)
-                    .map_or(Ok(()), Err)
+        let report = recut_gates::run(self.root(), &changes, progress)?;
+        require_runnable_tests(&report)?;
+        if let Some(reason) = objection(&report) {
+            return Ok(Verified::RolledBack {
+                preview,
+                reason,
+                report,
             });
-        match (written, report) {
-            (Ok(transaction), Some(report)) => {
-                let applied = Applied {
-                    transaction,
-                    completeness: preview.plan.completeness,
-                    unseen: (!was_shown).then_some(preview),
-                };
-                Ok(Verified::Kept(Box::new(applied), report))
-            }
-            (Err(refusal), Some(report))
-                if refusal.status == Status::RolledBack && objection(&report).is_some() =>
-            {
-                Ok(Verified::RolledBack {
-                    preview,
-                    reason: refusal.reason.into(),
-                    report,
-                })
-            }
-            (written, _) => Err(written.err().unwrap_or_else(cancelled)),
         }
+        progress.stage("writing");
+        let applied = Applied {
+            transaction: self.writer.apply(&preview.plan, &preview.summary)?,
+            completeness: preview.plan.completeness,
+            unseen: (!was_shown).then_some(preview),
+        };
+        Ok(Verified::Kept(Box::new(applied), report))
     }
+}
+
+fn require_runnable_tests(report: &Report) -> Result<(), Refusal> {
+    let is_blocked =
+        |gate: &&GateReport| gate.kind == GateKind::Tests && gate.result == GateResult::Blocked;
+    let Some(gate) = report.gates.iter().find(is_blocked) else {
+        return Ok(());
+    };
+    let (title, why) = (gate.title(), gate.detail.as_deref().unwrap_or_default());
+    Err(Refusal::new(
+        Status::Blocked,
+        format!("the change can't be verified, so nothing was written: {title} is blocked: {why}"),
+        "Install what is missing, set the gate under [gates] in recut.toml, or apply without \
+         verifying.",
+    ))
 }
 
 /// Why the change may not stand. A linter that is missing is no reason, if another gate could tell.

@@ -48,15 +48,6 @@ impl Writer {
         refuse()
     }
 
-    pub fn apply_if(
-        &self,
-        _: &Plan,
-        _: &str,
-        _: &mut dyn FnMut() -> Result<(), Refusal>,
-    ) -> Result<Transaction, Refusal> {
-        refuse()
-    }
-
     pub fn undo(&self) -> Result<Transaction, Refusal> {
         refuse()
     }

@@ -50,15 +50,6 @@ impl Writer {
         uninterrupted(|| self.0.apply(plan, summary)).map(transaction)
     }
 
-    pub fn apply_if(
-        &self,
-        plan: &Plan,
-        summary: &str,
-        approve: &mut dyn FnMut() -> Result<(), Refusal>,
-    ) -> Result<Transaction, Refusal> {
-        uninterrupted(|| self.0.apply_if(plan, summary, approve)).map(transaction)
-    }
-
     pub fn undo(&self) -> Result<Transaction, Refusal> {
         uninterrupted(|| self.0.undo()).map(transaction)
     }
