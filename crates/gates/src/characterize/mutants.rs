@@ -1,4 +1,4 @@
-//! Small mistakes to put into the subject.
+//! Small mistakes to put into the subject. None brings in a name that could reach outside.
 
 use recut_index::facts::TextKind;
 use recut_model::Span;
@@ -7,9 +7,12 @@ use serde::Serialize;
 use super::subject::{Subject, Tongue};
 use crate::pattern;
 
-/// Each costs two runs, and for some languages two builds.
-const MAX_MUTANTS: usize = 6;
+/// How many are always tried. Each costs two runs, and for some languages two builds.
+const USUAL_MUTANTS: usize = 6;
+/// How many are tried in search of one that a case catches.
+const MAX_MUTANTS: usize = 18;
 
+/// Operators, and the standard names that are easily mistaken for each other.
 const SWAPS: &[(&str, &str)] = &[
     ("===", "!=="),
     ("!==", "==="),
@@ -46,6 +49,43 @@ const SWAPS: &[(&str, &str)] = &[
     ("-gt", "-ge"),
     ("-ge", "-gt"),
     ("-z", "-n"),
+    ("-n", "-z"),
+    ("**", "*"),
+    ("//", "*"),
+    ("*=", "+="),
+    ("/=", "*="),
+    ("<<", ">>"),
+    (">>", "<<"),
+    ("&", "|"),
+    ("|", "&"),
+    ("^", "&"),
+    ("??", "&&"),
+    ("any", "all"),
+    ("all", "any"),
+    ("some", "every"),
+    ("every", "some"),
+    ("sum", "len"),
+    ("sorted", "list"),
+    ("reversed", "list"),
+    ("floor", "ceil"),
+    ("ceil", "floor"),
+    ("Floor", "Ceil"),
+    ("Ceil", "Floor"),
+    ("Min", "Max"),
+    ("Max", "Min"),
+    ("startswith", "endswith"),
+    ("endswith", "startswith"),
+    ("startsWith", "endsWith"),
+    ("endsWith", "startsWith"),
+    ("starts_with", "ends_with"),
+    ("ends_with", "starts_with"),
+    ("HasPrefix", "HasSuffix"),
+    ("HasSuffix", "HasPrefix"),
+    ("Contains", "HasPrefix"),
+    ("contains", "starts_with"),
+    ("includes", "startsWith"),
+    ("to_uppercase", "to_lowercase"),
+    ("to_lowercase", "to_uppercase"),
 ];
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,19 +95,27 @@ pub struct Mutant {
     pub after: String,
     /// Whether the test fails on it.
     pub caught: bool,
-    /// It breaks the whole function, and is tried only if no finer one is caught.
+    /// It is tried only while no other is caught.
     #[serde(skip)]
-    pub(super) is_last_resort: bool,
+    pub(super) is_spare: bool,
 }
 
-/// Each with the file's text, spread over the body.
+type Change = (Span, String);
+
+/// Each with the file's text. The first are spread over the body, and the spares follow.
 pub fn of(subject: &Subject) -> Vec<(Mutant, String)> {
     let mut changes = swaps(subject);
     changes.extend(texts(subject).take(2));
     changes.sort_by_key(|(span, _)| *span);
-    let count = changes.len().min(MAX_MUTANTS);
-    let spread = (0..count).map(|at| (changes[at * changes.len() / count].clone(), false));
-    let made = |((span, after), is_last_resort): ((Span, String), bool)| {
+    let count = changes.len().min(USUAL_MUTANTS);
+    let spread = (0..count).map(|at| changes[at * changes.len() / count].clone());
+    let mut ordered: Vec<_> = spread.collect();
+    changes.retain(|it| !ordered.contains(it));
+    let mut spares = [changes, omissions(subject), mix_ups(subject)].map(Vec::into_iter);
+    for _ in 0..MAX_MUTANTS {
+        ordered.extend(spares.iter_mut().filter_map(Iterator::next));
+    }
+    let made = |(at, (span, after)): (usize, Change)| {
         let mut source = subject.source.to_string();
         source.replace_range(span.range(), &after);
         let mutant = Mutant {
@@ -75,20 +123,27 @@ pub fn of(subject: &Subject) -> Vec<(Mutant, String)> {
             before: span.of(&subject.source).to_owned(),
             after,
             caught: false,
-            is_last_resort,
+            is_spare: at >= count,
         };
         (mutant, source)
     };
-    spread
-        .chain(last_resort(subject).map(|it| (it, true)))
-        .map(made)
-        .collect()
+    let ordered = ordered.into_iter().take(MAX_MUTANTS);
+    ordered.enumerate().map(made).collect()
 }
 
 fn in_code<'a>(subject: &'a Subject, pattern: &'a regex::Regex) -> impl Iterator<Item = Span> {
     let start = subject.body.start;
-    let found = pattern.captures_iter(subject.body.of(&subject.source));
-    let found = found.filter_map(|it| it.iter().skip(1).flatten().next());
+    let body = subject.body.of(&subject.source);
+    // Each search goes on from the token and not from its context, which the next may share.
+    let after = move |from: usize| {
+        pattern
+            .captures_at(body, from)?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+    };
+    let found = std::iter::successors(after(0), move |last| after(last.end()));
     let spans = found.map(move |it| Span::new(start + it.start() as u32, start + it.end() as u32));
     spans.filter(|span| {
         !subject
@@ -98,14 +153,17 @@ fn in_code<'a>(subject: &'a Subject, pattern: &'a regex::Regex) -> impl Iterator
     })
 }
 
-fn swaps(subject: &Subject) -> Vec<(Span, String)> {
+fn swaps(subject: &Subject) -> Vec<Change> {
     let token = match subject.tongue {
         // Elsewhere these signs redirect, match files or start options, which is what was ruled out.
         Tongue::Shell => pattern!(
-            r"\s(==|!=|-(?:eq|ne|lt|le|gt|ge|z))\s|(?:\(\(|\b(?:return|exit) )[^)\n;$]*?\b(\d+)\b|\(\([^)\n]* ([-+*<>]=?) "
+            r"\s(==|!=|-(?:eq|ne|lt|le|gt|ge|z|n))\s|(?:\(\(|\b(?:return|exit) )[^)\n;$]*?\b(\d+)\b|\(\([^)\n]* ([-+*<>]=?) "
         ),
+        // Without spaces `<`, `>`, `&` and `|` are mostly parts of types and closures.
         _ => pattern!(
-            r"\s([=!]==?|[<>+-]=?|[*/%]|&&|\|\||and|or|is not|is|not in)\s|\b([Tt]rue|[Ff]alse)\b|\b(min|max)\(|\b(\d+)\b"
+            r"(?x)\s(\*\*|//|<<|>>|\?\?|[=!]==?|[<>+*/-]=?|&&|\|\||[%&|^]|and|or|is\ not|is|not\ in)\s
+            |(?:\b|[)\]])(\*\*|//|[=!]==?|<=|[+*/-]=?|%|&&)(?:\b|\()|\b(>=?|<)[\d-]
+            |\b([Tt]rue|[Ff]alse)\b|\b(\w+)\(|\b(\d+)\b"
         ),
     };
     let swapped = |span: Span| {
@@ -120,15 +178,16 @@ fn swaps(subject: &Subject) -> Vec<(Span, String)> {
     in_code(subject, token).filter_map(swapped).collect()
 }
 
-fn texts(subject: &Subject) -> impl Iterator<Item = (Span, String)> {
+fn texts(subject: &Subject) -> impl Iterator<Item = Change> {
     let source = &subject.source;
     let is_string = |(span, kind): &&(Span, TextKind)| {
         let (before, text) = (&source[..span.start as usize], span.of(source));
         let is_character =
             before.ends_with('\'') && matches!(subject.tongue, Tongue::Go | Tongue::Rust);
         let is_prose = before.ends_with("\"\"\"") || before.ends_with("'''") || text.contains('\n');
+        let is_template = subject.tongue != Tongue::Shell && before.ends_with(['`', '}']);
         matches!(kind, TextKind::Data | TextKind::Shown)
-            && before.ends_with(['"', '\''])
+            && (before.ends_with(['"', '\'']) || is_template)
             && !is_character
             && !is_prose
     };
@@ -136,20 +195,45 @@ fn texts(subject: &Subject) -> impl Iterator<Item = (Span, String)> {
     strings.map(|&(span, _)| (span, format!("X{}", span.of(source))))
 }
 
-fn last_resort(subject: &Subject) -> Option<(Span, String)> {
-    let start = Span::at(subject.body.start);
-    let (span, text) = match subject.tongue {
-        Tongue::Python => (
-            in_code(subject, pattern!(r"\b(return|yield) ")).last()?,
-            " None and",
-        ),
-        Tongue::JavaScript if subject.source[..start.start as usize].ends_with('{') => {
-            (start, "throw 0;")
-        }
-        Tongue::JavaScript => (start, " void "),
-        Tongue::Go => (start, "panic(0);"),
-        Tongue::Rust => (start, "if true { panic!() }"),
-        Tongue::Shell => (start, " return 97;"),
+/// A step that is left out, or a length that is off by one.
+fn omissions(subject: &Subject) -> Vec<Change> {
+    let found = |pattern| in_code(subject, pattern);
+    if subject.tongue == Tongue::Shell {
+        let first_word = pattern!(r#"\b(?:echo|printf) +(?:-\w+ +)?"?(\$\{?\w+\}?|\w+)"#);
+        let changed = |span: Span| (span, format!("X{}", span.of(&subject.source)));
+        return found(first_word).map(changed).collect();
+    }
+    let text = |span: Span| span.of(&subject.source);
+    let negation = pattern!(r"\b(not )|(?:^|[\s(])([!-])[A-Za-z_(]");
+    let method = pattern!(r"(\.\w+\([^()]*\))");
+    let function = pattern!(r"(?:^|[^.\w])([A-Za-z_][\w.]*)\([^(),]");
+    let is_call = |span: &Span| {
+        !pattern!(r"^(if|for|while|switch|catch|return|func|function|[A-Z]\w*)$")
+            .is_match(text(*span))
     };
-    Some((span, format!("{}{text}", span.of(&subject.source))))
+    let left_out = (found(negation).chain(found(method))).chain(found(function).filter(is_call));
+    let length = pattern!(r"(\.length\b|\.len\(\)|\.count\(\)|\blen\([^()]*\))");
+    let longer = found(length).map(|span| (span, format!("{} + 1", text(span))));
+    longer
+        .chain(left_out.map(|span| (span, String::new())))
+        .collect()
+}
+
+/// One parameter where another of its type belongs.
+fn mix_ups(subject: &Subject) -> Vec<Change> {
+    let built = subject.owner.as_ref().and_then(|it| it.built_from);
+    let (of_owner, own) = subject.parameters.split_at(built.unwrap_or(0));
+    let mixed = |span: Span| {
+        let is_member = subject.source[..span.start as usize].ends_with('.');
+        let among = if is_member { of_owner } else { own };
+        let meant = among
+            .iter()
+            .find(|it| it.name == span.of(&subject.source))?;
+        let other = (among.iter()).find(|it| it.name != meant.name && it.of == meant.of)?;
+        Some((span, other.name.clone()))
+    };
+    // In Shell a word may be a command or a path.
+    let words = in_code(subject, pattern!(r"\b(\w+)\b"));
+    let words = words.filter(|_| subject.tongue != Tongue::Shell);
+    words.filter_map(mixed).collect()
 }

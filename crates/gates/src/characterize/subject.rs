@@ -8,7 +8,7 @@ use recut_model::{Refusal, Span, Status};
 
 use super::inputs::{self, Value};
 use super::types::Type;
-use super::{effects, shell_effects};
+use super::{effects, exports, receiver, shell_effects};
 use crate::characterize::head::parameters;
 use crate::characterize::head::split_head;
 
@@ -33,6 +33,8 @@ pub struct Subject {
     pub(super) source: Arc<str>,
     pub(super) name: String,
     pub(super) owner: Option<Owner>,
+    /// For JavaScript: where the module exports it, or its owner.
+    pub(super) export: Option<exports::Keys>,
     /// The owner's constructor's, then its own.
     pub(super) parameters: Vec<Parameter>,
     /// What stands before the name, and between the parameters and the body.
@@ -69,13 +71,7 @@ pub struct Parameter {
 impl Subject {
     /// Refuses a function that generated inputs could make do harm, or for which there are none.
     pub fn study(program: &Program, symbol: &str) -> Result<Self, Refusal> {
-        let target = program.locate(symbol)?;
-        let merged = program.merged_with(target);
-        // Overload signatures come before the body.
-        let target = merged
-            .into_iter()
-            .rfind(|it| it.file == target.file)
-            .unwrap_or(target);
+        let target = locate(program, symbol)?;
         let (file, decl) = (program.file(target.file), program.decl(target));
         let unsupported = |why: String| Refusal::new(Status::NotSupported, why, BY_HAND);
         let tongue = tongue_of(program, target)?;
@@ -86,42 +82,16 @@ impl Subject {
                 decl.name
             )));
         };
+        let mut subject = Self::read(program, tongue, target, function);
+        let name = subject.name.clone();
         let decline = |why: &str| {
-            let reason = format!("`{}` can't be called from a new test: {why}", decl.name);
+            let reason = format!("`{name}` can't be called from a new test: {why}");
             let place = program.place(target.file, decl.span.start, "declared here");
             Refusal::new(Status::Blocked, reason, BY_HAND).at(place)
         };
-        let extent = Span::new(
-            decl.extent.start,
-            decl.extent.end.max(program.decl(function).extent.end),
-        );
-        let (result, body) = split_head(
-            tongue,
-            &file.text,
-            program,
-            function,
-            decl.span.end,
-            extent.end,
-        );
-        let mut subject = Self {
-            tongue,
-            path: program.path(target.file).to_owned(),
-            source: file.text.clone(),
-            name: decl.name.to_string(),
-            owner: None,
-            parameters: Vec::new(),
-            modifiers: Span::new(file.line_start(extent.start), decl.span.start)
-                .of(&file.text)
-                .into(),
-            result,
-            body,
-            texts: texts_in(file, body),
-            literals: Vec::new(),
-            calls: Vec::new(),
-            commands: Default::default(),
-        };
         let mut roots = vec![target];
         match program.owner(target) {
+            _ if subject.export.is_some() => {}
             None if program.scope_kind(target) != ScopeKind::Local => {}
             Some(owner) if program.scope_kind(target) == ScopeKind::Members => {
                 roots.extend(
@@ -135,7 +105,7 @@ impl Subject {
         let reached = match tongue {
             Tongue::Shell => {
                 let (commands, reached) = shell_effects::survey(program, target)?;
-                subject.parameters = shell_effects::parameters(body.of(&file.text));
+                subject.parameters = shell_effects::parameters(subject.body.of(&file.text));
                 subject.commands = commands;
                 reached
             }
@@ -149,6 +119,40 @@ impl Subject {
         Ok(subject)
     }
 
+    /// What its declaration says. `function` is `target`, or what that is set to.
+    fn read(program: &Program, tongue: Tongue, target: DeclRef, function: DeclRef) -> Self {
+        let (file, decl) = (program.file(target.file), program.decl(target));
+        let (path, code) = (program.path(target.file), program.decl(function).extent);
+        let end = decl.extent.end.max(code.end);
+        let (result, body) = split_head(tongue, &file.text, program, function, decl.span.end, end);
+        let before_name = Span::new(file.line_start(decl.extent.start), decl.span.start);
+        let mut modifiers = before_name.of(&file.text).to_owned();
+        if function != target || decl.name.is_empty() {
+            let head = Span::new(code.start, body.start.max(code.start)).of(&file.text);
+            let word = crate::pattern!(r"\basync\b").find(head);
+            modifiers.insert_str(0, word.map_or("", |_| "async "));
+        }
+        Self {
+            tongue,
+            path: path.to_owned(),
+            source: file.text.clone(),
+            name: match &*decl.name {
+                "" => exports::module_name(path),
+                name => name.to_owned(),
+            },
+            owner: None,
+            export: exports::keys_of(program, target).filter(|_| tongue == Tongue::JavaScript),
+            parameters: Vec::new(),
+            modifiers,
+            result,
+            body,
+            texts: texts_in(file, body),
+            literals: Vec::new(),
+            calls: Vec::new(),
+            commands: Default::default(),
+        }
+    }
+
     /// Works out how to get at a member. Gives the code that doing so runs.
     fn adopt(
         &mut self,
@@ -156,6 +160,15 @@ impl Subject {
         target: DeclRef,
         holder: DeclRef,
     ) -> Result<Vec<DeclRef>, String> {
+        if self.tongue == Tongue::Go {
+            let (owner, parameters) = receiver::of(program, holder)?;
+            (self.owner, self.parameters) = (Some(owner), parameters);
+            // The method's own text names its type.
+            return Ok(Vec::new());
+        }
+        if program.decl(holder).kind == Kind::Literal {
+            return Err(format!("{} doesn't export its object", self.path));
+        }
         let types = program.owner_types(target);
         let is_plain = |it: &&DeclRef| {
             program.owner(**it).is_none()
@@ -194,6 +207,7 @@ impl Subject {
             let built = parameters(program, self.tongue, constructor);
             self.parameters = built.map_err(|why| format!("it needs a {owner}, and {why}"))?;
         }
+        self.export = exports::keys_of(program, of);
         self.owner = Some(Owner {
             name: program.decl(of).name.to_string(),
             built_from: needs_instance.then_some(self.parameters.len()),
@@ -220,6 +234,22 @@ impl Subject {
             .filter(|it| !it.is_empty());
         words.collect::<Vec<_>>().join("_")
     }
+}
+
+/// The declaration that holds the code.
+fn locate(program: &Program, symbol: &str) -> Result<DeclRef, Refusal> {
+    let mut target = match exports::main_function(program, symbol) {
+        Some(main) => main,
+        None => program.locate(symbol)?,
+    };
+    // In `exports.a = b` the code is elsewhere.
+    let value = exports::value_of(program, target);
+    if function_of(program, target).is_none() && program.decl(value).kind.is_function() {
+        target = value;
+    }
+    // Overload signatures come before the body.
+    let mut merged = program.merged_with(target).into_iter();
+    Ok(merged.rfind(|it| it.file == target.file).unwrap_or(target))
 }
 
 fn tongue_of(program: &Program, target: DeclRef) -> Result<Tongue, Refusal> {

@@ -35,9 +35,10 @@ impl Reply for Characterized {
             };
             page.put(style, format_args!("  {word}"))
                 .put(ACCENT, format_args!("  line {}", mutant.line));
-            page.line(match mutant.before.as_str() {
-                "" => format!("  added `{}`", mutant.after.trim()),
-                before => format!("  `{}` to `{}`", clip(before, 40), clip(&mutant.after, 40)),
+            page.line(match (mutant.before.as_str(), mutant.after.as_str()) {
+                ("", after) => format!("  added `{}`", after.trim()),
+                (before, "") => format!("  left out `{}`", clip(before.trim(), 40)),
+                (before, after) => format!("  `{}` to `{}`", clip(before, 40), clip(after, 40)),
             });
         }
         page.put(PLAIN, "It runs with ").put(ACCENT, &test.command);

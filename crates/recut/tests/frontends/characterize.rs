@@ -1,17 +1,13 @@
-//! `recut characterize`. What runs a test does so under `RECUT_FULL_SUITE=1`.
+//! `recut characterize`.
 
 use serde_json::json;
 
 use crate::client::Client;
 use crate::project::{Project, run};
-use crate::stacks::has_tools;
 
 /// Pins `fee` in the last of `files`, then runs the test with the project's own `command`: on the
 /// code as it is, and with a limit moved by one.
 fn check_pins(files: &[(&str, &str)], test: &str, command: &str, expected: &[&str]) {
-    if !has_tools() {
-        return;
-    }
     let project = Project::committed(files);
     let done = project.recut_with_tools(&["characterize", "fee", "--apply", "--json"]);
     assert_eq!(done.outcome(), "0 APPLIED", "{}", done.out);
@@ -45,6 +41,7 @@ fn check_pins(files: &[(&str, &str)], test: &str, command: &str, expected: &[&st
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn python() {
     let source = "class Heavy(Exception):\n    pass\n\n\ndef fee(weight: int, *, rush: bool = False) -> str:\n\
                   \x20   if weight > 50:\n        raise Heavy(weight)\n    return str(weight + rush)\n";
@@ -67,6 +64,7 @@ fn python() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn typescript() {
     let source = "export function fee(weight: number): number[] {\n  if (weight > 50) throw new RangeError(`${weight}`);\n  return [weight];\n}\n";
     let files = [
@@ -86,6 +84,7 @@ fn typescript() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn go() {
     let source = "package shop\n\nimport \"errors\"\n\nvar errHeavy = errors.New(\"heavy\")\n\nfunc fee(weight, parcels int) ([]int, error) {\n\
                   \tif weight > 50 {\n\t\treturn nil, errHeavy\n\t}\n\treturn make([]int, parcels), nil\n}\n";
@@ -100,6 +99,7 @@ fn go() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn rust() {
     let source = "fn fee(weight: u32, label: &str) -> Result<String, u32> {\n    if weight > 50 {\n        return Err(weight);\n    }\n    Ok(label.to_uppercase())\n}\n";
     let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
@@ -113,6 +113,7 @@ fn rust() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn shell_commands_are_recorded_and_not_run() {
     let source = "#!/bin/bash\nfee() {\n  if [[ $1 -gt 50 ]]; then\n    touch \"refused-$1\"\n    return 3\n  fi\n  echo \"$1\"\n}\n\n\
                   if [[ ${BASH_SOURCE[0]} == \"$0\" ]]; then\n  fee \"$@\" >fees.txt\nfi\n";
@@ -299,18 +300,17 @@ fn what_can_reach_outside_is_declined_before_anything_runs() {
 }
 
 #[test]
-fn what_has_no_inputs_or_no_steady_result_is_refused() {
+fn what_has_no_inputs_is_refused() {
     let source = "class Cart:\n    pass\ndef needs(cart: Cart):\n    return 1\ndef address():\n    return object()\nlimit = 1\n";
     let project = Project::new([
         ("a.py", source),
         ("A.java", "class A { int f() { return 1; } }\n"),
     ]);
-    let mut cases = vec![
+    let cases = [
         ("needs", "1 BLOCKED"),
         ("limit", "1 NOT_SUPPORTED"),
         ("A.f", "1 NOT_SUPPORTED"),
     ];
-    cases.extend(has_tools().then_some(("address", "1 UNPROVEN")));
     for (symbol, outcome) in cases {
         assert_eq!(
             project.recut(&["characterize", symbol, "--json"]).outcome(),

@@ -6,6 +6,7 @@ mod architecture;
 #[cfg(feature = "token-budgets")]
 mod budgets;
 mod characterize;
+mod characterize_forms;
 mod cli;
 mod client;
 mod detect;

@@ -5,12 +5,14 @@
 //! all its members, and a variable brings the code that stores into it. What comes from outside
 //! must be listed in `harmless.txt`: anything else, known or not, is a reason to decline.
 
+mod commonjs;
 mod origins;
 
 use recut_index::facts::{Kind, LookupKind, RefKind, Space, TextKind};
 use recut_index::{DeclRef, FileId, Meaning, Program, RefRef, Value};
 use recut_model::{Refusal, Span, Status};
 
+use super::exports::ASSIGNED;
 use super::subject::{BY_HAND, Tongue};
 use crate::pattern;
 use origins::dotted;
@@ -61,7 +63,9 @@ impl Walk<'_, '_> {
         let reason = format!(
             "`{}` isn't run on made-up inputs, since it may reach files, processes or the network, \
              or depend on its surroundings: it {why}",
-            name(0)
+            Some(name(0))
+                .filter(|it| !it.is_empty())
+                .unwrap_or("the function")
         );
         let note = match route.len() {
             0 | 1 => "here".to_owned(),
@@ -117,9 +121,10 @@ impl Walk<'_, '_> {
         if matches!(self.tongue, Tongue::Go | Tongue::Rust) && !about.kind.is_function() {
             self.reach_implementations(decl);
         }
-        if about.kind == Kind::Variable && program.owner(decl).is_none() {
+        if matches!(about.kind, Kind::Variable | ASSIGNED) && program.owner(decl).is_none() {
             self.reach_writers(decl)?;
         }
+        self.reach_this(decl);
         let facts = &file.facts;
         let is_code =
             |it: &&recut_index::facts::Text| it.kind == TextKind::Code && span.covers(it.span);
@@ -245,7 +250,10 @@ impl Walk<'_, '_> {
         );
         let harm = |why: String| Err((about.span.start, why));
         let is_erased = self.tongue == Tongue::JavaScript && about.space == Space::TYPE;
-        if is_erased || matches!(about.kind, RefKind::Keyword(_)) || self.is_in_attribute(reference)
+        if is_erased
+            || matches!(about.kind, RefKind::Keyword(_))
+            || self.is_in_attribute(reference)
+            || self.reach_own_export(reference)
         {
             return Ok(());
         }

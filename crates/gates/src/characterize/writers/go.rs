@@ -2,68 +2,20 @@
 
 use recut_toolchain::Job;
 
-use super::{Case, Pin, Subject, Value, Writer, arguments, headline, joined, quoted};
+use super::{Case, Parameter, Pin, Subject, Value, Writer, arguments, headline, joined, quoted};
 use crate::bench::{Bench, Tree, add, join, parent};
 use crate::characterize::types::split;
 use crate::pattern;
 
-const PROBE: &str = r#"
-func recutSpell(values ...interface{}) string {
-	fields := "value"
-	for _, value := range values {
-		switch it := value.(type) {
-		case error:
-			fields += recutfmt.Sprintf("\t%q", it.Error())
-		case []byte:
-			if it == nil {
-				fields += "\tnil"
-			} else {
-				fields += recutfmt.Sprintf("\t[]byte(%q)", it)
-			}
-		case nil:
-			fields += "\tnil"
-		case uint, uint8, uint16, uint32, uint64:
-			fields += recutfmt.Sprintf("\t%d", it)
-		default:
-			spelled := recutfmt.Sprintf("%#v", it)
-			if _, isText := it.(string); !isText && recutUnwritable.MatchString(spelled) {
-				return "skip"
-			}
-			fields += "\t" + spelled
-		}
-	}
-	return fields
-}
-
-var recutUnwritable = recutregexp.MustCompile(`\)\(0x|NaN|Inf`)
-
-func TestRecutProbe(*recuttesting.T) {
-	recutfmt.Println("@@recut-ready")
-	for at, call := range recutCases {
-		seen := make(chan string, 1)
-		go func(call func() string) {
-			defer func() {
-				if recover() != nil {
-					seen <- "panic"
-				}
-			}()
-			seen <- call()
-		}(call)
-		select {
-		case fields := <-seen:
-			recutfmt.Printf("\n@@recut\t%d\t%s\n", at, fields)
-		case <-recuttime.After(2 * recuttime.Second):
-			return
-		}
-	}
-}
-"#;
+const PROBE: &str = include_str!("go_probe.txt");
 
 pub struct Go<'a> {
     subject: &'a Subject,
     path: String,
     package: String,
     results: Vec<String>,
+    /// A method that returns nothing is pinned by what it makes of its receiver.
+    pins_receiver: bool,
 }
 
 impl<'a> Go<'a> {
@@ -78,10 +30,14 @@ impl<'a> Go<'a> {
                 .find_map(|it| pattern!(r"^\w+\s+(.+)$").captures(it))
         };
         let of = |at: usize| named(at).map_or(parts[at].to_owned(), |it| it[1].to_owned());
-        let results: Vec<_> = (0..parts.len())
+        let mut results: Vec<_> = (0..parts.len())
             .map(of)
             .filter(|it| !it.is_empty())
             .collect();
+        let pins_receiver = results.is_empty() && subject.owner.is_some();
+        if pins_receiver {
+            results.extend(receiver_type(subject));
+        }
         if results.is_empty() {
             return Err("it returns nothing to compare".into());
         }
@@ -102,21 +58,25 @@ impl<'a> Go<'a> {
             package: package.map(|it| it[1].to_owned()).unwrap_or_default(),
             subject,
             results,
+            pins_receiver,
         })
-    }
-
-    fn callee(&self) -> String {
-        match &self.subject.owner {
-            Some(owner) => format!("new({}).{}", owner.name, self.subject.name),
-            None => self.subject.name.clone(),
-        }
     }
 
     fn call(&self, case: &Case) -> String {
         let (_, own) = arguments(self.subject, case, |value, it| {
             spell(value, it.written.trim_start_matches("..."))
         });
-        format!("{}({own})", self.callee())
+        let call = format!("{}({own})", self.subject.name);
+        let Some((of, receiver)) = receiver_type(self.subject).zip(receiver(self.subject, case))
+        else {
+            return call;
+        };
+        // As a parameter the receiver has an address, which its method may need.
+        match self.pins_receiver {
+            true => format!("func(it {of}) {of} {{ it.{call}; return it }}({receiver})"),
+            false if of.starts_with('*') => format!("({receiver}).{call}"),
+            false => format!("[]{of}{{{receiver}}}[0].{call}"),
+        }
     }
 
     /// `f` and `F` may both exist, and so may `T.F`.
@@ -131,9 +91,9 @@ impl<'a> Go<'a> {
     }
 
     fn table(&self, pins: &[&Pin]) -> String {
-        let parameters = &self.subject.parameters;
+        let parameters = &self.subject.parameters[receiver_parts(self.subject).len()..];
         let input = |at: usize| match &*parameters[at].name {
-            name if name.is_empty() || name == "_" || name.starts_with("want") => {
+            name if matches!(name, "" | "_" | "receiver") || name.starts_with("want") => {
                 format!("arg{at}")
             }
             name => name.to_owned(),
@@ -155,7 +115,8 @@ impl<'a> Go<'a> {
                 },
             )
         });
-        let columns: Vec<_> = inputs.chain(wants).collect();
+        let receiver = receiver_type(self.subject).map(|of| ("receiver".to_owned(), of));
+        let columns: Vec<_> = receiver.into_iter().chain(inputs).chain(wants).collect();
         let width = columns
             .iter()
             .map(|(name, _)| name.chars().count())
@@ -168,7 +129,7 @@ impl<'a> Go<'a> {
                 .map(|(name, of)| format!("\t\t{name:width$} {of}\n")),
         );
         text += "\t}{\n";
-        text += &self.rows(pins, &columns);
+        text += &self.rows(pins);
         let positions: Vec<_> = (0..parameters.len()).collect();
         let passed = joined(&positions, |&at| {
             format!(
@@ -179,7 +140,7 @@ impl<'a> Go<'a> {
         });
         let results: Vec<_> = (0..self.results.len()).collect();
         let got = joined(&results, |&at| format!("got{}", suffix(at)));
-        text += &format!("\t}} {{\n\t\t{got} := {}({passed})\n", self.callee());
+        text += &format!("\t}} {{\n\t\t{}\n", self.step(&got, &passed));
         let call = format!(
             "{}({})",
             self.subject.name,
@@ -208,15 +169,29 @@ impl<'a> Go<'a> {
         text + "\t}\n"
     }
 
-    /// `columns` has the name and the type of each.
-    fn rows(&self, pins: &[&Pin], columns: &[(String, String)]) -> String {
+    /// Calls the subject for one row of the table.
+    fn step(&self, got: &str, passed: &str) -> String {
+        let call = format!("{}({passed})", self.subject.name);
+        match self.subject.owner {
+            None => format!("{got} := {call}"),
+            Some(_) if self.pins_receiver => {
+                format!("tt.receiver.{call}\n\t\t{got} := tt.receiver")
+            }
+            Some(_) => format!("{got} := tt.receiver.{call}"),
+        }
+    }
+
+    fn rows(&self, pins: &[&Pin]) -> String {
         let mut text = String::new();
         for pin in pins {
-            let given = pin
-                .case
-                .iter()
-                .zip(columns)
-                .map(|(it, (_, of))| it.as_ref().map_or("nil".into(), |it| spell(it, of)));
+            let own = pin.case.iter().zip(&self.subject.parameters);
+            let own = own
+                .skip(receiver_parts(self.subject).len())
+                .map(|(value, it)| {
+                    let of = it.written.replace("...", "[]");
+                    value.as_ref().map_or("nil".into(), |it| spell(it, &of))
+                });
+            let given = receiver(self.subject, pin.case).into_iter().chain(own);
             let wanted = self.results.iter().enumerate().map(|(at, of)| {
                 match (&**of, pin.seen.field(at + 1)) {
                     ("error", "nil") => quoted("<nil>"),
@@ -243,6 +218,36 @@ impl<'a> Go<'a> {
             .replace_all(spelled, tidy)
             .into_owned()
     }
+}
+
+/// The parameters that the receiver is made of.
+fn receiver_parts(subject: &Subject) -> &[Parameter] {
+    let count = subject.owner.as_ref().and_then(|it| it.built_from);
+    &subject.parameters[..count.unwrap_or(0)]
+}
+
+/// A struct is held by a pointer, which has all its methods and copies no lock.
+fn receiver_type(subject: &Subject) -> Option<String> {
+    let is_struct = receiver_parts(subject).iter().all(|it| it.by_keyword);
+    let name = &subject.owner.as_ref()?.name;
+    Some(format!("{}{name}", if is_struct { "*" } else { "" }))
+}
+
+fn receiver(subject: &Subject, case: &Case) -> Option<String> {
+    let of = receiver_type(subject)?;
+    let parts = receiver_parts(subject).iter().zip(case);
+    let parts = parts.filter_map(|(part, value)| Some((part, value.as_ref()?)));
+    let parts = joined(&parts.collect::<Vec<_>>(), |(part, value)| {
+        let value = spell(value, &part.written);
+        match part.by_keyword {
+            true => format!("{}: {value}", part.name),
+            false => value,
+        }
+    });
+    Some(match of.strip_prefix('*') {
+        Some(name) => format!("&{name}{{{parts}}}"),
+        None => format!("{of}({parts})"),
+    })
 }
 
 fn spell(value: &Value, of: &str) -> String {

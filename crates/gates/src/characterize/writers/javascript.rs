@@ -6,6 +6,7 @@ use super::{
     Case, Pin, Subject, Value, Writer, arguments, headline, joined, nearest, quoted, relative,
 };
 use crate::bench::{Bench, Tree, add, file_name, join, operand, parent, within};
+use crate::characterize::exports::{is_identifier, module_name, usable};
 use crate::pattern;
 use crate::stacks::javascript::{MANIFEST, job, manifest, test_script};
 
@@ -53,6 +54,8 @@ pub struct JavaScript<'a> {
     specifier: String,
     /// What stands between `import` and `from`.
     binding: String,
+    /// The subject or its class, by way of that binding.
+    imported: String,
 }
 
 impl<'a> JavaScript<'a> {
@@ -88,9 +91,8 @@ impl<'a> JavaScript<'a> {
             None => join(package, "test"),
         };
         let suffix = suite.and_then(|it| pattern!(r"[.-](test|spec)\.").find(file_name(it)));
-        let name = subject.owner.as_ref().map_or(&subject.name, |it| &it.name);
         let is_module = pattern!(r"(?m)^(export|import)\b").is_match(source);
-        let binding = binding(subject, name)?;
+        let (binding, imported) = binding(subject, is_module)?;
         // A runner that compiles takes the project's own way of naming a module. Node takes the file's.
         let usual = suite.map(|it| tree.read(it)).unwrap_or_default();
         let usual = pattern!(r#"from\s+["']\.[^"']*?(\.[cm]?[jt]s)?["']"#).captures(&usual);
@@ -105,7 +107,7 @@ impl<'a> JavaScript<'a> {
         let specifier = relative(&folder, &format!("{stem}{ending}"));
         let file = format!(
             "{}.characterization{}{extension}",
-            subject.title(),
+            subject.title().replace('/', "_"),
             suffix.map_or(".test.", |it| it.as_str())
         );
         Ok(Self {
@@ -121,6 +123,7 @@ impl<'a> JavaScript<'a> {
             runner,
             is_module,
             binding,
+            imported,
         })
     }
 
@@ -164,9 +167,10 @@ impl<'a> JavaScript<'a> {
         };
         match &subject.owner {
             Some(owner) if owner.built_from.is_some() => {
-                format!("new {}({built}).{}{own}", owner.name, subject.name)
+                format!("new {}({built}).{}{own}", self.imported, subject.name)
             }
-            _ => format!("{}{own}", subject.title()),
+            Some(_) => format!("{}.{}{own}", self.imported, subject.name),
+            None => format!("{}{own}", self.imported),
         }
     }
 
@@ -209,24 +213,28 @@ impl<'a> JavaScript<'a> {
     }
 }
 
-/// What an import of `name` binds.
-fn binding(subject: &Subject, name: &str) -> Result<String, String> {
-    let source = &subject.source;
-    let word = regex::escape(name);
-    let says = |pattern: String| regex::Regex::new(&pattern).is_ok_and(|it| it.is_match(source));
-    let kinds = r"(?:(?:async|abstract)\s+)?(?:function\*?|class|const|let|var)\s+";
-    let binding = if says(format!(
-        r"export\s+default\s+(?:{kinds})?{word}\b|module\.exports\s*=\s*(?:{kinds})?{word}\b"
-    )) {
-        name.to_owned()
-    } else if says(format!(
-        r"export\s+{kinds}{word}\b|(?:export\s*|exports\s*=\s*)\{{[^}}]*\b{word}\s*[,:}}]|exports\.{word}\s*="
-    )) {
-        format!("{{ {name} }}")
-    } else {
-        return Err(format!("{} doesn't export `{name}`", subject.path));
+/// What the import binds, and the way from there to the subject or its class.
+fn binding(subject: &Subject, is_module: bool) -> Result<(String, String), String> {
+    let name = subject.owner.as_ref().map_or(&subject.name, |it| &it.name);
+    let keys = subject.export.as_deref();
+    let keys = keys.ok_or_else(|| format!("{} doesn't export `{name}`", subject.path))?;
+    let whole = |name: String| (name.clone(), name);
+    let ((binding, local), rest) = match keys {
+        [] => (whole(usable(name)), keys),
+        // A CommonJS export is called on its module, which it may use as `this`.
+        _ if !is_module => (whole(module_name(&subject.path)), keys),
+        [only] if only == "default" => (whole(usable(name)), &[][..]),
+        [first, rest @ ..] if first == "default" => (whole(module_name(&subject.path)), rest),
+        [first, rest @ ..] => match usable(first) {
+            local if local == *first => ((format!("{{ {first} }}"), local), rest),
+            local => ((format!("{{ {first} as {local} }}"), local), rest),
+        },
     };
-    Ok(binding)
+    let step = |key: &String| match is_identifier(key) {
+        true => format!(".{key}"),
+        false => format!("[{}]", quoted(key)),
+    };
+    Ok((binding, local + &rest.iter().map(step).collect::<String>()))
 }
 
 fn spell(value: &Value) -> String {

@@ -65,6 +65,11 @@ impl Seen {
         self.0.get(at).map_or("", String::as_str)
     }
 
+    /// Whether the call ended without a result.
+    pub fn is_failure(&self) -> bool {
+        matches!(self.kind(), "error" | "panic" | "skip")
+    }
+
     /// `place` is where it ran, which no other run shares.
     pub fn is_pinnable(&self, place: &str) -> bool {
         let text = self.0.concat();

@@ -52,7 +52,7 @@ def stop(*_):
 
 
 signal.signal(signal.SIGALRM, stop)
-print("@@recut-ready")
+print("@@recut-ready", flush=True)
 for at, case in enumerate(CASES):
     signal.alarm(2)
     print("\n@@recut", at, *outcome(case), sep="\t", flush=True)
