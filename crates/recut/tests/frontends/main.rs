@@ -5,6 +5,7 @@ mod agents;
 mod architecture;
 #[cfg(feature = "token-budgets")]
 mod budgets;
+mod build_settings;
 mod characterize;
 mod characterize_forms;
 mod cli;
@@ -24,6 +25,7 @@ mod planted;
 mod project;
 mod queries;
 mod rename;
+mod runners;
 mod stacks;
 mod text_edits;
 mod unattended;
