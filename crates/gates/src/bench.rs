@@ -9,7 +9,7 @@ use recut_model::Progress;
 use recut_toolchain::{Ending, Job};
 
 use crate::Sandbox;
-use crate::gate::Observed;
+use crate::gate::{Observed, Test};
 use crate::settings::Settings;
 
 /// Paths are relative to the root.
@@ -80,6 +80,13 @@ impl Tree<'_> {
         self.path(&join(folder, name)).is_file()
     }
 
+    /// Whether it is in the copy, and git doesn't ignore it.
+    pub fn lists(&self, path: &str) -> bool {
+        self.files
+            .binary_search_by(|it| it.as_str().cmp(path))
+            .is_ok()
+    }
+
     /// Empty if it can't be read.
     pub fn read(&self, path: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.path(path)).unwrap_or_default()).into_owned()
@@ -120,6 +127,8 @@ pub struct Bench<'a> {
     /// An empty folder outside the copy, for reports.
     pub scratch: PathBuf,
     pub measures: bool,
+    /// An earlier run, whose failing tests this one leaves out.
+    pub without: Option<&'a Observed>,
     pub progress: &'a dyn Progress,
 }
 
@@ -142,6 +151,12 @@ impl Bench<'_> {
     pub fn extra(&self) -> Vec<String> {
         let extra = self.tree.settings.args.get(self.name);
         extra.cloned().unwrap_or_default()
+    }
+
+    /// The tests to leave out.
+    pub fn failed_before(&self) -> Vec<&str> {
+        let failed = self.without.iter().flat_map(|it| it.named(Test::Failed));
+        failed.map(String::as_str).collect()
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {

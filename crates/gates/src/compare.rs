@@ -18,14 +18,15 @@ pub enum Baseline<'a> {
     Same,
 }
 
-/// `again` runs the gate once more, or gives `None` when the retries are used up.
+/// `again` runs the gate once more, or gives `None` when the retries are used up. If such a run
+/// shows the failures to be flaky, it is returned too.
 pub fn judge(
     gate: &Gate,
     baseline: Baseline,
     after: &Observed,
     mut again: impl FnMut() -> Option<Observed>,
-) -> GateReport {
-    let mut report = blank(gate, after);
+) -> (GateReport, Option<Observed>) {
+    let (mut report, mut steadier) = (blank(gate, after), None);
     let nothing = Observed {
         ending: Ending::Succeeded,
         ..Observed::blocked("", "")
@@ -68,13 +69,13 @@ pub fn judge(
             report.flaky.dedup();
             report.result = GateResult::Flaky;
             report.tests_passed = second.tests_passed;
+            steadier = Some(rerun);
         }
     }
     if report.result != GateResult::Pass && gate.kind != GateKind::Plan {
         report.output = excerpt(&after.output);
     }
-    report.seconds = (report.seconds * 10.0).round() / 10.0;
-    report
+    (report, steadier)
 }
 
 pub fn blank(gate: &Gate, after: &Observed) -> GateReport {
@@ -100,9 +101,25 @@ impl GateReport {
         (self.result, self.conclusive, self.detail) = (result, false, Some(why.into()));
     }
 
+    /// It found nothing new, but might not have.
+    pub(crate) fn doubt(&mut self, why: impl Into<String>) {
+        match self.result {
+            GateResult::OldFailure => self.undecided(GateResult::OldFailure, why),
+            _ => self.undecided(GateResult::Inconclusive, why),
+        }
+    }
+
     fn regressed(&mut self, why: &str) {
         (self.result, self.detail) = (GateResult::Regression, Some(why.to_owned()));
     }
+}
+
+/// Whether the gate would have objected to the tree of `probe`, after a run such as `sound`.
+pub fn goes_red(gate: &Gate, sound: &Observed, probe: &Observed) -> bool {
+    let mut report = blank(gate, probe);
+    settle(&mut report, sound, probe);
+    let is_refused = matches!(probe.ending, Ending::NotStarted(_));
+    probe.finished() && report.result == GateResult::Regression || is_refused
 }
 
 fn settle(report: &mut GateReport, before: &Observed, after: &Observed) {

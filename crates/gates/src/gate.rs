@@ -1,13 +1,13 @@
 //! A gate, and what one run of it shows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use recut_toolchain::{Ending, Finished};
 
 use crate::GateKind;
-use crate::bench::Bench;
+use crate::bench::{Bench, Tree};
 use crate::coverage::Reach;
-use crate::stacks::Stack;
+use crate::stacks::{Role, Stack};
 
 pub struct Gate {
     pub name: String,
@@ -15,10 +15,22 @@ pub struct Gate {
     /// `None` for one from the settings that replaces no found gate.
     pub stack: Option<Stack>,
     pub folder: String,
+    /// It tests a package that uses the changed one. Having no way to load an old version of that,
+    /// it may well load none of the changed files.
+    pub is_bystander: bool,
     pub run: Box<dyn Fn(&Bench) -> Observed>,
 }
 
 impl Gate {
+    /// Whether it is meant to check the source at `path`.
+    pub fn concerns(&self, tree: &Tree, path: &str, role: Role) -> bool {
+        match tree.settings.commands.get(&self.name) {
+            Some(custom) if !custom.paths.is_empty() => custom.names(path),
+            Some(_) if self.stack.is_none() => true,
+            _ => self.stack.is_some_and(|it| role == Role::Source(it)),
+        }
+    }
+
     pub fn new(
         name: &str,
         kind: GateKind,
@@ -30,6 +42,7 @@ impl Gate {
             kind,
             stack: None,
             folder: folder.to_owned(),
+            is_bystander: false,
             run: Box::new(run),
         }
     }
@@ -54,6 +67,19 @@ pub struct Problem {
     pub shown: String,
 }
 
+/// What is known of the program that runs the tests, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Runner {
+    /// It may name no test, and may stop at the first failure.
+    Unknown,
+    /// It names every test, so where it names none, none ran.
+    Reporting,
+    /// It also runs every test, whatever fails.
+    Exhaustive,
+    /// It names every test, and leaves out those that failed in [`Bench::without`].
+    Selective,
+}
+
 pub struct Observed {
     /// As the user would type it.
     pub command: String,
@@ -63,6 +89,11 @@ pub struct Observed {
     pub truncated: bool,
     pub tests: BTreeMap<String, Test>,
     pub problems: Vec<Problem>,
+    pub runner: Runner,
+    /// A file or a class whose tests failed to load, and so are not among `tests`.
+    pub unloaded: Option<String>,
+    /// The files that the tool itself says it compiled or checked, from the root.
+    pub compiled: BTreeSet<String>,
     /// What the tests reached, or why that is unknown.
     pub reach: Result<Reach, String>,
     pub seconds: f64,
@@ -77,6 +108,9 @@ impl Observed {
             truncated: finished.truncated,
             tests: BTreeMap::new(),
             problems: Vec::new(),
+            runner: Runner::Unknown,
+            unloaded: None,
+            compiled: BTreeSet::new(),
             reach: Err("this gate measures no coverage".into()),
             seconds: 0.0,
         }
@@ -102,6 +136,11 @@ impl Observed {
     pub fn named(&self, wanted: Test) -> impl Iterator<Item = &String> {
         let tests = self.tests.iter().filter(move |(_, test)| **test == wanted);
         tests.map(|(name, _)| name)
+    }
+
+    /// Some runners exit with 0 whatever fails.
+    pub fn is_green(&self) -> bool {
+        self.succeeded() && self.named(Test::Failed).next().is_none()
     }
 
     pub fn succeeded(&self) -> bool {

@@ -4,6 +4,7 @@
 //! - A *side* is the tree before the change, or after it.
 //! - The *sandbox* is a copy of the tree. Both sides run there, so the user's files, index and
 //!   stash are never touched.
+//! - A *canary* is a statement planted in a changed file, to see whether a gate loads that file.
 //! - The *net* is how well the tests would catch a mistake in the changed lines.
 //!
 //! Calling into this crate runs the repository's code: the caller checks for consent.
@@ -22,14 +23,17 @@ mod change;
 mod characterize;
 mod compare;
 mod coverage;
+mod doubts;
 mod gate;
 mod net;
 mod report;
 mod results;
+mod rig;
 mod sandbox;
 mod settings;
 mod stacks;
 mod trial;
+mod witness;
 
 pub use change::{ChangedFile, changes_since, files_under};
 pub use characterize::{Characterization, Mutant, Subject, characterize};
@@ -37,8 +41,8 @@ pub use report::{
     Coverage, FileCoverage, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report,
     Share,
 };
-pub use sandbox::Sandbox;
-pub use trial::{Trial, run};
+pub use sandbox::{Sandbox, copy_packages};
+pub use trial::run;
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {

@@ -6,35 +6,20 @@ use recut_insight::is_test_path;
 
 use crate::bench::{Tree, within};
 use crate::change::text;
-use crate::coverage::{Reach, code_lines, of_lines};
-use crate::gate::{Gate, Observed};
+use crate::coverage::{Ran, Reach, code_lines, loading, of_lines};
+use crate::gate::Observed;
+use crate::rig::Run;
 use crate::stacks::{Role, Stack, Touched};
-use crate::{
-    ChangedFile, Coverage, FileCoverage, GateKind, GateReport, GateResult, Net, Report, Share,
-};
-
-pub struct Run<'a> {
-    pub gate: &'a Gate,
-    pub before: Option<&'a Observed>,
-    pub after: Observed,
-    pub judged: GateReport,
-}
+use crate::{ChangedFile, Coverage, FileCoverage, GateKind, GateResult, Net, Report, Share};
 
 impl Run<'_> {
-    fn concerns(&self, tree: &Tree, path: &str, role: Role) -> bool {
-        match tree.settings.commands.get(&self.gate.name) {
-            Some(custom) if !custom.paths.is_empty() => custom.names(path),
-            Some(_) if self.gate.stack.is_none() => true,
-            _ => self.gate.stack.is_some_and(|it| role == Role::Source(it)),
-        }
-    }
-
     /// Whether it ran code, and some of that worked.
     fn holds(&self) -> bool {
         let is_opaque = self.after.succeeded() && self.after.tests.is_empty();
-        let names_tests = !matches!(self.gate.stack, None | Some(Stack::JavaScript));
         match self.gate.kind {
-            GateKind::Tests => self.judged.tests_passed > 0 || (is_opaque && !names_tests),
+            GateKind::Tests => {
+                self.judged.tests_passed > 0 || (is_opaque && self.judged.conclusive)
+            }
             GateKind::Plan => self.judged.conclusive,
             GateKind::Check => false,
         }
@@ -50,6 +35,7 @@ pub fn grade(
 ) {
     let changed: BTreeMap<_, _> = changes.iter().map(|it| (it.path.as_str(), it)).collect();
     let after = merged(runs.iter().map(|run| &run.after));
+    let passing = merged(runs.iter().map(Run::sound));
     let mut grades = Vec::new();
     let mut files: BTreeMap<Role, Vec<FileCoverage>> = BTreeMap::new();
     let mut measured = Vec::new();
@@ -60,19 +46,27 @@ pub fn grade(
     for (path, role) in sources {
         let own: Vec<_> = runs
             .iter()
-            .filter(|it| it.concerns(tree, path, role))
+            .filter(|it| it.gate.concerns(tree, path, role))
             .collect();
         let holding = own.iter().filter(|run| run.holds());
-        if !holding.clone().any(|run| run.after.reach.is_ok()) {
-            grades.push(unmeasured(path, role, &own));
+        if !holding.clone().any(|run| run.sound().reach.is_ok()) {
+            grades.push(
+                match report.unchecked.iter().any(|it| it == path) && holding.count() > 0 {
+                    true => (Net::None, format!("no test loads {path}")),
+                    false => unmeasured(path, role, &own),
+                },
+            );
             continue;
         }
         let entry = files.entry(role).or_default();
         if !is_test_path(path) {
-            let source = tree.read(path);
+            // The copy may still hold a canary.
+            let source =
+                (changed.get(path)).map_or_else(|| tree.read(path), |it| text(&it.after).into());
             let all = || (1..=source.lines().count() as u32).collect();
             let lines: Vec<_> = changed.get(path).map_or_else(all, |it| it.lines.clone());
-            entry.push(of_lines(path, &source, after.get(path), &lines));
+            let known = (passing.get(path)).map(|it| loading::discount(path, role, &source, it));
+            entry.push(of_lines(path, &source, known.as_ref(), &lines));
             measured.push(path);
         }
     }
@@ -102,13 +96,20 @@ fn unmeasured(path: &str, role: Role, runs: &[&Run]) -> (Net, String) {
     if holding().any(|run| is_planned(&run)) {
         (Net::Strong, "a plan shows what the code would do".into())
     } else if let Some(run) = holding().next() {
-        let why = run.after.reach.as_ref().err().cloned().unwrap_or_default();
+        let why = run
+            .sound()
+            .reach
+            .as_ref()
+            .err()
+            .cloned()
+            .unwrap_or_default();
         (Net::Weak, format!("what the tests reach is unknown: {why}"))
     } else if is_declarative && runs.iter().any(checks) {
         (Net::Weak, format!("{path} is checked, but nothing runs it"))
     } else if let Some(run) = runs.iter().find(|run| run.gate.kind == GateKind::Tests) {
         let state = match run.judged.result {
             GateResult::Blocked => "is blocked",
+            _ if run.after.succeeded() && run.after.tests.is_empty() => "shows no test of it",
             _ => "has no passing test",
         };
         (Net::None, format!("{} {state}", run.judged.title()))
@@ -175,7 +176,8 @@ fn summary(
         let mut total = Share::default();
         for &path in &scope {
             let lines = own.get(path);
-            total.reached += lines.map_or(0, |it| it.values().filter(|&&it| it).count());
+            total.reached +=
+                lines.map_or(0, |it| it.values().filter(|&&it| it != Ran::Never).count());
             total.lines += match (lines, changed.get(path)) {
                 (Some(lines), _) => lines.len(),
                 (None, Some(file)) => code_lines(side(file)).count(),

@@ -21,17 +21,23 @@ pub struct Report {
     pub net_reason: String,
     /// Changed sources in a language that has no gate.
     pub unsupported: Vec<String>,
+    /// Changed files that no gate was shown to load or compile.
+    pub unchecked: Vec<String>,
+    /// Files that were saved while the gates ran, so that the result is not that of the tree.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub saved_meanwhile: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    /// Every gate ran, and none got worse. Some may have old failures or flaky tests.
+    /// Every gate could have failed and none got worse. Some may have old failures or flaky tests.
     Passed,
     /// A gate regressed or, where nothing was compared, fails.
     Failed,
-    /// Nothing regressed, but some gate isn't [conclusive](GateReport::conclusive).
+    /// Nothing regressed, but some gate isn't [conclusive](GateReport::conclusive), or some
+    /// file is [unchecked](Report::unchecked).
     Inconclusive,
     /// No gate applies to the change.
     NoGates,
@@ -47,8 +53,7 @@ pub struct GateReport {
     pub folder: String,
     pub command: String,
     pub result: GateResult,
-    /// False if a regression could have gone unseen: the gate is blocked, ran out of time, or
-    /// fails on both sides in a way that can't be compared.
+    /// False if a regression could have gone unseen: `detail` says why.
     pub conclusive: bool,
     /// Why, where the result and the lists don't say.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +95,8 @@ pub enum GateResult {
     Blocked,
     /// On both sides. A gate that only the change makes time out is a regression.
     TimedOut,
+    /// It succeeds, but would have with a broken change too.
+    Inconclusive,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -141,6 +148,39 @@ pub enum Net {
 }
 
 impl Report {
+    /// Why the change isn't shown to be safe, though nothing regressed. A linter that is missing
+    /// is no reason, if the other gates checked every file.
+    pub fn doubt(&self) -> Option<String> {
+        if self.gates.is_empty() {
+            return Some("no gate checks these files, so the change can't be verified".into());
+        }
+        if !self.saved_meanwhile.is_empty() {
+            return Some(format!(
+                "{} changed while the gates ran",
+                some_of(&self.saved_meanwhile)
+            ));
+        }
+        let has_evidence = self.gates.iter().any(|gate| gate.conclusive);
+        let is_needed = |gate: &&GateReport| gate.kind != GateKind::Check || !has_evidence;
+        if let Some(gate) = self
+            .gates
+            .iter()
+            .filter(is_needed)
+            .find(|it| !it.conclusive)
+        {
+            let (title, why) = (gate.title(), gate.detail.as_deref().unwrap_or("it fails"));
+            return Some(format!(
+                "{title} can't tell whether the change is safe: {why}"
+            ));
+        }
+        (!self.unchecked.is_empty()).then(|| {
+            format!(
+                "no gate loads or compiles the change to {}",
+                some_of(&self.unchecked)
+            )
+        })
+    }
+
     pub fn regressions(&self) -> impl Iterator<Item = &GateReport> {
         (self.gates.iter()).filter(|gate| gate.result == GateResult::Regression)
     }
@@ -153,6 +193,15 @@ impl GateReport {
             "" => self.name.clone(),
             folder => format!("{} in {folder}", self.name),
         }
+    }
+}
+
+/// "a, b, c and 4 more".
+pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = names.iter().take(3).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Settings {
     /// More arguments for the gates that are found, by name.
     pub args: BTreeMap<String, Vec<String>>,
     pub commands: BTreeMap<String, Custom>,
+    /// Files that may change though no gate loads or compiles them.
+    #[schemars(with = "Vec<String>")]
+    pub unchecked: Vec<Pattern>,
 }
 
 /// A gate of the project's own. It replaces a found gate of the same name.
@@ -48,6 +51,9 @@ pub struct Custom {
     /// Reports that it writes, relative to its folder.
     pub junit: Option<String>,
     pub lcov: Option<String>,
+    /// It runs every test whatever fails, so an old failure hides no new one.
+    #[serde(default)]
+    pub exhaustive: bool,
 }
 
 #[derive(Clone, Deserialize)]
@@ -63,11 +69,15 @@ impl TryFrom<String> for Pattern {
     }
 }
 
+/// A pattern that names a folder takes in all that is under it.
+pub fn matches(patterns: &[Pattern], path: &str) -> bool {
+    let mut above = std::path::Path::new(path).ancestors();
+    above.any(|path| patterns.iter().any(|pattern| pattern.0.is_match(path)))
+}
+
 impl Custom {
-    /// A pattern that names a folder takes in all that is under it.
     pub fn names(&self, path: &str) -> bool {
-        let mut above = std::path::Path::new(path).ancestors();
-        above.any(|path| self.paths.iter().any(|pattern| pattern.0.is_match(path)))
+        matches(&self.paths, path)
     }
 }
 
@@ -83,6 +93,7 @@ impl Default for Settings {
             env: BTreeMap::new(),
             args: BTreeMap::new(),
             commands: BTreeMap::new(),
+            unchecked: Vec::new(),
         }
     }
 }

@@ -1,18 +1,21 @@
 //! The gates of one change, from finding them to the report.
 
 use std::path::Path;
-use std::time::Instant;
 
-use recut_model::{Progress, Refusal, Status};
+use recut_model::{Progress, Refusal};
+use recut_platform::Stamp;
+use recut_toolchain::Ending;
 
-use crate::bench::{Bench, Tree};
+use crate::bench::Tree;
 use crate::compare::{Baseline, blank, judge};
 use crate::gate::{Gate, Observed, Test};
+use crate::report::some_of;
+use crate::rig::{Purpose, Rig, Run};
 use crate::settings::Settings;
-use crate::stacks::{self, Touched};
+use crate::stacks::{self, Role, Touched};
 use crate::{
-    ChangedFile, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report, Sandbox, net,
-    sandbox,
+    ChangedFile, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report, Sandbox,
+    doubts, net, sandbox, witness,
 };
 
 /// Runs the gates that `changes` touch, before and after. If no file differs they run once, and
@@ -22,230 +25,193 @@ pub fn run(
     changes: &[ChangedFile],
     progress: &dyn Progress,
 ) -> Result<Report, Refusal> {
-    Trial::begin(root, changes, progress)?.finish()
-}
-
-/// A run that has seen the old side. A caller that is about to write the change does so now.
-pub struct Trial<'a> {
-    sandbox: Sandbox,
-    settings: Settings,
-    changes: &'a [ChangedFile],
-    progress: &'a dyn Progress,
-    before: Vec<(Gate, Observed)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Before,
-    After,
+    let sandbox = Sandbox::open(root)?;
+    let rig = Rig {
+        settings: &Settings::read(&sandbox::sources(sandbox.origin()))?,
+        sandbox: &sandbox,
+        changes,
+        progress,
+    };
+    let at_first = stamps(&sandbox);
+    let before = old_side(&rig)?;
+    let tree = rig.lay_after(&[])?;
+    let touched = Touched::of(&tree, changes);
+    let mut report = Report {
+        outcome: Outcome::NoGates,
+        compared: rig.compares(),
+        gates: Vec::new(),
+        missing_tests: Vec::new(),
+        added_tests: Vec::new(),
+        coverage: None,
+        net: Net::None,
+        net_reason: String::new(),
+        unsupported: touched.unsupported(rig.settings),
+        unchecked: Vec::new(),
+        saved_meanwhile: Vec::new(),
+        warnings: warnings(&rig),
+    };
+    let gates = stacks::discover(&tree, &touched);
+    let mut runs = new_side(&rig, &tree, &gates, &before, &mut report)?;
+    let has_regressed = (runs.iter()).any(|it| it.judged.result == GateResult::Regression);
+    // Where tests can't tell anyway, what they might load makes no difference.
+    let is_in_doubt = runs
+        .iter()
+        .any(|it| it.gate.kind == GateKind::Tests && !it.judged.conclusive);
+    if report.compared && !has_regressed && !is_in_doubt && !runs.is_empty() {
+        report.unchecked = witness::examine(&rig, &tree, &touched, &mut runs)?;
+    }
+    for run in &mut runs {
+        run.judged.seconds = (run.judged.seconds * 10.0).round() / 10.0;
+        report.gates.push(run.judged.clone());
+    }
+    for (gate, before) in &before {
+        if gate.kind != GateKind::Check && !gates.iter().any(|new| is_same(gate, new)) {
+            let mut gone = blank(gate, &Observed::blocked(&before.command, ""));
+            gone.undecided(GateResult::Blocked, "the change takes this gate away");
+            report.gates.push(gone);
+            report.missing_tests.extend(only_in(gate, before, None));
+        }
+    }
+    if report.compared {
+        report.saved_meanwhile = differing(&at_first, &stamps(&sandbox));
+    }
+    report.outcome = outcome(&report);
+    net::grade(&mut report, &tree, &touched, changes, &runs);
+    Ok(report)
 }
 
 fn is_same(a: &Gate, b: &Gate) -> bool {
     (&a.name, &a.folder) == (&b.name, &b.folder)
 }
 
-impl<'a> Trial<'a> {
-    pub fn begin(
-        root: &Path,
-        changes: &'a [ChangedFile],
-        progress: &'a dyn Progress,
-    ) -> Result<Self, Refusal> {
-        let sandbox = Sandbox::open(root)?;
-        let mut trial = Self {
-            settings: Settings::read(&sandbox::sources(sandbox.origin()))?,
-            sandbox,
-            changes,
-            progress,
-            before: Vec::new(),
-        };
-        if trial.compares() {
-            let tree = trial.lay(Side::Before)?;
-            let mut before = Vec::new();
-            for gate in stacks::discover(&tree, &Touched::of(&tree, changes)) {
-                let observed = trial.observe(&tree, &gate, " before the change", true)?;
-                before.push((gate, observed));
+fn old_side(rig: &Rig) -> Result<Vec<(Gate, Observed)>, Refusal> {
+    if !rig.compares() {
+        return Ok(Vec::new());
+    }
+    let tree = rig.lay_before()?;
+    let gates = stacks::discover(&tree, &Touched::of(&tree, rig.changes));
+    let observe = |gate| {
+        let observed = rig.observe(&tree, &gate, Purpose::measuring("before the change"))?;
+        Ok((gate, observed))
+    };
+    gates.into_iter().map(observe).collect()
+}
+
+fn new_side<'a>(
+    rig: &Rig,
+    tree: &Tree,
+    gates: &'a [Gate],
+    old_side: &'a [(Gate, Observed)],
+    report: &mut Report,
+) -> Result<Vec<Run<'a>>, Refusal> {
+    let label = ["", "after the change"][usize::from(report.compared)];
+    let mut runs = Vec::new();
+    for gate in gates {
+        let before = old_side.iter().find(|(old, _)| is_same(old, gate));
+        let before = before.map(|(_, observed)| observed);
+        let after = rig.observe(tree, gate, Purpose::measuring(label))?;
+        let has_plan = after.succeeded() || before.is_some_and(Observed::succeeded);
+        if gate.kind == GateKind::Plan && !has_plan {
+            report.warnings.push(no_plan(gate, &after));
+            continue;
+        }
+        let mut run = judged(rig, gate, before, after)?;
+        if let Some(before) = before.filter(|it| it.finished() && run.after.finished()) {
+            // After a regression, tests are missing because they didn't get to run.
+            if run.judged.result != GateResult::Regression {
+                (report.missing_tests).extend(only_in(gate, before, Some(&run.after)));
             }
-            trial.before = before;
+            (report.added_tests).extend(only_in(gate, &run.after, Some(before)));
+        } else if report.compared && before.is_none() {
+            report.added_tests.extend(only_in(gate, &run.after, None));
         }
-        Ok(trial)
+        doubts::examine(rig, &mut run)?;
+        runs.push(run);
     }
+    Ok(runs)
+}
 
-    /// Why no run on the new side could tell whether the change is safe, if that is known already.
-    pub fn obstacle(&self) -> Option<String> {
-        self.before.iter().find_map(|(gate, observed)| {
-            let why = match &observed.ending {
-                recut_toolchain::Ending::NotStarted(why) => why,
-                _ => return None,
-            };
-            let title = blank(gate, observed).title();
-            (gate.kind == GateKind::Tests).then(|| format!("{title} is blocked: {why}"))
-        })
-    }
+fn judged<'a>(
+    rig: &Rig,
+    gate: &'a Gate,
+    before: Option<&'a Observed>,
+    after: Observed,
+) -> Result<Run<'a>, Refusal> {
+    let baseline = match before {
+        Some(before) => Baseline::Ran(before),
+        None if rig.compares() => Baseline::Absent,
+        None => Baseline::Same,
+    };
+    let (mut retries, mut stopped) = (0..rig.settings.retries, None);
+    let (judged, steadier) = judge(gate, baseline, &after, || {
+        retries.next()?;
+        let rerun = rig.repeat(gate, Purpose::measuring("again"));
+        rerun.map_err(|refusal| stopped = Some(refusal)).ok()
+    });
+    let run = Run {
+        gate,
+        before,
+        after: steadier.unwrap_or(after),
+        passing: None,
+        judged,
+    };
+    stopped.map_or(Ok(run), Err)
+}
 
-    fn compares(&self) -> bool {
-        self.changes.iter().any(ChangedFile::differs)
-    }
+/// Of the user's files that a gate may read. A new file that is no source, such as a log, isn't one.
+fn stamps(sandbox: &Sandbox) -> Vec<(String, Option<Stamp>)> {
+    let sources = sandbox::sources(sandbox.origin());
+    let matters = |path: &&str| match stacks::role(path, String::new) {
+        Role::Source(_) | Role::Unsupported => true,
+        Role::Data => sandbox.is_tracked(path),
+        Role::Prose => false,
+    };
+    let stamped = |path: &str| {
+        let about = sandbox.origin().join(path).metadata();
+        (path.to_owned(), about.ok().map(|it| Stamp::of(&it)))
+    };
+    let paths = sources.ids().map(|id| sources.path(id));
+    paths.filter(matters).map(stamped).collect()
+}
 
-    fn lay(&self, side: Side) -> Result<Tree<'_>, Refusal> {
-        self.progress.stage("copying the tree");
-        let blobs = self.changes.iter().map(|file| match side {
-            Side::Before => (file.path.as_str(), &file.before),
-            Side::After => (file.path.as_str(), &file.after),
-        });
-        Ok(Tree {
-            files: self.sandbox.lay_blobs(blobs)?,
-            sandbox: &self.sandbox,
-            settings: &self.settings,
-        })
-    }
+/// Both are sorted by path.
+fn differing(then: &[(String, Option<Stamp>)], now: &[(String, Option<Stamp>)]) -> Vec<String> {
+    let lacks = |all: &[(String, Option<Stamp>)], one: &(String, Option<Stamp>)| {
+        !(all.binary_search_by(|it| it.0.cmp(&one.0))).is_ok_and(|at| all[at] == *one)
+    };
+    let files =
+        (then.iter().filter(|it| lacks(now, it))).chain(now.iter().filter(|it| lacks(then, it)));
+    let paths: std::collections::BTreeSet<_> = files.map(|(path, _)| path.clone()).collect();
+    paths.into_iter().collect()
+}
 
-    fn observe(
-        &self,
-        tree: &Tree,
-        gate: &Gate,
-        when: &str,
-        measures: bool,
-    ) -> Result<Observed, Refusal> {
-        self.progress.stage(&format!("running {}{when}", gate.name));
-        let began = Instant::now();
-        let mut observed = match self.sandbox.scratch() {
-            Ok(scratch) => (gate.run)(&Bench {
-                tree,
-                name: &gate.name,
-                folder: &gate.folder,
-                scratch,
-                measures: measures && self.settings.coverage,
-                progress: self.progress,
-            }),
-            Err(error) => Observed::blocked(&gate.name, format!("no folder for reports: {error}")),
-        };
-        observed.seconds = began.elapsed().as_secs_f64();
-        if !self.settings.coverage {
-            observed.reach = Err("`coverage` is off in recut.toml".into());
-        }
-        if self.progress.cancelled() {
-            let next = "Repeat the request when you want it.";
-            return Err(Refusal::new(
-                Status::Cancelled,
-                "the gates were stopped",
-                next,
-            ));
-        }
-        Ok(observed)
+fn warnings(rig: &Rig) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let is_settings = |file: &ChangedFile| file.path == "recut.toml" && file.differs();
+    let has_table = |it: &ChangedFile| crate::change::text(&it.after).contains("gates");
+    if rig
+        .changes
+        .iter()
+        .any(|it| is_settings(it) && has_table(it))
+    {
+        warnings.push("recut.toml is part of the change, and its new [gates] were used".into());
     }
-
-    pub fn finish(self) -> Result<Report, Refusal> {
-        let tree = self.lay(Side::After)?;
-        let touched = Touched::of(&tree, self.changes);
-        let mut report = Report {
-            outcome: Outcome::NoGates,
-            compared: self.compares(),
-            gates: Vec::new(),
-            missing_tests: Vec::new(),
-            added_tests: Vec::new(),
-            coverage: None,
-            net: Net::None,
-            net_reason: String::new(),
-            unsupported: touched.unsupported(&self.settings),
-            warnings: self.warnings(),
-        };
-        let gates = stacks::discover(&tree, &touched);
-        let mut runs = Vec::new();
-        for gate in &gates {
-            let before = self.before.iter().find(|(old, _)| is_same(old, gate));
-            let before = before.map(|(_, observed)| observed);
-            let when = if report.compared {
-                " after the change"
-            } else {
-                ""
-            };
-            let after = self.observe(&tree, gate, when, true)?;
-            if gate.kind == GateKind::Plan
-                && !after.succeeded()
-                && !before.is_some_and(Observed::succeeded)
-            {
-                report.warnings.push(no_plan(gate, &after));
-                continue;
-            }
-            let judged = self.judge(gate, before, &after)?;
-            if let Some(before) = before.filter(|it| it.finished() && after.finished()) {
-                // After a regression, tests are missing because they didn't get to run.
-                if judged.result != GateResult::Regression {
-                    report
-                        .missing_tests
-                        .extend(only_in(gate, before, Some(&after)));
-                }
-                report
-                    .added_tests
-                    .extend(only_in(gate, &after, Some(before)));
-            } else if report.compared && before.is_none() {
-                report.added_tests.extend(only_in(gate, &after, None));
-            }
-            report.gates.push(judged.clone());
-            runs.push(net::Run {
-                gate,
-                before,
-                after,
-                judged,
-            });
-        }
-        for (gate, before) in &self.before {
-            if gate.kind != GateKind::Check && !gates.iter().any(|new| is_same(gate, new)) {
-                let mut gone = blank(gate, &Observed::blocked(&before.command, ""));
-                gone.undecided(GateResult::Blocked, "the change takes this gate away");
-                report.gates.push(gone);
-                report.missing_tests.extend(only_in(gate, before, None));
-            }
-        }
-        report.outcome = outcome(&report);
-        net::grade(&mut report, &tree, &touched, self.changes, &runs);
-        Ok(report)
+    if !rig.settings.skip.is_empty() {
+        warnings.push(format!("recut.toml skips {}", rig.settings.skip.join(", ")));
     }
-
-    fn judge(
-        &self,
-        gate: &Gate,
-        before: Option<&Observed>,
-        after: &Observed,
-    ) -> Result<GateReport, Refusal> {
-        let baseline = match before {
-            Some(before) => Baseline::Ran(before),
-            None if self.compares() => Baseline::Absent,
-            None => Baseline::Same,
-        };
-        let (mut retries, mut stopped) = (0..self.settings.retries, None);
-        let judged = judge(gate, baseline, after, || {
-            retries.next()?;
-            // From a clean copy, or a test could pass on what its failed run left behind.
-            let tree = self.lay(Side::After);
-            let rerun = tree.and_then(|tree| self.observe(&tree, gate, " again", true));
-            rerun.map_err(|refusal| stopped = Some(refusal)).ok()
-        });
-        stopped.map_or(Ok(judged), Err)
+    let left_out = rig.sandbox.left_out();
+    if !left_out.is_empty() {
+        let (names, limit) = (some_of(&left_out), sandbox::LIMIT_VARIABLE);
+        warnings.push(format!(
+            "the gates ran without {names}: too large to copy; see {limit}"
+        ));
     }
-
-    fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let is_settings = |file: &ChangedFile| file.path == "recut.toml" && file.differs();
-        let has_table = |it: &ChangedFile| crate::change::text(&it.after).contains("gates");
-        if self
-            .changes
-            .iter()
-            .any(|it| is_settings(it) && has_table(it))
-        {
-            warnings.push("recut.toml is part of the change, and its new [gates] were used".into());
-        }
-        if !self.settings.skip.is_empty() {
-            let names = self.settings.skip.join(", ");
-            warnings.push(format!("recut.toml skips {names}"));
-        }
-        warnings
-    }
+    warnings
 }
 
 fn no_plan(gate: &Gate, after: &Observed) -> String {
     let why = match &after.ending {
-        recut_toolchain::Ending::NotStarted(why) => why,
+        Ending::NotStarted(why) => why,
         _ => (after.output.lines().find_map(|it| it.split_once("Error: ")))
             .map_or("it fails", |(_, why)| why),
     };
@@ -277,7 +243,7 @@ fn outcome(report: &Report) -> Outcome {
         Outcome::NoGates
     } else if report.gates.iter().any(fails) {
         Outcome::Failed
-    } else if report.gates.iter().all(|gate| gate.conclusive) {
+    } else if report.doubt().is_none() && report.gates.iter().all(|gate| gate.conclusive) {
         Outcome::Passed
     } else {
         Outcome::Inconclusive

@@ -1,7 +1,7 @@
 //! Judges a draft: the net, the gates and the verdict. The user's files are only read.
 
 use recut_architecture::package_of;
-use recut_gates::{ChangedFile, GateKind, Net, Outcome, Report};
+use recut_gates::{ChangedFile, Net, Outcome, Report};
 use recut_model::{Progress, Refusal};
 use recut_verify::{
     Code, Decision, Diff, Finding, Gates, Options, Policy, Structure, Tier, Verdict, verify,
@@ -172,16 +172,11 @@ fn objection(verdict: &Verdict) -> Option<Objection> {
 }
 
 fn lack_of_net(verdict: &Verdict, gates: &Report) -> Option<String> {
-    let has_evidence = gates.gates.iter().any(|it| it.conclusive);
-    let mut needed = (gates.gates.iter()).filter(|it| it.kind != GateKind::Check || !has_evidence);
     let why = &gates.net_reason;
     if gates.net == Net::Unsupported || gates.outcome == Outcome::NoGates {
         Some(format!("no gate checks the change: {why}"))
-    } else if let Some(gate) = needed.find(|it| !it.conclusive) {
-        let (title, why) = (gate.title(), gate.detail.as_deref().unwrap_or("it fails"));
-        Some(format!(
-            "{title} can't tell whether the change is safe: {why}"
-        ))
+    } else if let Some(doubt) = gates.doubt() {
+        Some(doubt)
     } else if verdict.tier > Tier::O1 && gates.net != Net::Strong {
         Some(format!("an O2 change needs a strong net, and {why}"))
     } else if verdict.structure != Structure::Conserved && gates.net == Net::None {

@@ -113,20 +113,6 @@ impl Workshop {
         let info = top.join(".git/info");
         fs::create_dir_all(&info).map_err(unusable)?;
         fs::write(info.join("attributes"), ATTRIBUTES).map_err(unusable)?;
-        // The copy links to large ignored folders, and a pattern for a folder matches no link.
-        let new = self.git(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        let is_link = |it: &&str| sources.find(it).is_none() && self.root().join(it).is_symlink();
-        let prefix = self.root().strip_prefix(top).unwrap_or(Path::new(""));
-        let pattern = |it: &str| {
-            let path = prefix.join(it).to_string_lossy().into_owned();
-            let escaped = path.chars().flat_map(|it| {
-                let is_special = matches!(it, '*' | '?' | '[' | '\\' | ' ');
-                is_special.then_some('\\').into_iter().chain([it])
-            });
-            format!("/{}\n", escaped.collect::<String>())
-        };
-        let links: String = new.split('\0').filter(is_link).map(pattern).collect();
-        fs::write(info.join("exclude"), links).map_err(unusable)?;
         self.git(&["add", "--all", "--", "."])?;
         let tree = self.git(&["write-tree"])?;
         let commit = self.git(&["commit-tree", "--no-gpg-sign", "-m", "Start", tree.trim()])?;

@@ -167,6 +167,11 @@ pub trait Language: Sync {
         Facts::default()
     }
 
+    /// The stretches that are compiled only under a condition, each with the condition's text.
+    fn conditions(&self, _text: &str) -> Vec<(Span, Span)> {
+        Vec::new()
+    }
+
     /// What its users call a kind of declaration.
     fn word(&self, kind: Kind) -> &'static str {
         kind.word()

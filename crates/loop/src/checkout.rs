@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use recut_model::{Progress, Refusal, Status, sha256};
-use recut_toolchain::{Ending, Host, Job, Repository, link};
+use recut_toolchain::{Ending, Host, Job, Repository};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const SETUP_LINES_SHOWN: usize = 10;
@@ -32,10 +32,9 @@ impl<'a> Checkout<'a> {
     /// Each loop has one place, so the next run clears away what a killed one left.
     pub fn reserve(repository: &'a Repository, host: &Host, name: &str) -> Result<Self, Refusal> {
         let identity = format!("{} {name}", repository.common_folder()?.display());
-        let folder = host
-            .cache()
-            .unwrap_or_else(std::env::temp_dir)
-            .join("loops");
+        let copies = host.copies();
+        let folder =
+            (copies.map_err(|error| unwritable("the cache".as_ref(), &error))?).join("loops");
         let top = folder.join(&sha256(identity.as_bytes())[..16]);
         let lock =
             fs::create_dir_all(&folder).and_then(|()| File::create(top.with_extension("lock")));
@@ -61,7 +60,7 @@ impl<'a> Checkout<'a> {
         self.repository.add_worktree(&self.top, commit)
     }
 
-    /// Gives the gates their dependencies: by the project's own command, or else by links to the
+    /// Gives the gates their dependencies: by the project's own command, or else by copies of the
     /// packages and virtual environments that the user has installed.
     pub fn provide(
         &self,
@@ -73,10 +72,10 @@ impl<'a> Checkout<'a> {
             return self.run_setup(command, progress);
         }
         for folder in self.repository.ignored_folders() {
-            let (from, to) = (origin.join(&folder), self.root.join(&folder));
-            let holds_packages = from.ends_with("node_modules") || from.join("pyvenv.cfg").exists();
-            if holds_packages && !to.exists() && to.parent().is_some_and(Path::is_dir) {
-                link_children(&from, &to).map_err(|error| unwritable(&to, &error))?;
+            let to = self.root.join(&folder);
+            if !to.exists() && to.parent().is_some_and(Path::is_dir) {
+                recut_gates::copy_packages(origin, folder.as_ref(), &self.root)
+                    .map_err(|error| unwritable(&to, &error))?;
             }
         }
         Ok(())
@@ -113,23 +112,4 @@ impl Drop for Checkout<'_> {
     fn drop(&mut self) {
         self.repository.remove_worktree(&self.top);
     }
-}
-
-/// A real folder is ignored as the original is. A relative link is copied as it is, so that a
-/// workspace's own packages resolve to the worktree.
-fn link_children(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for child in fs::read_dir(from)? {
-        let child = child?;
-        let (name, own) = (child.file_name(), to.join(child.file_name()));
-        match fs::read_link(child.path()) {
-            Ok(target) => link(&target, &own)?,
-            Err(_) if name == ".gitignore" => _ = fs::copy(child.path(), own)?,
-            Err(_) if name.as_encoded_bytes().starts_with(b"@") => {
-                link_children(&child.path(), &own)?
-            }
-            Err(_) => link(child.path(), &own)?,
-        }
-    }
-    Ok(())
 }

@@ -2,8 +2,11 @@
 
 use std::fs::Metadata;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// A folder for temporary files that is on disk, where `/tmp` may be in memory.
+pub const LASTING_TEMP: &str = "/var/tmp";
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
@@ -41,6 +44,11 @@ impl Stamp {
         }
     }
 
+    pub fn changed_before(self, other: Self) -> bool {
+        (self.changed_seconds, self.changed_nanoseconds)
+            < (other.changed_seconds, other.changed_nanoseconds)
+    }
+
     /// The part that tells one file from another that takes its place, and that no write changes.
     pub fn identity(self) -> Self {
         Self {
@@ -60,4 +68,18 @@ pub fn has_other_names(file: &Metadata) -> bool {
 /// Closes a folder to other users.
 pub fn set_private(folder: &Path) -> io::Result<()> {
     std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700))
+}
+
+/// This user's private folder in one that all users share. It is made if need be.
+pub fn own_folder_in(shared: &Path) -> io::Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let folder = shared.join(format!("recut-{user}"));
+    let mut builder = std::fs::DirBuilder::new();
+    builder.recursive(true).mode(0o700).create(&folder)?;
+    let about = folder.symlink_metadata()?;
+    if !about.is_dir() || about.uid() != user {
+        let owned = format!("{} belongs to another user", folder.display());
+        return Err(io::Error::other(owned));
+    }
+    set_private(&folder).map(|()| folder)
 }

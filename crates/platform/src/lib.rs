@@ -6,7 +6,10 @@ mod process;
 pub mod storage;
 mod watch;
 
-pub use files::{Stamp, has_other_names, is_executable, link, set_executable, set_private};
+pub use files::{
+    LASTING_TEMP, Stamp, has_other_names, is_executable, link, own_folder_in, set_executable,
+    set_private,
+};
 pub use limits::address_space_limit;
-pub use process::{Group, NEUTRAL_FOLDER, ignores_hangups};
+pub use process::{Group, Janitor, NEUTRAL_FOLDER, ignores_hangups};
 pub use watch::Watch;

@@ -1,7 +1,9 @@
 //! Child processes that end with recut.
 
+use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -59,5 +61,29 @@ impl Drop for Group {
         let _ = self.child.kill();
         let _ = self.child.wait();
         let _ = self.leader.wait();
+    }
+}
+
+/// Removes some folders if recut ends, SIGKILL included, before this is dropped.
+pub struct Janitor(Child);
+
+impl Janitor {
+    /// `lock` stays held until the folders are gone.
+    pub fn hire(folders: &[PathBuf], lock: File) -> io::Result<Self> {
+        // The pause lets the processes that die with recut stop writing.
+        let script = r#"trap '' HUP INT TERM; read -r line
+            command -p sleep 0.2; command -p chmod -R u+rwx "$@"; command -p rm -rf "$@""#;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script, "sh"]).args(folders).env_clear();
+        shell.current_dir(NEUTRAL_FOLDER).process_group(0);
+        shell.stdin(Stdio::piped()).stdout(lock);
+        shell.stderr(Stdio::null()).spawn().map(Self)
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

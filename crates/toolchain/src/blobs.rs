@@ -1,4 +1,4 @@
-//! Files exactly as a commit holds them.
+//! Files as a checkout of a commit would hold them.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,6 +21,8 @@ pub struct Blob {
 
 /// Each of `paths` at the merge base of `base` and `HEAD`, or `None` where it is no file there.
 /// The error is git's complaint.
+///
+/// Line ends are converted and filters such as LFS run, so the caller checks for consent.
 pub fn blobs_at_merge_base(
     root: &Path,
     base: &str,
@@ -28,42 +30,29 @@ pub fn blobs_at_merge_base(
 ) -> Result<Vec<Option<Blob>>, String> {
     let commit = git(root, &["merge-base", "--", base, "HEAD"], b"")?;
     let commit = String::from_utf8_lossy(&commit);
-    let listing = git(root, &["ls-tree", "-r", "-z", commit.trim()], b"")?;
+    let commit = commit.trim();
+    let listing = git(root, &["ls-tree", "-r", "-z", commit], b"")?;
     let listing = String::from_utf8_lossy(&listing);
-    let objects: HashMap<_, _> = listing.split('\0').filter_map(object).collect();
-    let wanted: Vec<_> = paths.iter().map(|path| objects.get(path)).collect();
-    let request: String = (wanted.iter().flatten())
-        .flat_map(|(_, name)| [name, "\n"])
-        .collect();
-    let answers = git(root, &["cat-file", "--batch"], request.as_bytes())?;
-    let mut rest = &answers[..];
-    let read = |(object, path): (Option<&(BlobKind, &str)>, &&str)| {
-        let Some(&(kind, _)) = object else {
+    let kinds: HashMap<_, _> = listing.split('\0').filter_map(kind).collect();
+    let read = |path: &&str| {
+        let Some(&kind) = kinds.get(path) else {
             return Ok(None);
         };
-        let bytes = take(&mut rest).ok_or_else(|| format!("{path} is missing from the clone"))?;
+        // One at a time, as `--batch` announces the size before the filters.
+        let object = format!("{commit}:./{path}");
+        let bytes = git(root, &["cat-file", "--filters", &object], b"")?;
         Ok(Some(Blob { bytes, kind }))
     };
-    wanted.into_iter().zip(paths).map(read).collect()
+    paths.iter().map(read).collect()
 }
 
 /// Reads `MODE blob NAME<tab>PATH`.
-fn object(entry: &str) -> Option<(&str, (BlobKind, &str))> {
+fn kind(entry: &str) -> Option<(&str, BlobKind)> {
     let (about, path) = entry.split_once('\t')?;
-    let (mode, name) = about.split_once(" blob ")?;
-    let kind = match mode {
+    let kind = match about.split_once(" blob ")?.0 {
         "120000" => BlobKind::Link,
         "100755" => BlobKind::Executable,
         _ => BlobKind::Plain,
     };
-    Some((path, (kind, name)))
-}
-
-fn take(answers: &mut &[u8]) -> Option<Vec<u8>> {
-    let start = answers.iter().position(|&byte| byte == b'\n')? + 1;
-    let header = str::from_utf8(&answers[..start - 1]).ok()?;
-    let end = start + header.rsplit(' ').next()?.parse::<usize>().ok()?;
-    let bytes = answers.get(start..end)?.to_vec();
-    *answers = answers.get(end + 1..)?;
-    Some(bytes)
+    Some((path, kind))
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use recut_platform::{Group, NEUTRAL_FOLDER, is_executable};
+use recut_platform::{Group, LASTING_TEMP, NEUTRAL_FOLDER, is_executable, own_folder_in};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_IDLE: Duration = Duration::from_secs(600);
@@ -88,6 +88,33 @@ impl Host {
             base.or_else(|| Some(absolute("HOME")?.join(".cache")))?
                 .join("recut"),
         )
+    }
+
+    /// The folder for copies of the repository. It is the cache, unless that would put a copy
+    /// under a hidden folder, in which web servers, globs and linters pass over every file.
+    pub fn copies(&self) -> io::Result<PathBuf> {
+        let is_hidden =
+            |path: &Path| (path.iter()).any(|it| it.as_encoded_bytes().starts_with(b"."));
+        let suits = |path: &Path| path.is_absolute() && (is_hidden(&self.root) || !is_hidden(path));
+        if let Some(cache) = self.cache().filter(|it| suits(it)) {
+            return Ok(cache);
+        }
+        let temp = self
+            .variable("TMPDIR")
+            .map(Path::new)
+            .filter(|it| suits(it));
+        own_folder_in(temp.unwrap_or(Path::new(LASTING_TEMP)))
+    }
+
+    /// The same machine, with each variable's value passed through `rewrite`.
+    pub fn rewritten(&self, rewrite: impl Fn(&str) -> String) -> Self {
+        let mut host = self.clone();
+        for value in host.variables.values_mut() {
+            if let Some(text) = value.to_str() {
+                *value = rewrite(text).into();
+            }
+        }
+        host
     }
 
     /// Whether what is at `path` may run: the repository has no say in it, or commands are allowed.

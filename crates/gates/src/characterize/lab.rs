@@ -52,6 +52,7 @@ impl Lab<'_> {
             folder: self.writer.folder(),
             scratch: Default::default(),
             measures: false,
+            without: None,
             progress: self.progress,
         };
         let mut job = self.writer.job(&bench, is_probe);

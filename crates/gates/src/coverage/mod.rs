@@ -1,25 +1,51 @@
 //! Which lines the tests ran.
 
 pub mod bash;
+pub mod loading;
 pub mod v8;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::FileCoverage;
 
+/// From least to most, since several processes may run one line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ran {
+    #[default]
+    Never,
+    /// Only because its file was loaded, which no assertion follows.
+    OnLoad,
+    UnderTest,
+}
+
+impl From<bool> for Ran {
+    fn from(ran: bool) -> Self {
+        if ran { Self::UnderTest } else { Self::Never }
+    }
+}
+
 /// Each line that can run, and whether it did.
-pub type Lines = BTreeMap<u32, bool>;
+pub type Lines = BTreeMap<u32, Ran>;
+
+pub fn any_ran(lines: &Lines) -> bool {
+    lines.values().any(|it| *it != Ran::Never)
+}
 
 /// By path from the root.
 #[derive(Default)]
 pub struct Reach(BTreeMap<String, Lines>);
 
 impl Reach {
-    pub fn mark(&mut self, file: &str, lines: impl IntoIterator<Item = (u32, bool)>) {
+    pub fn mark(&mut self, file: &str, lines: impl IntoIterator<Item = (u32, impl Into<Ran>)>) {
         let known = self.0.entry(file.to_owned()).or_default();
         for (line, ran) in lines {
-            *known.entry(line).or_default() |= ran;
+            let known = known.entry(line).or_default();
+            *known = ran.into().max(*known);
         }
+    }
+
+    pub fn reaches(&self, file: &str, line: u32) -> bool {
+        self.get(file).and_then(|it| it.get(&line)) == Some(&Ran::UnderTest)
     }
 
     pub fn absorb(&mut self, other: &Self) {
@@ -50,9 +76,26 @@ impl Reach {
         let mut reach = Self::default();
         for record in report.split("end_of_record") {
             let field = |name| record.lines().filter_map(move |it| it.strip_prefix(name));
+            let starts: BTreeMap<_, _> = (field("FN:"))
+                .filter_map(|it| Some((it.rsplit(',').next()?, it.split(',').next()?)))
+                .collect();
+            let uncalled = field("FNDA:").filter_map(|it| starts.get(it.strip_prefix("0,")?));
+            let called = field("FNDA:").filter(|it| !it.starts_with("0,"));
+            let called: BTreeSet<_> =
+                (called.filter_map(|it| starts.get(it.split_once(',')?.1))).collect();
+            let idle: BTreeSet<_> = uncalled
+                .filter(|it| !called.contains(it))
+                .copied()
+                .collect();
             let line = |data: &str| {
                 let mut parts = data.split(',');
-                Some((parts.next()?.parse().ok()?, parts.next()?.trim() != "0"))
+                let (line, count) = (parts.next()?, parts.next()?.trim());
+                // `const f = () => 1` runs when it is defined.
+                let ran = match count != "0" {
+                    true if idle.contains(line) => Ran::OnLoad,
+                    ran => ran.into(),
+                };
+                Some((line.parse().ok()?, ran))
             };
             if let Some(file) = field("SF:").next().and_then(&locate) {
                 reach.mark(&file, field("DA:").filter_map(line));
@@ -97,7 +140,9 @@ pub fn of_lines(file: &str, source: &str, known: Option<&Lines>, wanted: &[u32])
     };
     let ran = |at: u32| match known.map(|known| known.range(..=at).next_back()) {
         None => Some(false),
-        Some(Some((&first, &ran))) if first == at || continues(first, at) => Some(ran),
+        Some(Some((&first, &ran))) if first == at || continues(first, at) => {
+            Some(ran == Ran::UnderTest)
+        }
         Some(_) => None,
     };
     let judged = |outcome| {

@@ -1,11 +1,12 @@
 //! Node's own coverage, which needs no package: ranges of each script, with how often they ran.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Reach, is_code};
+use super::{Ran, Reach, is_code};
 use crate::bench::Tree;
 
 #[derive(Deserialize)]
@@ -44,7 +45,7 @@ pub fn read(tree: &Tree, folder: &Path) -> Result<Reach, String> {
             let Some(file) = source_of(tree, &script.url) else {
                 continue;
             };
-            if tree.files.binary_search(&file).is_err() {
+            if !tree.lists(&file) {
                 return Err(compiled.into());
             }
             reach.mark(&file, lines(&script, &tree.read(&file)).ok_or(compiled)?);
@@ -60,7 +61,7 @@ fn source_of(tree: &Tree, url: &str) -> Option<String> {
 }
 
 /// `None` if what ran isn't `source`. Stripping types keeps every offset, and adds one comment.
-fn lines(script: &Script, source: &str) -> Option<Vec<(u32, bool)>> {
+fn lines(script: &Script, source: &str) -> Option<Vec<(u32, Ran)>> {
     let mut ranges: Vec<_> = script.functions.iter().flat_map(|it| &it.ranges).collect();
     ranges.sort_by_key(|it| (it.start_offset, std::cmp::Reverse(it.end_offset)));
     let length = source.encode_utf16().count();
@@ -87,15 +88,27 @@ fn lines(script: &Script, source: &str) -> Option<Vec<(u32, bool)>> {
                 .min(length)]
             .fill(range.count > 0);
     }
+    // The first is the script itself.
+    let functions = script
+        .functions
+        .iter()
+        .skip(1)
+        .filter_map(|it| it.ranges.first());
+    let functions: BTreeMap<_, _> = functions.map(|it| (it.start_offset, it.count)).collect();
     let (mut start, mut lines) = (0, Vec::new());
     for (at, line) in (1..).zip(source.split_inclusive('\n')) {
+        let end = start + line.encode_utf16().count();
         if is_code(line) {
             let indent = line
                 .chars()
                 .take_while(|it| it.is_whitespace() || *it == '}');
-            lines.push((at, ran.get(start + indent.count()) == Some(&true)));
+            let calls = functions.range(start..end).map(|(_, count)| *count).max();
+            lines.push(match ran.get(start + indent.count()) == Some(&true) {
+                true if calls == Some(0) => (at, Ran::OnLoad),
+                ran => (at, ran.into()),
+            });
         }
-        start += line.encode_utf16().count();
+        start = end;
     }
     Some(lines)
 }

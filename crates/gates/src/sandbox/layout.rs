@@ -1,177 +1,288 @@
 //! What the copy should hold. Tests need ignored files too, such as generated code and installed
-//! packages, so those are copied where they are small and linked where they are not.
+//! packages. They are copied, never linked, so that nothing written in the copy reaches the user's.
+//!
+//! The copy repeats each file's whole path under a base folder: `/home/a/shop` is at
+//! `BASE/home/a/shop`. So a relative path such as `../lib` leads to the copy of what it led to.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use recut_toolchain::{Blob, BlobKind};
+use recut_toolchain::{Blob, BlobKind, is_executable};
 
-/// An ignored folder beyond either limit is linked.
-const MAX_IGNORED_FILES: usize = 20_000;
-const MAX_IGNORED_BYTES: u64 = 256 << 20;
+/// A file counts for at least this much, which bounds their number along with their size.
+const LEAST_BYTES: u64 = 16 << 10;
 
 /// Ignored folders that tools make again, and that hold the original's paths.
 const REBUILT: [&str; 6] = ["__pycache__", ".gradle", ".nox", ".tox", "obj", "target"];
 
+/// Files that may name a dependency by a path out of the repository.
+const MANIFESTS: &str =
+    r"^(Cargo\.toml|go\.mod|go\.work|package\.json|pom\.xml|tsconfig\.json|\.pnp\.cjs|.*\..sproj)$";
+
+#[derive(Clone)]
 pub enum Entry<'a> {
     Folder,
-    /// A listed file is dated by its copying and an ignored one keeps its date, so that no build
-    /// takes an old product for a fresh one.
-    Copy {
-        from: PathBuf,
-        keeps_date: bool,
-    },
+    /// Dated by its copying, so that no build takes an old product for a fresh one.
+    Source,
+    /// Keeps its date, and its paths into the user's tree are made to lead into the copy.
+    Ignored,
+    /// Keeps its date and its bytes: most of an installed package.
+    Installed,
     Given(&'a Blob),
     Link(PathBuf),
 }
 
+#[derive(Clone)]
 pub struct Layout<'a> {
-    origin: PathBuf,
-    copy: PathBuf,
-    /// By path from the top, so a folder comes before what it holds.
+    pub base: PathBuf,
+    /// The tree, then the folders and files elsewhere that it leads to.
+    pub roots: Vec<PathBuf>,
+    /// By the original's whole path, so a folder comes before what it holds.
     pub entries: BTreeMap<PathBuf, Entry<'a>>,
+    /// What was too large to copy.
+    pub left_out: Vec<PathBuf>,
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+/// What kind of place a walk is in.
+#[derive(Clone, Copy, PartialEq)]
+enum Zone {
+    Listed,
+    Ignored,
+    Installed,
+}
+
+struct Walk<'w> {
+    layout: Layout<'static>,
+    /// The files that git doesn't ignore, and their folders.
+    listed: HashSet<&'w Path>,
+    /// Holds the copies, and may be in the tree.
+    cache: &'w Path,
+    /// Ignored or outside, so copied only if there is room.
+    optional: Vec<PathBuf>,
+}
+
+pub fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
+/// A folder of installed packages, which is copied whatever its size.
+pub fn is_installed(folder: &Path) -> bool {
+    folder.ends_with("node_modules")
+        || folder.join("pyvenv.cfg").exists()
+        || folder.join("conda-meta").exists()
+}
+
+/// What a bundler or a test runner keeps among the packages.
+pub fn is_tool_cache(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.parent().is_some_and(|it| it.ends_with("node_modules"))
+        && (name == ".cache" || name.starts_with(".vite"))
+}
+
 impl<'a> Layout<'a> {
-    /// `sandbox` is left out, with the other copies beside it: the cache may be in the tree.
-    pub fn of(origin: &Path, copy: &Path, sandbox: &Path, listed: &[String]) -> Self {
-        let mut layout = Self {
-            origin: origin.to_owned(),
-            copy: copy.to_owned(),
-            entries: BTreeMap::new(),
+    /// `listed` are whole paths. Other files are copied, the smallest first, until `room` is used up.
+    pub fn of(top: &Path, base: &Path, cache: &Path, listed: &[PathBuf], mut room: u64) -> Self {
+        let mut walk = Walk {
+            layout: Layout {
+                base: base.to_owned(),
+                roots: vec![top.to_owned()],
+                entries: BTreeMap::new(),
+                left_out: Vec::new(),
+            },
+            listed: listed.iter().flat_map(|it| it.ancestors()).collect(),
+            cache,
+            optional: Vec::new(),
         };
-        let listed = listed.iter().flat_map(|path| Path::new(path).ancestors());
-        let listed: HashSet<_> = listed.collect();
-        let mut folders = vec![PathBuf::new()];
-        while let Some(folder) = folders.pop() {
-            for child in children(&origin.join(&folder)) {
-                let (from, path) = (child.path(), folder.join(child.file_name()));
-                let Ok(kind) = child.file_type() else {
-                    continue;
-                };
-                let is_ignored = !listed.contains(&*path);
-                let entry = if path.ends_with(".git") || Some(&*from) == sandbox.parent() {
-                    continue;
-                } else if kind.is_symlink() {
-                    layout.link(&path, &fs::read_link(&from).unwrap_or_default())
-                } else if kind.is_file() {
-                    let keeps_date = is_ignored;
-                    match is_ignored
-                        && child
-                            .metadata()
-                            .is_ok_and(|it| it.len() > MAX_IGNORED_BYTES)
-                    {
-                        true => Entry::Link(from),
-                        false => Entry::Copy { from, keeps_date },
-                    }
-                } else if !kind.is_dir() {
-                    continue;
-                } else if is_ignored && path.ends_with("node_modules") {
-                    layout.link_packages(&path);
-                    continue;
-                } else if is_ignored && from.join("pyvenv.cfg").exists() {
-                    Entry::Link(from)
-                } else if is_ignored && is_rebuilt(&from) {
-                    continue;
-                } else if is_ignored && listed.contains(&*folder) && is_large(&from) {
-                    Entry::Link(from)
-                } else {
-                    folders.push(path.clone());
-                    Entry::Folder
-                };
-                layout.entries.insert(path, entry);
+        match listed.is_empty() && is_installed(top) {
+            true => walk.add(top, Zone::Installed),
+            false => walk.add(top, Zone::Listed),
+        }
+        while !walk.optional.is_empty() {
+            let optional = std::mem::take(&mut walk.optional).into_iter();
+            let mut sized: Vec<_> = optional.map(|it| (size(&it, cache, room), it)).collect();
+            sized.sort();
+            sized.dedup();
+            for (size, path) in sized {
+                if size > room || top.starts_with(&path) {
+                    walk.layout.left_out.push(path);
+                } else if !walk.layout.covers(&path) || path.starts_with(top) {
+                    room -= size;
+                    (walk.layout.roots).extend((!path.starts_with(top)).then(|| path.clone()));
+                    walk.add(&path, Zone::Ignored);
+                }
             }
         }
-        layout
+        walk.layout
     }
 
-    /// A link into the tree leads into the copy, and one out of the tree leads where it did.
-    fn link(&self, path: &Path, target: &Path) -> Entry<'a> {
-        let mut whole = self.origin.join(path);
-        whole.pop();
-        for part in target.components() {
-            match part {
-                Component::ParentDir => _ = whole.pop(),
-                part => whole.push(part),
-            }
-        }
-        Entry::Link(match whole.strip_prefix(&self.origin) {
-            Ok(_) if target.is_relative() => target.to_owned(),
-            Ok(inside) => self.copy.join(inside),
-            Err(_) => whole,
+    pub fn in_copy(&self, path: &Path) -> PathBuf {
+        (self.base.components().chain(path.components().skip(1))).collect()
+    }
+
+    fn covers(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| path.starts_with(root))
+    }
+
+    /// A link that leads to the copy of its target.
+    fn link(&self, target: &Path) -> Entry<'a> {
+        Entry::Link(match target.is_relative() {
+            true => target.to_owned(),
+            false => self.in_copy(target),
         })
     }
 
-    /// Links each package by itself, since a workspace's own packages must resolve to the copy.
-    fn link_packages(&mut self, folder: &Path) {
-        self.entries.insert(folder.to_owned(), Entry::Folder);
-        for child in children(&self.origin.join(folder)) {
-            let path = folder.join(child.file_name());
-            let name = child.file_name().to_string_lossy().into_owned();
-            let entry = match fs::read_link(child.path()) {
-                Ok(target) => self.link(&path, &target),
-                Err(_) if name.starts_with('@') || name == ".bin" => {
-                    self.link_packages(&path);
-                    continue;
-                }
-                Err(_) if name == ".cache" || name.starts_with(".vite") => continue,
-                Err(_) => Entry::Link(child.path()),
-            };
-            self.entries.insert(path, entry);
+    fn add_folders_above(&mut self, path: &Path) {
+        for folder in path.ancestors().skip(1) {
+            self.entries.insert(folder.to_owned(), Entry::Folder);
         }
     }
 
     /// Every folder above a given file becomes a real one, so that nothing is written through a link.
-    pub fn put(&mut self, path: &Path, blob: Option<&'a Blob>) {
+    pub fn put(&mut self, root: &Path, path: &Path, blob: Option<&'a Blob>) {
         let is_plain = |part| matches!(part, Component::Normal(_));
         if !path.components().all(is_plain) {
             return;
         }
-        let was_folder = matches!(self.entries.get(path), Some(Entry::Folder));
+        let path = root.join(path);
+        let was_folder = matches!(self.entries.get(&path), Some(Entry::Folder));
         let Some(blob) = blob else {
             if !was_folder {
-                self.entries.remove(path);
+                self.entries.remove(&path);
             }
             return;
         };
         if was_folder {
-            self.entries.retain(|other, _| !other.starts_with(path));
+            self.entries.retain(|other, _| !other.starts_with(&path));
         }
-        for folder in path.ancestors().skip(1).filter(|it| it.parent().is_some()) {
-            self.entries.insert(folder.to_owned(), Entry::Folder);
-        }
+        self.add_folders_above(&path);
         let entry = match blob.kind {
-            BlobKind::Link => {
-                self.link(path, String::from_utf8_lossy(&blob.bytes).as_ref().as_ref())
-            }
+            BlobKind::Link => self.link(String::from_utf8_lossy(&blob.bytes).as_ref().as_ref()),
             BlobKind::Plain | BlobKind::Executable => Entry::Given(blob),
         };
-        self.entries.insert(path.to_owned(), entry);
+        self.entries.insert(path, entry);
     }
+}
+
+impl Walk<'_> {
+    fn add(&mut self, start: &Path, zone: Zone) {
+        self.layout.add_folders_above(start);
+        let kind = start.symlink_metadata().map(|it| it.file_type());
+        let mut queue = Vec::from_iter(kind.map(|kind| (start.to_owned(), kind, zone)));
+        while let Some((path, kind, mut zone)) = queue.pop() {
+            if path.ends_with(".git") || path == self.cache || is_tool_cache(&path) {
+                continue;
+            }
+            let is_listed = self.listed.contains(&*path) || (path == start && zone == Zone::Listed);
+            if kind.is_dir() && !is_listed && zone != Zone::Installed {
+                if is_installed(&path) {
+                    zone = Zone::Installed;
+                } else if is_rebuilt(&path) {
+                    continue;
+                }
+            }
+            let entry = if kind.is_symlink() {
+                self.link(&path, zone)
+            } else if !kind.is_dir() && !kind.is_file() {
+                continue;
+            } else if zone == Zone::Listed && !is_listed {
+                self.optional.push(path);
+                continue;
+            } else if kind.is_dir() {
+                let inner =
+                    children(&path).filter_map(|it| Some((it.path(), it.file_type().ok()?)));
+                queue.extend(inner.map(|(path, kind)| (path, kind, zone)));
+                Entry::Folder
+            } else {
+                self.file(&path, zone)
+            };
+            self.layout.entries.insert(path, entry);
+        }
+    }
+
+    fn file(&mut self, path: &Path, zone: Zone) -> Entry<'static> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if zone == Zone::Installed {
+            // Launchers and editable installs say where the environment and the project are.
+            let folders = ["bin", ".bin", "site-packages"];
+            let is_in = |it: &Path| folders.iter().any(|name| it.ends_with(name));
+            return match path.parent().is_some_and(is_in) || name == "direct_url.json" {
+                true => Entry::Ignored,
+                false => Entry::Installed,
+            };
+        }
+        if crate::pattern!(MANIFESTS).is_match(&name) {
+            self.add_path_dependencies(path);
+        }
+        match zone {
+            Zone::Listed => Entry::Source,
+            _ => Entry::Ignored,
+        }
+    }
+
+    fn add_path_dependencies(&mut self, manifest: &Path) {
+        let text = fs::read_to_string(manifest).unwrap_or_default();
+        for found in crate::pattern!(r#"\.\.[/\\][^\s"'<>*]*"#).find_iter(&text) {
+            let named = resolved(manifest, found.as_str().replace('\\', "/").as_ref());
+            // Yarn names a folder inside an archive, and MSBuild a project by its file.
+            let place = match named.to_string_lossy().ends_with("sproj") {
+                true => named.parent(),
+                false if named.is_dir() => Some(&*named),
+                false => named.ancestors().find(|it| it.is_file()),
+            };
+            let is_elsewhere =
+                |it: &&Path| !self.layout.covers(it) && !self.layout.roots[0].starts_with(it);
+            (self.optional).extend(place.filter(is_elsewhere).map(Path::to_owned));
+        }
+    }
+
+    fn link(&mut self, path: &Path, zone: Zone) -> Entry<'static> {
+        let target = fs::read_link(path).unwrap_or_default();
+        let whole = resolved(path, &target);
+        let Some(real) = (path.canonicalize().ok()).filter(|_| !self.layout.covers(&whole)) else {
+            return self.layout.link(&target);
+        };
+        // A program or a package from a store works only beside its own libraries.
+        let is_foreign = zone == Zone::Installed || is_executable(&real);
+        if !self.layout.covers(&real) {
+            if is_foreign || !(real.is_dir() || real.is_file()) {
+                return Entry::Link(whole);
+            }
+            self.optional.push(real.clone());
+        }
+        self.layout.link(&real)
+    }
+}
+
+/// Where `target` leads from the folder of `file`, with no regard to links.
+fn resolved(file: &Path, target: &Path) -> PathBuf {
+    let mut whole = file.with_file_name("");
+    for part in target.components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            part => whole.push(part),
+        }
+    }
+    whole.components().collect()
 }
 
 fn is_rebuilt(folder: &Path) -> bool {
     REBUILT.iter().any(|name| folder.ends_with(name)) || folder.join("CACHEDIR.TAG").exists()
 }
 
-fn is_large(folder: &Path) -> bool {
-    let (mut files, mut bytes, mut folders) = (0, 0, vec![folder.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        for child in children(&folder) {
-            match child.metadata() {
-                Ok(about) if about.is_dir() => folders.push(child.path()),
-                about => bytes += about.map_or(0, |it| it.len()),
-            }
-            files += 1;
-            if files > MAX_IGNORED_FILES || bytes > MAX_IGNORED_BYTES {
-                return true;
-            }
+/// What copying `path` would take of the room. Counting stops beyond `limit`.
+fn size(path: &Path, cache: &Path, limit: u64) -> u64 {
+    if is_installed(path) {
+        return 0;
+    }
+    let (mut bytes, mut queue) = (0, vec![path.to_owned()]);
+    while let Some(next) = queue.pop().filter(|_| bytes <= limit) {
+        match next.symlink_metadata() {
+            Ok(about) if !about.is_dir() => bytes += about.len().max(LEAST_BYTES),
+            _ if next == cache || next.ends_with(".git") => {}
+            _ if is_rebuilt(&next) && !is_installed(&next) => {}
+            _ => queue.extend(children(&next).map(|it| it.path())),
         }
     }
-    false
+    bytes
 }

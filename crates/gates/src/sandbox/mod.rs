@@ -1,17 +1,20 @@
-//! A copy of the tree in the user's cache, where commands run and any version of a file can be laid.
+//! A copy of the tree, where commands run and any version of a file can be laid.
 //!
 //! It keeps its path from run to run, so that build caches stay warm, and so that both sides of a
 //! change run under the same conditions.
 
+mod cache;
 mod history;
 mod layout;
+mod relocation;
 mod sync;
 
-use std::fs::{self, File};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use recut_index::Sources;
 use recut_model::{Refusal, Status, sha256};
@@ -19,23 +22,29 @@ use recut_toolchain::{Blob, BlobKind, Host, tracked_files};
 use recut_worktree::Worktree;
 
 use crate::change::kind_of;
-use layout::Layout;
+pub(crate) use cache::LIMIT_VARIABLE;
+use cache::Slot;
+use layout::{Entry, Layout};
+use relocation::Relocation;
 
-/// Raised when the folder's contents change meaning.
-const FORMAT: &str = "gates-v1";
-const UNUSED_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
-/// How many runs on one repository can be under way at once.
-const COPIES: usize = 16;
+/// Of the cache's limit, one part in this many may go to a tree's ignored files.
+const IGNORED_SHARE: u64 = 4;
 
 pub struct Sandbox {
     worktree: Worktree,
-    folder: PathBuf,
+    slot: Slot,
+    /// Of the tree as it is.
+    layout: Layout<'static>,
+    relocation: Relocation,
     /// The copy of the root.
     root: PathBuf,
-    /// The files that git doesn't ignore, relative to the top and sorted.
+    /// The files that git doesn't ignore, relative to the root and sorted.
     listed: Vec<String>,
+    /// The copies of the files in git's index, which are no secret.
+    tracked: HashSet<PathBuf>,
+    remembered: RefCell<HashMap<String, Option<PathBuf>>>,
+    /// Its variables lead into the copy.
     pub(crate) host: Host,
-    _lock: File,
 }
 
 pub(crate) fn sources(root: &Path) -> Sources {
@@ -46,26 +55,31 @@ impl Sandbox {
     /// Nothing is copied until [`lay`](Self::lay).
     pub fn open(root: &Path) -> Result<Self, Refusal> {
         let worktree = Worktree::open(root)?;
-        let host = Host::new(root, true);
-        let Some(cache) = host.cache().map(|cache| cache.join(FORMAT)) else {
-            let reason = "there is no cache folder to run the gates in";
-            let next = "Set HOME or XDG_CACHE_HOME.";
-            return Err(Refusal::new(Status::Blocked, reason, next));
-        };
-        let (folder, lock) = claim(&cache, worktree.top()).map_err(|it| unusable(&cache, &it))?;
-        remove_unused(&cache);
-        let sources = sources(worktree.top());
-        let listed = sources.ids().map(|id| sources.path(id).to_owned());
-        let mut sandbox = Self {
-            listed: listed.collect(),
-            root: PathBuf::new(),
+        let (host, top) = (Host::new(root, true), worktree.top());
+        let slot = Slot::claim(&host, top).map_err(|error| unusable(&error))?;
+        let tracked = tracked_files(top);
+        let sources = Sources::open(top, &[], Arc::default(), || tracked.clone());
+        let listed: Vec<_> = sources.ids().map(|id| top.join(sources.path(id))).collect();
+        let (base, room) = (slot.folder.join(cache::TREE), slot.limit / IGNORED_SHARE);
+        let layout = Layout::of(top, &base, slot.cache(), &listed, room);
+        let relocation = Relocation::of(&layout);
+        let mut host = host.rewritten(|value| relocation.apply(value));
+        if host.variable("CARGO_TARGET_DIR").is_some() {
+            host = host.with("CARGO_TARGET_DIR", slot.folder.join("cargo"));
+        }
+        let own = |path: &PathBuf| Some(path.strip_prefix(worktree.root()).ok()?.to_str()?.into());
+        Ok(Self {
+            root: layout.in_copy(worktree.root()),
+            listed: listed.iter().filter_map(own).collect(),
+            tracked: (tracked.iter().map(|it| layout.in_copy(&top.join(it)))).collect(),
+            // Outside a virtual environment, pip would install into the user's own Python.
+            host: host.with("PIP_REQUIRE_VIRTUALENV", "1"),
+            remembered: RefCell::default(),
             worktree,
-            folder,
-            host,
-            _lock: lock,
-        };
-        sandbox.root = (sandbox.top().join(sandbox.worktree.prefix()).components()).collect();
-        Ok(sandbox)
+            slot,
+            layout,
+            relocation,
+        })
     }
 
     /// The copy of the root.
@@ -78,20 +92,14 @@ impl Sandbox {
         self.worktree.root()
     }
 
-    /// Named as the user's is, since tools take a project's name from its folder.
-    fn top(&self) -> PathBuf {
-        let name = self.worktree.top().file_name();
-        (self.folder.join("tree")).join(name.unwrap_or("root".as_ref()))
-    }
-
     /// A folder outside the copy that outlives the run, for a build cache.
     pub fn kept(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
+        self.slot.folder.join(name)
     }
 
-    /// An empty folder outside the copy. Asking again empties it.
+    /// An empty folder outside the copy. Asking again empties it, and gives the same path.
     pub fn scratch(&self) -> io::Result<PathBuf> {
-        let scratch = self.folder.join("scratch");
+        let scratch = self.slot.folder.join(cache::SCRATCH);
         sync::remove(&scratch)?;
         fs::create_dir(&scratch).map(|()| scratch)
     }
@@ -99,9 +107,58 @@ impl Sandbox {
     /// Removes `path`, unless a link takes it out of the copy.
     pub(crate) fn discard(&self, path: &Path) {
         let folder = path.parent().and_then(|it| it.canonicalize().ok());
-        if folder.is_some_and(|it| it.starts_with(&self.root)) {
+        if folder.is_some_and(|it| it.starts_with(&self.slot.folder)) {
             let _ = sync::remove(path);
         }
+    }
+
+    /// Whether `path`, which is relative to the root, is in git's index.
+    pub(crate) fn is_tracked(&self, path: &str) -> bool {
+        self.tracked.contains(&self.root.join(path))
+    }
+
+    /// The ignored and outside folders that were too large to copy, as the user would name them.
+    pub(crate) fn left_out(&self) -> Vec<String> {
+        let name =
+            |it: &PathBuf| (it.strip_prefix(self.origin()).unwrap_or(it).display()).to_string();
+        self.layout.left_out.iter().map(name).collect()
+    }
+
+    /// The copy of a path in the user's tree.
+    pub(crate) fn copy_of(&self, path: &Path) -> Option<PathBuf> {
+        (path.starts_with(self.worktree.top())).then(|| self.layout.in_copy(path))
+    }
+
+    /// A path that is slow to `find`, and that doesn't change during a run.
+    pub(crate) fn remembered(
+        &self,
+        key: &str,
+        find: impl FnOnce() -> Option<PathBuf>,
+    ) -> Option<PathBuf> {
+        let known = self.remembered.borrow().get(key).cloned();
+        let found = known.unwrap_or_else(find);
+        self.remembered
+            .borrow_mut()
+            .insert(key.to_owned(), found.clone());
+        found
+    }
+
+    /// The copy of a virtual environment, which is made now if the environment is outside the tree.
+    pub(crate) fn adopt(&self, environment: &Path) -> io::Result<PathBuf> {
+        let real = environment.canonicalize()?;
+        if real.starts_with(&self.slot.folder) {
+            return Ok(real);
+        }
+        if self.layout.entries.contains_key(&real.join("pyvenv.cfg")) {
+            return Ok(self.layout.in_copy(&real));
+        }
+        let key = sha256(real.as_os_str().as_encoded_bytes());
+        let base = self.slot.folder.join(cache::ENVIRONMENTS).join(&key[..8]);
+        let layout = Layout::of(&real, &base, self.slot.cache(), &[], 0);
+        let (mut relocation, copy) = (self.relocation.clone(), layout.in_copy(&real));
+        relocation.add(&real, &copy);
+        relocation.add(environment, &copy);
+        sync::sync(&layout, &relocation).map(|()| copy)
     }
 
     /// Makes the copy what the tree is, but with these texts at these paths.
@@ -120,19 +177,16 @@ impl Sandbox {
         &self,
         blobs: impl Iterator<Item = (&'a str, &'a Option<Blob>)>,
     ) -> Result<Vec<String>, Refusal> {
-        let (top, prefix) = (self.top(), Path::new(self.worktree.prefix()));
-        let mut layout = Layout::of(self.worktree.top(), &top, &self.folder, &self.listed);
-        let listed = self.listed.iter().map(Path::new);
-        let listed = listed.filter_map(|path| path.strip_prefix(prefix).ok()?.to_str());
-        let mut files: Vec<_> = listed.map(str::to_owned).collect();
+        let (mut layout, mut files) = (self.layout.clone(), self.listed.clone());
         for (path, blob) in blobs {
-            layout.put(&prefix.join(path), blob.as_ref());
+            layout.put(self.origin(), path.as_ref(), blob.as_ref());
             if blob.as_ref().is_some_and(|it| it.kind != BlobKind::Link) {
                 files.push(path.to_owned());
             }
         }
-        sync::sync(&layout, &top).map_err(|error| unusable(&self.folder, &error))?;
-        history::share(&self.host, self.worktree.top(), &top);
+        sync::sync(&layout, &self.relocation).map_err(|error| unusable(&error))?;
+        let top = self.worktree.top();
+        history::share(&self.host, top, &layout.in_copy(top));
         files.sort();
         files.dedup();
         files.retain(|path| self.root.join(path).is_file());
@@ -142,46 +196,39 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        // Traces and plans can hold secrets.
-        let _ = sync::remove(&self.folder.join("scratch"));
-        let _ = self._lock.unlock();
+        self.slot.release(&|path| self.tracked.contains(path));
     }
 }
 
-fn unusable(folder: &Path, error: &io::Error) -> Refusal {
-    Refusal::new(
-        Status::Blocked,
-        format!("the tree can't be copied to {}: {error}", folder.display()),
-        "Check the free space and the permissions there, or set XDG_CACHE_HOME.",
-    )
-}
-
-/// The first copy of `top` that no other process is using.
-fn claim(cache: &Path, top: &Path) -> io::Result<(PathBuf, File)> {
-    let key = sha256(top.as_os_str().as_encoded_bytes());
-    fs::create_dir_all(cache)?;
-    recut_toolchain::set_private(cache)?;
-    for copy in 0..COPIES {
-        let folder = cache.join(format!("{}-{copy}", &key[..16]));
-        fs::create_dir_all(&folder)?;
-        let lock = File::create(folder.join("lock"))?;
-        if lock.try_lock().is_ok() {
-            lock.set_modified(SystemTime::now())?;
-            return Ok((folder.canonicalize()?, lock));
-        }
+/// Copies the installed packages in `folder` of the tree at `origin` to the same place in the
+/// tree at `other`, where they then load that tree's code. Any other folder is passed over.
+pub fn copy_packages(origin: &Path, folder: &Path, other: &Path) -> io::Result<()> {
+    let from = origin.join(folder);
+    if !layout::is_installed(&from) {
+        return Ok(());
     }
-    Err(io::Error::other("every copy is in use by another run"))
-}
-
-fn remove_unused(cache: &Path) {
-    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
-        let Ok(lock) = File::open(entry.path().join("lock")) else {
+    let mut relocation = Relocation::default();
+    relocation.add(origin, other);
+    for (path, entry) in Layout::of(&from, other, other, &[], 0).entries {
+        let Ok(inner) = path.strip_prefix(origin) else {
             continue;
         };
-        let used = lock.metadata().and_then(|it| it.modified());
-        let is_old = used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > UNUSED_FOR));
-        if is_old && lock.try_lock().is_ok() {
-            let _ = sync::remove(&entry.path());
-        }
+        let entry = match (entry, fs::read_link(&path)) {
+            (Entry::Link(_), Ok(target)) if path != from => {
+                Entry::Link(relocation.apply(&target.to_string_lossy()).into())
+            }
+            (Entry::Link(_), _) => Entry::Link(path.canonicalize()?),
+            (entry, _) => entry,
+        };
+        sync::place(&entry, &path, &other.join(inner), &relocation)?;
     }
+    Ok(())
+}
+
+fn unusable(error: &io::Error) -> Refusal {
+    Refusal::new(
+        Status::Blocked,
+        format!("the tree can't be copied for the gates: {error}"),
+        "Check the free space and the permissions, or set XDG_CACHE_HOME to another folder.",
+    )
 }

@@ -26,6 +26,7 @@ pub fn gates(tree: &Tree, sources: &[&str], _: &[&str]) -> Vec<Gate> {
         add(&mut job, bench.extra().iter().chain(&workflows));
         let mut observed = bench.run(&job);
         observed.problems = gcc_diagnostics(&observed.output);
+        observed.compiled = workflows.iter().cloned().collect();
         observed
     };
     vec![Gate::new("actionlint", GateKind::Check, "", run)]

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use recut_toolchain::Ending;
 
-use super::NAMES;
+use super::{NAMES, javascript, python};
 use crate::GateKind;
 use crate::bench::{Bench, Tree, join, normalize};
 use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Problem};
+use crate::gate::{Gate, Observed, Problem, Runner};
 use crate::results::{gcc_diagnostics, junit, microsoft_diagnostics, reports, tap};
 use crate::settings::Custom;
 
@@ -49,9 +49,11 @@ fn run(bench: &Bench, custom: &Custom) -> Observed {
     for report in custom.junit.iter().chain(&custom.lcov) {
         tree.sandbox.discard(&path(report));
     }
-    let mut job = bench.job(["sh", "-c", &custom.run]);
-    let own = ["node_modules/.bin", ".venv/bin"].map(|it| tree.path(&join(bench.folder, it)));
-    job.first_on_path.extend(own);
+    let mut job = javascript::job(bench, &["sh", "-c", &custom.run]);
+    job.variables.retain(|(name, _)| name != "CI");
+    if tree.files.iter().any(|it| it.ends_with(".py")) {
+        python::prepare(bench, &mut job);
+    }
     let mut observed = bench.run_as(&custom.run, &job);
     if let Ending::Failed(Some(126 | 127)) = observed.ending {
         let said = observed
@@ -78,6 +80,12 @@ fn run(bench: &Bench, custom: &Custom) -> Observed {
             observed.problems = observed.output.lines().map(step).collect();
         }
         _ => {}
+    }
+    if custom.junit.is_some() || !observed.tests.is_empty() {
+        observed.runner = match custom.exhaustive {
+            true => Runner::Exhaustive,
+            false => Runner::Reporting,
+        };
     }
     let reach = Reach::from_lcov(&lines.unwrap_or_default(), |it| {
         tree.relative(bench.folder, it)

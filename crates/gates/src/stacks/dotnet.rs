@@ -37,6 +37,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
         folder: "",
         scratch: Default::default(),
         measures: false,
+        without: None,
         progress: &Silent,
     };
     let paths = tree.under("").filter(|it| is_project(it));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::by_owner;
 use crate::bench::{Bench, Tree, add, file_name, folders_above, join, spelled, with_users, within};
 use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Test};
+use crate::gate::{Gate, Observed, Runner, Test};
 use crate::results::gcc_diagnostics;
 use crate::{GateKind, pattern};
 
@@ -16,6 +16,10 @@ use crate::{GateKind, pattern};
 struct Package {
     dir: String,
     import_path: String,
+    go_files: Vec<String>,
+    cgo_files: Vec<String>,
+    test_go_files: Vec<String>,
+    x_test_go_files: Vec<String>,
     imports: Vec<String>,
     test_imports: Vec<String>,
     x_test_imports: Vec<String>,
@@ -41,7 +45,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
 }
 
 fn test(bench: &Bench, paths: &[String]) -> Observed {
-    let fields = "-json=Dir,ImportPath,Imports,TestImports,XTestImports";
+    let fields = "-json=Dir,ImportPath,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports";
     let listing = match bench.ask(&bench.job(["go", "list", "-e", fields, "./..."])) {
         Ok(listing) => listing,
         Err(failure) => return *failure,
@@ -65,6 +69,16 @@ fn test(bench: &Bench, paths: &[String]) -> Observed {
     }
     let command = spelled(&job);
     let mut options = vec!["-json".to_owned(), "-count=1".to_owned()];
+    // A subtest fails with the test around it.
+    let failed = bench
+        .failed_before()
+        .into_iter()
+        .filter_map(|it| it.split_once("::"));
+    let failed: Vec<_> = failed
+        .map(|it| it.1)
+        .filter(|it| !it.contains('/'))
+        .collect();
+    options.extend((!failed.is_empty()).then(|| format!("-skip=^({})$", failed.join("|"))));
     if bench.measures && !changed.is_empty() {
         let measured: Vec<_> = changed.into_iter().collect();
         options.push(format!("-coverpkg={}", measured.join(",")));
@@ -73,6 +87,23 @@ fn test(bench: &Bench, paths: &[String]) -> Observed {
     job.arguments.splice(1..1, options);
     let mut observed = bench.run_as(&command, &job);
     read_events(&mut observed);
+    observed.runner = Runner::Selective;
+    // With build tags of the user's, the listing is of other files than the tests compile.
+    let is_listed = |it: &&Package| tested.contains(&it.import_path) && bench.extra().is_empty();
+    for package in packages.iter().filter(is_listed) {
+        let folder = folders.get(package.import_path.as_str());
+        let files = [
+            &package.go_files,
+            &package.cgo_files,
+            &package.test_go_files,
+            &package.x_test_go_files,
+        ];
+        let paths = files
+            .into_iter()
+            .flatten()
+            .filter_map(|it| Some(join(folder?, it)));
+        observed.compiled.extend(paths);
+    }
     observed.reach = profile(&bench.read_report("profile"), &folders).or("go wrote no profile");
     observed
 }

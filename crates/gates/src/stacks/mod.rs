@@ -22,6 +22,7 @@ pub const NAMES: &[&str] = &[
     "actionlint",
     "bats",
     "cargo-test",
+    "django",
     "dotnet-build",
     "dotnet-test",
     "go-test",
@@ -84,7 +85,7 @@ pub enum Role {
     Prose,
 }
 
-fn role(path: &str, source: impl FnOnce() -> String) -> Role {
+pub fn role(path: &str, source: impl FnOnce() -> String) -> Role {
     let name = file_name(path);
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     let among = |list: &str| list.split(' ').any(|it| Some(it) == extension);
@@ -143,6 +144,11 @@ impl Touched {
                 .collect(),
             _ => changes.iter().map(changed).collect(),
         })
+    }
+
+    /// In the order of the changes.
+    pub fn roles(&self) -> impl Iterator<Item = Role> {
+        self.0.iter().map(|(_, role)| *role)
     }
 
     fn with(&self, wanted: impl Fn(Role) -> bool) -> Vec<&str> {

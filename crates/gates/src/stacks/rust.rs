@@ -8,9 +8,11 @@ use recut_toolchain::Job;
 use serde::Deserialize;
 
 use super::by_owner;
-use crate::bench::{Bench, Tree, add, folders_above, join, parent, set, spelled, with_users};
+use crate::bench::{
+    Bench, Tree, add, folders_above, join, normalize, parent, set, spelled, with_users, within,
+};
 use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Problem, Test};
+use crate::gate::{Gate, Observed, Problem, Runner, Test};
 use crate::{GateKind, pattern};
 
 pub const MANIFEST: &str = "Cargo.toml";
@@ -34,9 +36,10 @@ struct Dependency {
 }
 
 pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
-    let is_workspace = |it: &&str| tree.read(&join(it, MANIFEST)).contains("[workspace");
     let workspaces = by_owner(&[sources, data], |path| {
-        (folders_above(path).find(is_workspace)).or_else(|| tree.owner(path, &[MANIFEST]))
+        let package = tree.owner(path, &[MANIFEST])?;
+        let workspace = folders_above(path).find(|it| takes_in(tree, it, package));
+        Some(workspace.unwrap_or(package))
     });
     let gate = |(folder, paths): (String, Vec<String>)| {
         Gate::new("cargo-test", GateKind::Tests, &folder, move |it| {
@@ -44,6 +47,23 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
         })
     };
     workspaces.into_iter().map(gate).collect()
+}
+
+/// Whether `folder` has a workspace that doesn't exclude `package`.
+fn takes_in(tree: &Tree, folder: &str, package: &str) -> bool {
+    let manifest: toml::Table = tree
+        .read(&join(folder, MANIFEST))
+        .parse()
+        .unwrap_or_default();
+    let Some(workspace) = manifest.get("workspace") else {
+        return false;
+    };
+    let names = |key| {
+        let paths = workspace.get(key).and_then(toml::Value::as_array);
+        let mut paths = paths.into_iter().flatten().filter_map(toml::Value::as_str);
+        paths.any(|it| within(&normalize(&join(folder, it)), package).is_some())
+    };
+    folder == package || !names("exclude") || names("members")
 }
 
 pub fn cargo(bench: &Bench, words: &[&str]) -> Job {
@@ -73,10 +93,24 @@ fn test(bench: &Bench, paths: &[String]) -> Observed {
     add(&mut job, selection.iter().chain(&bench.extra()));
     let command = spelled(&job);
     job.arguments.insert(1, "--message-format=short".into());
+    let failed = bench
+        .failed_before()
+        .into_iter()
+        .filter_map(|it| it.split_once("::"));
+    // rustdoc splits its arguments at spaces, so a doc test is named by its last word.
+    let skipped: Vec<_> = (failed.filter_map(|it| it.1.rsplit(' ').next())).collect();
+    if !skipped.is_empty() && !job.arguments.iter().any(|it| it == "--") {
+        add(&mut job, ["--"]);
+    }
+    add(&mut job, skipped.iter().map(|it| format!("--skip={it}")));
     let instruments = instruments(bench);
     job.variables.extend(instruments.iter().flatten().cloned());
     let mut observed = bench.run_as(&command, &job);
     read_results(&mut observed);
+    // With `harness = false`, a test is a program that says what it likes.
+    if !observed.tests.is_empty() || observed.output.contains("\nrunning 0 tests") {
+        observed.runner = Runner::Selective;
+    }
     observed.reach = instruments.and_then(|variables| {
         let mut job = cargo(bench, &["llvm-cov", "report", "--lcov"]);
         let names = metadata

@@ -3,9 +3,9 @@
 use std::fs;
 
 use crate::GateKind;
-use crate::bench::{Bench, Tree, add, operand, set, spelled};
+use crate::bench::{Bench, Tree, add, normalize, operand, set, spelled};
 use crate::coverage::bash;
-use crate::gate::{Gate, Observed};
+use crate::gate::{Gate, Observed, Runner, Test};
 use crate::results::{gcc_diagnostics, tap};
 
 pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
@@ -42,6 +42,7 @@ fn shellcheck(bench: &Bench, scripts: &[String]) -> Observed {
     add(&mut job, bench.extra().iter().chain(scripts));
     let mut observed = bench.run(&job);
     observed.problems = gcc_diagnostics(&observed.output);
+    observed.compiled = scripts.iter().map(|it| normalize(it)).collect();
     observed
 }
 
@@ -62,6 +63,10 @@ fn bats(bench: &Bench, suites: &[String]) -> Observed {
     }
     let mut observed = bench.run_as(&spelled(&job), &job);
     observed.record(tap(&observed.output));
+    observed.runner = Runner::Exhaustive;
+    let is_setup = |name: &&String| name.starts_with("setup_") || name.starts_with("bats-gather");
+    let unloaded = observed.named(Test::Failed).find(is_setup).cloned();
+    observed.unloaded = unloaded;
     observed.reach = bash::read(bench.tree, &trace);
     observed
 }

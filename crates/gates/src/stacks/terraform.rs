@@ -69,7 +69,12 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
                 "terraform-plan",
                 GateKind::Plan,
                 &folder,
-                move |it| plan(it, is_local),
+                move |bench| {
+                    let observed = plan(bench, is_local);
+                    // `init` keeps the backend's credentials there.
+                    (bench.tree.sandbox).discard(&data_folder(bench).join("terraform.tfstate"));
+                    observed
+                },
             ));
         }
     }
@@ -99,13 +104,11 @@ fn terraform(bench: &Bench, words: &[&str]) -> Job {
     let mut job = bench.job([program].iter().chain(words).chain(&["-no-color"]));
     set(&mut job, "CHECKPOINT_DISABLE", "1");
     set(&mut job, "TF_INPUT", "0");
-    // The user's own may be linked into the copy, and `init` writes there.
-    let key = sha256(bench.folder.as_bytes());
-    let data = bench
-        .tree
-        .sandbox
-        .kept(&format!("terraform-{}-{}", bench.name, &key[..12]));
-    set(&mut job, "TF_DATA_DIR", data.to_string_lossy());
+    set(
+        &mut job,
+        "TF_DATA_DIR",
+        data_folder(bench).to_string_lossy(),
+    );
     let workspace = bench
         .tree
         .read(&join(bench.folder, ".terraform/environment"));
@@ -113,6 +116,12 @@ fn terraform(bench: &Bench, words: &[&str]) -> Job {
         set(&mut job, "TF_WORKSPACE", workspace.trim());
     }
     job
+}
+
+/// Outside the copy, so that providers are fetched once.
+fn data_folder(bench: &Bench) -> std::path::PathBuf {
+    let key = sha256(bench.folder.as_bytes());
+    (bench.tree.sandbox).kept(&format!("terraform-{}-{}", bench.name, &key[..12]))
 }
 
 fn with_extra(bench: &Bench, mut job: Job) -> Job {
@@ -168,6 +177,11 @@ fn validate(bench: &Bench) -> Observed {
     if !observed.problems.is_empty() {
         observed.output.clear();
     }
+    let own = (bench.tree.under(bench.folder)).filter(|it| parent(it) == bench.folder);
+    observed.compiled = own
+        .filter(|it| is_configuration(it))
+        .map(Into::into)
+        .collect();
     observed
 }
 

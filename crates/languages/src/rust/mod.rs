@@ -2,6 +2,7 @@
 
 mod calls;
 mod cargo;
+mod conditions;
 mod deletion;
 mod dialect;
 mod exposure;
@@ -51,6 +52,10 @@ fn is_reserved(word: &str) -> bool {
 impl Language for Rust {
     fn id(&self) -> &'static str {
         "rust"
+    }
+
+    fn conditions(&self, text: &str) -> Vec<(Span, Span)> {
+        conditions::of(text)
     }
 
     fn typing(&self) -> Typing {

@@ -47,15 +47,26 @@ impl Gated {
                 "Mend what regressed, or take the change back."
             }
             (Outcome::Failed, _) => "Mend what fails. A later change is held only to new failures.",
-            (Outcome::Inconclusive, _) => {
-                "Install what is missing, or set or skip the gate under [gates] in recut.toml."
-            }
+            (Outcome::Inconclusive, _) => when_in_doubt(report),
             (Outcome::NoGates, _) | (_, Net::Unsupported) => {
                 "Name the project's checks under [gates.commands] in recut.toml."
             }
             (_, Net::None) => "`recut characterize SYMBOL` writes a test where there is none.",
             (_, Net::Weak | Net::Strong) => return None,
         })
+    }
+}
+
+fn when_in_doubt(report: &Report) -> &'static str {
+    let is_blocked = |it: &GateReport| it.result == GateResult::Blocked;
+    if !report.saved_meanwhile.is_empty() {
+        "Run it again, now that the files are saved."
+    } else if report.gates.iter().any(is_blocked) {
+        "Install what is missing, or set or skip the gate under [gates] in recut.toml."
+    } else if report.unchecked.is_empty() {
+        "Mend what keeps the gate from telling, or set or skip it under [gates] in recut.toml."
+    } else {
+        "Have a test load those files, or list them as `unchecked` under [gates] in recut.toml."
     }
 }
 
@@ -97,14 +108,15 @@ impl Reply for Gated {
 }
 
 impl TakenBack {
-    fn next(&self) -> &'static str {
-        match self.report.outcome {
-            Outcome::Failed => "The files are as they were. See what relies on the old code.",
-            _ => {
-                "The files are as they were. Set a gate under [gates] in recut.toml, or apply \
-                  without verifying."
+    fn next(&self) -> String {
+        let step = match self.report.outcome {
+            Outcome::Failed => {
+                return "Nothing was written. See what relies on the old code.".into();
             }
-        }
+            Outcome::Inconclusive => when_in_doubt(&self.report),
+            _ => "Set a gate under [gates] in recut.toml.",
+        };
+        format!("Nothing was written. {step} Or apply without verifying.")
     }
 }
 
@@ -148,6 +160,17 @@ fn describe(page: &mut Page, report: &Report, lists_lines: bool) {
     }
     page.gap();
     missing(page, &report.missing_tests, report.added_tests.len());
+    for (label, files) in [
+        ("No gate loads or compiles:", &report.unchecked),
+        ("Saved while the gates ran:", &report.saved_meanwhile),
+    ] {
+        if !files.is_empty() {
+            page.put(DOUBT, label).end();
+            page.list(files, page.cap(5, 10), |page, it| {
+                page.line(format_args!("  {it}"))
+            });
+        }
+    }
     let style = if report.net == Net::Strong {
         GOOD
     } else {
@@ -170,6 +193,7 @@ fn row(page: &mut Page, gate: &GateReport, compared: bool) {
         GateResult::Flaky => (DOUBT, "flaky"),
         GateResult::Blocked => (DOUBT, "blocked"),
         GateResult::TimedOut => (DOUBT, "timed out"),
+        GateResult::Inconclusive => (DOUBT, "can't tell"),
     };
     page.put(style, format_args!("{word:<12}"))
         .put(STRONG, gate.title());

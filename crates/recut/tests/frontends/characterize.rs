@@ -290,7 +290,7 @@ fn what_can_reach_outside_is_declined_before_anything_runs() {
         let mut command = project.command(&["characterize", &format!("{path}#f")]);
         // With no programs at hand, nothing runs even if the check fails.
         let done = run(command.env("PATH", project.beside("empty")), "");
-        let has_run = project.beside("home/.cache/recut/gates-v1").exists();
+        let has_run = project.beside("home/.cache/recut/gates-v2").exists();
         if has_run || !done.err.contains("isn't run on made-up inputs") || !done.err.contains(named)
         {
             wrong.push(format!("{source}{}{}", done.out, done.err));

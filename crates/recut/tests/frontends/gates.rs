@@ -35,7 +35,7 @@ impl Project {
 /// A project whose one gate is `script`, and whose `value.sql` holds 1.
 pub fn scripted(script: &str, settings: &str) -> Project {
     let settings = format!(
-        "version = 1\n[gates]\n{settings}\n[gates.commands.own]\nrun = \"sh check\"\npaths = [\"*.sql\"]\n"
+        "version = 1\n[gates]\n{settings}\n[gates.commands.own]\nrun = \"sh check\"\npaths = [\"*.sql\"]\nexhaustive = true\n"
     );
     Project::committed(&[
         ("recut.toml", &settings),
@@ -143,7 +143,7 @@ fn a_gate_that_the_change_hangs_regresses_and_its_children_end() {
 
 #[test]
 fn gates_leave_the_users_files_index_and_stash_alone() {
-    let script = "set -e; test -f generated; git add -A; rm -f value.sql generated; touch litter\n";
+    let script = "set -e; test -f generated; grep -q '[12]' value.sql; git add -A; rm -f value.sql generated; touch litter\n";
     let project = scripted(script, "");
     project.write("value.sql", "stashed\n");
     project.git(&["stash", "-q"]);

@@ -31,7 +31,7 @@ impl Project {
         )
     }
 
-    fn gates(&self) -> Value {
+    pub fn gates(&self) -> Value {
         self.recut_with_tools(&["gate", "--json"]).json()
     }
 }
@@ -75,7 +75,7 @@ fn check_stack(
     project.edit(source, "200", "201");
     project.edit(suite, disabled[0], disabled[1]);
     let report = project.gates();
-    assert_results(&report, &gates.replace("RESULT", "pass"));
+    assert_results(&report, &gates.replace("RESULT", "inconclusive"));
     let expected = json!([{"file": source, "reached": [reached], "unreached": [unreached]}]);
     assert_eq!(report["coverage"]["files"], expected, "{report:#}");
     assert_eq!(report["net"], "weak");
@@ -85,6 +85,12 @@ fn check_stack(
         missing.len() == 1 && missing[0].to_string().to_lowercase().contains("spare"),
         "{missing:?}"
     );
+
+    project.git(&["checkout", "-q", "."]);
+    project.edit(source, "100", "50 * 2");
+    let report = project.gates();
+    assert_results(&report, &gates.replace("RESULT", "pass"));
+    assert_eq!(report["outcome"], "passed", "{report:#}");
 
     project.git(&["checkout", "-q", "."]);
     project.edit(source, "100", "101");

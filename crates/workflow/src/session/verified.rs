@@ -3,7 +3,7 @@
 //! Both sides are judged in a copy, with no lock held. Until then the tree is untouched, so a
 //! crash or a save during the gates leaves no part of the change behind.
 
-use recut_gates::{ChangedFile, GateKind, GateReport, GateResult, Outcome, Report};
+use recut_gates::{ChangedFile, GateKind, GateReport, GateResult, Report};
 use recut_model::{Progress, Refusal, Status};
 
 use super::{
@@ -92,6 +92,7 @@ impl Session {
     ) -> Result<Verified, Refusal> {
         let changes = ChangedFile::staged(self.root(), &preview.changes);
         let report = recut_gates::run(self.root(), &changes, progress)?;
+        require_same_tree(&report)?;
         require_runnable_tests(&report)?;
         if let Some(reason) = objection(&report) {
             return Ok(Verified::RolledBack {
@@ -125,21 +126,20 @@ fn require_runnable_tests(report: &Report) -> Result<(), Refusal> {
     ))
 }
 
-/// Why the change may not stand. A linter that is missing is no reason, if another gate could tell.
+/// A save in the meantime may have added a use that neither the plan nor the gates saw.
+fn require_same_tree(report: &Report) -> Result<(), Refusal> {
+    let Some(path) = report.saved_meanwhile.first() else {
+        return Ok(());
+    };
+    let reason = format!("{path} changed while the gates ran, so nothing was written");
+    Err(Refusal::new(Status::Stale, reason, "Repeat the request."))
+}
+
+/// Why the change may not stand.
 fn objection(report: &Report) -> Option<String> {
     let regressed: Vec<_> = report.regressions().map(GateReport::title).collect();
-    if !regressed.is_empty() {
-        return Some(format!("{} regressed", regressed.join(" and ")));
+    match regressed.is_empty() {
+        true => report.doubt(),
+        false => Some(format!("{} regressed", regressed.join(" and "))),
     }
-    if report.outcome == Outcome::NoGates {
-        return Some("no gate checks these files, so the change can't be verified".into());
-    }
-    let has_evidence = report.gates.iter().any(|gate| gate.conclusive);
-    let is_needed = |gate: &&GateReport| gate.kind != GateKind::Check || !has_evidence;
-    let undecided = (report.gates.iter().filter(is_needed)).find(|gate| !gate.conclusive)?;
-    let why = undecided.detail.as_deref().unwrap_or_default();
-    Some(format!(
-        "{} can't tell whether the change is safe: {why}",
-        undecided.title()
-    ))
 }

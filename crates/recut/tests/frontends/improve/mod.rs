@@ -34,7 +34,7 @@ pub enum Net {
     Strong,
 }
 
-/// The gate fails once a source holds `forbidden`, and its report says that every line ran.
+/// The gate fails once a source holds `forbidden` or a canary, and its report says that every line ran.
 pub fn project(net: Net, forbidden: &str, settings: &str, files: &[(&str, &str)]) -> Project {
     let kind = match net {
         Net::Missing => "kind = \"check\"",
@@ -48,7 +48,7 @@ pub fn project(net: Net, forbidden: &str, settings: &str, files: &[(&str, &str)]
     let check = format!(
         "env >>\"$HOME/gate.env\"\n\
          for f in shop/*.py; do echo SF:$f; awk '{{print \"DA:\" NR \",1\"}}' $f; echo end_of_record; done >lcov.info\n\
-         if grep -q '{forbidden}' shop/*.py; then echo 'not ok 1 shipping'; exit 1; fi\n\
+         if grep -q -e '{forbidden}' -e canary_ shop/*.py; then echo 'not ok 1 shipping'; exit 1; fi\n\
          echo 'ok 1 shipping'\n"
     );
     let own = [

@@ -64,7 +64,7 @@ fn it_does_not_start_without_two_reviewers() {
 
 #[test]
 fn three_files_may_change_and_four_may_not() {
-    let user = "from shop.books import _transaction\n\nprint(_transaction())\n";
+    let user = "from shop.books import _transaction\n\n\ndef use():\n    return _transaction()\n";
     let files = [
         ("shop/books.py", "def _transaction():\n    return 1\n"),
         ("shop/a.py", user),
@@ -111,7 +111,8 @@ fn a_violation_is_not_mended_by_deleting_it() {
 fn every_gate_must_be_green() {
     let files = [("shop/books.py", BREACH)];
     assert_rejected(&breached("settlement", "", &files), "GATE_FAILED");
-    let old_failure = "[gates.commands.old]\nrun = \"echo 'ok 1 a'; echo 'not ok 2 b'; false\"\n";
+    let old_failure =
+        "[gates.commands.old]\nrun = \"sh check; echo 'not ok 2 b'; false\"\nexhaustive = true\n";
     let reply: Value = breached("never", old_failure, &files).expect("no-op", &["heal"]);
     assert_says(&reply["held"][0]["reason"], "not every gate is green");
 }

@@ -2,16 +2,20 @@
 
 use serde_json::json;
 
-use super::{USER, assert_raises};
+use super::assert_raises;
 use crate::project::Project;
-use crate::verdicts::{CART, Files, verify};
+use crate::verdicts::{Files, verify};
+
+const CART: &str = "def _total(prices):\n    return sum(prices) + 1\n\n\n\
+                    def due():\n    return _total([1])\n";
+const USER: &str = "from cart import _total\n\n\ndef owed():\n    return _total([2])\n";
 
 /// A rename under a gate that runs `check`, which may read which name the code has.
 fn gated(check: &str, files: Files) -> Project {
     let settings = "version = 1\n[gates.commands.own]\nrun = 'sh check'\nlcov = 'lcov.info'\n";
     let report = "for f in *.py; do echo SF:$f; n=0; while read -r line; do n=$((n + 1)); \
         [ -z \"$line\" ] || echo DA:$n,$(hits $n); done <$f; echo end_of_record; done >lcov.info\n";
-    let check = format!("hits() {{ echo 1; }}\n{check}\n{report}");
+    let check = format!("hits() {{ echo 1; }}\ngrep -q canary_ *.py && exit 1\n{check}\n{report}");
     let before = [&[("recut.toml", settings), ("check", &check)], files].concat();
     let project = Project::committed(&before);
     for (path, text) in files {
@@ -57,7 +61,7 @@ fn coverage_dropped() {
 
 #[test]
 fn a_weak_net_approves_only_the_first_tier() {
-    let weak = "hits() { [ $1 = 1 ] && echo 1 || echo 0; }";
+    let weak = "hits() { [ $1 -le 2 ] && echo 1 || echo 0; }";
     let local = verify(&gated(weak, &[("cart.py", CART)]), &[]).1;
     let wide = verify(&gated(weak, &[("cart.py", CART), ("user.py", USER)]), &[]).1;
     assert_eq!(

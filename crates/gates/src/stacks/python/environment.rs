@@ -1,0 +1,210 @@
+//! Finds the project's Python environment, and has it import the copy's code.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use recut_model::sha256;
+use recut_toolchain::{Ending, Host, Job};
+
+use super::{MANIFESTS, manifests};
+use crate::bench::{Bench, Tree, add, file_name, folders_above, join, parent, set};
+
+/// The folders that usually hold a project's packages. They go on the path, so that a project
+/// which isn't installed can be tested.
+pub fn import_roots(tree: &Tree, folder: &str) -> Vec<PathBuf> {
+    let projects = tree
+        .under("")
+        .filter(|it| MANIFESTS.contains(&file_name(it)));
+    let mut roots = Vec::new();
+    for project in [folder].into_iter().chain(projects.map(parent)) {
+        let inner = ["src", "lib", "python"].map(|name| join(project, name));
+        let is_root = |it: &&String| {
+            !tree.has(it, "__init__.py") && tree.under(it).any(|file| file.ends_with(".py"))
+        };
+        let own = inner.iter().filter(is_root).map(String::as_str);
+        let flat = (project == folder || is_library(tree, project)).then_some(project);
+        roots.extend(own.chain(flat).map(|it| tree.path(it)));
+    }
+    let mut seen = HashSet::new();
+    roots.retain(|root| seen.insert(root.clone()));
+    roots
+}
+
+/// Whether a sibling project is one that others import, and not an example or a fixture.
+fn is_library(tree: &Tree, project: &str) -> bool {
+    !recut_insight::is_test_path(&join(project, "x"))
+        && !project.contains("example")
+        && (tree.has(project, "pyproject.toml") || tree.has(project, "setup.py"))
+}
+
+/// The environment's interpreter, ready for arguments.
+pub fn python(bench: &Bench) -> Job {
+    let mut job = bench.job(["python3"]);
+    enter(bench, &mut job, environment(bench));
+    let roots = import_roots(bench.tree, bench.folder);
+    redirect_imports(bench, &mut job, roots);
+    job
+}
+
+/// Puts a command of the project's own in the environment. Such a command may install packages,
+/// so an environment that is merely on `PATH` is copied too.
+pub fn prepare(bench: &Bench, job: &mut Job) {
+    let is_manifest = |it: &str| MANIFESTS.contains(&it) || it.starts_with("requirements");
+    let on_path = || {
+        bench
+            .tree
+            .files
+            .iter()
+            .find(|it| is_manifest(file_name(it)))?;
+        let program = bench.locate(&bench.job(["python3"]))?;
+        Some(program.parent()?.parent()?.to_owned()).filter(|it| is_environment(it))
+    };
+    enter(bench, job, environment(bench).or_else(on_path));
+    redirect_imports(bench, job, Vec::new());
+}
+
+fn enter(bench: &Bench, job: &mut Job, environment: Option<PathBuf>) {
+    if let Some(copy) = environment.and_then(|it| bench.tree.sandbox.adopt(&it).ok()) {
+        job.first_on_path.push(copy.join("bin"));
+        for name in ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"] {
+            set(job, name, copy.to_string_lossy());
+        }
+    }
+    // Python would take one side's bytecode for the other's, given the same size and second.
+    set(job, "PYTHONDONTWRITEBYTECODE", "1");
+}
+
+fn is_environment(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").is_file()
+}
+
+/// The active one, the one in the project, or the one that its package manager keeps elsewhere.
+fn environment(bench: &Bench) -> Option<PathBuf> {
+    let (tree, inside) = (bench.tree, join(bench.folder, "x"));
+    let named = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"].iter();
+    let named = named.filter_map(|it| Some(tree.path(bench.folder).join(bench.variable(it)?)));
+    let own = folders_above(&inside).flat_map(|folder| {
+        let others = fs::read_dir(tree.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut others: Vec<_> = others.map(|it| it.path()).collect();
+        others.sort();
+        [".venv", "venv"]
+            .map(|it| tree.path(folder).join(it))
+            .into_iter()
+            .chain(others)
+    });
+    let mut candidates = named.chain(own).filter(|it| is_environment(it));
+    let managed =
+        || (tree.sandbox).remembered(&format!("python in {}", bench.folder), || managed(bench));
+    candidates.next().or_else(managed)
+}
+
+fn managed(bench: &Bench) -> Option<PathBuf> {
+    let (tree, folder) = (bench.tree, bench.folder);
+    let (settings, inside) = (manifests(tree, folder), join(folder, "x"));
+    let mut questions = Vec::new();
+    if tree.has(folder, "poetry.lock") || settings.contains("poetry") {
+        questions.push(vec!["poetry", "env", "info", "--path"]);
+    }
+    if tree.has(folder, "Pipfile") {
+        questions.push(vec!["pipenv", "--venv"]);
+    }
+    if tree.has(folder, "hatch.toml") || settings.contains("hatch") {
+        let names = ["hatch-test", "test", "tests", "default"];
+        questions.extend(names.map(|it| vec!["hatch", "env", "find", it]));
+    }
+    // These tools know a project by its path, so they are asked in the user's own folder.
+    let origin = tree.sandbox.origin();
+    let ask = |words: Vec<&str>| {
+        let job = Job {
+            folder: origin.join(folder),
+            errors_apart: true,
+            ..bench.job(words)
+        };
+        let finished = Host::new(origin, true).run(&job, &|| bench.progress.cancelled());
+        let lines = finished.output.lines().map(PathBuf::from);
+        (lines.filter(|it| finished.ending == Ending::Succeeded && is_environment(it))).next_back()
+    };
+    let found: Vec<_> = questions.into_iter().filter_map(ask).collect();
+    let for_tests = found.iter().find(|it| it.join("bin/pytest").exists());
+    let installed = for_tests.or(found.first()).cloned();
+    installed.or_else(|| synced_by_uv(bench, tree.owner(&inside, &["uv.lock"])?))
+}
+
+/// `uv run` makes the environment when it is first needed. Here it is made beside the copy.
+fn synced_by_uv(bench: &Bench, project: &str) -> Option<PathBuf> {
+    let name = format!("uv-{}", &sha256(project.as_bytes())[..8]);
+    let environment = bench.tree.sandbox.kept(&name);
+    let mut job = bench.job(["uv", "sync", "--frozen", "--all-packages"]);
+    set(
+        &mut job,
+        "UV_PROJECT_ENVIRONMENT",
+        environment.to_string_lossy(),
+    );
+    bench.ask(&job).ok().map(|_| environment)
+}
+
+/// Puts first on the path the copy of each folder that the interpreter would import the project
+/// from. An environment that wasn't copied leads into the user's tree, and a plain install holds
+/// an old version.
+fn redirect_imports(bench: &Bench, job: &mut Job, mut roots: Vec<PathBuf>) {
+    let (tree, sandbox) = (bench.tree, bench.tree.sandbox);
+    let is_outermost = |it: &&str| !it.is_empty() && !tree.has(parent(it), "__init__.py");
+    let packages = tree
+        .under("")
+        .filter(|it| file_name(it) == "__init__.py")
+        .map(parent);
+    let packages = packages
+        .filter(is_outermost)
+        .filter(|it| !recut_insight::is_test_path(&join(it, "x")));
+    let mut homes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    packages.for_each(|it| homes.entry(file_name(it)).or_default().push(parent(it)));
+    let modules = tree
+        .under("")
+        .filter(|it| !tree.has(parent(it), "__init__.py"));
+    let modules = modules.filter_map(|it| file_name(it).strip_suffix(".py"));
+    let mut ask = Job {
+        program: "python3".into(),
+        arguments: vec!["-c".into(), include_str!("whereabouts.py").into()],
+        ..job.clone()
+    };
+    add(
+        &mut ask,
+        homes
+            .keys()
+            .copied()
+            .chain(modules)
+            .filter(|it| !it.contains('.')),
+    );
+    let answer = bench.ask(&ask).unwrap_or_default();
+    let (path, folders): (Vec<PathBuf>, BTreeMap<String, PathBuf>) =
+        serde_json::from_str(answer.lines().last().unwrap_or_default()).unwrap_or_default();
+    let is_packages = |it: &Path| it.ends_with("site-packages") || it.ends_with("dist-packages");
+    let editable = path
+        .iter()
+        .chain(folders.values())
+        .filter(|it| !is_packages(it));
+    let editable = editable.filter_map(|it| sandbox.copy_of(it));
+    roots.extend(editable.filter(|it| !it.join("os.py").exists() && !it.ends_with("lib-dynload")));
+    for (name, folder) in &folders {
+        // Of two packages with one name, such as a vendored one, neither need be the installed one.
+        if let Some([home]) = homes.get(name.as_str()).map(Vec::as_slice)
+            && is_packages(folder)
+            && !home.contains("vendor")
+        {
+            roots.push(tree.path(home));
+        }
+    }
+    let given = bench.variable("PYTHONPATH").map(std::env::split_paths);
+    let mut seen = HashSet::new();
+    let all = given
+        .into_iter()
+        .flatten()
+        .chain(roots)
+        .filter(|it| seen.insert(it.clone()));
+    let path = std::env::join_paths(all).unwrap_or_default();
+    set(job, "PYTHONPATH", path.to_string_lossy());
+}
