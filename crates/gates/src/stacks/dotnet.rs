@@ -8,8 +8,10 @@ use std::path::Path;
 
 use recut_model::Silent;
 
-use crate::bench::{Bench, Tree, add, file_name, folders_above, join, parent, spelled, with_users};
-use crate::gate::{Gate, Observed, Test};
+use crate::bench::{
+    Bench, Tree, add, file_name, folders_above, join, parent, set, spelled, with_users,
+};
+use crate::gate::{Gate, Observed, Runner, Test};
 use crate::results::{microsoft_diagnostics, reports};
 use crate::{GateKind, pattern};
 use project::{Project, dotnet};
@@ -165,18 +167,21 @@ fn test(bench: &Bench, path: &str, project: &Project, extra: &[String]) -> Obser
         _ => add(&mut job, ["--disable-build-servers", "--logger", "trx"]),
     }
     add(&mut job, ["--results-directory", &results]);
-    crate::bench::set(&mut job, "MSBUILDDISABLENODEREUSE", "1");
+    set(&mut job, "MSBUILDDISABLENODEREUSE", "1");
     let mut observed = with_diagnostics(bench.run_as(&command, &job));
     let is_report = |path: &Path| path.extension().is_some_and(|it| it == "trx");
     for report in reports(&bench.scratch, &is_report) {
         observed.record(trx(&report));
     }
-    let has_unloaded = pattern!(
+    let unloaded = pattern!(
         r"Catastrophic failure|Exception discovering tests|could not find dependent assembly|Failed to load|TypeInitializationException|(Class|Assembly) Initialization method|OneTimeSetUp:"
-    )
-    .is_match(&observed.output);
-    let is_whole = !stops_early(bench, &observed);
-    observed.truncated |= !is_whole || has_unloaded;
+    );
+    let is_unloaded = !observed.succeeded() && unloaded.is_match(&observed.output);
+    observed.unloaded = is_unloaded.then(|| format!("a part of {}", file_name(path)));
+    observed.runner = match stops_early(bench, &observed) {
+        true => Runner::Reporting,
+        false => Runner::Exhaustive,
+    };
     observed
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::project::Project;
-use crate::runners::{CART_TEST, maven_project, tool};
+use crate::runners::{CART, CART_TEST, maven_project, tool};
 
 const NO_RETRY: &str = "version = 1\n[gates]\nretries = 0\n";
 
@@ -63,6 +63,15 @@ fn skipped_tests_are_no_pass() {
         "{}",
         done.out
     );
+}
+
+#[test]
+#[ignore = "needs scripts/tools"]
+fn an_old_failure_does_not_stop_a_right_edit() {
+    let project = with_surefire("");
+    add_other_tests(&project);
+    project.commit_tree();
+    project.assert_keeps_rename(CART);
 }
 
 #[test]

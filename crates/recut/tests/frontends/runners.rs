@@ -139,6 +139,27 @@ fn pytest_in_an_editable_install() {
     check_both_ways(&project, "code/shop/cart.py");
 }
 
+/// Its test needs the settings and the database that only `manage.py test` provides.
+#[test]
+#[ignore = "needs scripts/tools"]
+fn django() {
+    let models = "from django.db import models\n\n\nclass Line(models.Model):\n    price = models.IntegerField()\n\n\n\
+                  def total(a, b):\n    return a + b\n";
+    let suite = "from django.test import TestCase\n\nfrom .models import Line, total\n\n\nclass LineTest(TestCase):\n\
+                 \x20   def test_adds(self):\n        self.assertEqual(total(Line.objects.create(price=2).price, 3), 5)\n";
+    let project = Project::new([
+        (".gitignore", PYTHON_IGNORED),
+        ("cart/__init__.py", ""),
+        ("cart/models.py", models),
+        ("cart/tests.py", suite),
+    ]);
+    install(&project, "django");
+    let start = "$1 -m django startproject mysite .; echo 'INSTALLED_APPS += [\"cart\"]' >>mysite/settings.py";
+    project.set_up(start, Path::new(".venv/bin/python"));
+    project.commit_tree();
+    check_both_ways(&project, "cart/models.py");
+}
+
 pub const CART: &str = "src/main/java/shop/Cart.java";
 pub const CART_TEST: &str = "src/test/java/shop/CartTest.java";
 

@@ -2,7 +2,7 @@
 
 use super::{program, reports};
 use crate::bench::{Bench, Tree, add, file_name, folders_above, join};
-use crate::gate::Observed;
+use crate::gate::{Observed, Runner};
 use crate::pattern;
 use crate::results::diagnostics;
 
@@ -40,8 +40,10 @@ pub fn run(bench: &Bench) -> Observed {
     observed.problems = [javac, kotlin]
         .map(|it| diagnostics(&observed.output, it))
         .concat();
-    let is_whole = !stops_early(bench, &observed);
-    observed.truncated |= !is_whole || run.has_unloaded;
+    observed.runner = match stops_early(bench, &observed) {
+        true => Runner::Reporting,
+        false => Runner::Exhaustive,
+    };
     observed
 }
 

@@ -7,7 +7,7 @@ use recut_toolchain::Ending;
 use super::program;
 use super::reports::{self, Reported};
 use crate::bench::{Bench, Tree, add, file_name, folders_above, join, normalize, parent, within};
-use crate::gate::{Observed, Test};
+use crate::gate::{Observed, Runner, Test};
 use crate::pattern;
 use crate::results::diagnostics;
 
@@ -89,13 +89,15 @@ pub fn run(bench: &Bench, changed: &[String]) -> Observed {
     if has_crashed {
         run.fail();
     }
-    let is_whole = !has_crashed && !stops_early(bench, &run.observed);
     let mut observed = run.observed;
     let error = pattern!(
         r"^\[ERROR\] (?:file://)?(?<file>.+?\.(?:java|kt|scala|groovy))(?::\[\d+(?:,\d+)?\]|: \(\d+, \d+\)|:\d+:\d*) (?<message>.*)$"
     );
     observed.problems = diagnostics(&observed.output, error);
-    observed.truncated |= !is_whole || run.has_unloaded;
+    observed.runner = match has_crashed || stops_early(bench, &observed) {
+        true => Runner::Reporting,
+        false => Runner::Exhaustive,
+    };
     if let Some(module) =
         with_skipped_tests(bench, changed, &observed.output).filter(|_| observed.succeeded())
     {

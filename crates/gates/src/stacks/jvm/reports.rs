@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use recut_toolchain::{Ending, Job};
+use roxmltree::Node;
 
 use super::project_of;
 use crate::bench::{Bench, within};
@@ -18,8 +19,6 @@ pub struct Reported {
     pub observed: Observed,
     /// The names of the test classes that have a report.
     pub suites: BTreeSet<String>,
-    /// A class failed as a whole, so its tests didn't run.
-    pub has_unloaded: bool,
 }
 
 pub fn run(bench: &Bench, job: &Job) -> Reported {
@@ -28,7 +27,6 @@ pub fn run(bench: &Bench, job: &Job) -> Reported {
     let mut run = Reported {
         observed: bench.run(job),
         suites: BTreeSet::new(),
-        has_unloaded: false,
     };
     for (path, date) in dated(root) {
         if old.get(&path) != Some(&date) {
@@ -57,17 +55,17 @@ impl Reported {
         };
         let suite = document.root_element().attribute("name");
         self.suites.extend(suite.map(str::to_owned));
-        let failures = document.descendants();
-        let mut failures =
-            failures.filter(|it| it.has_tag_name("error") || it.has_tag_name("failure"));
-        self.has_unloaded |= failures.any(is_of_whole_class);
+        let is_failure = |it: &Node| it.has_tag_name("error") || it.has_tag_name("failure");
+        if (document.descendants().filter(is_failure)).any(is_of_whole_class) {
+            self.observed.unloaded = Some(format!("{module}{}", suite.unwrap_or("a test class")));
+        }
         let tests = junit(xml).into_iter();
         (self.observed).record(tests.map(|(name, test)| (format!("{module}{name}"), test)));
     }
 }
 
 /// Runners report a class that they couldn't set up as one test with a made-up name.
-fn is_of_whole_class(failure: roxmltree::Node) -> bool {
+fn is_of_whole_class(failure: Node) -> bool {
     let of_case = |name| (failure.parent().and_then(|it| it.attribute(name))).unwrap_or_default();
     let linkage = pattern!(
         r"(ExceptionInInitializerError|NoClassDefFoundError|UnsupportedClassVersionError)$"
