@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use recut_model::{Refusal, Status};
+use recut_model::{Move, Refusal, Status};
 use recut_toolchain::{Blob, BlobKind, blobs_at_merge_base, changed_files, is_executable};
 use recut_worktree::Change;
 use similar::{DiffTag, TextDiff};
@@ -45,6 +45,31 @@ pub fn files_under(root: &Path, path: &str) -> Vec<ChangedFile> {
     wanted
         .filter_map(|it| ChangedFile::unchanged(root, it))
         .collect()
+}
+
+/// The files and links at or under `path`, unless they are too many or too large to hold.
+fn few_files(root: &Path, path: &str) -> Option<Vec<String>> {
+    const MAX_FILES: usize = 5_000;
+    const MAX_BYTES: u64 = 64 << 20;
+    if path.ends_with("/node_modules") || root.join(path).join("pyvenv.cfg").exists() {
+        return None;
+    }
+    let (mut files, mut bytes, mut due) = (Vec::new(), 0, vec![path.to_owned()]);
+    while let Some(path) = due.pop() {
+        let about = root.join(&path).symlink_metadata().ok()?;
+        if path.ends_with("/.git") || path.ends_with("/__pycache__") {
+            continue;
+        } else if about.is_dir() {
+            for child in fs::read_dir(root.join(&path)).ok()? {
+                due.push(format!("{path}/{}", child.ok()?.file_name().to_str()?));
+            }
+        } else {
+            bytes += about.len();
+            files.push(path);
+        }
+        (files.len() <= MAX_FILES && bytes <= MAX_BYTES).then_some(())?;
+    }
+    Some(files)
 }
 
 fn read(root: &Path, path: &str) -> Option<Blob> {
@@ -104,7 +129,7 @@ impl ChangedFile {
             let real = real.and_then(|it| Some(it.strip_prefix(root).ok()?.to_str()?.to_owned()));
             real.unwrap_or_else(|| path.to_owned())
         };
-        for change in changes {
+        for change in changes.iter().filter(|change| !change.is_folder()) {
             files.push(Self::new(
                 &real(&change.path),
                 blob(change, &change.before),
@@ -126,8 +151,40 @@ impl ChangedFile {
                 }),
             }
         }
+        for entry in changes.iter().flat_map(|change| &change.carried) {
+            Self::carry(root, entry, &mut files);
+        }
         files.retain(Self::differs);
         files
+    }
+
+    /// Adds what goes with a folder. Installed packages and whatever is large stay where they are
+    /// in the copy, and a link at the new place leads to them.
+    fn carry(root: &Path, entry: &Move, files: &mut Vec<Self>) {
+        let mut add = |path: &str, before, after| {
+            files.push(Self {
+                path: path.to_owned(),
+                lines: Vec::new(),
+                before,
+                after,
+            })
+        };
+        let Some(paths) = few_files(root, &entry.from) else {
+            let bytes = ("../".repeat(entry.to.matches('/').count()) + &entry.from).into_bytes();
+            return add(
+                &entry.to,
+                None,
+                Some(Blob {
+                    bytes,
+                    kind: BlobKind::Link,
+                }),
+            );
+        };
+        for path in paths {
+            let blob = read(root, &path);
+            add(&path, blob.clone(), None);
+            add(&entry.applied_to(&path).unwrap_or_default(), None, blob);
+        }
     }
 
     /// One entry for each path, with the lines of all that named it.

@@ -49,9 +49,9 @@ impl Draft {
         let bytes = |text: &Option<Arc<str>>| text.as_ref().map(|it| it.as_bytes().to_vec());
         let change = |(path, it): (&String, &Versions)| Change {
             path: path.clone(),
-            to: None,
             before: bytes(&it.before),
             after: bytes(&it.after),
+            ..Change::default()
         };
         self.files.iter().map(change).collect()
     }

@@ -25,6 +25,6 @@ pub use resolve::{
 };
 pub use sources::{
     FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources, Unreadable,
-    contains_any, is_word_char, word_offsets,
+    contains_any, is_word_char, links, word_offsets,
 };
 pub use symbol_id::SymbolId;

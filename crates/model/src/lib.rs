@@ -5,6 +5,7 @@
 //! - A *plan* is a proposal bound to file hashes, in the form that is stored and exchanged.
 //! - A *refusal* is a named reason not to go on, with the places involved.
 
+mod basis;
 mod evidence;
 mod impact;
 mod lines;
@@ -15,11 +16,12 @@ mod proposal;
 mod refusal;
 mod span;
 
+pub use basis::{Basis, Granted};
 pub use evidence::{Completeness, Evidence, Mention, Tally, Uncertain};
 pub use impact::{BlastRadius, MoveImpact, Turnover};
 pub use lines::{LineIndex, Position};
 pub use oracle::{Answer, Complaint, Location, Oracle, OracleError};
-pub use plan::{Action, FilePlan, Plan, PlanEdit, Provenance, Schema, sha256};
+pub use plan::{Action, FilePlan, Move, Plan, PlanEdit, Provenance, Schema, sha256};
 pub use progress::{Progress, Silent};
 pub use proposal::{Edit, FileProposal, Proposal, apply_edits};
 pub use refusal::{Place, Refusal, Status};

@@ -53,6 +53,31 @@ pub enum Action {
     /// Moves the file to `to`, with its edits if it has any.
     Move,
     Delete,
+    /// Renames into `to` all that the folder holds and that no other entry names.
+    #[serde(rename = "move-folder")]
+    MoveFolder,
+}
+
+/// Where a file, a link or a folder is, and where it goes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+impl Move {
+    /// Where `path` goes, if it is `from` or lies under it.
+    pub fn applied_to(&self, path: &str) -> Option<String> {
+        let rest = path.strip_prefix(&self.from)?;
+        (rest.is_empty() || rest.starts_with('/')).then(|| format!("{}{rest}", self.to))
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self {
+            from: self.to.clone(),
+            to: self.from.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +86,7 @@ pub struct FilePlan {
     pub path: String,
     #[serde(default, skip_serializing_if = "Action::is_edit")]
     pub action: Action,
-    /// The hash of the file's bytes before the change. Only a created file has none.
+    /// The hash of the file's bytes before the change. A created file and a folder have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -120,6 +145,16 @@ impl Plan {
             &self.files,
         );
         sha256(&serde_json::to_vec(&bound).expect("a plan holds only JSON values"))
+    }
+
+    pub fn move_folder(&mut self, folder: Move) {
+        self.schema_version = Schema::RecutV1;
+        self.files.push(FilePlan {
+            path: folder.from,
+            action: Action::MoveFolder,
+            to: Some(folder.to),
+            ..FilePlan::default()
+        });
     }
 
     pub fn total_edits(&self) -> usize {

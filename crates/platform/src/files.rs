@@ -4,6 +4,7 @@ use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 /// A folder for temporary files that is on disk, where `/tmp` may be in memory.
 pub const LASTING_TEMP: &str = "/var/tmp";
@@ -58,6 +59,12 @@ impl Stamp {
             ..self
         }
     }
+}
+
+/// When its content, name or attributes last changed. No program can set that back.
+pub fn changed_at(file: &Metadata) -> SystemTime {
+    let seconds = file.ctime().try_into().unwrap_or_default();
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, file.ctime_nsec() as u32)
 }
 
 /// Whether it has a hard link, through which it can change from another folder.

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use recut_model::{Progress, Proposal, Refusal};
-use recut_workflow::{Edited, Intent, Planner, Session};
+use recut_model::{Progress, Refusal};
+use recut_workflow::{Asked, Intent, Planned, Planner, Prepared, Session};
+use serde_json::Value;
 
+use crate::request::Request;
 use crate::tool::Outcome;
 
 /// Where a call came from.
@@ -20,38 +22,78 @@ pub enum Origin {
     Mcp,
 }
 
+#[derive(Clone)]
 pub struct Call<'a> {
     pub session: &'a Session,
     pub progress: &'a dyn Progress,
     pub intent: Intent,
     pub origin: Origin,
+    pub asked: Asked,
 }
 
 impl Call<'_> {
     /// Previews or applies what `plan` proposes, as the caller asked.
-    pub fn edit(&self, plan: impl FnOnce(&Planner) -> Result<Proposal, Refusal>) -> Outcome {
-        self.write(false, |intent| {
-            self.session.edit(intent, self.progress, plan)
+    pub fn edit<P: Into<Planned>>(
+        &self,
+        plan: impl FnOnce(&Planner) -> Result<P, Refusal>,
+    ) -> Outcome {
+        self.write(false, || {
+            (self.session).prepare(&self.intent, &self.asked, self.progress, plan)
         })
     }
 
-    /// Carries out `edit` with the caller's intent, under the gates if they or `verify` ask for it.
+    /// Carries out what `prepare` gives, under the gates if the caller or `verify` asks for it.
     pub fn write(
         &self,
         verify: bool,
-        edit: impl FnOnce(&Intent) -> Result<Edited, Refusal>,
+        prepare: impl FnOnce() -> Result<Prepared, Refusal>,
     ) -> Outcome {
         if !self.verifies(verify) {
-            return Ok(crate::reply::edited(edit(&self.intent)?));
+            let edited = self.session.carry_out(prepare()?, self.progress)?;
+            return Ok(crate::reply::edited(edited));
         }
         self.may_run()?;
-        let verified = self
-            .session
-            .edit_verified(&self.intent, self.progress, edit)?;
+        let verified = self.session.write_verified(prepare()?, self.progress)?;
         Ok(crate::reply::gates::verified(verified))
     }
 
-    pub fn verifies(&self, asked: bool) -> bool {
+    /// Writes the preview behind `token`, which must be of `plan` where that is given.
+    pub fn confirm(
+        &self,
+        token: &str,
+        plan: Option<&Value>,
+        allow_partial: bool,
+        verify: bool,
+    ) -> Outcome {
+        let mut call = Self {
+            intent: Intent::Confirm(token.to_owned()),
+            ..self.clone()
+        };
+        let verify = call.verifies(verify);
+        if verify {
+            self.may_run()?;
+        }
+        let Some(request) = self.session.request_behind(token, plan, allow_partial)? else {
+            return call.write(verify, || self.session.prepare_token(token));
+        };
+        let (arguments, folder) = Request::parse(&request, self.session.root())?;
+        call.asked.request = Some(request);
+        call.origin = Origin::Shell {
+            folder,
+            allow_partial,
+            verify,
+        };
+        arguments.run(&call)
+    }
+
+    /// The same call, for when its words alone no longer say what was asked.
+    pub fn unrepeatable(&self) -> Self {
+        let mut call = self.clone();
+        call.asked.request = None;
+        call
+    }
+
+    fn verifies(&self, asked: bool) -> bool {
         let is_flagged = matches!(self.origin, Origin::Shell { verify: true, .. });
         (asked || is_flagged) && !matches!(self.intent, Intent::Preview)
     }

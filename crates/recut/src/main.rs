@@ -6,6 +6,7 @@ mod cli;
 mod mcp;
 mod page;
 mod reply;
+mod request;
 mod stop;
 mod tool;
 mod tools;

@@ -26,6 +26,16 @@ pub enum Effect {
     Restores,
 }
 
+/// What of the repository's own code a tool can run, where commands are allowed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Runs {
+    Nothing,
+    /// It may ask a language server, which may build the project or load its plugins.
+    Servers,
+    /// Its work is to run the tests or the build.
+    Commands,
+}
+
 /// Which tools an MCP server offers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Profile {
@@ -43,6 +53,7 @@ pub enum Profile {
 /// A subcommand, an MCP tool, or both.
 pub struct Tool {
     pub effect: Effect,
+    pub runs: Runs,
     pub command: Option<AsCommand>,
     pub mcp: Option<AsMcp>,
 }
@@ -64,9 +75,15 @@ impl Tool {
     pub const fn new(effect: Effect) -> Self {
         Self {
             effect,
+            runs: Runs::Servers,
             command: None,
             mcp: None,
         }
+    }
+
+    pub const fn runs(mut self, runs: Runs) -> Self {
+        self.runs = runs;
+        self
     }
 
     pub const fn command<A: Run + Args>(mut self, name: &'static str) -> Self {

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use recut_model::{Progress, Refusal, Status};
-use recut_workflow::{Intent, STACK_BYTES, Session};
+use recut_workflow::{Asked, Intent, STACK_BYTES, Session};
 
 use crate::call::{Call, Origin};
 use crate::reply::Answer;
@@ -20,6 +20,8 @@ pub struct Job {
     pub effect: Effect,
     /// Even a call with bad arguments is an entry point, and so recovers.
     pub request: Result<(Box<dyn Run>, Intent), Refusal>,
+    /// The call as a [`Request`](crate::request::Request), if a token should keep it.
+    pub repeatable: Option<serde_json::Value>,
     pub origin: Origin,
     pub progress: Box<dyn Progress + Send>,
     pub deliver: Box<dyn FnOnce(Answer) + Send>,
@@ -85,9 +87,17 @@ fn answer(session: &mut Session, job: Job) {
             return Err(recut_workflow::cancelled());
         }
         match session.recover() {
+            // Whoever undoes after a crash means the write that crashed, and not the one before it.
+            Ok(Some(recovered)) if job.effect == Effect::Restores => {
+                let reason = format!("{recovered}. Nothing else was undone or redone");
+                let next = "See `recut log`, and repeat the request if you still want it.";
+                return Err(Refusal::new(Status::NoChange, reason, next));
+            }
             Ok(recovered) => notices.extend(recovered),
             // A torn tree can be read, but no change can be planned on it.
-            Err(pending) if job.effect == Effect::Reads => notices.push(pending.reason.into()),
+            Err(pending) if job.effect == Effect::Reads => {
+                notices.push(format!("{}. {}", pending.reason, pending.next))
+            }
             Err(pending) => return Err(pending),
         }
         let (arguments, intent) = job.request?;
@@ -96,6 +106,10 @@ fn answer(session: &mut Session, job: Job) {
             progress: &*job.progress,
             intent,
             origin: job.origin,
+            asked: Asked {
+                request: job.repeatable,
+                ..Asked::default()
+            },
         })
     }));
     let outcome = outcome.unwrap_or_else(|panic| {
@@ -162,6 +176,7 @@ mod tests {
             worker.submit(Job {
                 effect: Effect::Reads,
                 request: Ok((arguments, Intent::Preview)),
+                repeatable: None,
                 origin: Origin::Mcp,
                 progress,
                 deliver: Box::new(move |answer| sender.send(answer.json()).unwrap()),

@@ -26,7 +26,7 @@ pub use edit_symbol::{Anchor, edit_symbol};
 pub use extract::{Lines, extract_function};
 pub use flow::function_of;
 pub use inline::inline_function;
-pub use moves::{move_file, move_symbol, overlay};
+pub use moves::{move_ends, move_file, move_symbol, overlay};
 pub use organize_imports::organize_imports;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
 pub use recut_index::outline::{NewParameter, SignatureChange};

@@ -1,7 +1,7 @@
 //! Questions for the `git` program, asked so that nothing in the repository's settings runs.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use recut_model::{Refusal, Status};
@@ -40,6 +40,33 @@ pub(crate) fn entries(output: &[u8]) -> impl Iterator<Item = &str> {
 pub fn tracked_files(root: &Path) -> Vec<String> {
     let listing = git(root, &["ls-files", "-z", "--cached"], b"").unwrap_or_default();
     entries(&listing).map(str::to_owned).collect()
+}
+
+/// The text that git's index holds for each path, which has no line break.
+pub fn staged_texts(root: &Path, paths: &[&str]) -> Vec<Option<String>> {
+    let request: String = paths.iter().map(|path| format!(":./{path}\n")).collect();
+    let blobs = git(root, &["cat-file", "--batch"], request.as_bytes()).unwrap_or_default();
+    let mut rest = &blobs[..];
+    paths.iter().map(|_| next_blob(&mut rest)).collect()
+}
+
+/// The files of ignore rules that lie outside the tree, the stronger first. They may not exist.
+pub fn exclude_files(root: &Path) -> Vec<PathBuf> {
+    let ask = |arguments: &[&str]| {
+        let answer = String::from_utf8(git(root, arguments, b"").ok()?).ok()?;
+        Some(root.join(answer.trim_end_matches('\n')))
+    };
+    let Some(own) = ask(&["rev-parse", "--git-path", "info/exclude"]) else {
+        return Vec::new();
+    };
+    let usual = || {
+        let host = Host::new(root, false);
+        let settings = host.variable("XDG_CONFIG_HOME").map(PathBuf::from);
+        let settings = settings.or_else(|| Some(Path::new(host.variable("HOME")?).join(".config")));
+        Some(settings?.join("git/ignore"))
+    };
+    let global = ask(&["config", "--path", "core.excludesFile"]).or_else(usual);
+    std::iter::once(own).chain(global).collect()
 }
 
 /// The files under `root` that differ from the merge base of `base` and `HEAD`, untracked ones

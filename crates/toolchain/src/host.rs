@@ -21,6 +21,8 @@ const LONGEST_SECONDS: f64 = 1e8;
 #[derive(Clone)]
 pub struct Host {
     pub(crate) root: PathBuf,
+    /// The folders whose content comes with the project: the root, and each repository around it.
+    repositories: Vec<PathBuf>,
     pub(crate) allow_commands: bool,
     pub(crate) variables: BTreeMap<OsString, OsString>,
 }
@@ -32,13 +34,24 @@ pub(crate) enum RunError {
 }
 
 impl Host {
-    /// `allow_commands` lets programs and settings from inside `root` run.
+    /// `allow_commands` lets programs and settings from `root` and the repositories around it run.
     pub fn new(root: &Path, allow_commands: bool) -> Self {
-        Self {
+        let host = Self {
             root: root.canonicalize().unwrap_or_else(|_| root.to_owned()),
+            repositories: Vec::new(),
             allow_commands,
             variables: env::vars_os().collect(),
-        }
+        };
+        host.distrusting(root)
+    }
+
+    /// Treats `folder`, and each repository around it, as it does the root.
+    pub fn distrusting(mut self, folder: &Path) -> Self {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let is_top =
+            |it: &&Path| *it == folder || it.join(".git").exists() || it.join(".hg").exists();
+        (self.repositories).extend(folder.ancestors().filter(is_top).map(Path::to_owned));
+        self
     }
 
     /// Overrides one of the process's variables.
@@ -119,15 +132,15 @@ impl Host {
 
     /// Whether what is at `path` may run: the repository has no say in it, or commands are allowed.
     pub(crate) fn trusts(&self, path: &Path) -> bool {
+        // A folder at or above the home folder holds the user's own programs.
+        let home = (self.variable("HOME")).and_then(|home| Path::new(home).canonicalize().ok());
+        let holds_home = |top: &&PathBuf| home.as_ref().is_some_and(|home| home.starts_with(top));
+        let tops = || self.repositories.iter().filter(|top| !holds_home(top));
         let inside = |path: &Path| {
-            path.canonicalize()
-                .is_ok_and(|real| real.starts_with(&self.root))
+            let real = path.canonicalize();
+            real.is_ok_and(|real| tops().any(|top| real.starts_with(top)))
         };
-        // A root at or above the home folder holds the user's own programs.
-        let is_home = self
-            .variable("HOME")
-            .is_some_and(|home| inside(Path::new(home)));
-        self.allow_commands || (path.is_absolute() && (is_home || !path.ancestors().any(inside)))
+        self.allow_commands || (path.is_absolute() && !path.ancestors().any(inside))
     }
 
     /// Every folder on `PATH`, trusted or not.

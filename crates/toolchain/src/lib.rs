@@ -23,7 +23,7 @@ mod snapshot;
 pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
 pub use drift::{Changed, Stored, StoredKind, drift_from, fork_point};
-pub use git::{changed_files, tracked_files};
+pub use git::{changed_files, exclude_files, staged_texts, tracked_files};
 pub use github::{GitHub, GitHubError, Listed, Remote};
 pub use history::{Commit, FileChange, History, Tag, Version};
 pub use host::Host;

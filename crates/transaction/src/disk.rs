@@ -54,6 +54,10 @@ impl Disk {
         unless_missing(self.step("inspect", path, || fs::symlink_metadata(path)))
     }
 
+    pub fn written_at(&self, path: &Path) -> io::Result<std::time::SystemTime> {
+        self.step("inspect", path, || fs::metadata(path)?.modified())
+    }
+
     pub fn attributes(&self, path: &Path) -> io::Result<Attributes> {
         self.step("inspect", path, || storage::attributes(path))
     }
@@ -110,6 +114,14 @@ impl Disk {
 
     pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         self.step("replace", to, || fs::rename(from, to))
+    }
+
+    /// Renames anything, and never replaces what is at `to`.
+    pub fn relocate(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.step("move", from, || match to.symlink_metadata() {
+            Ok(_) => Err(ErrorKind::AlreadyExists.into()),
+            Err(_) => fs::rename(from, to),
+        })
     }
 
     /// Whether there was a file to remove.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 /// A value that is stored as a line of JSON with a `version` field.
 pub(crate) trait Stored: Serialize + DeserializeOwned {
+    /// The version that is written. Each only adds optional fields, so earlier ones are read too.
     const VERSION: u64;
     /// What the user can do about a damaged file, and what that costs.
     const REMEDY: &str;
@@ -37,9 +38,9 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
         }
         let damaged = |error| Self::damaged(path, error);
         let Probe { version } = serde_json::from_slice(json).map_err(damaged)?;
-        if version != Self::VERSION {
+        if !(1..=Self::VERSION).contains(&version) {
             let (path, known) = (path.display(), Self::VERSION);
-            let reason = format!("{path} has format version {version}; this recut reads {known}");
+            let reason = format!("{path} has format version {version}; this recut knows {known}");
             let next = "Use the version of recut that wrote it, or a later one.";
             return Err(Refusal::new(Status::Blocked, reason, next));
         }

@@ -93,11 +93,22 @@ impl Store {
         Ok(shown.collect())
     }
 
+    /// Notes in `history` the state that `entry` has reached. A new one ends redo under this root.
+    pub(crate) fn enter(&self, history: &mut History, entry: Entry) {
+        let is_new = !history.entries.iter().any(|old| old.id == entry.id);
+        let is_ended = |old: &Entry| is_new && old.undone && self.concerns(old);
+        (history.entries).retain(|old| old.id != entry.id && !is_ended(old));
+        history.entries.push(entry);
+        if is_new {
+            history.prune(self.now());
+        }
+    }
+
     /// Whether `entry` changed, or may have changed, a file under this root.
     pub(crate) fn concerns(&self, entry: &Entry) -> bool {
         let root = self.tree.prefix();
         let reaches_in = || match self.load_record(&entry.id) {
-            Ok(record) => record.files.iter().any(|f| is_within(&f.path, root)),
+            Ok(record) => record.paths().any(|path| is_within(path, root)),
             Err(_) => true,
         };
         is_within(&entry.scope, root) || (is_within(root, &entry.scope) && reaches_in())

@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use recut_model::Refusal;
+use recut_model::{Move, Refusal};
 use serde::{Deserialize, Serialize};
 
 use crate::Store;
 use crate::format::{Stored, blocked, is_id};
+use crate::history::Entry;
 use crate::record::{Record, Side, Slot};
 
 #[derive(Serialize, Deserialize)]
@@ -23,10 +24,19 @@ pub(crate) struct Journal {
     pub files: Vec<usize>,
     /// Folders that the operation creates, outermost first.
     pub new_folders: Vec<String>,
+    /// What moving folders hold besides the record's files. It is renamed after those are written.
+    #[serde(default)]
+    pub renames: Vec<Move>,
+    /// The folders that move entry by entry, outermost first.
+    #[serde(default)]
+    pub split: Vec<Move>,
+    /// What the history is to say once the operation has committed.
+    #[serde(default)]
+    pub entry: Option<Entry>,
 }
 
 impl Stored for Journal {
-    const VERSION: u64 = 1;
+    const VERSION: u64 = 2;
     const REMEDY: &str = "A write was interrupted and can't be recovered. Check the files with \
         version control, then delete the journal.";
 }
@@ -63,7 +73,8 @@ impl Store {
             return Ok(None);
         };
         let journal = Journal::decode(&path, &json)?;
-        if !is_id(&journal.id) || !is_id(&journal.record) {
+        let is_other = |entry: &Entry| entry.id != journal.record;
+        if !is_id(&journal.id) || !is_id(&journal.record) || journal.entry.iter().any(is_other) {
             return Err(Journal::damaged(&path, "an id is malformed"));
         }
         Ok(Some(journal))

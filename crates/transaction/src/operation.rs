@@ -79,7 +79,7 @@ impl Store {
     ) -> Result<(), Failure<'a>> {
         let (journal, record) = (&operation.journal, operation.record);
         self.open_journal(journal)?;
-        self.create_folders(&journal.new_folders, record)?;
+        self.create_folders(journal, record)?;
         self.write_drafts(operation)?;
         let source = journal.target.other();
         for (index, slot) in journal.slots(record) {
@@ -95,6 +95,7 @@ impl Store {
                 self.disk.remove(&path)?;
             }
         }
+        (journal.renames.iter()).try_for_each(|entry| self.relocate(entry))?;
         self.flush_journalled(journal, record)?;
         Ok(self.commit(&operation.history)?)
     }
@@ -116,7 +117,9 @@ impl Store {
 
     pub(crate) fn flush_journalled(&self, journal: &Journal, record: &Record) -> io::Result<()> {
         let files = journal.slots(record).map(|(_, slot)| &slot.path);
-        self.flush_entries(files.chain(&journal.new_folders).map(String::as_str))
+        let renamed = journal.renames.iter().flat_map(|it| [&it.from, &it.to]);
+        let paths = files.chain(renamed).chain(&journal.new_folders);
+        self.flush_entries(paths.map(String::as_str))
     }
 
     pub(crate) fn drifted(&self, slots: &[&Slot], when: &str) -> Refusal {

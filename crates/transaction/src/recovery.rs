@@ -1,62 +1,55 @@
-//! Ends an operation that has a journal: finishes it if it committed, and takes it back if not.
-//! Every step here can be repeated, so an interrupted recovery is recovered in the same way.
+//! Ends an operation that has a journal. Every step here can be repeated, so an interrupted
+//! recovery is recovered in the same way.
 
-use std::fmt;
-use std::io;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::{fmt, io};
 
 use recut_model::{Refusal, Status};
-use serde::Serialize;
 
 use crate::Store;
-use crate::disk::Owner;
+use crate::diagnosis::Remedy;
 use crate::format::blocked;
-use crate::history::History;
+use crate::history::{Entry, History};
 use crate::journal::Journal;
 use crate::record::{Record, Side, Slot};
-use crate::tree::folders_of;
 
 pub(crate) const RETRY: &str =
     "Remove the cause. The backups are kept, and the next command tries again.";
 
 /// An interrupted write that has been settled. It displays as a sentence for the user.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recovered {
     pub transaction_id: String,
     pub summary: String,
-    /// Whether the write had reached its commit point, and so stands.
+    /// Whether the write stands. If not, it was taken back.
     pub completed: bool,
-    /// The files that were put back.
+    /// The files that recovery wrote.
     pub restored: Vec<String>,
+    /// The side that takes it back, if it stands without having reached its commit point.
+    reversal: Option<Side>,
 }
 
 impl fmt::Display for Recovered {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let outcome = match (self.completed, self.restored.len()) {
-            (true, _) => "it was complete, and stands".to_owned(),
-            (false, 0) => "it had changed no file".to_owned(),
-            (false, 1) => "1 file was put back".to_owned(),
-            (false, count) => format!("{count} files were put back"),
+        let files = match self.restored.len() {
+            1 => "1 file was".to_owned(),
+            count => format!("{count} files were"),
         };
-        let summary = &self.summary;
-        write!(formatter, "a write was interrupted ({summary}): {outcome}")
-    }
-}
-
-/// What a rollback did with each file.
-#[derive(Default)]
-struct Outcome<'a> {
-    restored: Vec<&'a Slot>,
-    unrecognised: Vec<&'a Slot>,
-    failed: Vec<&'a Slot>,
-    error: Option<io::Error>,
-}
-
-impl<'a> Outcome<'a> {
-    fn fail(&mut self, slot: &'a Slot, error: io::Error) {
-        self.failed.push(slot);
-        self.error.get_or_insert(error);
+        let outcome = match (self.completed, self.restored.is_empty()) {
+            (true, true) => "it had written every file, and stands".to_owned(),
+            (true, false) => format!("it has been built on, so the remaining {files} written"),
+            (false, true) => "it left no file changed".to_owned(),
+            (false, false) => format!("{files} put back"),
+        };
+        let (summary, id) = (&self.summary, &self.transaction_id);
+        write!(formatter, "a write was interrupted ({summary}): {outcome}")?;
+        self.reversal.map_or(Ok(()), |side| {
+            let verb = side.verb();
+            write!(
+                formatter,
+                ". No gate has passed it; `recut {verb} {id}` takes it back"
+            )
+        })
     }
 }
 
@@ -83,25 +76,107 @@ impl Store {
         };
         let history = self.load_history()?;
         let record = self.load_record(&journal.record)?;
-        let completed = history.committed == journal.id;
-        let mut restored = Vec::new();
-        if completed {
+        let mut recovered = Recovered {
+            transaction_id: journal.record.clone(),
+            summary: journal.summary.clone(),
+            completed: true,
+            restored: Vec::new(),
+            reversal: None,
+        };
+        if history.committed == journal.id {
             self.finish(&journal, &record, &history).map_err(blocked)?;
-        } else {
-            let outcome = self.roll_back(&journal, &record, journal.files.len());
-            restored = outcome.map_err(|mut refusal| {
-                let (summary, reason) = (&journal.summary, &refusal.reason);
-                refusal.reason = format!("a write was interrupted ({summary}); {reason}").into();
-                refusal
-            })?;
-            let _ = self.sweep_records(&history);
+            return Ok(Some(recovered));
         }
-        Ok(Some(Recovered {
-            transaction_id: journal.record,
-            summary: journal.summary,
-            completed,
-            restored,
-        }))
+        let failed =
+            |error: io::Error| Refusal::new(Status::RollbackIncomplete, error.to_string(), RETRY);
+        let settled = match self.diagnose(&journal, &record) {
+            Ok(Remedy::TakeBack) => {
+                recovered.completed = false;
+                let restored = self.roll_back(&journal, &record, journal.files.len());
+                restored.inspect(|_| _ = self.sweep_records(&history))
+            }
+            Ok(Remedy::Finish) => {
+                recovered.reversal = Some(journal.target.other());
+                self.complete(&journal, &record, history).map_err(failed)
+            }
+            Ok(Remedy::Leave { unwritten }) => {
+                let left = self.leave(&journal, &record, history, &unwritten);
+                Err(left.unwrap_or_else(failed))
+            }
+            Err(error) => Err(failed(error)),
+        };
+        recovered.restored = settled.map_err(|mut refusal| {
+            let (summary, reason) = (&journal.summary, &refusal.reason);
+            refusal.reason = format!("a write was interrupted ({summary}); {reason}").into();
+            refusal
+        })?;
+        Ok(Some(recovered))
+    }
+
+    fn complete(
+        &self,
+        journal: &Journal,
+        record: &Record,
+        mut history: History,
+    ) -> io::Result<Vec<String>> {
+        let written = self.roll_forward(journal, record)?;
+        let entry = self.entry_of(journal, record, &history);
+        self.enter(&mut history, entry);
+        history.committed = journal.id.clone();
+        self.commit(&history)?;
+        self.finish(journal, record, &history)?;
+        Ok(written)
+    }
+
+    /// Changes no source, and logs the write so that the user can take it either way.
+    fn leave(
+        &self,
+        journal: &Journal,
+        record: &Record,
+        mut history: History,
+        unwritten: &[&Slot],
+    ) -> io::Result<Refusal> {
+        (journal.slots(record)).try_for_each(|(at, slot)| self.remove_draft(journal, at, slot))?;
+        let slots: Vec<_> = journal.slots(record).map(|(_, slot)| slot).collect();
+        let rescued = self.rescue(journal, &slots, journal.target.other())?;
+        let entry = self.entry_of(journal, record, &history);
+        self.enter(&mut history, entry);
+        self.commit(&history)?;
+        self.disk.flush(&[self.state()])?;
+        self.close_journal()?;
+        let (id, target) = (&journal.record, journal.target);
+        let mut refusal = Refusal::new(
+            Status::RollbackIncomplete,
+            "its written part has since been committed, staged or built on, so every file was \
+             left as it is",
+            format!(
+                "`recut {} {id}` writes the rest, and `recut {} {id}` takes it back. The files as \
+                 they were before it are under {}.",
+                target.verb(),
+                target.other().verb(),
+                rescued.display()
+            ),
+        );
+        refusal.places = self.places(unwritten, "lacks the change");
+        Ok(refusal)
+    }
+
+    /// A journal of version 1 has no entry of its own.
+    fn entry_of(&self, journal: &Journal, record: &Record, history: &History) -> Entry {
+        let logged = history.entries.iter().find(|it| it.id == journal.record);
+        let entry = journal.entry.as_ref().or(logged).cloned();
+        let new = || {
+            self.new_entry(
+                journal.record.clone(),
+                "recovered",
+                &journal.summary,
+                record,
+            )
+        };
+        Entry {
+            undone: journal.target == Side::Before,
+            ..entry.unwrap_or_else(new)
+        }
     }
 
     /// What follows the commit point. Folders go only now, so that no rollback has to remake them.
@@ -112,164 +187,13 @@ impl Store {
         history: &History,
     ) -> io::Result<()> {
         self.disk.flush(&[self.state()])?;
+        let mut emptied: BTreeSet<_> = journal.split.iter().map(|it| &it.from).collect();
         match journal.target {
-            Side::After => self.remove_empty_folders(record.left_folders.keys())?,
-            Side::Before => self.remove_empty_folders(record.new_folders.iter())?,
+            Side::After => emptied.extend(record.left_folders.keys()),
+            Side::Before => emptied.extend(&record.new_folders),
         }
+        self.remove_empty_folders(emptied.into_iter())?;
         self.close_journal()?;
         self.sweep_records(history)
-    }
-
-    /// Puts back the first `touched` of the journal's files, and returns those that needed it.
-    pub(crate) fn roll_back(
-        &self,
-        journal: &Journal,
-        record: &Record,
-        touched: usize,
-    ) -> Result<Vec<String>, Refusal> {
-        let mut outcome = self.restore_files(journal, record, touched);
-        let source = journal.target.other();
-        let closed = outcome.error.take().map_or(Ok(()), Err).and_then(|()| {
-            self.remove_empty_folders(journal.new_folders.iter())?;
-            self.flush_journalled(journal, record)?;
-            let rescued = self.rescue(journal, &outcome.unrecognised, source)?;
-            self.close_journal()?;
-            Ok(rescued)
-        });
-        let (reason, next, places) = match closed {
-            Ok(_) if outcome.unrecognised.is_empty() => {
-                let restored = outcome.restored.iter();
-                return Ok(restored.map(|slot| self.shown(&slot.path)).collect());
-            }
-            Ok(rescued) => (
-                format!(
-                    "{} of its files had been changed by something else and stayed untouched, \
-                     and the rest were put back",
-                    outcome.unrecognised.len()
-                ),
-                format!(
-                    "Check those files. Any that existed before the write has a copy under {}.",
-                    rescued.display()
-                ),
-                self.places(&outcome.unrecognised, "may hold part of the change"),
-            ),
-            Err(error) => (
-                format!("putting the files back failed: {error}"),
-                RETRY.into(),
-                self.places(&outcome.failed, "not put back yet"),
-            ),
-        };
-        let mut refusal = Refusal::new(Status::RollbackIncomplete, reason, next);
-        refusal.places = places;
-        Err(refusal)
-    }
-
-    /// One file that can't be put back doesn't stop the others.
-    fn restore_files<'a>(
-        &self,
-        journal: &'a Journal,
-        record: &'a Record,
-        touched: usize,
-    ) -> Outcome<'a> {
-        let mut outcome = Outcome::default();
-        // Drafts go first: on a full disk, that makes room for the old content.
-        for (index, slot) in journal.slots(record) {
-            if let Err(error) = self.remove_draft(journal, index, slot) {
-                outcome.fail(slot, error);
-            }
-        }
-        let mut ready = Vec::new();
-        for (index, slot) in journal.slots(record).take(touched) {
-            match self.side_of(slot, journal.target) {
-                Ok(Some(side)) if side != journal.target => {}
-                Ok(Some(_)) => match self.draft_old_content(journal, index, slot) {
-                    Ok(draft) => ready.push((slot, draft)),
-                    Err(error) => outcome.fail(slot, error),
-                },
-                Ok(None) => outcome.unrecognised.push(slot),
-                Err(error) => outcome.fail(slot, error),
-            }
-        }
-        let drafts: Vec<_> = ready.iter().filter_map(|(_, d)| d.as_deref()).collect();
-        if let Err(error) = self.disk.flush(&drafts) {
-            outcome.failed.extend(ready.drain(..).map(|(slot, _)| slot));
-            outcome.error.get_or_insert(error);
-        }
-        // Backwards, so that a moved file is at its old path before it leaves the new one.
-        for (slot, draft) in ready.into_iter().rev() {
-            match self.put_back(slot, draft, journal.target) {
-                Ok(true) => outcome.restored.push(slot),
-                Ok(false) => outcome.unrecognised.push(slot),
-                Err(error) => outcome.fail(slot, error),
-            }
-        }
-        outcome.restored.reverse();
-        outcome
-    }
-
-    fn remove_draft(&self, journal: &Journal, index: usize, slot: &Slot) -> io::Result<()> {
-        let draft = journal.draft(index, slot.path.as_ref());
-        if let Some(draft) = self.tree.locate(&draft.to_string_lossy())?
-            // Asked first, because a read-only file system refuses to remove even what isn't there.
-            && self.disk.metadata(&draft)?.is_some()
-        {
-            self.disk.remove(&draft)?;
-        }
-        Ok(())
-    }
-
-    /// `None` if the path had no file before the operation.
-    fn draft_old_content(
-        &self,
-        journal: &Journal,
-        index: usize,
-        slot: &Slot,
-    ) -> io::Result<Option<PathBuf>> {
-        let source = journal.target.other();
-        let Some(version) = slot.on(source) else {
-            return Ok(None);
-        };
-        // Someone may have tidied away a folder that the operation emptied.
-        for folder in self.missing_folders([slot], source)? {
-            self.disk.create_folder(&self.absolute(&folder)?)?;
-        }
-        let path = self.absolute(&slot.path)?;
-        let draft = journal.draft(index, &path);
-        self.write_draft((&draft, &path), slot, version, Owner::IfAllowed)?;
-        Ok(Some(draft))
-    }
-
-    /// `false` if the file changed while its draft was being flushed.
-    fn put_back(&self, slot: &Slot, draft: Option<PathBuf>, written: Side) -> io::Result<bool> {
-        let side = self.side_of(slot, written)?;
-        let path = self.tree.top().join(&slot.path);
-        match (side == Some(written), draft) {
-            (true, Some(draft)) => self.disk.rename(&draft, &path)?,
-            (true, None) => drop(self.disk.remove(&path)?),
-            (false, Some(draft)) => drop(self.disk.remove(&draft)?),
-            (false, None) => {}
-        }
-        Ok(side.is_some())
-    }
-
-    /// Saves, as plain files, the old content of the paths that could not be given it.
-    fn rescue(&self, journal: &Journal, slots: &[&Slot], source: Side) -> io::Result<PathBuf> {
-        let folder = self.state().join("rescued").join(&journal.id);
-        for slot in slots {
-            let contained = |part| !matches!(part, "" | "." | "..");
-            let Some(version) = slot.on(source) else {
-                continue;
-            };
-            if !slot.path.split(['/', '\\']).all(contained) {
-                continue;
-            }
-            let parent = folder.join(folders_of(&slot.path).last().unwrap_or_default());
-            let copy = folder.join(&slot.path);
-            self.disk.create_private_folder(&parent)?;
-            self.disk.remove(&copy)?;
-            self.disk.create(&copy, &[&version.content], true)?;
-            self.disk.flush(&[&copy, &parent])?;
-        }
-        Ok(folder)
     }
 }

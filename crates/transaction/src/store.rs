@@ -1,12 +1,13 @@
-//! Apply, undo and redo: each decides what should change, and hands that to one operation.
+//! The store, and applying a plan. Apply, undo and redo each hand their work to one operation.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use recut_model::{Plan, Refusal, Status};
-use recut_worktree::Worktree;
-use serde::Serialize;
+use recut_worktree::{Remainder, Worktree};
 
+use crate::Witness;
 use crate::disk::{Disk, Owner};
 use crate::format::{blocked, new_id};
 use crate::history::{Entry, History};
@@ -14,7 +15,6 @@ use crate::journal::Journal;
 use crate::lock::PATIENCE;
 use crate::operation::{Operation, rolled_back};
 use crate::record::{Record, Side};
-use crate::tree::is_within;
 
 /// The tokens, journal and undo log of one working tree. It holds nothing open between calls.
 #[derive(Clone)]
@@ -22,18 +22,27 @@ pub struct Store {
     pub(crate) tree: Worktree,
     pub(crate) disk: Disk,
     pub(crate) patience: Duration,
+    pub(crate) witness: Option<Arc<dyn Witness>>,
     fixed_time: Option<SystemTime>,
 }
 
 /// A transaction that has just been applied, undone or redone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {
     pub transaction_id: String,
     pub summary: String,
-    /// The paths that it changes, relative to the root and sorted. A move changes two.
+    /// The paths that were written, relative to the root and sorted. A move changes two.
     pub files: Vec<String>,
     pub total_edits: usize,
+    pub warnings: Vec<String>,
+}
+
+/// What one operation has to write.
+pub(crate) struct Work {
+    /// Indexes into the record's files.
+    pub files: Vec<usize>,
+    pub rest: Remainder,
+    pub owner: Owner,
 }
 
 impl Store {
@@ -42,8 +51,15 @@ impl Store {
             tree: tree.clone(),
             disk: Disk::default(),
             patience: PATIENCE,
+            witness: None,
             fixed_time: None,
         }
+    }
+
+    /// Without a witness, undo and recovery go by the transaction's own files alone.
+    pub fn with_witness(mut self, witness: impl Witness + 'static) -> Self {
+        self.witness = Some(Arc::new(witness));
+        self
     }
 
     /// Stops the clock that dates tokens and log entries.
@@ -56,105 +72,62 @@ impl Store {
     pub fn apply(&self, plan: &Plan, summary: &str) -> Result<Applied, Refusal> {
         let _lock = self.lock()?;
         self.recover_under_lock()?;
-        let mut history = self.load_history()?;
+        let history = self.load_history()?;
         let changes = self.tree.stage(plan).map_err(stale_if_mismatched)?;
         let record = self.record_of(changes)?;
-        if record.files.is_empty() {
+        if record.paths().next().is_none() {
             let reason = "the plan leaves every file as it is";
             return Err(Refusal::new(Status::NoChange, reason, "Nothing to do."));
         }
         let entry = Entry {
-            id: new_id()?,
-            operation: plan.operation.clone(),
-            summary: summary.to_owned(),
-            applied_at: self.now(),
-            scope: record.scope(),
-            files: record.files.len(),
             total_edits: plan.total_edits(),
-            bytes: record.bytes(),
-            undone: false,
+            ..self.new_entry(new_id()?, &plan.operation, summary, &record)
+        };
+        let work = Work {
+            files: (0..record.files.len()).collect(),
+            rest: self.remainder(&record, Side::After)?,
+            owner: Owner::Required,
         };
         if let Err(error) = self.save_record(&entry.id, &record) {
             let _ = self.sweep_records(&history);
             return Err(rolled_back(&error));
         }
-        (history.entries).retain(|old| !(old.undone && self.concerns(old)));
-        history.entries.push(entry.clone());
-        history.prune(self.now());
-        let files = (0..record.files.len()).collect();
-        self.switch(entry, &record, files, history, Owner::Required)
+        self.switch(entry, &record, work, history)
     }
 
-    /// Takes back the newest transaction under this root that is not undone yet.
-    pub fn undo(&self) -> Result<Applied, Refusal> {
-        self.revisit(Side::Before)
-    }
-
-    /// Makes again the transaction under this root that was undone last.
-    pub fn redo(&self) -> Result<Applied, Refusal> {
-        self.revisit(Side::After)
-    }
-
-    fn revisit(&self, target: Side) -> Result<Applied, Refusal> {
-        let undoing = target == Side::Before;
-        let verb = if undoing { "undo" } else { "redo" };
-        let _lock = self.lock()?;
-        self.recover_under_lock()?;
-        let mut history = self.load_history()?;
-        let is_next = |entry: &Entry| entry.undone != undoing && self.concerns(entry);
-        let Some(position) = history.entries.iter().rposition(is_next) else {
-            let reason = format!("there is nothing to {verb}");
-            let next = "`recut log` lists the transactions that are kept.";
-            return Err(Refusal::new(Status::NoChange, reason, next));
-        };
-        let mut entry = history.entries.remove(position);
-        let record = self.load_record(&entry.id)?;
-        let root = self.tree.prefix();
-        if !record.files.iter().all(|slot| is_within(&slot.path, root)) {
-            let reason = format!("\"{}\" also changed files outside {root}", entry.summary);
-            let next = format!("Run `recut {verb}` in {}.", self.tree.top().display());
-            return Err(Refusal::new(Status::Blocked, reason, next));
-        }
-        let files = self.files_to_switch(&entry, &record, target)?;
-        entry.undone = undoing;
-        history.entries.push(entry.clone());
-        self.switch(entry, &record, files, history, Owner::IfAllowed)
-    }
-
-    /// Leaves out the files that someone has already taken to `target`, say with `git restore`.
-    fn files_to_switch(
+    pub(crate) fn new_entry(
         &self,
-        entry: &Entry,
+        id: String,
+        operation: &str,
+        summary: &str,
         record: &Record,
-        target: Side,
-    ) -> Result<Vec<usize>, Refusal> {
-        let (mut files, mut changed) = (Vec::new(), Vec::new());
-        for (index, slot) in record.files.iter().enumerate() {
-            match self.side_of(slot, target.other()).map_err(blocked)? {
-                Some(side) if side == target => {}
-                Some(_) => files.push(index),
-                None => changed.push(slot),
-            }
+    ) -> Entry {
+        Entry {
+            id,
+            operation: operation.to_owned(),
+            summary: summary.to_owned(),
+            applied_at: self.now(),
+            scope: record.scope(),
+            files: record.paths().count(),
+            total_edits: 0,
+            bytes: record.bytes(),
+            undone: false,
         }
-        if changed.is_empty() {
-            return Ok(files);
-        }
-        let done = if entry.undone { "undone" } else { "applied" };
-        let mut refusal =
-            self.drifted(&changed, &format!("after \"{}\" was {done}", entry.summary));
-        refusal.next = "Take back those later changes first, or use version control.".into();
-        Err(refusal)
     }
 
-    /// Takes `files` to the side that `entry` says they should be on.
-    fn switch(
+    /// Does `work`, toward the side that `entry` says the files should be on.
+    pub(crate) fn switch(
         &self,
         entry: Entry,
         record: &Record,
-        mut files: Vec<usize>,
+        work: Work,
         mut history: History,
-        owner: Owner,
     ) -> Result<Applied, Refusal> {
+        let Work {
+            mut files,
+            rest,
+            owner,
+        } = work;
         let (target, summary) = match entry.undone {
             true => (Side::Before, format!("undo of {}", entry.summary)),
             false => (Side::After, entry.summary.clone()),
@@ -162,14 +135,22 @@ impl Store {
         // Removals come last, so that a moved file is at its new path before it leaves the old one.
         files.sort_by_key(|&index| record.files[index].on(target).is_none());
         let slots = files.iter().map(|&index| &record.files[index]);
+        let renamed = rest.renames.iter().flat_map(|it| [&it.from, &it.to]);
+        let paths = slots.clone().map(|slot| &slot.path).chain(renamed);
+        let mut written: Vec<_> = paths.map(|path| self.shown(path)).collect();
+        written.sort();
         let journal = Journal {
             id: new_id()?,
             record: entry.id.clone(),
             summary,
             target,
-            new_folders: self.missing_folders(slots, target).map_err(blocked)?,
+            new_folders: (self.missing_folders(slots, &rest, target)).map_err(blocked)?,
             files,
+            renames: rest.renames,
+            split: rest.split,
+            entry: Some(entry.clone()),
         };
+        self.enter(&mut history, entry.clone());
         history.committed = journal.id.clone();
         self.run(&Operation {
             journal,
@@ -180,8 +161,9 @@ impl Store {
         Ok(Applied {
             transaction_id: entry.id,
             summary: entry.summary,
-            files: record.files.iter().map(|f| self.shown(&f.path)).collect(),
+            files: written,
             total_edits: entry.total_edits,
+            warnings: Vec::new(),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use recut_model::{Plan, Refusal, Status, sha256};
+use recut_model::{Basis, Granted, Plan, Refusal, Status, sha256};
 use serde::{Deserialize, Serialize};
 
 use crate::Store;
@@ -31,21 +31,24 @@ struct Grant {
     expires_at: i64,
     summary: String,
     plan: Plan,
+    #[serde(default)]
+    basis: Basis,
 }
 
 impl Stored for Grant {
-    const VERSION: u64 = 1;
+    const VERSION: u64 = 2;
     const REMEDY: &str = PREVIEW_AGAIN;
 }
 
 impl Store {
     /// Stores a plan that has been staged, and returns the token that gives it back once.
-    pub fn issue_token(&self, plan: &Plan, summary: &str) -> Result<Token, Refusal> {
+    pub fn issue_token(&self, plan: &Plan, summary: &str, basis: Basis) -> Result<Token, Refusal> {
         let grant = Grant {
             repository: self.repository(),
             expires_at: self.now() + LIFETIME_SECONDS,
             summary: summary.to_owned(),
             plan: plan.clone(),
+            basis,
         };
         let id = new_id()?;
         self.forget_old_tokens();
@@ -58,25 +61,26 @@ impl Store {
         })
     }
 
-    /// Refuses unless `token` is live and its plan still matches the tree. The token is kept.
-    pub fn check_token(&self, token: &str) -> Result<(), Refusal> {
-        self.refuse_stale(&self.live_grant(token)?.1.plan)
+    /// What a live token stands for, if its plan still matches its files. The token is kept.
+    pub fn check_token(&self, token: &str) -> Result<Granted, Refusal> {
+        let (path, grant) = self.live_grant(token)?;
+        self.refuse_stale(&grant.plan)?;
+        // The token's own date is by the clock that dates the sources, even on a file server.
+        let issued = self.disk.written_at(&path).map_err(|_| unknown())?;
+        let planning = Duration::from_millis(grant.basis.planning_milliseconds);
+        Ok(Granted {
+            read_at: issued.checked_sub(planning).unwrap_or(issued),
+            plan: grant.plan,
+            summary: grant.summary,
+            basis: grant.basis,
+        })
     }
 
-    /// Uses up `token`, and returns its plan and summary. A refusal doesn't use it up.
-    ///
-    /// `expected` is the plan that the caller means to apply, if it has one.
-    pub fn redeem(&self, token: &str, expected: Option<&Plan>) -> Result<(Plan, String), Refusal> {
-        let (path, grant) = self.live_grant(token)?;
-        if expected.is_some_and(|plan| plan.fingerprint() != grant.plan.fingerprint()) {
-            self.refuse_stale(&grant.plan)?;
-            return Err(other_plan());
-        }
-        // Of several processes that hold the token, only one can remove its file.
-        if !self.disk.remove(&path).map_err(blocked)? {
-            return Err(unknown());
-        }
-        Ok((grant.plan, grant.summary))
+    /// Uses up `token`. Of several processes that hold it, only one succeeds.
+    pub fn spend_token(&self, token: &str) -> Result<(), Refusal> {
+        let (path, _) = self.live_grant(token)?;
+        let was_there = self.disk.remove(&path).map_err(blocked)?;
+        was_there.then_some(()).ok_or_else(unknown)
     }
 
     fn live_grant(&self, token: &str) -> Result<(PathBuf, Grant), Refusal> {
@@ -142,11 +146,4 @@ impl Store {
 fn unknown() -> Refusal {
     let reason = "the token was never issued, or has been used";
     Refusal::new(Status::TokenUnknown, reason, PREVIEW_AGAIN)
-}
-
-fn other_plan() -> Refusal {
-    let reason = "the token is for another plan: the request differs from the preview's, or a \
-        change to the tree gives it another result";
-    let next = "Repeat the preview's arguments exactly, or preview again.";
-    Refusal::new(Status::TokenPlanMismatch, reason, next)
 }

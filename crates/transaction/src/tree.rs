@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use recut_model::Place;
+use recut_model::{Move, Place};
+use recut_worktree::Remainder;
 
 use crate::Store;
 use crate::disk::Owner;
+use crate::journal::Journal;
 use crate::record::{Record, Side, Slot, Version};
 use recut_platform::storage::{self, Attributes};
 
-const MAX_PLACES: usize = 20;
+pub(crate) const MAX_PLACES: usize = 20;
 
 /// The folders that hold `path`, outermost first.
 pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
@@ -71,15 +73,19 @@ impl Store {
         Ok(sides.into_iter().find(|&s| content(s) == found.as_ref()))
     }
 
-    /// The folders that `files` need on `side` and that don't exist, outermost first.
+    /// The folders that `files` and `rest` need on `side` and that don't exist, outermost first.
     pub(crate) fn missing_folders<'a>(
         &self,
         files: impl IntoIterator<Item = &'a Slot>,
+        rest: &'a Remainder,
         side: Side,
     ) -> io::Result<Vec<String>> {
         let arrives = |slot: &&Slot| slot.on(side).is_some() && slot.on(side.other()).is_none();
-        let arriving = files.into_iter().filter(arrives);
-        let needed: BTreeSet<_> = arriving.flat_map(|slot| folders_of(&slot.path)).collect();
+        let arriving = files.into_iter().filter(arrives).map(|slot| &slot.path);
+        let moving = rest.renames.iter().chain(&rest.split).map(|it| &it.to);
+        let holders = arriving.chain(moving).flat_map(|path| folders_of(path));
+        let split = rest.split.iter().map(|it| it.to.as_str());
+        let needed: BTreeSet<_> = holders.chain(split).collect();
         let mut missing = Vec::new();
         for folder in needed {
             if self.disk.metadata(&self.absolute(folder)?)?.is_none() {
@@ -89,11 +95,34 @@ impl Store {
         Ok(missing)
     }
 
-    pub(crate) fn create_folders(&self, folders: &[String], record: &Record) -> io::Result<()> {
-        for folder in folders {
+    /// Which end of a rename holds something: `true` for its destination. `None` if both or neither do.
+    pub(crate) fn has_moved(&self, entry: &Move) -> io::Result<Option<bool>> {
+        let exists = |anchored| match self.tree.locate_entry(anchored)? {
+            Some(path) => Ok(self.disk.metadata(&path)?.is_some()),
+            None => io::Result::Ok(false),
+        };
+        let (stays, has_arrived) = (exists(&entry.from)?, exists(&entry.to)?);
+        Ok((stays != has_arrived).then_some(has_arrived))
+    }
+
+    pub(crate) fn relocate(&self, entry: &Move) -> io::Result<()> {
+        let locate = |anchored: &str| {
+            let blocked = || io::Error::other(format!("a link or a file blocks {anchored}"));
+            self.tree.locate_entry(anchored)?.ok_or_else(blocked)
+        };
+        (self.disk).relocate(&locate(&entry.from)?, &locate(&entry.to)?)
+    }
+
+    /// A folder that moves keeps its mode, which may be all that guards what it holds.
+    pub(crate) fn create_folders(&self, journal: &Journal, record: &Record) -> io::Result<()> {
+        for folder in &journal.new_folders {
             let path = self.absolute(folder)?;
             self.disk.create_folder(&path)?;
-            if let Some(attributes) = record.left_folders.get(folder)
+            let attributes = match journal.split.iter().find(|it| it.to == *folder) {
+                Some(moving) => Some(self.attributes_of(&moving.from)?),
+                None => record.left_folders.get(folder).cloned(),
+            };
+            if let Some(attributes) = &attributes
                 && let Some(file) = storage::open_folder(&path)?
             {
                 (self.disk).set_attributes(&file, &path, attributes, Owner::IfAllowed)?;

@@ -1,12 +1,40 @@
 //! Moves, with what they do to the module graph and to the team's rules.
 
+use std::collections::{HashMap, HashSet};
+
 use recut_architecture::{Cycle, Difference, Finding, compare, package_of};
-use recut_index::Program;
-use recut_model::{BlastRadius, MoveImpact, Place, Progress, Proposal, Refusal, Turnover};
+use recut_index::{Program, Sources};
+use recut_model::{
+    BlastRadius, FileProposal, Move, MoveImpact, Place, Progress, Proposal, Refusal, Turnover,
+};
 
 use crate::Planner;
 
+/// A proposal, and the folders that move with all that its files leave in them.
+pub struct Planned {
+    pub proposal: Proposal,
+    pub folders: Vec<Move>,
+}
+
+impl From<Proposal> for Planned {
+    fn from(proposal: Proposal) -> Self {
+        Self {
+            proposal,
+            folders: Vec::new(),
+        }
+    }
+}
+
 impl Planner {
+    /// Where renaming a module moves its folder, the rest of the folder goes too.
+    pub fn with_folders(&self, proposal: Proposal) -> Planned {
+        let folders = match proposal.files.iter().any(|it| moved(it).is_some()) {
+            true => module_folders(&self.sources(), &proposal, true),
+            false => Vec::new(),
+        };
+        Planned { proposal, folders }
+    }
+
     pub fn organize_imports(
         &self,
         path: &str,
@@ -22,9 +50,16 @@ impl Planner {
         from: &str,
         to: &str,
         progress: &dyn Progress,
-    ) -> Result<Proposal, Refusal> {
-        self.plan(progress, |program| {
+    ) -> Result<Planned, Refusal> {
+        let carried = std::cell::RefCell::default();
+        let mut proposal = self.plan(progress, |program| {
             let (mut proposal, promise) = recut_refactor::move_file(program, from, to)?;
+            let (from, to) = recut_refactor::move_ends(program, from, to)?;
+            carried.replace(folders_and_assets(
+                program.sources,
+                &proposal,
+                Move { from, to },
+            ));
             let left = proposal
                 .files
                 .iter()
@@ -43,7 +78,10 @@ impl Planner {
             });
             measure(program, &mut proposal, &left, crosses);
             Ok((proposal, promise))
-        })
+        })?;
+        let (folders, assets) = carried.into_inner();
+        proposal.files.retain(|file| !assets.contains(&file.path));
+        Ok(Planned { proposal, folders })
     }
 
     pub fn move_symbol(
@@ -71,6 +109,66 @@ impl Planner {
             Ok((proposal, promise))
         })
     }
+}
+
+/// The folders that a move takes whole, and the files in them that are no source. Those need no
+/// entry in the plan, which would have them read and stored.
+fn folders_and_assets(
+    sources: &Sources,
+    proposal: &Proposal,
+    asked: Move,
+) -> (Vec<Move>, HashSet<String>) {
+    let folders = match sources.find(&asked.from) {
+        Some(_) => module_folders(sources, proposal, false),
+        None => vec![asked],
+    };
+    let is_asset = |file: &&FileProposal| {
+        let mut places = folders.iter().filter_map(|it| it.applied_to(&file.path));
+        file.edits.is_empty()
+            && places.any(|to| Some(to) == file.destination)
+            && (sources.find(&file.path)).is_some_and(|id| sources.language(id).is_none())
+    };
+    let assets = proposal.files.iter().filter(is_asset);
+    let assets = assets.map(|file| file.path.clone()).collect();
+    (folders, assets)
+}
+
+/// The folders that belong to a moved module, and whose every listed file goes with it: `a/` beside
+/// `a.rs`, and where the module is renamed, the `a/` of `a/mod.rs`.
+fn module_folders(sources: &Sources, proposal: &Proposal, is_renamed: bool) -> Vec<Move> {
+    let destinations: HashMap<_, _> = (proposal.files.iter())
+        .map(|file| (file.path.as_str(), &file.destination))
+        .collect();
+    let up_to = |mark: char, (from, to): (&str, &str)| {
+        Some(Move {
+            from: from.rsplit_once(mark)?.0.to_owned(),
+            to: to.rsplit_once(mark)?.0.to_owned(),
+        })
+    };
+    let files = proposal.files.iter().filter_map(moved);
+    let both = files.flat_map(|ends| [up_to('.', ends), up_to('/', ends).filter(|_| is_renamed)]);
+    let mut candidates: Vec<_> = both.flatten().collect();
+    candidates.sort_by(|a, b| a.from.cmp(&b.from));
+    candidates.dedup();
+    let mut folders: Vec<Move> = Vec::new();
+    for folder in candidates {
+        let mut paths = (sources.under(&folder.from).map(|id| sources.path(id))).peekable();
+        if paths.peek().is_some()
+            && folder.applied_to(&folder.to).is_none()
+            && !folders
+                .iter()
+                .any(|it| it.applied_to(&folder.from).is_some())
+            && paths.all(|path| destinations.get(path) == Some(&&folder.applied_to(path)))
+        {
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+fn moved(file: &FileProposal) -> Option<(&str, &str)> {
+    let to = file.destination.as_deref()?;
+    (to != file.path).then_some((&file.path, to))
 }
 
 fn turnover<T, U>(difference: Difference<T>, show: impl Fn(T) -> U) -> Turnover<U> {

@@ -10,7 +10,6 @@ use recut_toolchain::{Host, Servers, tracked_files};
 
 use crate::cancelled;
 use crate::recheck::{recheck, require_no_new_errors};
-use crate::rehearsal::path_outside;
 
 /// An answer about a base class can raise a question about that class's own base.
 const MAX_ROUNDS: usize = 12;
@@ -51,10 +50,7 @@ impl Planner {
         paths: Vec<String>,
         allow_commands: bool,
     ) -> Self {
-        let mut host = Host::new(copy, allow_commands);
-        if !allow_commands {
-            host = host.with("PATH", path_outside(original));
-        }
+        let host = Host::new(copy, allow_commands).distrusting(original);
         Self {
             root: copy.to_owned(),
             facts: Arc::default(),

@@ -1,7 +1,5 @@
 //! Planning on a tree that isn't the one on disk, such as an earlier commit.
 
-use std::path::Path;
-
 use recut_index::outline::Checking;
 use recut_index::{Answers, Program, Sources};
 use recut_model::{Proposal, Refusal};
@@ -41,14 +39,4 @@ pub fn rehearse(
         Ok((proposal, _)) => Rehearsal::Unchecked(proposal),
         Err(refusal) => Rehearsal::Settled(Err(refusal)),
     }
-}
-
-/// `PATH` without the folders inside `root`, whose programs a copy of it mustn't trust either.
-pub(crate) fn path_outside(root: &Path) -> std::ffi::OsString {
-    let is_inside = |folder: &Path| folder.canonicalize().is_ok_and(|it| it.starts_with(root));
-    let holds_home = std::env::home_dir().is_some_and(|home| is_inside(&home));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let kept = std::env::split_paths(&path);
-    let kept = kept.filter(|folder| holds_home || !folder.ancestors().any(is_inside));
-    std::env::join_paths(kept).unwrap_or_default()
 }

@@ -4,11 +4,13 @@
 //! become. `docs/plans.md` lists the rules. Nothing here writes.
 
 mod edits;
+mod folders;
 mod location;
 mod paths;
 mod plan;
 mod stage;
 
+pub use folders::Remainder;
 pub use location::Worktree;
 pub use plan::parse_plan;
 pub use stage::Change;

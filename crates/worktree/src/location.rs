@@ -70,6 +70,15 @@ impl Worktree {
         })
     }
 
+    /// The same tree, with its top as the root.
+    pub fn whole(&self) -> Self {
+        Self {
+            root: self.top.clone(),
+            prefix: String::new(),
+            ..self.clone()
+        }
+    }
+
     /// Canonical.
     pub fn root(&self) -> &Path {
         &self.root

@@ -50,6 +50,22 @@ impl Worktree {
             Err(error) => Err(error),
         }
     }
+
+    /// Like [`locate`](Self::locate), for an entry that is only renamed. It may itself be a link,
+    /// or a nested repository's `.git`.
+    pub fn locate_entry(&self, anchored: &str) -> io::Result<Option<PathBuf>> {
+        let (folder, name) = match anchored.rsplit_once('/') {
+            Some((folder, name)) => (self.locate(folder)?, name),
+            None if names_git(anchored) => return Ok(None),
+            None => (Some(self.top().to_owned()), anchored),
+        };
+        let path = folder.map(|folder| folder.join(name));
+        Ok(path.filter(|path| {
+            !matches!(name, "" | "." | "..")
+                && !path.starts_with(&self.reserved)
+                && !self.reserved.starts_with(path)
+        }))
+    }
 }
 
 fn is_obstacle(error: &io::Error) -> bool {

@@ -62,6 +62,7 @@ fn check_paths(file: &FilePlan) -> Result<(), String> {
 
 fn check_action(file: &FilePlan, schema: Schema) -> Result<(), &'static str> {
     let (creates, moves) = (file.action == Action::Create, file.action == Action::Move);
+    let is_folder = file.action == Action::MoveFolder;
     let is_hash = |hash: &str| {
         hash.len() == 64 && hash.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
     };
@@ -71,24 +72,24 @@ fn check_action(file: &FilePlan, schema: Schema) -> Result<(), &'static str> {
             "action: only a recut.edit-plan.v1 can create, move or delete files",
         ),
         (
-            creates || file.sha256.as_deref().is_some_and(is_hash),
+            creates || is_folder || file.sha256.as_deref().is_some_and(is_hash),
             "sha256: must be the file's hash, as 64 lower-case hexadecimal digits",
         ),
         (
-            !creates || file.sha256.is_none(),
-            "sha256: a created file has none",
+            !(creates || is_folder) || file.sha256.is_none(),
+            "sha256: a created file has none, and nor has a folder",
         ),
         (
             creates == file.content.is_some(),
             "content: a created file needs it, and no other file has it",
         ),
         (
-            moves == file.to.is_some(),
+            (moves || is_folder) == file.to.is_some(),
             "to: a moved file needs it, and no other file has it",
         ),
         (
             file.edits.is_empty() || matches!(file.action, Action::Edit | Action::Move),
-            "edits: a created or deleted file has none",
+            "edits: a created or deleted file has none, and nor has a folder",
         ),
     ];
     let broken = rules.into_iter().find(|(holds, _)| !holds);

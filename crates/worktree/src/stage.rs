@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{ErrorKind, Read};
 
 use recut_model::{
-    Action, FilePlan, MAX_FILE_BYTES, Place, Plan, Proposal, Refusal, Status, sha256,
+    Action, FilePlan, MAX_FILE_BYTES, Move, Place, Plan, Proposal, Refusal, Status, sha256,
 };
 
 use crate::{Worktree, edits, invalid, mismatch, plan};
@@ -14,8 +14,9 @@ use crate::{Worktree, edits, invalid, mismatch, plan};
 const MAX_STAGED_BYTES: usize = 1 << 30;
 const MAX_PLACES: usize = 20;
 
-/// What a plan does to one file. Paths are spelled as in the plan.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a plan does to one file, or to a folder, which has no content on either side. Paths are
+/// spelled as in the plan.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Change {
     pub path: String,
     /// Where the file is moved to.
@@ -24,6 +25,14 @@ pub struct Change {
     pub before: Option<Vec<u8>>,
     /// `None` for a deleted file.
     pub after: Option<Vec<u8>>,
+    /// What goes with a folder, unread: all that the plan's other entries don't name.
+    pub carried: Vec<Move>,
+}
+
+impl Change {
+    pub fn is_folder(&self) -> bool {
+        self.before.is_none() && self.after.is_none()
+    }
 }
 
 impl Worktree {
@@ -67,6 +76,7 @@ impl Worktree {
         if let Some(refusal) = merge(&mismatches) {
             return Err(refusal);
         }
+        self.stage_folders(&mut changes)?;
         let idle = |change: &Change| change.to.is_none() && change.before == change.after;
         if changes.iter().all(idle) {
             let reason = "the plan leaves every file as it is";
@@ -78,7 +88,8 @@ impl Worktree {
     /// No file is read twice or written twice, and a new path is free or is vacated by the plan.
     fn check_paths(&self, plan: &Plan) -> Result<(), Refusal> {
         let mut sources = HashMap::new();
-        for file in plan.files.iter().filter(|f| f.action != Action::Create) {
+        let files = || (plan.files.iter()).filter(|file| file.action != Action::MoveFolder);
+        for file in files().filter(|f| f.action != Action::Create) {
             if let Some(other) = sources.insert(self.anchor(&file.path)?, file) {
                 return Err(same_file(&other.path, &file.path));
             }
@@ -88,7 +99,7 @@ impl Worktree {
         }
         // Lower-cased, since the new names must be able to coexist on every file system.
         let mut targets = HashMap::new();
-        for file in &plan.files {
+        for file in files() {
             let created = (file.action == Action::Create).then_some(&file.path);
             let Some(path) = created.or(file.to.as_ref()) else {
                 continue;
@@ -111,7 +122,7 @@ impl Worktree {
         refuse_nesting(&targets)
     }
 
-    fn refuse_link(&self, path: &str) -> Result<(), Refusal> {
+    pub(crate) fn refuse_link(&self, path: &str) -> Result<(), Refusal> {
         if self.root().join(path).is_symlink() {
             return Err(invalid(format!(
                 "{path} is a symbolic link, which a plan can't move, delete or replace"
@@ -146,6 +157,7 @@ impl Worktree {
             to: file.to.clone(),
             before,
             after,
+            carried: Vec::new(),
         })
     }
 

@@ -177,6 +177,13 @@ pub fn walk(root: &Path, scope: &Scope, observer: Option<Observer>) -> Vec<Liste
     files
 }
 
+/// The symbolic links under `root` that no rule ignores.
+pub fn links(root: &Path) -> Vec<String> {
+    let entries = walker(root).build().flatten();
+    let links = entries.filter(|entry| entry.depth() > 0 && entry.path_is_symlink());
+    (links.map(|link| relative(root, link.path(), Access::Direct).0)).collect()
+}
+
 fn relative(root: &Path, path: &Path, access: Access) -> Listed {
     let path = path.strip_prefix(root).unwrap_or(path);
     let access = path.to_str().map_or(Access::Closed, |_| access);

@@ -25,6 +25,7 @@ pub use content::{MAX_NESTING, Unreadable};
 pub use file::{File, STACK_BYTES};
 use listing::Access;
 pub(crate) use listing::is_dependency;
+pub use listing::links;
 pub use search::contains_any;
 use slot::{Entry, Slot};
 pub(crate) use words::Words;

@@ -17,9 +17,11 @@ use recut_workflow::{Gates, Intent, Session};
 use crate::call::Origin;
 use crate::page::Shell;
 use crate::reply::Answer;
-use crate::tool::{Effect, Run};
+use crate::request::Request;
+use crate::tool::{Run, Tool};
 use crate::worker::{Job, Worker, internal_error};
 use crate::{mcp, stop, tools};
+pub use grammar::command;
 use spinner::Spinner;
 
 const FAILED: u8 = 1;
@@ -41,13 +43,13 @@ fn dispatch(line: ArgMatches) -> Result<u8, clap::Error> {
     };
     let tool = tools::all().find_map(|tool| {
         let command = tool.command.as_ref()?;
-        (command.name == name).then_some((tool.effect, command))
+        (command.name == name).then_some((tool, command))
     });
     Ok(match tool {
-        Some((effect, command)) => {
+        Some((tool, command)) => {
             let arguments = (command.parse)(matches)?;
-            let consent = grammar::Consent::given(effect, matches)?;
-            let answer = call(directory, effect, arguments, &consent, &output);
+            let consent = grammar::Consent::given(tool.effect, matches)?;
+            let answer = call(directory, tool, arguments, &consent, &output);
             answer.unwrap_or_else(|refusal| output.print(&Answer::refused(refusal)))
         }
         None if name == "mcp" => {
@@ -67,7 +69,7 @@ fn dispatch(line: ArgMatches) -> Result<u8, clap::Error> {
 
 fn call(
     directory: Option<&Path>,
-    effect: Effect,
+    tool: &Tool,
     arguments: Box<dyn Run>,
     consent: &grammar::Consent,
     output: &Output,
@@ -91,7 +93,8 @@ fn call(
     let (sender, answers) = mpsc::channel();
     let spinner = Spinner::new();
     worker.submit(Job {
-        effect,
+        effect: tool.effect,
+        repeatable: Request::in_shell(tool, folder),
         request: Ok((arguments, intent)),
         origin: Origin::Shell {
             folder: folder.to_owned(),

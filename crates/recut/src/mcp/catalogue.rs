@@ -7,16 +7,16 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, Transform};
 use serde_json::{Value, json};
 
-use crate::tool::{AsMcp, Effect, Profile};
+use crate::tool::{self, AsMcp, Effect, Profile, Runs};
 use crate::tools;
 
-fn served() -> impl Iterator<Item = (Effect, &'static AsMcp)> {
-    tools::all().filter_map(|tool| Some((tool.effect, tool.mcp.as_ref()?)))
+fn served() -> impl Iterator<Item = (&'static tool::Tool, &'static AsMcp)> {
+    tools::all().filter_map(|tool| Some((tool, tool.mcp.as_ref()?)))
 }
 
-pub fn find(name: &str, profile: Profile) -> Result<(Effect, &'static AsMcp), String> {
+pub fn find(name: &str, profile: Profile) -> Result<(&'static tool::Tool, &'static AsMcp), String> {
     match served().find(|(_, tool)| tool.name == name) {
-        Some((effect, tool)) if tool.is_in(profile) => Ok((effect, tool)),
+        Some((declared, tool)) if tool.is_in(profile) => Ok((declared, tool)),
         Some(_) => Err(format!(
             "`{name}` is not in this server's profile; `recut mcp --profile all` has every tool"
         )),
@@ -24,13 +24,13 @@ pub fn find(name: &str, profile: Profile) -> Result<(Effect, &'static AsMcp), St
     }
 }
 
-pub fn list(profile: Profile) -> Vec<Tool> {
+pub fn list(profile: Profile, allows_commands: bool) -> Vec<Tool> {
     let offered = served().filter(|(_, tool)| tool.is_in(profile));
-    offered.map(|(effect, tool)| entry(effect, tool)).collect()
+    (offered.map(|(declared, tool)| entry(declared, tool, allows_commands))).collect()
 }
 
-fn entry(effect: Effect, tool: &AsMcp) -> Tool {
-    let mut schema = input_schema(effect, tool);
+fn entry(declared: &tool::Tool, tool: &AsMcp, allows_commands: bool) -> Tool {
+    let mut schema = input_schema(declared.effect, tool);
     let description = schema.shift_remove("description");
     let description = description.as_ref().and_then(Value::as_str);
     let entry = Tool::new(
@@ -38,9 +38,15 @@ fn entry(effect: Effect, tool: &AsMcp) -> Tool {
         description.unwrap_or_default().to_owned(),
         schema,
     );
-    match effect {
-        Effect::Reads => entry.with_annotations(ToolAnnotations::new().read_only(true)),
-        Effect::Edits | Effect::Restores => entry,
+    // Clients run a read-only tool without asking, and the repository's code can do anything.
+    let may_run = match declared.runs {
+        Runs::Nothing => false,
+        Runs::Servers => allows_commands,
+        Runs::Commands => true,
+    };
+    match declared.effect == Effect::Reads && !may_run {
+        true => entry.with_annotations(ToolAnnotations::new().read_only(true)),
+        false => entry,
     }
 }
 

@@ -18,6 +18,7 @@ use tokio::sync::oneshot;
 
 use crate::call::Origin;
 use crate::reply::Answer;
+use crate::request::Request;
 use crate::stop;
 use crate::tool::Profile;
 use crate::worker::{Job, Worker, internal_error};
@@ -56,6 +57,7 @@ pub fn serve(directory: Option<&Path>, options: Options) -> Result<u8, Refusal> 
     stop::listen();
     let server = Server {
         profile: options.profile,
+        allows_commands: gates.commands,
         worker,
     };
     let status = runtime.block_on(async {
@@ -82,6 +84,7 @@ async fn signalled() -> u8 {
 
 struct Server {
     profile: Profile,
+    allows_commands: bool,
     worker: Worker,
 }
 
@@ -120,6 +123,7 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(catalogue::list(
             self.profile,
+            self.allows_commands,
         )))
     }
 
@@ -128,14 +132,15 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (effect, tool) = catalogue::find(&request.name, self.profile)
+        let (declared, tool) = catalogue::find(&request.name, self.profile)
             .map_err(|reason| ErrorData::invalid_params(reason, None))?;
         let given = request.arguments.unwrap_or_default();
         let format = Format::asked(&given);
         let (sender, result) = oneshot::channel();
         self.worker.submit(Job {
-            effect,
-            request: arguments::parse(effect, tool, given),
+            effect: declared.effect,
+            repeatable: Request::over_mcp(declared, tool.name, &given),
+            request: arguments::parse(declared.effect, tool, given),
             origin: Origin::Mcp,
             progress: Box::new(Cancellation(context)),
             deliver: Box::new(move |answer| _ = sender.send(render(&answer, format))),

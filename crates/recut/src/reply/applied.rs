@@ -50,13 +50,13 @@ impl Written {
         }
     }
 
-    pub fn redone(transaction: Transaction) -> Self {
+    pub fn redone(mut transaction: Transaction) -> Self {
         Self {
             status: Status::Applied,
+            warnings: std::mem::take(&mut transaction.warnings),
             transaction,
             completeness: None,
             uncertain_references: Vec::new(),
-            warnings: Vec::new(),
             next: "Run the project's checks. rollback_last_apply, or `recut undo`, takes it back.",
             gates: None,
             unseen: None,

@@ -36,6 +36,7 @@ pub fn changes(page: &mut Page, changes: &[Change]) {
 pub fn title(change: &Change) -> String {
     let path = &change.path;
     match (&change.before, &change.after, &change.to) {
+        (None, None, Some(to)) => format!("{path}/ -> {to}/"),
         (None, ..) => format!("{path} (new)"),
         (_, None, _) => format!("{path} (deleted)"),
         (.., Some(to)) if to != path => format!("{path} -> {to}"),

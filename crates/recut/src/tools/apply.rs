@@ -9,7 +9,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::call::{Call, Origin};
-use crate::reply;
 use crate::tool::{Effect, Outcome, Profile, Run, Tool, bad_arguments};
 
 const MAX_PLAN_BYTES: u64 = 256 << 20;
@@ -40,23 +39,14 @@ struct Apply {
 impl Run for Apply {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         let verify = self.verify_gates;
-        let by_plan = |plan: Value| {
-            call.write(verify, |intent| {
-                call.session.edit_plan(intent, call.progress, &plan)
-            })
+        let by_plan = |plan: Value| match &call.intent {
+            Intent::Confirm(token) => call.confirm(token, Some(&plan), true, verify),
+            intent => call.write(verify, || {
+                call.session.prepare_plan(intent, call.progress, &plan)
+            }),
         };
-        let by_token = |token: &str, allow_partial| -> Outcome {
-            if !call.verifies(verify) {
-                return Ok(reply::edited(
-                    call.session.apply_token(token, allow_partial)?,
-                ));
-            }
-            call.may_run()?;
-            let verified =
-                call.session
-                    .apply_token_verified(token, allow_partial, call.progress)?;
-            Ok(reply::gates::verified(verified))
-        };
+        let by_token =
+            |token: &str, allow_partial| call.confirm(token, None, allow_partial, verify);
         match (self.source, &call.origin) {
             (
                 Some(source),

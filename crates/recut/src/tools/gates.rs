@@ -6,14 +6,18 @@ use serde::Deserialize;
 use crate::call::Call;
 use crate::reply::characterized::Characterized;
 use crate::reply::gates::Gated;
-use crate::tool::{Effect, Outcome, Profile, Run, Tool, bad_arguments};
+use crate::tool::{Effect, Outcome, Profile, Run, Runs, Tool, bad_arguments};
 
 pub const TOOLS: &[Tool] = &[
     Tool::new(Effect::Reads)
+        .runs(Runs::Commands)
         .command::<Gate>("gate")
         .mcp::<Gate>("run_gates", &[Profile::Read]),
-    Tool::new(Effect::Reads).mcp::<CoverageMap>("coverage_map", &[Profile::Read]),
+    Tool::new(Effect::Reads)
+        .runs(Runs::Commands)
+        .mcp::<CoverageMap>("coverage_map", &[Profile::Read]),
     Tool::new(Effect::Edits)
+        .runs(Runs::Commands)
         .command::<Characterize>("characterize")
         .mcp::<Characterize>("characterize", &[Profile::Refactor]),
 ];

@@ -1,13 +1,13 @@
 use recut_model::Status;
-use recut_workflow::LogEntry;
+use recut_workflow::{LogEntry, Which};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::call::Call;
+use crate::call::{Call, Origin};
 use crate::page::{DOUBT, FAINT, PLAIN, Page, count};
 use crate::reply::{Reply, Written, to_json};
-use crate::tool::{Effect, Outcome, Profile, Run, Tool};
+use crate::tool::{Effect, Outcome, Profile, Run, Runs, Tool};
 
 pub const TOOLS: &[Tool] = &[
     Tool::new(Effect::Restores)
@@ -17,19 +17,50 @@ pub const TOOLS: &[Tool] = &[
         .command::<Redo>("redo")
         .mcp::<Redo>("redo_last_rollback", &[Profile::Refactor]),
     Tool::new(Effect::Reads)
+        .runs(Runs::Nothing)
         .command::<Log>("log")
         .mcp::<Log>("list_applies", &[Profile::Read]),
 ];
 
-/// Undo the last applied change
+/// Undo your last applied change
 ///
-/// Repeat it to go further back. It refuses if one of the change's files was edited since.
+/// Repeat it to go further back. It refuses if one of the change's files was edited since, or if
+/// newer code uses what it would take away.
 #[derive(clap::Args, Deserialize, JsonSchema)]
-struct Undo {}
+struct Undo {
+    #[arg(
+        value_name = "ID",
+        help = "Undo this change instead; `recut log` lists the ids"
+    )]
+    transaction_id: Option<String>,
+    /// Go ahead even if newer code would break
+    #[arg(long)]
+    #[serde(skip)]
+    force: bool,
+}
 
-/// Write the last undone change again
+/// Write your last undone change again
 #[derive(clap::Args, Deserialize, JsonSchema)]
-struct Redo {}
+struct Redo {
+    #[arg(
+        value_name = "ID",
+        help = "Redo this change instead; `recut log` lists the ids"
+    )]
+    transaction_id: Option<String>,
+    /// Go ahead even if newer code would break
+    #[arg(long)]
+    #[serde(skip)]
+    force: bool,
+}
+
+/// Several agents may share a repository, each with a server of its own.
+fn which<'a>(call: &Call, id: Option<&'a str>) -> Which<'a> {
+    match (id.filter(|id| !id.is_empty()), &call.origin) {
+        (Some(id), _) => Which::Id(id),
+        (None, Origin::Mcp) => Which::Own,
+        (None, Origin::Shell { .. }) => Which::Next,
+    }
+}
 
 /// List the changes that can be undone or redone, newest first
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -37,13 +68,19 @@ struct Log {}
 
 impl Run for Undo {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        Ok(Box::new(Written::undone(call.session.undo()?)))
+        let which = which(call, self.transaction_id.as_deref());
+        Ok(Box::new(Written::undone(
+            call.session.undo(which, self.force)?,
+        )))
     }
 }
 
 impl Run for Redo {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        Ok(Box::new(Written::redone(call.session.redo()?)))
+        let which = which(call, self.transaction_id.as_deref());
+        Ok(Box::new(Written::redone(
+            call.session.redo(which, self.force)?,
+        )))
     }
 }
 
@@ -77,7 +114,10 @@ impl Reply for History {
             |page, entry| {
                 let edits = count(entry.total_edits, "edit");
                 let files = count(entry.file_count, "file");
-                page.put(FAINT, format_args!("{}  ", entry.applied_at));
+                page.put(
+                    FAINT,
+                    format_args!("{}  {}  ", entry.transaction_id, entry.applied_at),
+                );
                 page.put(PLAIN, format_args!("{}: {edits} in {files}", entry.summary));
                 if entry.undone {
                     page.put(DOUBT, " (undone)");

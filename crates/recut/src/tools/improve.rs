@@ -2,15 +2,16 @@ use std::num::NonZeroUsize;
 
 use recut_improve::{Goal, Implementer, Job, Mode, improve, improve_in};
 use recut_model::{Refusal, Status};
-use recut_workflow::{Edited, Intent};
+use recut_workflow::{Intent, Prepared};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::call::{Call, Origin};
 use crate::reply::improve::{Confirmed, Improved};
-use crate::tool::{Effect, Outcome, Profile, Run, Tool, bad_arguments};
+use crate::tool::{Effect, Outcome, Profile, Run, Runs, Tool, bad_arguments};
 
 pub const TOOLS: &[Tool] = &[Tool::new(Effect::Edits)
+    .runs(Runs::Commands)
     .command::<Improve>("improve")
     .mcp::<Improve>("improve", &[Profile::Refactor])];
 
@@ -79,7 +80,7 @@ struct Improve {
 impl Run for Improve {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         if let Intent::Confirm(token) = &call.intent {
-            let written = crate::reply::edited(call.session.apply_token(token, false)?);
+            let written = call.confirm(token, None, false, false)?;
             return Ok(Box::new(Confirmed(written)));
         }
         let (job, unread) = self.job(call)?;
@@ -94,10 +95,9 @@ impl Run for Improve {
         let mut token = None;
         if let (Mode::DryRun, Some(round)) = (job.mode, report.rounds.first()) {
             let propose = |_: &_| Ok(round.proposal.clone());
-            if let Edited::Previewed(it) =
-                call.session
-                    .edit(&Intent::Preview, call.progress, propose)?
-            {
+            let prepared =
+                (call.session).prepare(&Intent::Preview, &call.asked, call.progress, propose);
+            if let Prepared::Previewed(it) = prepared? {
                 token = it.token.ok();
             }
         }

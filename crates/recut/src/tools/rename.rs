@@ -93,6 +93,6 @@ impl Run for RenameRelated {
             include: self.include,
             keep_public_name: self.keep_public_name,
         };
-        call.edit(|planner| planner.rename(&request, call.progress))
+        call.edit(|planner| Ok(planner.with_folders(planner.rename(&request, call.progress)?)))
     }
 }

@@ -84,7 +84,10 @@ struct BulkReplace {
 
 impl Run for EditSymbol {
     fn run(mut self: Box<Self>, call: &Call) -> Outcome {
-        if self.content == "-" && matches!(call.origin, Origin::Shell { .. }) {
+        let mut call = call.clone();
+        let is_shell = matches!(call.origin, Origin::Shell { .. });
+        if self.content == "-" && is_shell && !matches!(call.intent, Intent::Confirm(_)) {
+            call = call.unrepeatable();
             self.content.clear();
             let read = std::io::stdin()
                 .take(recut_model::MAX_FILE_BYTES + 1)

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::call::Call;
-use crate::tool::{Effect, Outcome, Profile, Run, Tool, bad_arguments};
+use crate::tool::{Effect, Outcome, Profile, Run, Runs, Tool, bad_arguments};
 
 pub const TOOLS: &[Tool] = &[Tool::new(Effect::Reads)
+    .runs(Runs::Commands)
     .command::<Verify>("verify")
     .mcp::<Verify>("verified_change", &[Profile::Read, Profile::Refactor])];
 

@@ -106,12 +106,35 @@ fn a_token_from_the_command_line_is_enough_but_only_in_its_repository() {
 }
 
 #[test]
+fn a_tool_that_can_run_the_repositorys_code_is_not_marked_read_only() {
+    let (project, _) = Project::with_plan(1);
+    let read_only = |allows: &str| -> Vec<_> {
+        let mut server = project.command(&["mcp", "--profile", "all"]);
+        let tools = Client::start(server.env("RECUT_ALLOW_COMMANDS", allows)).tools();
+        let marked = (tools.iter()).filter(|it| it["annotations"]["readOnlyHint"] == true);
+        marked.map(|it| it["name"].clone()).collect()
+    };
+    assert_eq!(read_only("1"), ["list_applies"]);
+    let closed = read_only("0");
+    assert!(closed.contains(&json!("find_symbol")));
+    for tool in [
+        "run_gates",
+        "coverage_map",
+        "verified_change",
+        "improve",
+        ROLLBACK,
+    ] {
+        assert!(!closed.contains(&json!(tool)), "{tool}");
+    }
+}
+
+#[test]
 fn profiles_choose_what_is_listed_and_what_can_be_called() {
     let (project, plan) = Project::with_plan(1);
     let tools = |profile| Client::with_profile(&project, profile).tools();
     let names =
         |tools: Vec<Value>| -> Vec<_> { tools.iter().map(|it| it["name"].clone()).collect() };
-    let reads = |tool: &Value| tool["annotations"]["readOnlyHint"] == true;
+    let reads = |tool: &Value| tool["inputSchema"]["properties"]["mode"].is_null();
     assert_eq!(
         names(tools("rename")),
         ["rename_symbol", "rename_related_symbols", ROLLBACK]

@@ -125,6 +125,23 @@ fn previews_and_queries_run_nothing_that_the_repository_supplies() {
             "`recut {line}` ran a planted command"
         );
     }
+    project.write("pkg/a.py", SOURCES[1].1);
+    for line in [
+        "rename a.py#size count",
+        "move a.py b.py",
+        "verify --no-gates",
+        "doctor",
+    ] {
+        let mut command = project.command(&["-C", "pkg"]);
+        run(command.args(line.split(' ')).env("PATH", &path), "");
+        assert!(!project.beside("mark").exists(), "`recut -C pkg {line}`");
+    }
+    let mut inner = Client::start(project.command(&["mcp", "pkg"]).env("PATH", &path));
+    let preview = inner.call(
+        "rename_symbol",
+        json!({"symbol": "size", "new_name": "count"}),
+    );
+    assert_eq!(preview["status"], "PREVIEW_OK");
     let mut client = Client::with_profile(&project, "all");
     for tool in ["run_gates", "coverage_map"] {
         assert_ne!(client.call(tool, json!({}))["status"], "OK");

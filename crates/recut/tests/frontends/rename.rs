@@ -58,7 +58,7 @@ fn a_use_added_after_the_preview_stops_the_apply() {
         "import { total } from './pricing/cart';\ntotal([]);\n",
     );
     let refused = client.call("rename_symbol", confirmed(&rename, &token));
-    assert_eq!(refused["status"], "TOKEN_PLAN_MISMATCH");
+    assert_eq!(refused["status"], "STALE");
     assert!(project.read("src/report.ts").contains("total"));
 }
 

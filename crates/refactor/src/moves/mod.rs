@@ -8,7 +8,7 @@ use recut_index::{FileId, Overlay, Program};
 use recut_model::{Evidence, FileProposal, Mention, Refusal, Span, Status, Uncertain};
 
 use crate::{Changes, Wiring};
-pub use file::move_file;
+pub use file::{ends as move_ends, move_file};
 pub use symbol::move_symbol;
 
 /// A path from the root, with no `.` or `..`. The root itself is "".

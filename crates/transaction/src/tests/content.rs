@@ -34,7 +34,7 @@ fn moves_can_swap_chain_and_make_way() {
     let contents = ["a", "b", "c", "d", "e"].map(|path| project.read(path));
     assert_eq!(contents, ["B", "A", "N", "C", "D"]);
     assert_eq!(project.snapshot()["b"], before["a"]);
-    project.store().undo().unwrap();
+    project.store().undo(NEXT).unwrap();
     assert_eq!(project.snapshot(), before);
 }
 
@@ -50,7 +50,7 @@ fn folders_come_and_go_with_their_files() {
     ]);
     assert!(!project.has("old") && project.has("shared/c"));
     project.write("used/mine", "mine");
-    project.store().undo().unwrap();
+    project.store().undo(NEXT).unwrap();
     assert_eq!(project.read("used/mine"), "mine");
     fs::remove_dir_all(project.root.join("used")).unwrap();
     assert_eq!(project.snapshot(), before);
@@ -76,7 +76,7 @@ fn five_thousand_files_apply_and_undo_with_few_flushes() {
     assert_eq!(store.apply(&plan, "x").unwrap().files.len(), 5000);
     assert!(flushes.load(SeqCst) < 20);
     assert!(paths.iter().all(|path| project.read(path) == "new"));
-    store.undo().unwrap();
+    store.undo(NEXT).unwrap();
     assert_eq!(project.snapshot(), before);
 }
 
@@ -116,7 +116,7 @@ mod unix {
         assert_eq!(after["moved"], before["b"]);
         assert_eq!(after["made"], after["plain"]);
         fs::remove_file(project.root.join("plain")).unwrap();
-        project.store().undo().unwrap();
+        project.store().undo(NEXT).unwrap();
         assert_eq!(project.snapshot(), before);
     }
 
@@ -131,7 +131,7 @@ mod unix {
         let before = project.snapshot();
         project.apply([project.edit("a", "old", "new"), project.delete("b")]);
         assert_eq!(project.snapshot()["a"].1.extended["user.origin"], b"\xffx");
-        project.store().undo().unwrap();
+        project.store().undo(NEXT).unwrap();
         assert_eq!(project.snapshot(), before);
     }
 
@@ -165,7 +165,7 @@ mod unix {
         let project = Project::new(&[("a", "old")]);
         project.apply([project.edit("a", "old", "new")]);
         project.set_mode("a", 0o711);
-        project.store().undo().unwrap();
+        project.store().undo(NEXT).unwrap();
         assert_eq!(project.snapshot()["a"].1.mode, 0o711);
     }
 
@@ -189,7 +189,7 @@ mod unix {
         let outside = project.scratch.path().join("outside");
         fs::rename(project.root.join("d"), &outside).unwrap();
         symlink(&outside, project.root.join("d")).unwrap();
-        refused(project.store().undo(), Status::Stale);
+        refused(project.store().undo(NEXT), Status::Stale);
         assert_eq!(project.read("d/a"), "new");
     }
 }

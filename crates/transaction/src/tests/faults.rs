@@ -33,19 +33,30 @@ fn failing(project: &Project, n: usize, fault: Fault) -> (Store, impl Fn() -> bo
 /// A plan with every kind of change.
 fn scene() -> (Project, Plan) {
     let project = Project::new(&[("a", "old a"), ("old/b", "old b"), ("z", "old z")]);
+    project.write("old/.env", "secret");
+    project.write("old/data/rows", "rows");
+    fs::create_dir(project.root.join("old/empty")).unwrap();
     project.set_mode("old/b", 0o755);
     project.set_mode("old", 0o750);
-    let plan = plan([
+    let mut plan = plan([
         project.edit("a", "old", "newer"),
         moving(project.edit("old/b", "old", "new"), "new/deep/b"),
         create("c", "made"),
         project.delete("z"),
     ]);
+    plan.move_folder(recut_model::Move {
+        from: "old".into(),
+        to: "new/deep".into(),
+    });
     (project, plan)
 }
 
 type Step = fn(&Store, &Plan) -> Result<crate::Applied, Refusal>;
-const STEPS: [Step; 3] = [|s, p| s.apply(p, "x"), |s, _| s.undo(), |s, _| s.redo()];
+const STEPS: [Step; 3] = [
+    |s, p| s.apply(p, "x"),
+    |s, _| s.undo(NEXT),
+    |s, _| s.redo(NEXT),
+];
 
 /// The scene just before `STEPS[step]`.
 fn scene_before(step: usize) -> (Project, Plan) {
@@ -82,15 +93,16 @@ fn fail_each_step(step: usize, fault: Fault) {
             assert!(!project.store().pending_recovery(), "step {n}");
             assert_eq!(state(&project), old, "step {n}");
         }
-        project.store().recover().unwrap();
-        let expected = if result.is_ok() { &new } else { &old };
+        let recovered = project.store().recover().unwrap();
+        let stands = result.is_ok() || recovered.is_some_and(|it| it.completed);
+        let expected = if stands { &new } else { &old };
         assert_eq!(&state(&project), expected, "step {n}");
         assert!(!project.store().pending_recovery());
-        if result.is_err() {
+        if !stands {
             STEPS[step](&project.store(), &plan).unwrap();
             assert_eq!(state(&project), new, "retry after step {n}");
         }
-        outcomes[usize::from(result.is_ok())] += 1;
+        outcomes[usize::from(stands)] += 1;
     }
     assert!(outcomes[0] > 30 && outcomes[1] > 2, "{outcomes:?}");
 }
@@ -126,7 +138,8 @@ fn fail_each_recovery_step(step: usize, verb: &'static str, name: &'static str) 
         for n in 0.. {
             let (project, plan) = scene_before(step);
             let mut expected = state(&project);
-            if STEPS[step](&dying_at(&project, verb, name), &plan).is_ok() {
+            let result = STEPS[step](&dying_at(&project, verb, name), &plan);
+            if result.is_ok() || name == "history.json" {
                 expected = state(&scene_before(step + 1).0);
             }
             assert!(project.store().pending_recovery());
@@ -147,6 +160,11 @@ fn fail_each_recovery_step(step: usize, verb: &'static str, name: &'static str) 
 #[test]
 fn recovery_of_an_apply_survives_each_step_failing() {
     fail_each_recovery_step(0, "replace", "history.json");
+}
+
+#[test]
+fn recovery_of_a_half_moved_folder_survives_each_step_failing() {
+    fail_each_recovery_step(0, "move", "old/empty");
 }
 
 #[test]
@@ -197,20 +215,40 @@ fn a_failed_restore_names_its_files_and_converges_later() {
 fn recovery_leaves_content_that_it_does_not_recognise() {
     let (project, plan) = scene();
     assert!(dying_at(&project, "remove", "z").apply(&plan, "x").is_err());
-    project.write("a", "mine!");
-    project.write("new/deep/b", "mine too");
-    fs::remove_dir(project.root.join("old")).unwrap();
+    project.write("z", "mine!");
     let refusal = refused(project.store().recover(), Status::RollbackIncomplete);
-    assert_eq!(refusal.places.len(), 2);
-    assert_eq!(project.read("a"), "mine!");
-    assert_eq!(project.read("new/deep/b"), "mine too");
-    assert_eq!(project.read("old/b"), "old b");
-    assert!(!project.has("c"));
+    assert_eq!(refusal.places[0].file, "z");
+    let (expected, _) = scene();
+    expected.write("z", "mine!");
+    assert_eq!(project.snapshot(), expected.snapshot());
     let store = project.store();
     let rescued = &store.disk.list(&store.state().join("rescued")).unwrap()[0];
     assert!(refusal.next.contains(rescued.to_str().unwrap()));
-    assert_eq!(fs::read_to_string(rescued.join("a")).unwrap(), "old a");
+    assert_eq!(fs::read_to_string(rescued.join("z")).unwrap(), "old z");
     assert_eq!(store.recover().unwrap(), None);
+}
+
+#[test]
+fn finishing_a_write_that_was_built_on_survives_each_step_failing() {
+    let expected = scene_before(1).0;
+    expected.write("a", "newer a\nmine");
+    for n in 0.. {
+        let (project, plan) = scene();
+        assert!(
+            dying_at(&project, "replace", "c")
+                .apply(&plan, "x")
+                .is_err()
+        );
+        project.write("a", "newer a\nmine");
+        let (store, reached) = failing(&project, n, Fault::Crash);
+        if store.recover().is_err() {
+            project.store().recover().unwrap();
+        }
+        assert_eq!(state(&project), state(&expected), "step {n}");
+        if !reached() {
+            return assert!(n > 20);
+        }
+    }
 }
 
 #[test]
@@ -218,8 +256,8 @@ fn every_write_recovers_first() {
     let (project, plan) = scene();
     assert!(dying_at(&project, "remove", "z").apply(&plan, "x").is_err());
     project.store().apply(&plan, "x").unwrap();
-    assert!(dying_at(&project, "replace", "z").undo().is_err());
-    project.store().undo().unwrap();
+    assert!(dying_at(&project, "replace", "z").undo(NEXT).is_err());
+    project.store().undo(NEXT).unwrap();
     assert_eq!(project.snapshot(), scene().0.snapshot());
 }
 
@@ -267,6 +305,6 @@ fn each_stage_is_flushed_before_the_next_relies_on_it() {
         Ok(())
     });
     store.apply(&plan, "x").unwrap();
-    store.undo().unwrap();
+    store.undo(NEXT).unwrap();
     assert!(unflushed.lock().unwrap().is_empty());
 }

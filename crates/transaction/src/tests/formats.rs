@@ -59,23 +59,40 @@ fn version_one_is_read() {
         "a write was interrupted (second): 1 file was put back"
     );
     assert_eq!(project.read("a"), "two\n");
-    assert_eq!(store.undo().unwrap().summary, "first");
+    assert_eq!(store.undo(NEXT).unwrap().summary, "first");
     let names = Vec::from_iter(project.snapshot().into_keys());
     assert_eq!(names, [".git", "a", "old", "old/b"]);
-    let (plan, summary) = store.redeem(&token, None).unwrap();
+    let (plan, summary) = store.redeem(&token).unwrap();
     store.apply(&plan, &summary).unwrap();
     assert_eq!([project.read("a"), project.read("c")], ["one\n", "c\n"]);
+}
+
+/// Version 1 ran the gates of `--verify` with every file written, and before the commit point.
+#[test]
+fn a_version_one_journal_with_every_file_written_stands_and_can_be_undone() {
+    let (project, _) = interrupted();
+    fs::rename(
+        project.root.join(".recut-4444444444-1.tmp"),
+        project.root.join("c"),
+    )
+    .unwrap();
+    let written = project.snapshot();
+    let recovered = project.store().recover().unwrap().unwrap().to_string();
+    assert!(recovered.contains("No gate has passed it; `recut undo 2222222222`"));
+    assert_eq!(project.snapshot(), written);
+    assert_eq!(project.store().undo(NEXT).unwrap().summary, "second");
+    assert!(project.read("a") == "two\n" && !project.has("c"));
 }
 
 #[test]
 fn an_unknown_version_is_refused_and_kept() {
     for (name, _) in FIXTURE {
         let (project, token) = interrupted();
-        rewrite(&project, name, "\"version\":1", "\"version\":2");
+        rewrite(&project, name, "\"version\":1", "\"version\":9");
         let store = project.store().at_time(at(1_800_000_000));
-        let result = store.redeem(&token, None).and_then(|_| store.undo());
+        let result = store.redeem(&token).and_then(|_| store.undo(NEXT));
         let refusal = refused(result, Status::Blocked);
-        assert!(refusal.reason.contains("format version 2"), "{refusal}");
+        assert!(refusal.reason.contains("format version 9"), "{refusal}");
         assert!(project.has(&format!(".git/recut/{name}")));
     }
 }

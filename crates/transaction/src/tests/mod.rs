@@ -13,12 +13,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use recut_model::{Action, Completeness, FilePlan, Plan, PlanEdit, Provenance, Refusal, Status};
+use recut_model::{
+    Action, Basis, Completeness, FilePlan, Plan, PlanEdit, Provenance, Refusal, Status,
+};
 use recut_worktree::Worktree;
 use tempfile::TempDir;
 
-use crate::Store;
+use crate::{Revisit, Store};
 use recut_platform::storage::{self, Attributes};
+
+const NEXT: Revisit = Revisit {
+    transaction_id: None,
+    force: false,
+};
+
+impl Store {
+    fn redeem(&self, token: &str) -> Result<(Plan, String), Refusal> {
+        let granted = self.check_token(token)?;
+        self.spend_token(token)?;
+        Ok((granted.plan, granted.summary))
+    }
+}
 
 /// Every file and folder, with a file's content.
 type Snapshot = BTreeMap<String, (Option<Vec<u8>>, Attributes)>;

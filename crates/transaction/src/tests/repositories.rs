@@ -34,10 +34,10 @@ fn round_trip(project: &Project, top: &Path) {
     assert_eq!(tree.state_dir(), Path::new(git_dir.trim()).join("recut"));
     let (store, plan) = (Store::new(&tree), plan([project.edit("a", "old", "new")]));
     let status = || git(top, "status --porcelain --ignored");
-    store.issue_token(&plan, "x").unwrap();
+    store.issue_token(&plan, "x", Basis::default()).unwrap();
     store.apply(&plan, "x").unwrap();
     assert_eq!(status(), " M a\n");
-    store.undo().unwrap();
+    store.undo(NEXT).unwrap();
     assert_eq!(status(), "");
 }
 
@@ -88,13 +88,13 @@ fn roots_in_one_worktree_undo_only_their_own_files() {
     project.store_in("dd").apply(&plan, "in dd").unwrap();
     project.store().apply(&plan, "at the top").unwrap();
     assert_eq!(inner.log().unwrap().len(), 1);
-    inner.undo().unwrap();
+    inner.undo(NEXT).unwrap();
     assert_eq!(contents(), ["new", "old", "new"]);
-    refused(inner.undo(), Status::NoChange);
-    assert_eq!(project.store().redo().unwrap().files, ["d/a"]);
+    refused(inner.undo(NEXT), Status::NoChange);
+    assert_eq!(project.store().redo(NEXT).unwrap().files, ["d/a"]);
 
     project.apply(["a", "d/a"].map(|path| project.edit(path, "new", "both")));
-    refused(inner.undo(), Status::Blocked);
+    refused(inner.undo(NEXT), Status::Blocked);
     assert_eq!(contents(), ["both", "both", "new"]);
 }
 

@@ -3,7 +3,10 @@ use super::*;
 fn previewed() -> (Project, Plan, String) {
     let project = Project::new(&[("a", "old")]);
     let plan = plan([project.edit("a", "old", "new")]);
-    let token = project.store().issue_token(&plan, "a rename").unwrap();
+    let token = project
+        .store()
+        .issue_token(&plan, "a rename", Basis::default())
+        .unwrap();
     (project, plan, token.token)
 }
 
@@ -11,15 +14,15 @@ fn previewed() -> (Project, Plan, String) {
 fn a_token_gives_back_its_plan_once() {
     let (project, plan, token) = previewed();
     assert_eq!(token.len(), 15);
-    let redeemed = project.store().redeem(&token, None).unwrap();
+    let redeemed = project.store().redeem(&token).unwrap();
     assert_eq!(redeemed, (plan, "a rename".into()));
-    refused(project.store().redeem(&token, None), Status::TokenUnknown);
+    refused(project.store().redeem(&token), Status::TokenUnknown);
 }
 
 #[test]
 fn of_many_holders_one_redeems() {
     let (project, _, token) = previewed();
-    let redeem = || project.store().redeem(&token, None).is_ok();
+    let redeem = || project.store().redeem(&token).is_ok();
     let winners = std::thread::scope(|scope| {
         let holders = [(); 8].map(|()| scope.spawn(redeem));
         holders.map(|holder| usize::from(holder.join().unwrap()))
@@ -31,30 +34,10 @@ fn of_many_holders_one_redeems() {
 fn a_token_lasts_three_hundred_seconds() {
     let (project, plan, _) = previewed();
     let store = |seconds| project.store().at_time(at(seconds));
-    let issued = store(0).issue_token(&plan, "x").unwrap();
+    let issued = store(0).issue_token(&plan, "x", Basis::default()).unwrap();
     assert_eq!(issued.expires_at, "1970-01-01T00:05:00Z");
-    refused(store(300).redeem(&issued.token, None), Status::TokenExpired);
-    store(299).redeem(&issued.token, None).unwrap();
-}
-
-#[test]
-fn a_token_is_bound_to_all_of_the_plan_but_its_date() {
-    let (project, mut plan, token) = previewed();
-    let mut other = plan.clone();
-    other.files[0].edits[0].after = "other".into();
-    let result = project.store().redeem(&token, Some(&other));
-    refused(result, Status::TokenPlanMismatch);
-    plan.created_at = Some("later".into());
-    project.store().redeem(&token, Some(&plan)).unwrap();
-}
-
-#[test]
-fn a_plan_that_differs_because_a_file_changed_is_stale() {
-    let (project, _, token) = previewed();
-    project.write("a", "\nold");
-    let recomputed = plan([project.edit("a", "old", "new")]);
-    let result = project.store().redeem(&token, Some(&recomputed));
-    assert_eq!(refused(result, Status::Stale).places[0].file, "a");
+    refused(store(300).redeem(&issued.token), Status::TokenExpired);
+    store(299).redeem(&issued.token).unwrap();
 }
 
 #[test]
@@ -62,9 +45,9 @@ fn a_token_is_bound_to_its_repository() {
     let (project, _, token) = previewed();
     let mut others = std::iter::repeat_with(previewed);
     let (other, ..) = others.find(|other| other.2[..4] != token[..4]).unwrap();
-    let result = other.store().redeem(&token, None);
+    let result = other.store().redeem(&token);
     refused(result, Status::TokenRepositoryMismatch);
-    project.store().redeem(&token, None).unwrap();
+    project.store().redeem(&token).unwrap();
 }
 
 #[test]
@@ -72,7 +55,7 @@ fn anything_else_is_unknown() {
     let (project, _, token) = previewed();
     let near = ["0000000000", "../history", ""].map(|id| format!("{}{id}", &token[..5]));
     for token in near.iter().map(String::as_str).chain(["", "no-such", "é"]) {
-        refused(project.store().redeem(token, None), Status::TokenUnknown);
+        refused(project.store().redeem(token), Status::TokenUnknown);
     }
 }
 
@@ -83,8 +66,8 @@ fn old_tokens_are_cleared_away() {
     let path = &store.disk.list(&store.state().join("tokens")).unwrap()[0];
     let file = fs::File::options().write(true).open(path).unwrap();
     file.set_modified(at(0)).unwrap();
-    store.issue_token(&plan, "x").unwrap();
-    refused(store.redeem(&token, None), Status::TokenUnknown);
+    store.issue_token(&plan, "x", Basis::default()).unwrap();
+    refused(store.redeem(&token), Status::TokenUnknown);
 }
 
 #[test]
@@ -94,6 +77,6 @@ fn checking_a_token_does_not_spend_it() {
     store.check_token(&token).unwrap();
     project.write("a", "changed");
     refused(store.check_token(&token), Status::Stale);
-    store.redeem(&token, None).unwrap();
+    store.spend_token(&token).unwrap();
     refused(store.check_token(&token), Status::TokenUnknown);
 }

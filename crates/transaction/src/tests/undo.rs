@@ -28,15 +28,15 @@ fn a_hundred_applies_undo_and_redo_byte_for_byte() {
         states.push(project.snapshot());
     }
     for state in states.iter().rev().skip(1) {
-        project.store().undo().unwrap();
+        project.store().undo(NEXT).unwrap();
         assert_eq!(&project.snapshot(), state);
     }
-    refused(project.store().undo(), Status::NoChange);
+    refused(project.store().undo(NEXT), Status::NoChange);
     for state in &states[1..] {
-        project.store().redo().unwrap();
+        project.store().redo(NEXT).unwrap();
         assert_eq!(&project.snapshot(), state);
     }
-    refused(project.store().redo(), Status::NoChange);
+    refused(project.store().redo(NEXT), Status::NoChange);
 }
 
 #[test]
@@ -44,14 +44,14 @@ fn the_log_is_newest_first_and_an_apply_ends_redo() {
     let project = Project::new(&[]);
     let store = project.store();
     ["a", "b", "c"].iter().for_each(|name| add(&store, name));
-    assert_eq!(store.undo().unwrap().summary, "c");
-    assert_eq!(store.undo().unwrap().summary, "b");
+    assert_eq!(store.undo(NEXT).unwrap().summary, "c");
+    assert_eq!(store.undo(NEXT).unwrap().summary, "b");
     assert_eq!(summaries(&store), ["c-", "b-", "a+"]);
-    assert_eq!(store.redo().unwrap().summary, "b");
+    assert_eq!(store.redo(NEXT).unwrap().summary, "b");
     assert_eq!(summaries(&store), ["c-", "b+", "a+"]);
     add(&store, "d");
     assert_eq!(summaries(&store), ["d+", "b+", "a+"]);
-    refused(store.redo(), Status::NoChange);
+    refused(store.redo(NEXT), Status::NoChange);
 }
 
 #[test]
@@ -59,31 +59,30 @@ fn undo_and_redo_go_by_content() {
     let project = Project::new(&[("a", "old"), ("b", "old")]);
     project.apply(["a", "b"].map(|path| project.edit(path, "old", "new")));
     project.write("b", "own");
-    let refusal = refused(project.store().undo(), Status::Stale);
+    let refusal = refused(project.store().undo(NEXT), Status::Stale);
     assert_eq!(refusal.places[0].file, "b");
     assert_eq!([project.read("a"), project.read("b")], ["new", "own"]);
     // As an editor saves: the same content in another inode.
     project.write("saved", "new");
     fs::rename(project.root.join("saved"), project.root.join("b")).unwrap();
-    project.store().undo().unwrap();
+    project.store().undo(NEXT).unwrap();
     project.write("a", "own");
-    refused(project.store().redo(), Status::Stale);
+    refused(project.store().redo(NEXT), Status::Stale);
 }
 
 #[test]
 fn a_file_that_is_already_restored_is_left_alone_even_by_recovery() {
-    let project = Project::new(&[("a", "old"), ("b", "old")]);
-    project.apply(["a", "b"].map(|path| project.edit(path, "old", "new")));
+    let paths = ["a", "b", "c"];
+    let project = Project::new(&paths.map(|path| (path, "old")));
+    project.apply(paths.map(|path| project.edit(path, "old", "new")));
     project.write("a", "old");
-    assert!(
-        dying_at(&project, "replace", "history.json")
-            .undo()
-            .is_err()
-    );
+    assert!(dying_at(&project, "replace", "c").undo(NEXT).is_err());
     assert_eq!(project.store().recover().unwrap().unwrap().restored, ["b"]);
-    assert_eq!([project.read("a"), project.read("b")], ["old", "new"]);
-    project.store().undo().unwrap();
-    assert_eq!([project.read("a"), project.read("b")], ["old", "old"]);
+    assert_eq!(paths.map(|path| project.read(path)), ["old", "new", "new"]);
+    let undone = project.store().undo(NEXT).unwrap();
+    assert_eq!(undone.files, ["b", "c"]);
+    assert!(undone.warnings[0].starts_with("1 of its 3 files"));
+    assert_eq!(paths.map(|path| project.read(path)), ["old"; 3]);
 }
 
 #[test]

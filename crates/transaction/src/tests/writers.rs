@@ -44,7 +44,7 @@ fn a_live_writer_is_not_disturbed_from_any_root() {
         if verb == "replace" && path.ends_with("d/b") {
             assert!(!other.pending_recovery());
             refused(other.recover(), Status::RepoBusy);
-            refused(other.undo(), Status::RepoBusy);
+            refused(other.undo(NEXT), Status::RepoBusy);
             refused(other.apply(&plan([create("c", "")]), ""), Status::RepoBusy);
             meeting.set(()).unwrap();
         }

@@ -1,7 +1,9 @@
 //! From a proposal or a plan to a preview, and from a confirmation to a transaction.
 
 mod foreign;
+mod history;
 mod outcome;
+mod tokens;
 mod verified;
 mod writer;
 
@@ -11,15 +13,14 @@ use recut_model::{Completeness, Evidence, Plan, Progress, Proposal, Refusal, Sta
 use recut_worktree::Worktree;
 use serde_json::Value;
 
-use crate::Planner;
-pub use outcome::{Applied, Edited, LogEntry, Preview, Token, Transaction};
+use crate::{Planned, Planner, placement};
+pub use history::Which;
+use history::{Own, State};
+pub use outcome::{Applied, Edited, LogEntry, Prepared, Preview, Token, Transaction};
+pub use tokens::Asked;
 pub use verified::Verified;
 use writer::Writer;
 pub use writer::end_writes;
-
-/// Ends the token of a `PARTIAL` plan, so that a caller who lacks consent for one is stopped before
-/// the token is used up.
-const PARTIAL_MARK: &str = "-partial";
 
 /// What the person who started recut allows. No call and no file in the repository opens a gate.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,6 +59,7 @@ pub struct Session {
     planner: Planner,
     writer: Writer,
     gates: Gates,
+    own: Own,
 }
 
 impl Session {
@@ -77,6 +79,7 @@ impl Session {
             writer: Writer::new(&worktree),
             worktree,
             gates,
+            own: Own::default(),
         }
     }
 
@@ -125,99 +128,114 @@ impl Session {
         progress: &dyn Progress,
         propose: impl FnOnce(&Planner) -> Result<Proposal, Refusal>,
     ) -> Result<Edited, Refusal> {
-        self.carry_out(intent, progress, || {
+        self.carry_out(
+            self.prepare(intent, &Asked::default(), progress, propose)?,
+            progress,
+        )
+    }
+
+    /// Plans, and takes the change as far as `intent` asks, short of writing.
+    pub fn prepare<P: Into<Planned>>(
+        &self,
+        intent: &Intent,
+        asked: &Asked,
+        progress: &dyn Progress,
+        propose: impl FnOnce(&Planner) -> Result<P, Refusal>,
+    ) -> Result<Prepared, Refusal> {
+        self.prepare_with(intent, asked, progress, || {
             progress.stage("planning");
-            let proposal = propose(&self.planner)?;
-            let plan = self.worktree.plan(&proposal)?;
+            let Planned { proposal, folders } = propose(&self.planner)?.into();
+            let mut plan = self.worktree.plan(&proposal)?;
+            folders.into_iter().for_each(|it| plan.move_folder(it));
             Ok((plan, proposal.summary, proposal.evidence))
         })
     }
 
-    /// Previews or applies a plan from any producer, given alone or inside a preview's JSON.
-    pub fn edit_plan(
+    /// The same for a plan from any producer, given alone or inside a preview's JSON.
+    pub fn prepare_plan(
         &self,
         intent: &Intent,
         progress: &dyn Progress,
         plan: &Value,
+    ) -> Result<Prepared, Refusal> {
+        self.prepare_with(intent, &Asked::default(), progress, || foreign::read(plan))
+    }
+
+    /// The same for the plan of a token that has no [request](Self::request_behind) to repeat.
+    pub fn prepare_token(&self, token: &str) -> Result<Prepared, Refusal> {
+        let granted = self.granted(token)?;
+        self.planner.look_again();
+        Ok(Prepared::Confirmed(Box::new(
+            self.redeem(token, granted, None)?,
+        )))
+    }
+
+    pub fn carry_out(
+        &self,
+        prepared: Prepared,
+        progress: &dyn Progress,
     ) -> Result<Edited, Refusal> {
-        self.carry_out(intent, progress, || foreign::read(plan))
+        let (preview, was_shown) = match prepared {
+            Prepared::Previewed(preview) => return Ok(Edited::Previewed(preview)),
+            Prepared::Confirmed(preview) => (preview, true),
+            Prepared::Unseen(preview) => (preview, false),
+        };
+        Ok(Edited::Applied(self.write(preview, was_shown, progress)?))
     }
 
-    /// Writes the plan that `token` was issued for, without computing it again.
-    pub fn apply_token(&self, token: &str, allow_partial: bool) -> Result<Edited, Refusal> {
-        self.may_write()?;
-        let (token, marked) = read_token(token)?;
-        require_complete(marked, &[], allow_partial)?;
-        let (plan, summary) = self.writer.redeem(token, None)?;
-        require_complete(is_partial(&plan), &[], allow_partial)?;
-        self.write(&plan, &summary, None)
-    }
-
-    pub fn undo(&self) -> Result<Transaction, Refusal> {
-        self.may_write()?;
-        self.writer.undo()
-    }
-
-    pub fn redo(&self) -> Result<Transaction, Refusal> {
-        self.may_write()?;
-        self.writer.redo()
-    }
-
-    /// Newest first.
-    pub fn log(&self) -> Result<Vec<LogEntry>, Refusal> {
-        self.writer.log()
-    }
-
-    fn carry_out(
+    fn prepare_with(
         &self,
         intent: &Intent,
+        asked: &Asked,
         progress: &dyn Progress,
         compute: impl FnOnce() -> Result<Computed, Refusal>,
-    ) -> Result<Edited, Refusal> {
+    ) -> Result<Prepared, Refusal> {
         if !matches!(intent, Intent::Preview) {
+            self.may_write()?;
             self.planner.look_again();
         }
-        let compute = || {
+        let staged = || {
             let computed = compute();
             if progress.cancelled() {
                 return Err(cancelled());
             }
-            computed
+            self.stage(computed?)
         };
         match intent {
             Intent::Preview => {
-                let mut preview = self.stage(compute()?)?;
-                preview.token = self.issue_token(&preview.plan, &preview.summary);
+                let mut preview = staged()?;
+                preview.token = self.issue_token(&preview, asked);
                 preview.gate_open = self.gates.write;
-                Ok(Edited::Previewed(Box::new(preview)))
+                Ok(Prepared::Previewed(Box::new(preview)))
             }
             Intent::Confirm(token) => {
-                self.may_write()?;
                 // The token and the tree are checked first: a repeated or late call would
                 // otherwise fail for a side effect, such as the symbol being gone.
-                let (token, _) = read_token(token)?;
-                self.writer.check(token)?;
-                let (plan, summary) = self.writer.redeem(token, Some(&compute()?.0))?;
-                self.write(&plan, &summary, None)
+                let granted = self.granted(token)?;
+                let confirmed = self.redeem(token, granted, Some((asked, staged())))?;
+                Ok(Prepared::Confirmed(Box::new(confirmed)))
             }
             Intent::Apply { allow_partial } => {
-                self.may_write()?;
-                let unseen = Box::new(self.stage(compute()?).map_err(stale_if_blocked)?);
+                let unseen = staged().map_err(stale_if_blocked)?;
                 let unknowns = &unseen.evidence.uncertain_references;
                 require_complete(is_partial(&unseen.plan), unknowns, *allow_partial)?;
-                progress.stage("writing");
-                self.write(&unseen.plan.clone(), &unseen.summary.clone(), Some(unseen))
+                Ok(Prepared::Unseen(Box::new(unseen)))
             }
         }
     }
 
-    fn stage(&self, (plan, summary, evidence): Computed) -> Result<Preview, Refusal> {
+    fn stage(&self, (mut plan, summary, mut evidence): Computed) -> Result<Preview, Refusal> {
         if plan.files.is_empty() {
             let reason = format!("{summary} changes nothing");
             return Err(Refusal::new(Status::NoChange, reason, "Nothing to do."));
         }
+        let changes = self.worktree.stage(&plan)?;
+        placement::assess(&self.worktree, &changes, &mut evidence);
+        if evidence.completeness() == Completeness::Partial {
+            plan.completeness = Some(Completeness::Partial);
+        }
         Ok(Preview {
-            changes: self.worktree.stage(&plan)?,
+            changes,
             plan,
             summary,
             evidence,
@@ -226,25 +244,20 @@ impl Session {
         })
     }
 
-    fn issue_token(&self, plan: &Plan, summary: &str) -> Result<Token, String> {
-        let mut token = self.writer.issue_token(plan, summary)?;
-        if is_partial(plan) {
-            token.value += PARTIAL_MARK;
-        }
-        Ok(token)
-    }
-
     fn write(
         &self,
-        plan: &Plan,
-        summary: &str,
-        unseen: Option<Box<Preview>>,
-    ) -> Result<Edited, Refusal> {
-        Ok(Edited::Applied(Box::new(Applied {
-            transaction: self.writer.apply(plan, summary)?,
-            completeness: plan.completeness,
-            unseen,
-        })))
+        preview: Box<Preview>,
+        was_shown: bool,
+        progress: &dyn Progress,
+    ) -> Result<Box<Applied>, Refusal> {
+        progress.stage("writing");
+        let transaction = self.writer.apply(&preview.plan, &preview.summary)?;
+        self.own.note(&transaction, State::Applied);
+        Ok(Box::new(Applied {
+            transaction,
+            completeness: preview.plan.completeness,
+            unseen: (!was_shown).then_some(preview),
+        }))
     }
 
     fn may_write(&self) -> Result<(), Refusal> {
@@ -269,18 +282,6 @@ pub fn cancelled() -> Refusal {
         "stopped before anything was written",
         "Repeat the request when you want it.",
     )
-}
-
-/// The store's token, and whether it bore the [`PARTIAL_MARK`].
-fn read_token(token: &str) -> Result<(&str, bool), Refusal> {
-    match token.trim() {
-        "" => Err(Refusal::new(
-            Status::TokenUnknown,
-            "mode \"apply\" needs `confirm_token`",
-            "Preview first, then repeat the call with the preview's token.",
-        )),
-        token => Ok((token.strip_suffix(PARTIAL_MARK)).map_or((token, false), |bare| (bare, true))),
-    }
 }
 
 fn stale_if_blocked(mut refusal: Refusal) -> Refusal {

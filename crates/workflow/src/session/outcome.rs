@@ -2,6 +2,16 @@ use recut_model::{Completeness, Evidence, Plan};
 use recut_worktree::Change;
 use serde::Serialize;
 
+/// A change that has passed every check before the write.
+pub enum Prepared {
+    /// Only a preview was asked for.
+    Previewed(Box<Preview>),
+    /// Its token has been spent.
+    Confirmed(Box<Preview>),
+    /// It is to be written with no preview.
+    Unseen(Box<Preview>),
+}
+
 pub enum Edited {
     Previewed(Box<Preview>),
     Applied(Box<Applied>),
@@ -40,6 +50,8 @@ pub struct Transaction {
     pub summary: String,
     pub files: Vec<String>,
     pub total_edits: usize,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]

@@ -6,10 +6,7 @@
 use recut_gates::{ChangedFile, GateKind, GateReport, GateResult, Report};
 use recut_model::{Progress, Refusal, Status};
 
-use super::{
-    Applied, Edited, Intent, Preview, Session, is_partial, read_token, require_complete,
-    stale_if_blocked,
-};
+use super::{Applied, Prepared, Preview, Session};
 
 pub enum Verified {
     Kept(Box<Applied>, Report),
@@ -34,62 +31,17 @@ impl Session {
         ))
     }
 
-    /// Writes under the gates what `edit` previews. The caller has consent to run them.
-    pub fn edit_verified(
+    /// Writes a prepared change if the gates hold. The caller has consent to run them.
+    pub fn write_verified(
         &self,
-        intent: &Intent,
+        prepared: Prepared,
         progress: &dyn Progress,
-        edit: impl FnOnce(&Intent) -> Result<Edited, Refusal>,
     ) -> Result<Verified, Refusal> {
-        self.may_write()?;
-        if let Intent::Confirm(token) = intent {
-            self.writer.check(read_token(token)?.0)?;
-        }
-        let Edited::Previewed(preview) = edit(&Intent::Preview).map_err(stale_if_blocked)? else {
-            unreachable!("a preview writes nothing");
+        let (preview, was_shown) = match prepared {
+            Prepared::Confirmed(preview) => (preview, true),
+            Prepared::Unseen(preview) => (preview, false),
+            Prepared::Previewed(_) => unreachable!("a preview is never verified"),
         };
-        // Nobody is shown this token, so nobody should be able to use it.
-        if let Ok(token) = &preview.token {
-            self.writer.redeem(read_token(&token.value)?.0, None)?;
-        }
-        match intent {
-            Intent::Confirm(token) => {
-                self.writer
-                    .redeem(read_token(token)?.0, Some(&preview.plan))?;
-            }
-            Intent::Apply {
-                allow_partial: true,
-            } => {}
-            Intent::Apply { .. } | Intent::Preview => {
-                let unknowns = &preview.evidence.uncertain_references;
-                require_complete(is_partial(&preview.plan), unknowns, false)?;
-            }
-        }
-        self.write_verified(preview, matches!(intent, Intent::Confirm(_)), progress)
-    }
-
-    /// [`apply_token`](Self::apply_token) under the gates. The caller has consent to run them.
-    pub fn apply_token_verified(
-        &self,
-        token: &str,
-        allow_partial: bool,
-        progress: &dyn Progress,
-    ) -> Result<Verified, Refusal> {
-        self.may_write()?;
-        let (token, marked) = read_token(token)?;
-        require_complete(marked, &[], allow_partial)?;
-        let (plan, summary) = self.writer.redeem(token, None)?;
-        require_complete(is_partial(&plan), &[], allow_partial)?;
-        let preview = self.stage((plan, summary, Default::default()));
-        self.write_verified(Box::new(preview.map_err(stale_if_blocked)?), true, progress)
-    }
-
-    fn write_verified(
-        &self,
-        preview: Box<Preview>,
-        was_shown: bool,
-        progress: &dyn Progress,
-    ) -> Result<Verified, Refusal> {
         let changes = ChangedFile::staged(self.root(), &preview.changes);
         let report = recut_gates::run(self.root(), &changes, progress)?;
         require_same_tree(&report)?;
@@ -101,13 +53,10 @@ impl Session {
                 report,
             });
         }
-        progress.stage("writing");
-        let applied = Applied {
-            transaction: self.writer.apply(&preview.plan, &preview.summary)?,
-            completeness: preview.plan.completeness,
-            unseen: (!was_shown).then_some(preview),
-        };
-        Ok(Verified::Kept(Box::new(applied), report))
+        Ok(Verified::Kept(
+            self.write(preview, was_shown, progress)?,
+            report,
+        ))
     }
 }
 

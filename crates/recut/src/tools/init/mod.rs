@@ -92,8 +92,9 @@ impl Run for Init {
                 files: setup.files.clone(),
                 ..Proposal::default()
             };
+            // People often have git ignore an agent's settings.
             let intent = Intent::Apply {
-                allow_partial: false,
+                allow_partial: true,
             };
             call.session
                 .edit(&intent, call.progress, |_| Ok::<_, Refusal>(proposal))?;

@@ -62,7 +62,7 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
 }
 
 /// Both paths from the root. A destination that ends in `/`, or is a folder, takes a file in.
-fn ends(program: &Program, from: &str, given: &str) -> Result<(String, String), Refusal> {
+pub fn ends(program: &Program, from: &str, given: &str) -> Result<(String, String), Refusal> {
     let (from, mut to) = (normalised(program, from)?, normalised(program, given)?);
     let is_folder = |path: &str| program.sources.under(path).next().is_some();
     if from.is_empty() || (program.sources.find(&from).is_none() && !is_folder(&from)) {
@@ -133,6 +133,8 @@ fn gather(program: &Program, from: &str, to: &str) -> Result<Moves, Refusal> {
             }
             (Some(_), _) => _ = (program.readable_file(path)?, linker_of(program, file)?),
             (None, None | Some(Unreadable::Syntax { .. })) => {}
+            // What goes with a folder is renamed, not read.
+            (None, Some(_)) if path != from => {}
             (None, Some(problem)) => {
                 let reason = format!("{path} can't be moved: {problem}");
                 return Err(Refusal::new(

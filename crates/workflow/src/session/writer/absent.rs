@@ -1,6 +1,6 @@
 //! The writer of a build without the `write` feature, which refuses everything.
 
-use recut_model::{Plan, Refusal, Status};
+use recut_model::{Basis, Granted, Plan, Refusal, Status};
 use recut_worktree::Worktree;
 
 use crate::{LogEntry, Token, Transaction};
@@ -32,15 +32,15 @@ impl Writer {
         Ok(None)
     }
 
-    pub fn issue_token(&self, _: &Plan, _: &str) -> Result<Token, String> {
+    pub fn issue_token(&self, _: &Plan, _: &str, _: Basis) -> Result<Token, String> {
         refuse().map_err(|refusal| format!("No token: {}. {}", refusal.reason, refusal.next))
     }
 
-    pub fn check(&self, _: &str) -> Result<(), Refusal> {
+    pub fn check(&self, _: &str) -> Result<Granted, Refusal> {
         refuse()
     }
 
-    pub fn redeem(&self, _: &str, _: Option<&Plan>) -> Result<(Plan, String), Refusal> {
+    pub fn spend(&self, _: &str) -> Result<(), Refusal> {
         refuse()
     }
 
@@ -48,11 +48,11 @@ impl Writer {
         refuse()
     }
 
-    pub fn undo(&self) -> Result<Transaction, Refusal> {
+    pub fn undo(&self, _: Option<&str>, _: bool) -> Result<Transaction, Refusal> {
         refuse()
     }
 
-    pub fn redo(&self) -> Result<Transaction, Refusal> {
+    pub fn redo(&self, _: Option<&str>, _: bool) -> Result<Transaction, Refusal> {
         refuse()
     }
 

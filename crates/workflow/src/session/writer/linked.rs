@@ -1,17 +1,18 @@
 use std::sync::PoisonError;
 
-use recut_model::{Plan, Refusal};
-use recut_transaction::Store;
+use recut_model::{Basis, Granted, Plan, Refusal};
+use recut_transaction::{Revisit, Store};
 use recut_worktree::Worktree;
 
 use super::MAY_START;
+use super::witness::WholeTree;
 use crate::{LogEntry, Token, Transaction, cancelled};
 
 pub struct Writer(Store);
 
 impl Writer {
     pub fn new(worktree: &Worktree) -> Self {
-        Self(Store::new(worktree))
+        Self(Store::new(worktree).with_witness(WholeTree::around(worktree)))
     }
 
     pub fn available(&self) -> Result<(), Refusal> {
@@ -28,8 +29,8 @@ impl Writer {
     }
 
     /// A tree whose state can't be written, such as a read-only mount, can still be previewed.
-    pub fn issue_token(&self, plan: &Plan, summary: &str) -> Result<Token, String> {
-        match self.0.issue_token(plan, summary) {
+    pub fn issue_token(&self, plan: &Plan, summary: &str, basis: Basis) -> Result<Token, String> {
+        match self.0.issue_token(plan, summary, basis) {
             Ok(issued) => Ok(Token {
                 value: issued.token,
                 expires_at: issued.expires_at,
@@ -38,24 +39,32 @@ impl Writer {
         }
     }
 
-    pub fn check(&self, token: &str) -> Result<(), Refusal> {
+    pub fn check(&self, token: &str) -> Result<Granted, Refusal> {
         self.0.check_token(token)
     }
 
-    pub fn redeem(&self, token: &str, plan: Option<&Plan>) -> Result<(Plan, String), Refusal> {
-        self.0.redeem(token, plan)
+    pub fn spend(&self, token: &str) -> Result<(), Refusal> {
+        self.0.spend_token(token)
     }
 
     pub fn apply(&self, plan: &Plan, summary: &str) -> Result<Transaction, Refusal> {
         uninterrupted(|| self.0.apply(plan, summary)).map(transaction)
     }
 
-    pub fn undo(&self) -> Result<Transaction, Refusal> {
-        uninterrupted(|| self.0.undo()).map(transaction)
+    pub fn undo(&self, transaction_id: Option<&str>, force: bool) -> Result<Transaction, Refusal> {
+        let asked = Revisit {
+            transaction_id,
+            force,
+        };
+        uninterrupted(|| self.0.undo(asked)).map(transaction)
     }
 
-    pub fn redo(&self) -> Result<Transaction, Refusal> {
-        uninterrupted(|| self.0.redo()).map(transaction)
+    pub fn redo(&self, transaction_id: Option<&str>, force: bool) -> Result<Transaction, Refusal> {
+        let asked = Revisit {
+            transaction_id,
+            force,
+        };
+        uninterrupted(|| self.0.redo(asked)).map(transaction)
     }
 
     pub fn log(&self) -> Result<Vec<LogEntry>, Refusal> {
@@ -87,5 +96,6 @@ fn transaction(applied: recut_transaction::Applied) -> Transaction {
         summary: applied.summary,
         files: applied.files,
         total_edits: applied.total_edits,
+        warnings: applied.warnings,
     }
 }

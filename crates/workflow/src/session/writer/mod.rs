@@ -6,6 +6,8 @@ use std::sync::{PoisonError, RwLock};
 #[cfg_attr(feature = "write", path = "linked.rs")]
 #[cfg_attr(not(feature = "write"), path = "absent.rs")]
 mod build;
+#[cfg(feature = "write")]
+mod witness;
 
 pub use build::Writer;
 
