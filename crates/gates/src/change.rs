@@ -21,6 +21,8 @@ pub struct ChangedFile {
     pub lines: Vec<u32>,
     pub(crate) before: Option<Blob>,
     pub(crate) after: Option<Blob>,
+    /// It only goes along with moved sources, so no gate has to load it.
+    is_along: bool,
 }
 
 /// What differs between the tree, untracked files included, and the merge base of `base` and `HEAD`.
@@ -101,6 +103,7 @@ impl ChangedFile {
             lines: changed_lines(text(&before), text(&after)),
             before,
             after,
+            is_along: false,
         }
     }
 
@@ -113,6 +116,7 @@ impl ChangedFile {
             lines: (1..=text(&blob).lines().count() as u32).collect(),
             before: blob.clone(),
             after: blob,
+            is_along: false,
         })
     }
 
@@ -151,22 +155,24 @@ impl ChangedFile {
                 }),
             }
         }
-        for entry in changes.iter().flat_map(|change| &change.carried) {
-            Self::carry(root, entry, &mut files);
-        }
         files.retain(Self::differs);
+        let is_along = !files.is_empty();
+        for entry in changes.iter().flat_map(|change| &change.carried) {
+            Self::carry(root, entry, is_along, &mut files);
+        }
         files
     }
 
     /// Adds what goes with a folder. Installed packages and whatever is large stay where they are
     /// in the copy, and a link at the new place leads to them.
-    fn carry(root: &Path, entry: &Move, files: &mut Vec<Self>) {
+    fn carry(root: &Path, entry: &Move, is_along: bool, files: &mut Vec<Self>) {
         let mut add = |path: &str, before, after| {
             files.push(Self {
                 path: path.to_owned(),
                 lines: Vec::new(),
                 before,
                 after,
+                is_along,
             })
         };
         let Some(paths) = few_files(root, &entry.from) else {
@@ -201,8 +207,9 @@ impl ChangedFile {
         files
     }
 
+    /// Whether it is part of what the gates are to judge.
     pub(crate) fn differs(&self) -> bool {
-        self.before != self.after
+        !self.is_along && self.before != self.after
     }
 }
 

@@ -195,11 +195,10 @@ fn a_renamed_modules_folder_takes_its_ignored_files() {
 fn the_gates_see_the_moved_folder_whole() {
     let project = configured();
     project.write("config/node_modules/left/index.js", "");
+    project.write(".git/info/exclude", "local.py\n");
+    project.write("config/local.py", "MINE = 1\n");
     let check = "f=$(sed 's/from //; s/[.].*//' app.py); grep -q KEY $f/.env && test -f $f/node_modules/left/index.js";
-    project.write(
-        "check",
-        &format!("{check} && grep -q 'DB = 1' $f/base.py\n"),
-    );
+    project.write("check", &format!("{check} && python3 -B app.py\n"));
     project.write(
         "recut.toml",
         "version = 1\n[gates.commands.own]\nrun = \"sh check\"\n",

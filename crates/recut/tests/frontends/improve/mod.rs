@@ -216,6 +216,23 @@ fn crowded(net: Net) -> Project {
 }
 
 #[test]
+fn its_token_is_stale_once_what_it_moves_has_a_new_user() {
+    let project = crowded(Net::Strong);
+    let (_, preview) = project.improve(&["--dry-run"]);
+    let token = preview["confirmToken"].as_str().unwrap();
+    project.write("shop/late.py", "from shop.views import _Ledger, view0\n");
+    assert_eq!(
+        project.recut(&["apply", token, "--json"]).outcome(),
+        "1 STALE"
+    );
+    project.write("shop/late.py", "LIMIT = 1\n");
+    assert_eq!(
+        project.recut(&["apply", token, "--json"]).outcome(),
+        "0 APPLIED"
+    );
+}
+
+#[test]
 fn a_move_needs_a_strong_net() {
     let project = crowded(Net::Weak);
     let (_, report) = project.improve(&["--apply"]);
