@@ -1,6 +1,7 @@
 use recut_model::{Edit, Span, Status};
 
 use crate::facts::{CallId, ExprId, Facts, Flags, Kind, ScopeKind};
+use crate::libraries::{GLOBAL, Libraries, Reads};
 use crate::outline::Dialect;
 use crate::{
     Census, Class, DeclRef, FileId, Found, Hit, Meaning, Module, Occurrence, Program, Query,
@@ -296,11 +297,6 @@ pub trait Language: Sync {
         true
     }
 
-    /// Whether a library that is handed this member's owner may use the member by its name.
-    fn outside_may_use(&self, _program: &Program, _member: DeclRef) -> bool {
-        false
-    }
-
     /// The last word on a hit of a target in this language, in a file of any language.
     fn classify(&self, _program: &Program, _target: DeclRef, _hit: &Hit) -> Option<Class> {
         None
@@ -308,6 +304,30 @@ pub trait Language: Sync {
 
     /// What the refactorings that work on statements need. Without it they are not supported.
     fn dialect(&self) -> Option<&'static dyn Dialect> {
+        None
+    }
+
+    // Libraries.
+
+    /// Its built-in descriptions. Without any, a repository can't add its own.
+    fn libraries(&self) -> Option<&'static Libraries> {
+        None
+    }
+
+    /// What a library can learn from a value at run time. A language for which that is nothing
+    /// consults the descriptions in its own rules.
+    fn readable(&self) -> Reads {
+        Reads::empty()
+    }
+
+    /// The paths that a plain name may have, which the repository neither declares nor binds by an
+    /// import. With none, it is inherited.
+    fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {
+        vec![format!("{GLOBAL}{}", program.reference(name).name)]
+    }
+
+    /// An undescribed library that may look for this export, given that nothing imports it.
+    fn framework_for(&self, _program: &Program, _export: DeclRef) -> Option<String> {
         None
     }
 

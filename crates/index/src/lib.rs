@@ -8,6 +8,7 @@ mod census;
 mod code;
 pub mod facts;
 mod language;
+pub mod libraries;
 pub mod linking;
 mod locate;
 pub mod outline;

@@ -5,6 +5,7 @@ mod csharp;
 mod go;
 mod import_editor;
 mod java;
+mod libraries;
 mod new_method;
 mod one_exit;
 mod outlining;

@@ -29,6 +29,20 @@ pub(crate) fn consequences_of_any_rename(program: &Program, census: &Census) -> 
     census.consequences_of_name(program, &new_name)
 }
 
+fn library_callers(program: &Program, family: &[DeclRef]) -> Vec<Hit> {
+    let hit = |(file, span, unknown)| Hit {
+        file,
+        span,
+        occurrence: None,
+        class: Class::Unknown(unknown),
+    };
+    program
+        .library_callers(family)
+        .into_iter()
+        .map(hit)
+        .collect()
+}
+
 impl Uses {
     pub fn of(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
         let own = program.decl(target);
@@ -62,6 +76,8 @@ impl Uses {
             evidence: Evidence::default(),
         };
         uses.note_callers_by_convention(program, &mut census)?;
+        let callers = library_callers(program, &[&census.family[..], &[function]].concat());
+        census.hits.extend(callers);
         uses.add(program, &census);
         let facts = program.facts(target.file);
         let mut arguments = facts.calls.iter().flat_map(|call| &call.args);
@@ -87,6 +103,11 @@ impl Uses {
         };
         let mut evidence = Evidence::default();
         report(program, &constructions.unknown, &mut evidence);
+        report(
+            program,
+            &library_callers(program, &constructions.family),
+            &mut evidence,
+        );
         Ok(Self {
             family: constructions.family,
             calls: constructions.calls,

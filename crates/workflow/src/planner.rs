@@ -136,6 +136,7 @@ impl Planner {
         let mut rounds = 0;
         loop {
             let program = Program::new(&sources, &answers);
+            program.check_libraries()?;
             let drafted = draft(&program);
             if progress.cancelled() {
                 return Err(cancelled());

@@ -3,8 +3,8 @@
 
 use super::Survey;
 use super::family::Kin;
-use crate::facts::{CallId, Expr, ExprId, Flags, Kind, RefKind};
-use crate::{DeclRef, FileId, Program, Query, RefRef, Role, Type, Value};
+use crate::facts::{CallId, Flags, Kind};
+use crate::{DeclRef, FileId, Program, Query, Type, Value};
 
 /// How far into type arguments, fields and callbacks a flow is followed.
 const MAX_DEPTH: usize = 3;
@@ -13,8 +13,6 @@ const MAX_DEPTH: usize = 3;
 pub struct Flows {
     /// Members of types shaped like an owner, where a value of unknown type may carry one to the other.
     pub twins: Vec<DeclRef>,
-    /// Arguments that hand an owner to code outside the repository.
-    pub escapes: Vec<(FileId, recut_model::Span)>,
     /// Files in which an owner is used as an outside type that has the member.
     pub outside: Vec<(FileId, u32)>,
 }
@@ -146,9 +144,6 @@ impl Tracer<'_> {
                 self.link(&value, &program.expected_argument(file, id, position), 0);
                 self.link(&value, &program.required_bound(file, id, position), 0);
                 self.note_outside(file, argument.span.start);
-                if self.escapes(&value, file, id) {
-                    self.flows.escapes.push((file, argument.span));
-                }
             }
         }
     }
@@ -178,62 +173,6 @@ impl Tracer<'_> {
         decls
             .iter()
             .any(|&decl| self.survey.symbol(decl) == self.survey.symbol(self.target))
-    }
-
-    fn escapes(&self, value: &Type, file: FileId, call: CallId) -> bool {
-        let program = self.program;
-        let may_be_used = |value: &Value| {
-            let members = self.members(value).decls;
-            let used = |&member: &DeclRef| {
-                program.language(file).outside_may_use(program, member) || self.is_uncalled(member)
-            };
-            self.is_target(&members) && members.iter().any(used)
-        };
-        if !value.values().iter().any(may_be_used) {
-            return false;
-        }
-        let callee = program.facts(file)[call].callee;
-        let is_described = |value: &Value| program.signatures(value, file).is_some();
-        !program.eval(file, callee).values().iter().all(is_described)
-            && self.starts_outside(file, callee, 0)
-    }
-
-    /// A method that the repository never uses is there for other code to call.
-    fn is_uncalled(&self, member: DeclRef) -> bool {
-        let (program, own) = (self.program, self.program.decl(member));
-        let mut uses = self.survey.bound.iter();
-        own.kind == Kind::Method
-            && !own.name.starts_with('_')
-            && program.language(member.file).role(program, member) == Some(Role::Public)
-            && !uses.any(|it| it.at.reference().is_some() && self.is_target(&it.meaning.decls))
-    }
-
-    /// Whether an expression is, or is a chain that starts from, a name declared outside.
-    /// `variables` counts those that have been followed to their first value.
-    fn starts_outside(&self, file: FileId, expr: ExprId, variables: usize) -> bool {
-        let facts = self.program.facts(file);
-        match facts[expr] {
-            Expr::Call(call) => self.starts_outside(file, facts[call].callee, variables),
-            Expr::Ref(id) => {
-                let values = self.program.eval(file, expr);
-                let meaning = self.program.meaning(RefRef::new(file, id));
-                let holds_outside = |&decl: &DeclRef| {
-                    let own = self.program.decl(decl);
-                    own.kind == Kind::Variable
-                        && self.starts_outside(decl.file, own.value, variables + 1)
-                };
-                meaning.outside
-                    || (variables < MAX_DEPTH
-                        && values.has_unknown()
-                        && meaning.decls.iter().any(holds_outside))
-                    || values
-                        .values()
-                        .iter()
-                        .any(|value| matches!(value, Value::Outside(_)))
-                    || matches!(facts[id].kind, RefKind::Member(of) if self.starts_outside(file, of, variables))
-            }
-            _ => false,
-        }
     }
 
     fn link(&mut self, value: &Type, expected: &Type, depth: usize) {

@@ -4,6 +4,8 @@ mod code;
 mod family;
 mod flows;
 mod foreign;
+mod handovers;
+mod library_names;
 mod lookups;
 mod strings;
 mod survey;
@@ -261,6 +263,7 @@ impl Judge<'_> {
                 hit.class = class;
             }
         }
+        self.doubt_libraries(&mut hits);
         hits.sort_by_key(|hit| (hit.file, hit.span));
         hits
     }

@@ -16,6 +16,8 @@ enum Form {
     },
     /// A field inside a template's braces, such as `{user.name}`.
     Template,
+    /// A field that a GraphQL document selects.
+    Selection,
     Sentence,
 }
 
@@ -31,6 +33,16 @@ fn form(before: &str, after: &str) -> Form {
     let continues = after
         .strip_prefix(['.', ':'])
         .is_some_and(|rest| rest.starts_with(is_word_char));
+    let opening = before.split('{').next().unwrap_or_default().trim();
+    let operation = opening.split([' ', '(']).next().unwrap_or_default();
+    let selects = before.matches('{').count() > before.matches('}').count()
+        && matches!(
+            operation,
+            "" | "query" | "mutation" | "subscription" | "fragment"
+        )
+        && before.ends_with([' ', '\t', '\n', ','])
+        && (!opening.is_empty() || before.matches('{').count() > 1)
+        && !before.contains("{{");
     match (before, after) {
         ("", "") => Form::Whole,
         ("", _) if continues && is_path(after) => Form::Path { is_first: true },
@@ -42,6 +54,7 @@ fn form(before: &str, after: &str) -> Form {
             Form::Path { is_first: false }
         }
         _ if in_braces && before.ends_with('.') => Form::Template,
+        _ if selects && !before.contains(['"', '\'']) => Form::Selection,
         _ => Form::Sentence,
     }
 }
@@ -81,6 +94,9 @@ impl Judge<'_> {
             (_, Form::Template) if self.is_member() => {
                 looked_up("a template may read the member here")
             }
+            (_, Form::Selection) if self.is_member() => {
+                looked_up("a query selects a field of this name")
+            }
             _ => prose,
         }
     }
@@ -118,6 +134,8 @@ mod tests {
             ("pkg.mod:@", Form::Path { is_first: false }),
             ("@.method", Form::Path { is_first: true }),
             ("Hello {user.@}!", Form::Template),
+            ("query Shop { product { id @ } }", Form::Selection),
+            ("{ the @ }", Form::Sentence),
             ("see mod.@ for more", Form::Sentence),
             ("@: ", Form::Sentence),
             ("@.", Form::Sentence),

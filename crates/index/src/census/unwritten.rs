@@ -3,9 +3,9 @@
 use recut_model::Span;
 
 use super::survey::Bound;
-use super::{Judge, Unknown};
+use super::{Class, Judge, Unknown, unparsed};
 use crate::facts::{ExprId, Kind};
-use crate::{Doubt, FileId, InFile};
+use crate::{Doubt, FileId, InFile, Reach, contains_any, word_offsets};
 
 impl Judge<'_> {
     /// Places that may depend on the name without holding it.
@@ -20,11 +20,6 @@ impl Judge<'_> {
         let mut foreign = self.foreign_values(&files);
         foreign.retain(|new| !uses.iter().any(|old| (old.0, old.1) == (new.0, new.1)));
         uses.extend(foreign);
-        let escape = format!("code outside the repository gets this object, and may use `{name}`");
-        let escapes = self.kin.flows.escapes.iter();
-        uses.extend(
-            escapes.map(|&(file, span)| (file, span, Unknown::beside("escapes", escape.clone()))),
-        );
         let family = self
             .survey
             .bound
@@ -44,6 +39,53 @@ impl Judge<'_> {
                 .iter()
                 .map(|&base| self.opaque_base(base)),
         );
+        uses.extend(self.keywords_in_unparsed_files());
+        uses
+    }
+
+    /// A notebook or a template may call the function, and give the parameter by its name.
+    fn keywords_in_unparsed_files(&self) -> Vec<(FileId, Span, Unknown)> {
+        let program = self.program;
+        let function = program
+            .owner(self.target)
+            .filter(|_| self.reach == Reach::Calls);
+        let callees = function
+            .into_iter()
+            .flat_map(|it| [Some(it), program.owner(it)]);
+        let calls: Vec<_> = (callees
+            .flatten()
+            .map(|it| format!("{}(", program.decl(it).name)))
+        .collect();
+        if calls.is_empty() {
+            return Vec::new();
+        }
+        let mut files: Vec<_> = program.sources.ids().collect();
+        files.retain(|&it| program.sources.language(it).is_none());
+        let keyword = format!("{}=", self.name);
+        let has_keyword = |text: &str, keyword: &str| contains_any(text, &[keyword]);
+        let mut uses = Vec::new();
+        for file in program
+            .sources
+            .search_among_for(&files, None, keyword.as_str(), has_keyword)
+        {
+            let text = program.sources.text(file);
+            for at in word_offsets(text, self.name).filter(|&at| text[at..].starts_with(&keyword)) {
+                let span = Span::from(at..at + self.name.len());
+                let call = calls
+                    .iter()
+                    .filter_map(|it| text[..at].rfind(it.as_str()))
+                    .max();
+                let is_open = |start: usize| {
+                    text[start..at].matches('(').count() > text[start..at].matches(')').count()
+                };
+                if call.is_some_and(is_open)
+                    && let Class::Unknown(unknown) =
+                        unparsed::classify(program.path(file), text, span)
+                {
+                    uses.push((file, span, unknown));
+                }
+            }
+        }
         uses
     }
 

@@ -189,6 +189,14 @@ impl Builder {
         });
     }
 
+    pub fn decorate(&mut self, target: DeclId, span: Span, value: ExprId) {
+        self.facts.decorations.push(Decoration {
+            target,
+            span,
+            value,
+        });
+    }
+
     pub fn flow(&mut self, value: ExprId, expected: ExprId) {
         if value != ExprId::NOTHING && expected != ExprId::NOTHING {
             self.facts.flows.push(Flow { value, expected });

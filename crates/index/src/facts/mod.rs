@@ -73,6 +73,7 @@ pub struct Facts {
     pub shorthands: Vec<Shorthand>,
     pub lookups: Vec<Lookup>,
     pub flows: Vec<Flow>,
+    pub decorations: Vec<Decoration>,
     /// Later values of variables that have no declared type.
     pub assignments: Vec<(RefId, ExprId)>,
     /// The scope that importers see, if it isn't the file's own.
@@ -209,7 +210,20 @@ pub struct Flow {
     pub expected: ExprId,
 }
 
+/// A decorator, an annotation or an attribute, which is handed what it is put on.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoration {
+    pub target: DeclId,
+    /// With its arguments.
+    pub span: Span,
+    pub value: ExprId,
+}
+
 impl Facts {
+    pub fn decorations_of(&self, decl: DeclId) -> impl Iterator<Item = &Decoration> {
+        self.decorations.iter().filter(move |it| it.target == decl)
+    }
+
     /// Every declaration of `name` in the file, in the order made.
     pub fn named(&self, name: &str) -> &[DeclId] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)

@@ -370,6 +370,10 @@ impl Sources {
         self.file(id)
     }
 
+    pub fn languages(&self) -> &'static [&'static dyn Language] {
+        self.languages
+    }
+
     /// The ids of the languages that the repository has files in.
     pub fn languages_present(&self) -> Vec<&'static str> {
         let present = |language: &dyn Language| self.ids().any(|id| self.is_in(id, language));

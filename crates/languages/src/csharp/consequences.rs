@@ -1,6 +1,7 @@
 //! What a rename entails in C# besides the name's own uses.
 
 use recut_index::facts::{Expr, Flags, Kind, RefKind};
+use recut_index::libraries::Fact;
 use recut_index::{
     Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown, Value,
 };
@@ -40,8 +41,10 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
 
 fn has_own_key(program: &Program, decl: DeclRef) -> bool {
     marks(program, decl).iter().any(|mark| {
-        conventions::omits_member(&mark.name)
-            || (mark.gives_name && conventions::names_key(&mark.name))
+        program
+            .libraries(&CSharp)
+            .says(Fact::OmitsMember, &mark.name)
+            || (mark.gives_name && program.libraries(&CSharp).says(Fact::SetsKey, &mark.name))
     })
 }
 
@@ -52,9 +55,12 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     let mut attributes = marks(program, decl)
         .iter()
         .filter(|_| !has_own_key(program, decl));
-    if let Some(mark) =
-        attributes.find(|m| conventions::names_key(&m.name) || conventions::uses_name(&m.name))
-    {
+    if let Some(mark) = attributes.find(|m| {
+        program.libraries(&CSharp).says(Fact::SetsKey, &m.name)
+            || program
+                .libraries(&CSharp)
+                .says(Fact::GeneratesMembers, &m.name)
+    }) {
         return Some(consequence::refuse(
             Status::Blocked,
             format!(

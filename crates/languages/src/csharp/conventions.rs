@@ -1,5 +1,9 @@
 //! What the compiler and well-known libraries do with names.
 
+use recut_index::libraries::Fact;
+
+use crate::libraries::CSHARP;
+
 /// What a method of this name does with names, in whichever library has one.
 #[derive(Clone, Copy)]
 pub enum Library {
@@ -98,56 +102,7 @@ pub const QUERY_METHODS: [&str; 11] = [
     "Where",
 ];
 
-/// Whether an attribute can give a member the name that it is stored or bound under.
-pub fn names_key(attribute: &str) -> bool {
-    matches!(
-        attribute,
-        "BsonElement"
-            | "Column"
-            | "DataMember"
-            | "DllImport"
-            | "EnumMember"
-            | "FromHeader"
-            | "FromQuery"
-            | "FromRoute"
-            | "JsonProperty"
-            | "JsonPropertyName"
-            | "JsonStringEnumMemberName"
-            | "LibraryImport"
-            | "XmlAttribute"
-            | "XmlElement"
-            | "XmlEnum"
-    )
-}
-
-pub fn omits_member(attribute: &str) -> bool {
-    matches!(
-        attribute,
-        "IgnoreDataMember" | "JsonIgnore" | "NonSerialized" | "NotMapped" | "XmlIgnore"
-    )
-}
-
-/// Whether an attribute on a type makes keys or columns of its members' names.
-pub fn maps_members(attribute: &str) -> bool {
-    matches!(
-        attribute,
-        "JsonConverter" | "JsonObject" | "Table" | "XmlRoot" | "XmlType"
-    )
-}
-
-/// Whether a tool stores a member under its name, or generates code that is named after it.
-pub fn uses_name(attribute: &str) -> bool {
-    matches!(
-        attribute,
-        "JsonInclude" | "ObservableProperty" | "RelayCommand" | "SerializeField"
-    )
-}
-
 /// Whether an attribute's strings are sure not to name a symbol.
 pub fn only_labels(attribute: &str) -> bool {
-    names_key(attribute)
-        || matches!(
-            attribute,
-            "Description" | "InlineData" | "Obsolete" | "Table" | "TestCase" | "Trait"
-        )
+    CSHARP.says(Fact::SetsKey, attribute) || CSHARP.says(Fact::Labels, attribute)
 }

@@ -1,13 +1,12 @@
 //! What may depend on a C# declaration that nothing names, and the text that makes it.
 
 use recut_index::facts::{Flags, Kind};
+use recut_index::libraries::Fact;
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 
 use crate::statements::{judge_declaration, modifiers};
 use crate::syntax::span;
-
-const TEST_ATTRIBUTES: [&str; 5] = ["Fact", "Test", "TestCase", "TestMethod", "Theory"];
 
 /// Serialisers, designers and records call these on a type, even where they are private.
 const IMPLIED_PREFIXES: [&str; 4] = ["Deconstruct", "PrintMembers", "Reset", "ShouldSerialize"];
@@ -23,7 +22,12 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     };
     let is_implied = IMPLIED_PREFIXES.iter().any(|it| own.name.starts_with(it));
     if own.is(Flags::DECORATED) {
-        let is_test = is_method && has(&TEST_ATTRIBUTES);
+        let marks_test = |word| {
+            program
+                .libraries(&super::CSharp)
+                .says(Fact::MarksTest, word)
+        };
+        let is_test = is_method && modifiers(program, decl).any(marks_test);
         Some(if is_test {
             Role::Test
         } else {

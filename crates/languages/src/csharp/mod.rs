@@ -8,9 +8,11 @@ mod families;
 pub(crate) mod lower;
 mod names;
 mod namespaces;
+mod outside;
 mod values;
 
 use recut_index::facts::{ExprId, Kind};
+use recut_index::libraries::{Libraries, Reads};
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle,
     Occurrence, Program, Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
@@ -139,6 +141,18 @@ impl Language for CSharp {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         consequences::classify(program, target, hit)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::CSHARP)
+    }
+
+    fn readable(&self) -> Reads {
+        Reads::all()
+    }
+
+    fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {
+        outside::paths(program, name)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -41,13 +41,6 @@ pub fn is_left_out(program: &Program, field: DeclRef, format: &str) -> bool {
     tag_value(program, field, format).is_some_and(|(_, value)| value == "-")
 }
 
-pub fn has_explicit_name(program: &Program, field: DeclRef) -> bool {
-    let tag = syntax(program, field).and_then(|syntax| syntax.tag);
-    let text = tag.unwrap_or_default().of(&program.file(field.file).text);
-    let mut values = text.split(":\"").skip(1).peekable();
-    values.peek().is_some() && values.all(|value| !value.starts_with([',', '"']))
-}
-
 /// `used` lists the formats that see the fields, each with a place where it does.
 pub fn keep(
     program: &Program,

@@ -21,6 +21,7 @@ mod text;
 mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
+use recut_index::libraries::Libraries;
 use recut_index::{
     Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Program, Query,
     Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
@@ -105,6 +106,10 @@ impl Language for Go {
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
         Some(&imports::Imports)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::GO)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -1,6 +1,7 @@
 //! Getters and setters, which libraries reach by the name of their property.
 
 use recut_index::facts::{Flags, Kind, LookupKind};
+use recut_index::libraries::Fact;
 use recut_index::{Consequence, DeclRef, Program, Type, Value};
 
 use super::{Java, conventions};
@@ -57,9 +58,10 @@ pub fn uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
 
 /// The calls that turn the accessor's owner into data, with the property as a key.
 fn serialised(program: &Program, accessor: DeclRef, property: &str) -> Vec<Consequence> {
-    let has_key = marks(program, accessor)
-        .iter()
-        .any(|mark| conventions::names_key(&mark.name) || conventions::omits_member(&mark.name));
+    let has_key = marks(program, accessor).iter().any(|mark| {
+        program.libraries(&Java).says(Fact::SetsKey, &mark.name)
+            || conventions::omits_member(&program.libraries(&Java), &mark.name)
+    });
     let Some(owner) = owner_type(program, accessor).filter(|_| !has_key) else {
         return Vec::new();
     };

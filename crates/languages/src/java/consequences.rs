@@ -1,6 +1,7 @@
 //! What a rename entails in Java besides the name's own uses.
 
 use recut_index::facts::{Flags, Kind};
+use recut_index::libraries::Fact;
 use recut_index::{
     Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Renaming, Unknown,
 };
@@ -59,14 +60,18 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     };
     let is_field = own.kind == Kind::Field;
     let mut generators = marks(program, owner).iter().chain(marks(program, decl));
-    let generates = |mark: &Mark| conventions::GENERATORS.contains(&mark.name.as_str());
+    let generates = |mark: &Mark| {
+        program
+            .libraries(&Java)
+            .says(Fact::GeneratesMembers, &mark.name)
+    };
     let uses_lombok = || program.file(decl.file).text.contains("lombok");
     let why = match name.as_str() {
         "main" if own.kind == Kind::Method && is_entry_point(program, decl) => {
             "the launcher starts a program at it"
         }
         _ if has_mark(program, decl, "native") => "native code implements it under this name",
-        hook if conventions::SERIALISATION_HOOKS.contains(&hook) && is_serializable() => {
+        hook if program.libraries(&Java).is_protocol_member(hook) && is_serializable() => {
             "Java serialisation looks for it"
         }
         _ if is_field && !own.is(Flags::STATIC) && generators.any(generates) && uses_lombok() => {
@@ -100,8 +105,8 @@ fn is_entry_point(program: &Program, method: DeclRef) -> bool {
 /// Whether an annotation gives the member another name in stored data, or leaves it out.
 fn has_own_key(program: &Program, decl: DeclRef) -> bool {
     marks(program, decl).iter().any(|mark| {
-        conventions::omits_member(&mark.name)
-            || (mark.gives_name && conventions::names_key(&mark.name))
+        conventions::omits_member(&program.libraries(&Java), &mark.name)
+            || (mark.gives_name && program.libraries(&Java).says(Fact::SetsKey, &mark.name))
     })
 }
 
@@ -114,10 +119,16 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     }
     let is_bean = own.kind == Kind::Method && conventions::bean_property(name).is_some();
     let around = type_marks(program, decl);
-    let maps = |(_, mark): &(_, &Mark)| is_bean && conventions::maps_fields(&mark.name);
+    let maps = |(_, mark): &(_, &Mark)| {
+        is_bean
+            && program
+                .libraries(&Java)
+                .says(Fact::StoresMembers, &mark.name)
+    };
     let streams = |(_, mark): &(_, &Mark)| own.kind == Kind::Field && mark.name == "Serializable";
     let mut own_marks = marks(program, decl).iter().map(|mark| (decl.file, mark));
-    let keyed = own_marks.find(|(_, mark)| conventions::names_key(&mark.name));
+    let keyed =
+        own_marks.find(|(_, mark)| program.libraries(&Java).says(Fact::SetsKey, &mark.name));
     if let Some((file, mark)) = keyed.or_else(|| around.iter().copied().find(maps)) {
         return Some(consequence::refuse(
             Status::Blocked,

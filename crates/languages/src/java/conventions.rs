@@ -1,5 +1,9 @@
 //! What well-known libraries do with names.
 
+use recut_index::libraries::{Fact, Libraries};
+
+use crate::libraries::JAVA;
+
 /// What a method of this name does with names, in whichever library has one.
 #[derive(Clone, Copy)]
 pub enum Library {
@@ -73,82 +77,13 @@ pub const REFLECTION: [&str; 16] = [
     "writeObject",
 ];
 
-/// Methods and fields that the platform finds by name.
-pub const SERIALISATION_HOOKS: [&str; 7] = [
-    "readObject",
-    "readObjectNoData",
-    "readResolve",
-    "serialPersistentFields",
-    "serialVersionUID",
-    "writeObject",
-    "writeReplace",
-];
-
-/// Lombok annotations that generate members named after fields.
-pub const GENERATORS: [&str; 8] = [
-    "Builder",
-    "Data",
-    "FieldNameConstants",
-    "Getter",
-    "Setter",
-    "SuperBuilder",
-    "Value",
-    "With",
-];
-
-/// Whether an annotation can give a member the name that it is stored or bound under.
-pub fn names_key(annotation: &str) -> bool {
-    matches!(
-        annotation,
-        "BsonProperty"
-            | "Column"
-            | "Field"
-            | "JoinColumn"
-            | "Json"
-            | "JsonGetter"
-            | "JsonProperty"
-            | "JsonSetter"
-            | "JsonbProperty"
-            | "PathVariable"
-            | "RequestHeader"
-            | "RequestParam"
-            | "SerializedName"
-            | "XmlAttribute"
-            | "XmlElement"
-            | "XmlEnumValue"
-    )
-}
-
-pub fn omits_member(mark: &str) -> bool {
-    matches!(
-        mark,
-        "transient" | "JsonIgnore" | "JsonbTransient" | "Transient" | "XmlTransient"
-    )
-}
-
-/// Whether an annotation on a class makes keys or columns of its members' names.
-pub fn maps_fields(annotation: &str) -> bool {
-    annotation.starts_with("Json")
-        || annotation.starts_with("Xml")
-        || matches!(
-            annotation,
-            "ConfigurationProperties" | "Document" | "Embeddable" | "Entity" | "MappedSuperclass"
-        )
+pub fn omits_member(libraries: &Libraries, mark: &str) -> bool {
+    mark == "transient" || libraries.says(Fact::OmitsMember, mark)
 }
 
 /// Whether an annotation's strings are sure not to name a symbol.
 pub fn only_labels(annotation: &str) -> bool {
-    names_key(annotation)
-        || matches!(
-            annotation,
-            "Deprecated"
-                | "Disabled"
-                | "DisplayName"
-                | "Ignore"
-                | "SuppressWarnings"
-                | "Table"
-                | "Tag"
-        )
+    JAVA.says(Fact::SetsKey, annotation) || JAVA.says(Fact::Labels, annotation)
 }
 
 /// The property of which this is a bean's getter or setter.

@@ -7,17 +7,6 @@ use recut_model::Span;
 use crate::statements::{judge_declaration, modifiers};
 use crate::syntax::span;
 
-/// Private members that serialisation finds by reflection.
-const SERIALISATION: [&str; 7] = [
-    "readObject",
-    "readObjectNoData",
-    "readResolve",
-    "serialPersistentFields",
-    "serialVersionUID",
-    "writeObject",
-    "writeReplace",
-];
-
 pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let own = program.decl(decl);
     let is_constructor = own.kind.is_function()
@@ -32,7 +21,11 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
         })
     } else if own.kind == Kind::Method && own.name == "main" {
         Some(Role::EntryPoint)
-    } else if is_constructor || SERIALISATION.contains(&own.name.as_str()) {
+    } else if is_constructor
+        || program
+            .libraries(&super::Java)
+            .is_protocol_member(&own.name)
+    {
         Some(Role::Protocol)
     } else {
         // Any jar can add a class to a package, so only `private` shuts others out.

@@ -6,9 +6,11 @@ mod conventions;
 mod deletion;
 mod lower;
 mod names;
+mod outside;
 mod rules;
 
 use recut_index::facts::{ExprId, Kind};
+use recut_index::libraries::{Libraries, Reads};
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
     Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
@@ -110,6 +112,18 @@ impl Language for Java {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         consequences::classify(program, target, hit)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::JAVA)
+    }
+
+    fn readable(&self) -> Reads {
+        Reads::all()
+    }
+
+    fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {
+        outside::paths(program, name)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -1,46 +1,15 @@
 //! What is known of code outside the repository.
 
 use recut_index::facts::{Flags, Kind};
-use recut_index::{DeclRef, Found, Program, Query, Value};
+use recut_index::{DeclRef, Found, Program, Query};
 
 use super::is_among;
-
-const STANDARD_MODULES: &str = "\
-    __future__ _thread abc aifc annotationlib antigravity argparse array ast asynchat asyncio \
-    asyncore atexit audioop base64 bdb binascii bisect builtins bz2 cProfile calendar cgi cgitb \
-    chunk cmath cmd code codecs codeop collections colorsys compileall compression concurrent \
-    configparser contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses \
-    datetime dbm decimal difflib dis distutils doctest email encodings ensurepip enum errno \
-    faulthandler fcntl filecmp fileinput fnmatch fractions ftplib functools gc genericpath \
-    getopt getpass gettext glob graphlib grp gzip hashlib heapq hmac html http idlelib imaplib \
-    imghdr imp importlib inspect io ipaddress itertools json keyword lib2to3 linecache locale \
-    logging lzma mailbox mailcap marshal math mimetypes mmap modulefinder msilib msvcrt \
-    multiprocessing netrc nis nntplib nt ntpath nturl2path numbers opcode operator optparse os \
-    ossaudiodev pathlib pdb pickle pickletools pipes pkgutil platform plistlib poplib posix \
-    posixpath pprint profile pstats pty pwd py_compile pyclbr pydoc pydoc_data pyexpat queue \
-    quopri random re readline reprlib resource rlcompleter runpy sched secrets select selectors \
-    shelve shlex shutil signal site smtpd smtplib sndhdr socket socketserver spwd sqlite3 \
-    sre_compile sre_constants sre_parse ssl stat statistics string stringprep struct subprocess \
-    sunau symtable sys sysconfig syslog tabnanny tarfile telnetlib tempfile termios textwrap \
-    this threading time timeit tkinter token tokenize tomllib trace traceback tracemalloc tty \
-    turtle turtledemo types typing typing_extensions unicodedata unittest urllib uu uuid venv \
-    warnings wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile \
-    zipimport zlib zoneinfo";
 
 /// Modules whose names the prelude declares without a prefix.
 const UNPREFIXED: &str = "builtins typing typing_extensions collections.abc";
 
-/// Members that libraries look for on whatever they are given.
-const DUCK_TYPED: &str = "acquire buffer close closed create_module encoding exec_module fileno filter \
-    find_spec flush format handle isatty items keys read read1 readable readinto readline \
-    readlines release seek seekable send tell throw truncate writable write writelines";
-
 pub fn is_standard(dotted: &str) -> bool {
-    is_among(STANDARD_MODULES, dotted.split('.').next().unwrap_or(dotted))
-}
-
-pub fn is_duck_typed(name: &str) -> bool {
-    is_among(DUCK_TYPED, name)
+    crate::libraries::PYTHON.is_standard(dotted)
 }
 
 pub fn is_class_name(name: &str) -> bool {
@@ -71,19 +40,6 @@ pub fn descends_from(program: &Program, class: DeclRef, name: &str) -> bool {
     let ancestry = program.ancestry(class);
     let mut ancestors = ancestry.types.iter().map(|ancestor| ancestor.decl);
     ancestors.any(|it| !program.sources.in_repository(it.file) && program.decl(it).name == name)
-}
-
-/// The dotted names of the bases that nothing describes.
-pub fn outside_bases(program: &Program, class: DeclRef) -> Vec<String> {
-    let mut names = Vec::new();
-    for base in &program.ancestry(class).outside {
-        for value in program.eval(base.file, base.id).values() {
-            if let Value::Outside(outside) = value {
-                names.push(outside.name.to_string());
-            }
-        }
-    }
-    names
 }
 
 pub fn has_opaque_base(program: &Program, class: DeclRef) -> bool {

@@ -17,10 +17,12 @@ mod members;
 mod modules;
 mod names;
 mod notes;
+mod outside;
 mod routes;
 mod writers;
 
 use recut_index::facts::{CallId, ExprId};
+use recut_index::libraries::{Libraries, Reads};
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
     Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value, contains_any,
@@ -152,10 +154,6 @@ impl Language for Python {
         escapes::module_escapes(program, decl)
     }
 
-    fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {
-        library::is_duck_typed(&program.decl(member).name)
-    }
-
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         classify::classify(program, target, hit)
     }
@@ -166,6 +164,22 @@ impl Language for Python {
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
         Some(&imports::Imports)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::PYTHON)
+    }
+
+    fn readable(&self) -> Reads {
+        Reads::all()
+    }
+
+    fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {
+        outside::paths(program, name)
+    }
+
+    fn framework_for(&self, program: &Program, export: DeclRef) -> Option<String> {
+        outside::framework_for(program, export)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -1,26 +1,14 @@
 //! Names that leave the source: as serialised keys, command-line flags, linker symbols and output.
 
-use recut_index::facts::{Kind, RefKind};
+use recut_index::facts::{Kind, Name, RefKind};
+use recut_index::libraries::Fact;
 use recut_index::{Consequence, DeclRef, Program, Renaming, Type, Value};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::notes::{Attribute, FOREIGN, attribute, attributes, listed, notes};
-use super::{Rust, lower, traits, types};
+use super::{Rust, macro_readers, traits, types};
 use crate::consequence::{refuse, unknown};
 use crate::rust::serialised::serialised;
-
-/// Derives that make no lasting use of the names of fields and variants.
-const NAMELESS: &str = "Debug Clone Copy PartialEq Eq PartialOrd Ord Hash Default Error Arbitrary \
-    Serialize Deserialize Pod Zeroable Deref DerefMut From Into EnumIter EnumCount FromPrimitive \
-    ToPrimitive Serialize_repr Deserialize_repr Component Resource Event Zeroize ZeroizeOnDrop";
-const COMMAND_LINE: &str = "Parser Args Subcommand ValueEnum StructOpt FromArgs";
-/// Attributes of libraries that leave the names under them alone.
-const HARMLESS: &str = "main test async_trait macro_use serde error display from source backtrace \
-    arg command clap value structopt";
-
-pub fn is_unknown_macro(attribute: &str) -> bool {
-    !listed(lower::BUILT_IN, attribute) && !listed(HARMLESS, attribute)
-}
 
 pub fn is_unmangled(program: &Program, decl: DeclRef) -> bool {
     attribute(program, decl, "no_mangle").is_some()
@@ -33,7 +21,8 @@ pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> 
         all.extend(linker(program, decl, renaming.new_name));
         all.extend(command_line(program, decl));
         all.extend(serialised(program, decl, renaming.new_name));
-        all.extend(read_by_macros(program, decl));
+        all.extend(macro_readers::attached(program, decl, renaming.new_name));
+        all.extend(macro_readers::invoked(program, decl));
         all.extend(debugged(program, decl));
     }
     all.extend(reflected(program, renaming.census.target));
@@ -120,7 +109,9 @@ pub(crate) fn setting<'s>(
 fn command_line(program: &Program, decl: DeclRef) -> Option<Consequence> {
     const TOOLS: &str = "arg command clap value structopt";
     let whole = data_type(program, decl).filter(|&whole| whole != decl)?;
-    let derive = derives(program, whole, COMMAND_LINE)?;
+    let parses = |(name, _): &(Name, _)| program.libraries(&Rust).says(Fact::CommandLine, name);
+    let mut marks = attributes(program, whole).iter();
+    let derive = marks.find(|one| one.name == "derive" && one.entries.iter().any(parses))?;
     let own = program.decl(decl);
     let keeps_name = if own.kind == Kind::Field {
         "skip flatten subcommand"
@@ -131,47 +122,6 @@ fn command_line(program: &Program, decl: DeclRef) -> Option<Consequence> {
         let reason = format!("`{}` is also the name of a command-line argument, which its users would see change", own.name);
         refuse(Status::Blocked, reason, vec![(decl.file, derive.span.start)], "Keep the name, or change the argument by hand.")
     })
-}
-
-/// A procedural macro may make anything of the names under it.
-fn read_by_macros(program: &Program, decl: DeclRef) -> Option<Consequence> {
-    let own = program.decl(decl);
-    let whole = data_type(program, decl);
-    let derived = whole
-        .into_iter()
-        .flat_map(|whole| attributes(program, whole))
-        .filter(|one| one.name == "derive");
-    let is_harmless = |name: &str| {
-        listed(NAMELESS, name)
-            || listed(COMMAND_LINE, name)
-            || (whole == Some(decl) && name != "Builder" && !is_own_macro(program, name))
-    };
-    let mut derived = derived.flat_map(|one| one.entries.iter().map(move |(name, _)| (one, name)));
-    let derived = derived.find(|(_, name)| !is_harmless(name));
-    let is_local = super::names::is_local(program, decl) && own.kind != Kind::Parameter;
-    let owner = program
-        .owner(decl)
-        .filter(|&owner| program.decl(owner).kind != Kind::Namespace && !is_local);
-    let mut marks = [Some(decl), owner]
-        .into_iter()
-        .flatten()
-        .flat_map(|one| attributes(program, one));
-    let marked = marks.find(|one| is_unknown_macro(&one.name));
-    let (mark, name) = derived.or(marked.map(|one| (one, &one.name)))?;
-    Some(unknown(
-        decl.file,
-        mark.span,
-        "procedural_macro",
-        format!(
-            "the macro `{name}` may make other names or text out of `{}`",
-            own.name
-        ),
-    ))
-}
-
-fn is_own_macro(program: &Program, derive: &str) -> bool {
-    let mark = format!("proc_macro_derive({derive}");
-    !program.sources.containing(Some(&Rust), &[&mark]).is_empty()
 }
 
 /// Whether a derived `Debug` of a value of this type shows a `whole`.

@@ -147,7 +147,7 @@ fn has_outside_attribute(program: &Program, target: DeclRef) -> bool {
     let around = std::iter::successors(Some(target), |&decl| program.owner(decl));
     around
         .flat_map(|decl| attributes(program, decl))
-        .any(|one| exposure::is_unknown_macro(&one.name))
+        .any(|one| super::macro_readers::is_unknown_macro(program, &one.name))
 }
 
 fn is_whole_string(text: &str, hit: &Hit) -> bool {

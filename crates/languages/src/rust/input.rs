@@ -1,6 +1,7 @@
 //! What a macro makes of the words of its input.
 
 use recut_index::facts::{Expr, RefKind, Space};
+use recut_index::libraries::Fact;
 use recut_index::{DeclRef, Doubt, FileId, Found, Program, Query, RefRef};
 use recut_model::Span;
 
@@ -10,8 +11,6 @@ use super::notes::{self, Invocation, MACRO, PATH, Role, listed, notes};
 use super::patterns::Capture;
 use super::{members, types};
 
-/// Macros of well-known libraries that format their first string as `format!` does.
-const FORMATTING: &str = "trace debug info warn error log event anyhow bail ensure eyre format_err";
 /// How many macros a word is followed through.
 const MAX_FORWARDING: usize = 4;
 
@@ -53,7 +52,9 @@ fn uses(
 ) -> Vec<Use> {
     let known = definitions(program, file, invocation);
     if known.is_empty() {
-        let is_formatting = listed(FORMATTING, &program.facts(file)[invocation.name].name);
+        let is_formatting = program
+            .libraries(&super::Rust)
+            .says(Fact::Formats, &program.facts(file)[invocation.name].name);
         let is_first_string = invocation
             .tokens
             .iter()
@@ -163,8 +164,8 @@ pub fn meaning(program: &Program, reference: RefRef) -> Option<Found> {
         Some(Role::PossibleCapture) => return (!is_formatted).then(doubted),
         Some(Role::Key)
             if is_formatted
-                || listed(
-                    FORMATTING,
+                || (program.libraries(&super::Rust)).says(
+                    Fact::Formats,
                     &program.facts(reference.file)[invocation.name].name,
                 ) =>
         {

@@ -12,6 +12,7 @@ mod imports;
 mod inferred;
 mod input;
 mod lower;
+mod macro_readers;
 mod macros;
 mod members;
 mod modules;
@@ -29,6 +30,7 @@ mod types;
 mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind};
+use recut_index::libraries::Libraries;
 use recut_index::{
     Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Occurrence,
     Program, Query, Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
@@ -169,6 +171,10 @@ impl Language for Rust {
 
     fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
         Some(&imports::Imports)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::RUST)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

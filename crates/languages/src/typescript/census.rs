@@ -8,25 +8,7 @@ use recut_index::{
 use recut_model::Provenance;
 
 use super::held::is_in_comment_line;
-use super::{TypeScript, extra, globals, names};
-
-/// Members that libraries commonly call on whatever they are given.
-const PROTOCOL_NAMES: [&str; 14] = [
-    "catch",
-    "close",
-    "complete",
-    "end",
-    "error",
-    "finally",
-    "handleEvent",
-    "length",
-    "next",
-    "on",
-    "pipe",
-    "read",
-    "subscribe",
-    "write",
-];
+use super::{TypeScript, extra, globals};
 
 pub fn reach(program: &Program, decl: DeclRef) -> Reach {
     let (facts, own) = (program.facts(decl.file), program.decl(decl));
@@ -149,14 +131,6 @@ fn starts_at_module(program: &Program, file: FileId, expr: ExprId) -> bool {
             .any(|value| matches!(value, Value::Unknown | Value::Module(_)))
 }
 
-pub fn outside_may_use(program: &Program, member: DeclRef) -> bool {
-    let own = program.decl(member);
-    let is_plain_data = program
-        .owner(member)
-        .is_some_and(|owner| program.decl(owner).kind != Kind::Class);
-    is_plain_data || PROTOCOL_NAMES.contains(&own.name.as_str())
-}
-
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let reference = hit.occurrence.and_then(|at| at.reference());
     match &hit.class {
@@ -214,7 +188,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
 fn is_unbound(program: &Program, reference: RefRef) -> bool {
     let own = program.reference(reference);
     own.kind == RefKind::Name
-        && !names::is_well_known_global(&own.name)
+        && !program.libraries(&TypeScript).is_global(&own.name)
         && program.find(reference).decls.is_empty()
         && !program.meaning(reference).from_server
 }

@@ -1,7 +1,7 @@
 //! What else depends on a JavaScript name: the language's own protocols, JSX, decorators,
-//! frameworks' conventions, and star exports.
+//! and star exports.
 
-use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::facts::{Decoration, Kind, ScopeId};
 use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, word_offsets};
 use recut_model::Status;
 
@@ -19,29 +19,6 @@ pub const IMPLICIT_MEMBERS: [&str; 6] = [
 ];
 const ITERATOR_MEMBERS: [&str; 5] = ["done", "next", "return", "throw", "value"];
 const JSX_PROPS: [&str; 3] = ["children", "key", "ref"];
-
-/// Exports that common frameworks and hosts look for by name.
-const CONVENTIONAL_EXPORTS: [&str; 19] = [
-    "DELETE",
-    "GET",
-    "HEAD",
-    "OPTIONS",
-    "PATCH",
-    "POST",
-    "PUT",
-    "activate",
-    "deactivate",
-    "generateMetadata",
-    "generateStaticParams",
-    "getServerSideProps",
-    "getStaticPaths",
-    "getStaticProps",
-    "handler",
-    "loader",
-    "metadata",
-    "middleware",
-    "revalidate",
-];
 
 fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>) -> Consequence {
     let next = if status == Status::Blocked {
@@ -62,29 +39,18 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     all.extend(jsx_factory(program, renaming));
     all.extend(star_collision(program, renaming));
     all.extend(own_name::reads(program, renaming.census));
-    let is_used = renaming
-        .census
-        .targets()
-        .any(|hit| hit.file != renaming.census.target.file);
     for &decl in &renaming.census.family {
         let own = program.decl(decl);
-        let unknown = |kind, reason| Consequence::Unknown {
-            file: decl.file,
-            span: own.span,
-            kind,
-            reason,
-        };
-        if own.is(Flags::DECORATED) {
-            all.push(unknown(
+        // A decorator is told its member's name. The census reports those of libraries.
+        let is_own = |it: &Decoration| program.api_of(decl.file, it.value).is_none();
+        let mut decorations = program.facts(decl.file).decorations_of(decl.id);
+        if own.kind != Kind::Parameter && decorations.any(is_own) {
+            let reason = format!("a decorator may register `{}` under its name", own.name);
+            all.push(crate::consequence::unknown(
+                decl.file,
+                own.span,
                 "decorated",
-                format!("a decorator may register `{}` under its name", own.name),
-            ));
-        }
-        if own.is(Flags::EXPORTED) && !is_used && CONVENTIONAL_EXPORTS.contains(&own.name.as_str())
-        {
-            all.push(unknown(
-                "convention",
-                format!("a framework may look for an export called `{}`", own.name),
+                reason,
             ));
         }
     }

@@ -4,6 +4,7 @@ mod census;
 mod consequences;
 mod deletion;
 mod dialect;
+mod frameworks;
 mod globals;
 mod held;
 mod imports;
@@ -16,6 +17,7 @@ mod public_names;
 mod values;
 
 use recut_index::facts::{CallId, ExprId, Flags};
+use recut_index::libraries::{Libraries, Reads};
 use recut_index::outline::Dialect;
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
@@ -152,10 +154,6 @@ impl Language for TypeScript {
         census::module_escapes(program, decl)
     }
 
-    fn outside_may_use(&self, program: &Program, member: DeclRef) -> bool {
-        census::outside_may_use(program, member)
-    }
-
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         census::classify(program, target, hit)
     }
@@ -166,6 +164,18 @@ impl Language for TypeScript {
 
     fn dialect(&self) -> Option<&'static dyn Dialect> {
         Some(&TypeScript)
+    }
+
+    fn libraries(&self) -> Option<&'static Libraries> {
+        Some(&crate::libraries::TYPESCRIPT)
+    }
+
+    fn readable(&self) -> Reads {
+        Reads::all() - Reads::PARAMETERS
+    }
+
+    fn framework_for(&self, program: &Program, export: DeclRef) -> Option<String> {
+        frameworks::framework_for(program, export.file)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -16,17 +16,6 @@ const CONTEXTUAL: &str = "abstract accessor as assert asserts async constructor 
     infer intrinsic is keyof meta module namespace of out override readonly require satisfies set source target \
     type unique using";
 
-/// Globals of the language, browsers, Node and test runners that a project may also have its own of.
-const GLOBALS: &str = "AbortController Blob Boolean Buffer Comment Date Document Element Event File Headers Image \
-    Location Math Node Notification Option Proxy Range Request Response Selection Storage Symbol Text URL Worker \
-    after afterEach alert before beforeEach clearInterval clearTimeout close confirm crypto describe document \
-    escape event expect fetch history isFinite isNaN it location name navigator open parseFloat parseInt \
-    performance print process prompt setInterval setTimeout test window";
-
-pub fn is_well_known_global(name: &str) -> bool {
-    is_among(GLOBALS, name)
-}
-
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }

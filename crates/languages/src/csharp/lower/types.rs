@@ -1,6 +1,7 @@
 //! Types, type parameters and attributes.
 
 use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, LookupKind, RefKind, Space, TextKind};
+use recut_index::libraries::Fact;
 use tree_sitter::Node;
 
 use super::Lower;
@@ -161,7 +162,10 @@ impl Lower<'_> {
             for &decl in decls {
                 self.facts[decl].flags |= Flags::DECORATED;
                 self.mark(decl, &word, span(attribute), gives_name);
-                if self.facts[decl].kind.is_type() && conventions::maps_members(&word) {
+                self.facts.decorate(decl, span(attribute), of);
+                if self.facts[decl].kind.is_type()
+                    && crate::libraries::CSHARP.says(Fact::StoresMembers, &word)
+                {
                     let own = self.instance_of(decl);
                     self.facts
                         .lookup(span(attribute), own, LookupKind::Serialised);

@@ -1,5 +1,7 @@
 //! Values and types that meet other modules, whose code recut doesn't read.
 
+use recut_index::libraries::Reads;
+
 use super::*;
 
 impl Exposure<'_> {
@@ -9,7 +11,7 @@ impl Exposure<'_> {
         let mut files = search::importing_third_parties(program);
         let dependents = self.dependents();
         files.retain(|file| dependents.binary_search(file).is_ok());
-        let mut all = Vec::new();
+        let (mut all, mut reported) = (Vec::new(), Vec::new());
         for flow in flows::in_files(program, files)
             .iter()
             .flat_map(|all| all.iter())
@@ -17,30 +19,31 @@ impl Exposure<'_> {
             let [Value::Outside(taker)] = flow.expected.values() else {
                 continue;
             };
-            let only_compares = ["/testify/", "/go-cmp/", "gotest.tools"]
-                .iter()
-                .any(|known| taker.name.contains(known));
+            let api = program.libraries(&Go).api(&taker.name);
+            let is_read = api.reads.contains(match self.subject {
+                Reflected::Field => Reads::FIELDS,
+                Reflected::Method => Reads::METHODS,
+                Reflected::Type => Reads::NAME,
+            });
             let is_sink = sink_of(&taker.name).is_some();
             if is_third_party(&taker.name)
-                && !only_compares
+                && is_read
+                && !reported.contains(&package_of(&taker.name).to_owned())
                 && !is_sink
-                && self.is_named_by_holder(&flow.value)
+                && self
+                    .contents(&flow.value, Some(Sink::Format("")))
+                    .has_subject
             {
                 let reason = format!(
-                    "{} gets this value, and may use `{name}`",
+                    "{} gets this value, and may call, store or publish `{name}` by its name",
                     package_of(&taker.name)
                 );
+                reported.push(package_of(&taker.name).to_owned());
                 all.push(unknown(flow.file, flow.span, "escapes", reason));
             }
         }
 
         all
-    }
-
-    fn is_named_by_holder(&self, value: &Type) -> bool {
-        let is_tagged = |&field: &DeclRef| keys::has_explicit_name(self.program, field);
-        !(self.subject == Reflected::Field && self.renamed.iter().all(is_tagged))
-            && self.contents(value, Some(Sink::Format(""))).has_subject
     }
 
     /// A method may stand in for one that an embedded outside type brings.

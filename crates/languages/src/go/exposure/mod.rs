@@ -7,6 +7,7 @@ mod contents;
 mod escapes;
 mod functions;
 mod sinks;
+mod tags;
 
 use std::cell::OnceCell;
 
@@ -100,8 +101,9 @@ impl Exposure<'_> {
         if self.subject == Reflected::Field && is_public {
             all.extend(keys::keep(program, &self.renamed, new_name, &formats));
         }
-        if self.subject != Reflected::Type && is_public {
+        if self.subject == Reflected::Type || is_public {
             all.extend(self.escapes());
+            all.extend(self.undescribed_tags());
             all.extend(self.unknown_embeddings(new_name));
         }
         all

@@ -1,10 +1,11 @@
 //! Classes, their members, and variables.
 
 use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, LookupKind, RefKind, ScopeId, Space};
+use recut_index::libraries::Fact;
 use tree_sitter::Node;
 
 use super::Lower;
-use crate::java::{conventions, names};
+use crate::java::names;
 use crate::overloads::walker::{field, part, parts, parts_of};
 use crate::overloads::{ABSTRACT, METHOD, PROTECTED, RECORD, SEALED};
 use crate::syntax::{field_children, span};
@@ -49,7 +50,7 @@ impl Lower<'_> {
     }
 
     fn annotated(&mut self, decls: &[DeclId], annotation: Node) -> Flags {
-        self.annotation(annotation);
+        let of = self.annotation(annotation);
         let name = self.annotation_name(annotation).to_owned();
         if name == "Override" {
             return Flags::OVERRIDE;
@@ -62,8 +63,9 @@ impl Lower<'_> {
         let gives_name = arguments.any(is_name);
         for &decl in decls {
             self.mark(decl, &name, span(annotation), gives_name);
+            self.facts.decorate(decl, span(annotation), of);
             let is_type = self.facts[decl].kind.is_type();
-            if is_type && conventions::maps_fields(&name) {
+            if is_type && crate::libraries::JAVA.says(Fact::StoresMembers, &name) {
                 let own = self.instance_of(decl);
                 self.facts
                     .lookup(span(annotation), own, LookupKind::Serialised);

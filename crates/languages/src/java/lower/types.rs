@@ -109,7 +109,7 @@ impl Lower<'_> {
         written.rsplit('.').next().unwrap_or_default()
     }
 
-    pub(super) fn annotation(&mut self, node: Node) {
+    pub(super) fn annotation(&mut self, node: Node) -> ExprId {
         let name = field(node, "name").map_or(ExprId::UNKNOWN, |name| self.type_name(name));
         for argument in field(node, "arguments").into_iter().flat_map(parts) {
             match (field(argument, "key"), field(argument, "value")) {
@@ -129,5 +129,6 @@ impl Lower<'_> {
             false => TextKind::Key(ExprId::UNKNOWN),
         };
         self.reclassify(node, kind);
+        name
     }
 }

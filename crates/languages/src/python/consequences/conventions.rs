@@ -1,6 +1,7 @@
 //! Names that Python, a test runner or a library gives a meaning to.
 
 use recut_index::facts::{Expr, Flags, Kind, ScopeId};
+use recut_index::libraries::{Api, Fact};
 use recut_index::{DeclRef, Query, Value};
 
 use super::Rename;
@@ -8,39 +9,7 @@ use crate::paths;
 use crate::python::notes::{
     ASSIGNED, AUTOMATIC, MODULE_NAME, Notes, RECORD, is_dunder, is_test_file,
 };
-use crate::python::{is_among, library, modules};
-
-/// Bases in the prelude that find methods by how their names start.
-const DISPATCHERS: [(&str, &str); 7] = [
-    ("ast_NodeVisitor", "visit_"),
-    ("cmd_Cmd", "do_"),
-    ("cmd_Cmd", "help_"),
-    ("cmd_Cmd", "complete_"),
-    ("enum_Enum", "_"),
-    ("http_server_BaseHTTPRequestHandler", "do_"),
-    ("reprlib_Repr", "repr_"),
-];
-
-const TEST_HOOKS: &str = "collect_ignore collect_ignore_glob load_tests pytestmark setUpModule \
-    setup_class setup_function setup_method setup_module tearDownModule teardown_class \
-    teardown_function teardown_method teardown_module";
-
-/// By the name of a module or of its folder: what frameworks read from it. `*` is any constant.
-const READ_BY_FRAMEWORKS: [(&str, &str); 7] = [
-    ("asgi", "application"),
-    ("commands", "Command"),
-    ("migrations", "Migration"),
-    ("settings", "*"),
-    (
-        "urls",
-        "app_name handler400 handler403 handler404 handler500 urlpatterns",
-    ),
-    (
-        "versions",
-        "branch_labels depends_on down_revision downgrade revision upgrade",
-    ),
-    ("wsgi", "application"),
-];
+use crate::python::{Python, library, modules};
 
 const KEEP: &str = "Keep the name.";
 
@@ -61,7 +30,7 @@ impl Rename<'_> {
             self.stored_names(decl, class);
             self.read_from_class(decl, class);
         } else if own.scope == ScopeId::FILE {
-            self.read_from_module(decl);
+            self.hidden_by_module(decl);
         }
     }
 
@@ -112,7 +81,11 @@ impl Rename<'_> {
             Kind::Class if !is_case(decl) => "Test",
             _ => "",
         };
-        let is_hook = |name: &&str| name.starts_with("pytest_") || is_among(TEST_HOOKS, name);
+        let is_hook = |name: &&str| {
+            let libraries = program.libraries(&Python);
+            let finder = libraries.finder("conftest.py", name);
+            finder.is_some_and(|(library, _)| library == "pytest")
+        };
         if !is_scanned {
         } else if let Some(hook) = [self.old, self.new].into_iter().find(is_hook) {
             self.refuse(
@@ -128,35 +101,28 @@ impl Rename<'_> {
 
     fn dispatch(&mut self, decl: DeclRef, class: DeclRef) {
         let program = self.program;
-        for (base, prefix) in DISPATCHERS {
-            // An enum gives a meaning only to a name with an underscore at each end.
-            let fits =
-                |name: &&str| name.starts_with(prefix) && (prefix != "_" || name.ends_with('_'));
-            let Some(name) = [self.old, self.new].into_iter().find(fits) else {
-                continue;
-            };
-            let subclasses = program.subtypes(class);
-            let mut classes = subclasses.iter().chain([&class]);
-            if classes.any(|&class| library::descends_from(program, class, base)) {
-                let base = base.replace('_', ".");
-                self.refuse(decl, format!("`{base}` calls `{name}` by its name"), KEEP);
+        let subclasses = program.subtypes(class);
+        let classes = subclasses.iter().chain([&class]);
+        for (_, base) in classes.flat_map(|&it| program.library_bases(it)) {
+            if let Some(name) = [self.old, self.new]
+                .into_iter()
+                .find(|it| base.finds_member(it))
+            {
+                let reason = format!("`{}` finds `{name}` by its name", base.label());
+                return self.refuse(decl, reason, KEEP);
             }
         }
     }
 
     fn stored_names(&mut self, decl: DeclRef, class: DeclRef) {
         let (program, own, old) = (self.program, self.program.decl(decl), self.old);
-        let is_model = |base: &String| {
-            ["pydantic", "msgspec", "sqlmodel"]
-                .iter()
-                .any(|library| base.starts_with(library))
-        };
+        let libraries = program.libraries(&Python);
+        let is_model =
+            |(_, base): &(_, Api)| libraries.says_of_path(Fact::StoresMembers, &base.path);
         let is_declared = own.kind == Kind::Field && own.is(Flags::TYPED) && !own.is(ASSIGNED);
         let mut decorators = Notes::of(program, class.file).decorators_of(class.id);
         let is_attrs = decorators.any(|it| it.path.starts_with("attr"));
-        if is_declared
-            && !old.starts_with('_')
-            && library::outside_bases(program, class).iter().any(is_model)
+        if is_declared && !old.starts_with('_') && program.library_bases(class).iter().any(is_model)
         {
             let reason =
                 format!("`{old}` is also the key that the model is parsed from and dumped to");
@@ -199,25 +165,9 @@ impl Rename<'_> {
         }
     }
 
-    fn read_from_module(&mut self, decl: DeclRef) {
-        let (program, old) = (self.program, self.old);
+    fn hidden_by_module(&mut self, decl: DeclRef) {
+        let program = self.program;
         let stem = modules::stem(program.path(decl.file));
-        let places = [
-            paths::file_name(stem),
-            paths::file_name(paths::folder(stem)),
-        ];
-        let is_constant = !old.contains(char::is_lowercase) && !old.starts_with('_');
-        let is_read = READ_BY_FRAMEWORKS.iter().any(|(place, names)| {
-            places.contains(place) && (is_among(names, old) || (*names == "*" && is_constant))
-        });
-        let is_table = program.decl(decl).kind == Kind::Class
-            && library::outside_bases(program, decl)
-                .iter()
-                .any(|it| it.ends_with(".Model") || it.ends_with("SQLModel"));
-        if is_read || is_table {
-            let reason = format!("a framework may know this by the name `{old}`");
-            self.doubt(decl.file, program.decl(decl).span, "convention", reason);
-        }
         let is_package = paths::file_name(program.path(decl.file)).starts_with("__init__.");
         let is_taken = |file: &str| {
             paths::join(stem, &format!("{}{file}", self.new))

@@ -1,25 +1,13 @@
-//! Decorators and libraries that know a function by its name, or call it with keywords.
+//! Decorators that know a function by its name, or call it with keywords. Of those that come from a
+//! library, the census reports all but what is certain to break.
 
 use recut_index::facts::{Flags, Kind};
 use recut_index::{DeclRef, Value};
 
 use super::Rename;
-use crate::python::lower::makes_record;
 use crate::python::notes::{Decorator, INJECTED, Notes, last_part};
 use crate::python::routes::Routes;
-use crate::python::{is_among, library};
-
-/// Outside decorators that neither read a name nor pass keywords of their own.
-const NEUTRAL: &str = "cached_property classmethod classproperty deleter deprecated getter \
-    override_settings pass_context pass_obj property setter staticmethod";
-
-fn is_neutral(path: &str) -> bool {
-    library::is_standard(path)
-        || makes_record(path)
-        || is_among(NEUTRAL, last_part(path))
-        || path.starts_with("pytest")
-        || path.starts_with("mock.")
-}
+use crate::python::{Python, is_among, library};
 
 fn makes_command(decorator: &Decorator) -> bool {
     decorator.path.contains('.') && matches!(last_part(&decorator.path), "command" | "group")
@@ -56,6 +44,19 @@ impl Rename<'_> {
             .filter(|all| !all.is_empty())
     }
 
+    /// Whether it has the name of a library's harmless decorator, as a copy of one would.
+    fn is_neutral(&self, decorator: &Decorator) -> bool {
+        let libraries = self.program.libraries(&Python);
+        libraries
+            .api_named(last_part(&decorator.path))
+            .reads
+            .is_empty()
+    }
+
+    fn is_untraced(&self, decl: DeclRef, decorator: &Decorator) -> bool {
+        self.program.api_of(decl.file, decorator.callee).is_none()
+    }
+
     fn mentions(&self, definition: DeclRef, names: &str) -> bool {
         let facts = self.program.facts(definition.file);
         let is_inside = |span| {
@@ -83,13 +84,12 @@ impl Rename<'_> {
                 "Give the decorator the command's name, then rename.",
             );
         }
-        let is_option = decorator.path.starts_with("click.") && !makes_command(decorator);
         let may_read_name = match definitions {
-            _ if is_command || is_option || is_among(NEUTRAL, last_part(&decorator.path)) => false,
+            _ if is_command || self.is_neutral(decorator) => false,
             Some(all) => all
                 .iter()
                 .any(|&it| self.mentions(it, "__name__ __qualname__")),
-            None => !is_neutral(&decorator.path),
+            None => self.is_untraced(decl, decorator),
         };
         if may_read_name {
             let reason = format!("this decorator may register or show the name `{old}`");
@@ -124,7 +124,7 @@ impl Rename<'_> {
                         .iter()
                         .any(|&it| self.mentions(it, "signature getfullargspec co_varnames"))
             }
-            None => !is_neutral(&decorator.path) && !decorator.path.starts_with("click."),
+            None => !self.is_neutral(decorator) && self.is_untraced(param, decorator),
         };
         if may_pass_it {
             let reason =
@@ -155,29 +155,6 @@ impl Rename<'_> {
         for &(file, span) in &routes.spreads {
             let reason = format!("the keys of this dictionary may include `{old}` or the new name");
             self.doubt(file, span, "computed_name", reason);
-        }
-        for escape in &routes.escapes {
-            let (facts, span) = (program.facts(escape.file), program.reference(*escape).span);
-            let may_name_it = |callee: &Value| match callee {
-                Value::Outside(outside) => {
-                    !library::is_standard(&outside.name) || outside.name.starts_with("inspect.")
-                }
-                _ => false,
-            };
-            let mut calls = facts.calls.iter();
-            if calls.any(|call| {
-                call.args
-                    .iter()
-                    .any(|arg| facts.head(arg.value) == Some(escape.id))
-                    && program
-                        .eval(escape.file, call.callee)
-                        .values()
-                        .iter()
-                        .any(may_name_it)
-            }) {
-                let reason = format!("a library gets this function, and may use the name `{old}`");
-                self.doubt(escape.file, span, "escapes", reason);
-            }
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Class {
     pub style: Style,
 }
 
-pub fn makes_record(decorator: &str) -> bool {
+fn makes_record(decorator: &str) -> bool {
     let (library, name) = decorator.rsplit_once('.').unwrap_or(("", decorator));
     name == "dataclass"
         || (matches!(library, "attr" | "attrs")
@@ -135,6 +135,8 @@ impl Lowerer<'_> {
             let Some(name) = &keyword.arg else { continue };
             if name.as_str() == "metaclass" {
                 self.notes.metaclasses.insert(id, value);
+                let span = self.span(&keyword.value);
+                self.b.decorate(id, span, value);
             }
             if matches!(name.as_str(), "metaclass" | "total") {
                 self.b.text(self.span(name), TextKind::Inert);

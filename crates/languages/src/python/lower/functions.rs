@@ -38,7 +38,8 @@ impl Lowerer<'_> {
         let mut paths = Vec::new();
         for decorator in list {
             let expr = &decorator.expression;
-            let (mut callee, mut is_named) = (self.value(expr), false);
+            let value = self.value(expr);
+            let (mut callee, mut is_named) = (value, false);
             if let (ast::Expr::Call(written), Expr::Call(call)) = (expr, &self.b[callee]) {
                 callee = self.b[*call].callee;
                 let first = written.arguments.args.first();
@@ -47,6 +48,10 @@ impl Lowerer<'_> {
             }
             let (span, path) = (self.span(expr), self.head_path(expr));
             paths.push(path.clone());
+            // These belong to the property, whatever the type of its value.
+            if !matches!(last_part(&path), "getter" | "setter" | "deleter") {
+                self.b.decorate(target, span, value);
+            }
             self.b[target].flags |= Flags::DECORATED;
             if path.starts_with("pytest") && last_part(&path) == "fixture" {
                 self.b[target].flags |= INJECTED;

@@ -26,7 +26,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::PRELUDE_NAME;
 use super::notes::{ATTRIBUTE, Notes, is_test_file};
 use classes::Class;
-pub use classes::makes_record;
 use narrowing::Narrowings;
 
 pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {

@@ -5,8 +5,6 @@ use recut_index::outline::{Constant, Form, Node, Variable};
 use recut_index::{Code, DeclRef, FileId, Program, is_word_char};
 use recut_model::Span;
 
-use crate::typescript::names;
-
 /// The annotation that follows a variable's name or a function's parameters, at `from`.
 pub fn annotation_after(program: &Program, file: FileId, from: u32) -> Option<Span> {
     let annotations = &crate::typescript::extra(program, file)?.annotations;
@@ -47,7 +45,7 @@ fn is_nameable(program: &Program, file: FileId, written: &str) -> bool {
     let facts = program.facts(file);
     let is_known = |word: &str| {
         !facts.named(word).is_empty()
-            || names::is_well_known_global(word)
+            || program.libraries(program.language(file)).is_global(word)
             || program
                 .in_prelude(recut_index::Query::implied(word, file))
                 .exists()

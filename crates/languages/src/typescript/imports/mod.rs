@@ -152,7 +152,10 @@ impl Linker for Imports {
 
     /// A script can't be imported, and nothing says which pages load it.
     fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
-        file == user || !is_script(program, file)
+        // Across such a boundary, a bundler puts a stub in the place of each export.
+        let [is_client, is_server] = settings::directives(program, file);
+        let is_stub = is_server || (is_client && !settings::directives(program, user)[0]);
+        file == user || !(is_script(program, file) || is_stub)
     }
 
     fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
@@ -311,7 +314,6 @@ impl Linker for Imports {
         let existing = home.file.filter(has_code);
         let is_declarations = |path: &str| paths::file_name(path).contains(".d.");
         let header = Span::new(0, program.outline(file).header_end).of(&source.text);
-        let directives = |text: &str| ["use client", "use server"].map(|it| text.contains(it));
         let reason = if is_script(program, file)
             || existing.is_some_and(|it| {
                 is_script(program, it)
@@ -331,8 +333,7 @@ impl Linker for Imports {
         {
             "one file is an ES module and the other is CommonJS".to_owned()
         } else if existing.is_some_and(|it| {
-            directives(Span::new(0, program.outline(it).header_end).of(&program.file(it).text))
-                != directives(header)
+            settings::directives(program, it) != settings::directives(program, file)
         }) {
             "the files differ in their `use client` or `use server` directives".to_owned()
         } else {

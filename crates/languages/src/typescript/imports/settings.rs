@@ -85,3 +85,9 @@ pub fn is_jsx_automatic(program: &Program, path: &str) -> bool {
         .iter()
         .any(|text| text.contains("\"react-jsx"))
 }
+
+/// Whether the file starts with `"use client"`, and with `"use server"`.
+pub fn directives(program: &Program, file: recut_index::FileId) -> [bool; 2] {
+    let header = &program.sources.text(file)[..program.outline(file).header_end as usize];
+    ["use client", "use server"].map(|it| header.contains(it))
+}

@@ -31,10 +31,16 @@ struct Property<'a, 'ast> {
 }
 
 impl Lower<'_> {
-    pub(super) fn decorators(&mut self, decorators: &[Decorator]) {
-        decorators
-            .iter()
-            .for_each(|decorator| _ = self.value(&decorator.expression));
+    /// Lowers decorators ahead of what they are put on, as they don't see its scope.
+    pub(super) fn decorators(&mut self, decorators: &[Decorator]) -> Vec<(Span, ExprId)> {
+        let lower = |it: &Decorator| (span(&it.expression), self.value(&it.expression));
+        decorators.iter().map(lower).collect()
+    }
+
+    pub(super) fn decorate(&mut self, target: DeclId, decorators: &[(Span, ExprId)]) {
+        for &(span, value) in decorators {
+            self.facts.decorate(target, span, value);
+        }
     }
 
     /// Gives a type its member scope, which the code inside it doesn't see into.
@@ -116,7 +122,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn class(&mut self, it: &Class) -> DeclId {
-        self.decorators(&it.decorators);
+        let decorators = self.decorators(&it.decorators);
         let class = match &it.id {
             Some(id) => self.declare(self.facts.scope, &id.name, span(id), Kind::Class),
             None => self.facts.anonymous(span(it), Kind::Class),
@@ -130,6 +136,7 @@ impl Lower<'_> {
                     .is_some_and(PropertyKey::is_private_identifier)
         };
         self.facts[class].extent = span(it);
+        self.decorate(class, &decorators);
         self.facts[class].flags = flags([
             (Flags::DECORATED, !it.decorators.is_empty()),
             (
@@ -237,7 +244,7 @@ impl Lower<'_> {
     }
 
     fn method(&mut self, class: DeclId, it: &MethodDefinition) {
-        self.decorators(&it.decorators);
+        let decorators = self.decorators(&it.decorators);
         let receiver = Some(Receiver {
             home: class,
             is_static: it.r#static,
@@ -258,6 +265,7 @@ impl Lower<'_> {
             Kind::Method
         };
         let decl = self.declare_key(class, &it.key, kind, span(it));
+        self.decorate(decl, &decorators);
         self.facts[decl].flags |= flags([
             (Flags::STATIC, it.r#static),
             (Flags::OPTIONAL, it.optional),
@@ -286,8 +294,9 @@ impl Lower<'_> {
     }
 
     fn property(&mut self, class: DeclId, it: Property) {
-        self.decorators(it.decorators);
+        let decorators = self.decorators(it.decorators);
         let decl = self.declare_key(class, it.key, Kind::Field, it.extent);
+        self.decorate(decl, &decorators);
         let receiver = Some(Receiver {
             home: class,
             is_static: it.flags.contains(Flags::STATIC),

@@ -216,7 +216,7 @@ impl Lower<'_> {
     fn parameters(&mut self, params: &FormalParameters, expected: ExprId) -> Vec<DeclId> {
         let mut decls = Vec::new();
         for (position, param) in (0..).zip(&params.items) {
-            self.decorators(&param.decorators);
+            let decorators = self.decorators(&param.decorators);
             let declared = self.annotation(param.type_annotation.as_deref());
             let mut value = declared.unwrap_or_else(|| match expected {
                 ExprId::NOTHING => ExprId::UNKNOWN,
@@ -243,6 +243,7 @@ impl Lower<'_> {
                 Flags::OPTIONAL,
                 param.optional || param.initializer.is_some(),
             );
+            self.decorate(decl, &decorators);
             if param.has_modifier() {
                 self.parameter_property(decl, param);
             }
