@@ -12,9 +12,11 @@ pub mod libraries;
 pub mod linking;
 mod locate;
 pub mod outline;
+pub mod paths;
 mod resolve;
 mod sources;
 mod symbol_id;
+mod unseen;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
 pub use code::{Code, Source};
@@ -25,7 +27,8 @@ pub use resolve::{
     Outside, OutsideKind, Program, Query, Question, RefRef, ScopeRef, Signature, Type, Value,
 };
 pub use sources::{
-    FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources, Unreadable,
-    contains_any, is_word_char, links, word_offsets,
+    Absent, Checkout, FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources,
+    Unreadable, contains_any, is_word_char, links, word_offsets,
 };
 pub use symbol_id::SymbolId;
+pub use unseen::{Sought, Unseen};

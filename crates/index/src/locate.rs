@@ -280,6 +280,17 @@ impl Program<'_> {
         let mut elsewhere = self.distinct_symbols(elsewhere);
         elsewhere.sort_by_key(|decl| Some(self.path(decl.file)) != id.path);
         elsewhere.truncate(MAX_CANDIDATES);
+        let mut unread = self.files_naming(id).into_iter();
+        let unread = unread.find(|&it| elsewhere.is_empty() && self.file(it).problem.is_some());
+        if let Some(file) = unread.filter(|_| id.path.is_none())
+            && let Err(refusal) = self.readable_file(self.path(file))
+        {
+            let reason = format!("no symbol matches `{symbol}`, and {}", refusal.reason);
+            return Refusal {
+                reason: reason.into(),
+                ..refusal
+            };
+        }
         let next = match elsewhere.is_empty() {
             true => {
                 "Check the spelling. A symbol is PATH#NAME@LINE, PATH:LINE:COLUMN or a unique name."

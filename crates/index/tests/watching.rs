@@ -197,3 +197,12 @@ fn neither_git_nor_another_folder_is_read_after_a_write() {
     };
     assert!(is_kept("keep/first") && !is_kept("busy/file"));
 }
+
+#[test]
+fn a_write_through_a_new_hard_link_is_seen() {
+    let tree = Tree::watched();
+    tree.assert_current("at first");
+    fs::hard_link(tree.root.join("keep/first"), tree.outside.join("alias")).unwrap();
+    fs::write(tree.outside.join("alias"), "7").unwrap();
+    tree.assert_current("after the write");
+}

@@ -238,3 +238,17 @@ pub fn fresh(lines: String) -> Rewrite {
         ..Rewrite::default()
     }
 }
+
+/// Whether a test at `to` is still where its runner looks: under the folder of tests that it is in
+/// now, or else under the same top-level folder.
+pub fn stays_with_tests(from: &str, to: &str) -> bool {
+    let is_for_tests = |it: &&str| {
+        matches!(
+            crate::paths::file_name(it),
+            "test" | "tests" | "spec" | "e2e"
+        )
+    };
+    let folders = || crate::paths::ancestors(from).filter(|it| !it.is_empty());
+    let scope = folders().filter(is_for_tests).last().or(folders().last());
+    crate::paths::is_within(to, scope.unwrap_or_default())
+}

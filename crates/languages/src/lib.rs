@@ -3,6 +3,7 @@
 mod consequence;
 mod csharp;
 mod go;
+mod grammars;
 mod import_editor;
 mod java;
 mod libraries;
@@ -11,7 +12,6 @@ mod one_exit;
 mod outlining;
 mod overloads;
 mod parsed;
-pub mod paths;
 mod python;
 mod rust;
 pub mod shape;
@@ -24,6 +24,7 @@ mod terraform;
 mod typescript;
 
 use recut_index::Language;
+pub use recut_index::paths;
 
 /// Every language. The first to claim a file gets it.
 #[rustfmt::skip]

@@ -2,13 +2,14 @@
 
 use recut_index::{DeclRef, Obstacle, Program, is_word_char};
 use recut_model::Span;
-use tree_sitter::{Language, Node};
+use tree_sitter::Node;
 
+use crate::grammars::Grammar;
 use crate::syntax;
 
 /// Parses the declaration's file, and gives `judge` the node whose child is the declared name.
 pub fn judge_declaration(
-    grammar: impl Into<Language>,
+    grammar: impl Into<Grammar>,
     program: &Program,
     decl: DeclRef,
     judge: impl FnOnce(Node, &str) -> Result<Span, Obstacle>,

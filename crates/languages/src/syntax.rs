@@ -2,10 +2,12 @@
 
 use recut_index::{MAX_NESTING, Unreadable};
 use recut_model::Span;
-use tree_sitter::{Language, Node, Parser, Tree};
+use tree_sitter::{Node, Parser, Tree};
+
+use crate::grammars::Grammar;
 
 /// A tree without errors, and no deeper than [`MAX_NESTING`], so that it is safe to recurse over.
-pub fn parse(grammar: impl Into<Language>, text: &str) -> Result<Tree, Unreadable> {
+pub fn parse(grammar: impl Into<Grammar>, text: &str) -> Result<Tree, Unreadable> {
     let tree = parse_leniently(grammar, text)?;
     match first_error(tree.root_node()) {
         None => Ok(tree),
@@ -20,12 +22,15 @@ pub fn parse(grammar: impl Into<Language>, text: &str) -> Result<Tree, Unreadabl
 }
 
 /// Like [`parse`], but the tree may hold errors, whose hits the caller must leave unknown.
-pub fn parse_leniently(grammar: impl Into<Language>, text: &str) -> Result<Tree, Unreadable> {
-    let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&grammar.into())
-        .ok()
-        .and_then(|()| parser.parse(text, None));
+pub fn parse_leniently(grammar: impl Into<Grammar>, text: &str) -> Result<Tree, Unreadable> {
+    let (grammar, mut parser) = (grammar.into(), Parser::new());
+    let mut tree =
+        (parser.set_language(&grammar.language).ok()).and_then(|()| parser.parse(text, None));
+    let has_error = tree.as_ref().is_some_and(|it| it.root_node().has_error());
+    let older = grammar.in_older_forms.filter(|_| has_error);
+    if let Some(older) = older.map(|rewrite| rewrite(text)).filter(|it| it != text) {
+        tree = parser.parse(older, None);
+    }
     let tree = tree.ok_or_else(|| Unreadable::Syntax {
         offset: 0,
         message: "the grammar didn't load".to_owned(),

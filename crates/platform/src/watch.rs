@@ -34,14 +34,19 @@ mod system {
 
     pub struct Watch {
         queue: OwnedFd,
-        folders: HashMap<i32, PathBuf>,
+        paths: HashMap<i32, PathBuf>,
+        /// Files may take a quarter of the user's watches. Editors need theirs.
+        file_budget: usize,
     }
 
     impl Watch {
         pub fn new() -> io::Result<Self> {
+            let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
+            let limit = limit.ok().and_then(|it| it.trim().parse::<usize>().ok());
             Ok(Self {
+                file_budget: limit.unwrap_or_default() / 4,
                 queue: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?,
-                folders: HashMap::new(),
+                paths: HashMap::new(),
             })
         }
 
@@ -56,8 +61,20 @@ mod system {
             let entries = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
             let flags = writes | entries | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW;
             let id = inotify::add_watch(&self.queue, folder, flags)?;
-            self.folders.insert(id, folder.to_owned());
+            self.paths.insert(id, folder.to_owned());
             Ok(())
+        }
+
+        /// Also reports when a file gets another name, through which it could be written with no
+        /// event in its folder. Does nothing once files have had their share of the watches.
+        pub fn add_file(&mut self, file: &Path) {
+            // Should it have become a folder, that keeps its events.
+            let flags = WatchFlags::ATTRIB | WatchFlags::DONT_FOLLOW | WatchFlags::MASK_ADD;
+            if self.paths.len() < self.file_budget
+                && let Ok(id) = inotify::add_watch(&self.queue, file, flags)
+            {
+                self.paths.insert(id, file.to_owned());
+            }
         }
 
         /// What changed since the last call. `None` if events were lost.
@@ -72,13 +89,13 @@ mod system {
                     Err(error) => return (is_whole && error == Errno::AGAIN).then_some(paths),
                 };
                 is_whole &= !event.events().contains(ReadFlags::QUEUE_OVERFLOW);
-                let folder = self.folders.get(&event.wd());
+                let folder = self.paths.get(&event.wd());
                 paths.extend(folder.map(|folder| match event.file_name() {
                     Some(name) => folder.join(OsStr::from_bytes(name.to_bytes())),
                     None => folder.clone(),
                 }));
                 if event.events().contains(ReadFlags::IGNORED) {
-                    self.folders.remove(&event.wd());
+                    self.paths.remove(&event.wd());
                 }
             }
         }
@@ -98,6 +115,10 @@ mod system {
         }
 
         pub fn add(&mut self, _: &Path) -> io::Result<()> {
+            match *self {}
+        }
+
+        pub fn add_file(&mut self, _: &Path) {
             match *self {}
         }
 

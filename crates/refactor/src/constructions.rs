@@ -66,7 +66,7 @@ pub fn of(program: &Program, target: DeclRef) -> Option<Constructions> {
     let mut all = Constructions {
         family,
         calls: Vec::new(),
-        unknown: Vec::new(),
+        unknown: program.unread_uses(class),
     };
     files
         .into_iter()

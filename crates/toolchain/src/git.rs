@@ -38,8 +38,7 @@ pub(crate) fn entries(output: &[u8]) -> impl Iterator<Item = &str> {
 
 /// The paths in git's index, from `root`. Empty where there is no git or no repository.
 pub fn tracked_files(root: &Path) -> Vec<String> {
-    let listing = git(root, &["ls-files", "-z", "--cached"], b"").unwrap_or_default();
-    entries(&listing).map(str::to_owned).collect()
+    crate::GitIndex::read(root).1
 }
 
 /// The text that git's index holds for each path, which has no line break.

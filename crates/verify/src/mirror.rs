@@ -36,7 +36,7 @@ impl Mirror {
             .collect();
         let tracked = paths.iter().map(|&it| it.to_owned()).collect();
         let mirror = Self {
-            planner: Planner::for_copy(&root, original, tracked, allow_commands),
+            planner: Planner::for_copy(&root, &tree.sources, tracked, allow_commands),
             original: original.to_owned(),
             root,
             overlay: BTreeMap::new(),

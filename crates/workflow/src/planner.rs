@@ -1,12 +1,12 @@
 //! From a request to a checked proposal. Nothing here writes.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use recut_index::{Answers, FactCache, Program, Question, Sources};
+use recut_index::{Absent, Answers, Checkout, FactCache, Program, Question, Sources};
 use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status};
 use recut_refactor::{Promise, RenameRequest};
-use recut_toolchain::{Host, Servers, tracked_files};
+use recut_toolchain::{GitIndex, Host, Servers};
 
 use crate::cancelled;
 use crate::recheck::{recheck, require_no_new_errors};
@@ -28,8 +28,41 @@ pub struct Planner {
     root: PathBuf,
     facts: Arc<FactCache>,
     servers: Servers,
-    /// Stands in for git's index, in a copy that has none.
-    tracked: Option<Vec<String>>,
+    tree: Tree,
+}
+
+enum Tree {
+    /// With git's index as it was last read.
+    Original(Mutex<Arc<Index>>),
+    /// Its paths stand in for git's index.
+    Copy(Vec<String>, Arc<Checkout>),
+}
+
+#[derive(Default)]
+struct Index(GitIndex);
+
+impl Absent for Index {
+    fn refusal(&self) -> Option<&str> {
+        self.0.refusal.as_deref()
+    }
+
+    fn submodules(&self) -> &[String] {
+        &self.0.submodules
+    }
+
+    fn outside_checkout(&self, words: &[String], paths: &[&str]) -> Vec<(String, Option<String>)> {
+        let is_among = |path: &&String| {
+            paths
+                .iter()
+                .any(|it| recut_index::paths::is_within(path, it))
+        };
+        let among = self
+            .0
+            .skipped()
+            .filter(is_among)
+            .map(|it| (it.clone(), None));
+        among.chain(self.0.search_skipped(words)).collect()
+    }
 }
 
 impl Planner {
@@ -39,35 +72,47 @@ impl Planner {
             root: root.to_owned(),
             facts: Arc::default(),
             servers: Servers::new(root, allow_commands),
-            tracked: None,
+            tree: Tree::Original(Mutex::default()),
         }
     }
 
-    /// Plans in a scratch copy of the tree at `original`, whose files are at least `paths`.
+    /// Plans in a scratch copy of `original`, whose files are at least `paths`.
     pub fn for_copy(
         copy: &Path,
-        original: &Path,
+        original: &Sources,
         paths: Vec<String>,
         allow_commands: bool,
     ) -> Self {
-        let host = Host::new(copy, allow_commands).distrusting(original);
+        let host = Host::new(copy, allow_commands).distrusting(original.root());
         Self {
             root: copy.to_owned(),
             facts: Arc::default(),
             servers: Servers::on(host),
-            tracked: Some(paths),
+            tree: Tree::Copy(paths, original.checkout()),
         }
     }
 
     /// The tree as it is now.
     pub fn sources(&self) -> Sources {
-        let tracked = || (self.tracked.clone()).unwrap_or_else(|| tracked_files(&self.root));
-        Sources::open(
-            &self.root,
-            recut_languages::ALL,
-            self.facts.clone(),
-            tracked,
-        )
+        let (root, all, facts) = (&self.root, recut_languages::ALL, self.facts.clone());
+        let index = match &self.tree {
+            Tree::Original(index) => index,
+            Tree::Copy(paths, original) => {
+                return Sources::open(root, all, facts, || paths.clone())
+                    .standing_for(original.clone());
+            }
+        };
+        let index = &mut *index.lock().unwrap_or_else(PoisonError::into_inner);
+        // What ends a refusal, such as a new setting, is no change in the tree.
+        if index.refusal().is_some() {
+            self.look_again();
+        }
+        let sources = Sources::open(root, all, facts, || {
+            let (read, paths) = GitIndex::read(root);
+            *index = Arc::new(Index(read));
+            paths
+        });
+        sources.lacking(index.clone())
     }
 
     /// For a process that serves many requests. See [`FactCache::watch`].

@@ -10,6 +10,7 @@ mod lookups;
 mod strings;
 mod survey;
 mod unparsed;
+mod unseen;
 mod unwritten;
 
 use std::cell::OnceCell;
@@ -264,6 +265,7 @@ impl Judge<'_> {
             }
         }
         self.doubt_libraries(&mut hits);
+        hits.extend(self.unseen_uses(&words, &hits));
         hits.sort_by_key(|hit| (hit.file, hit.span));
         hits
     }

@@ -3,8 +3,8 @@
 use recut_model::{Refusal, Span};
 
 use super::{
-    Access, Edits, Entry, Exposure, Home, Link, Moves, Outline, Relinking, Relisting, Rewrite,
-    Target, Unnamed,
+    Access, Departure, Edits, Entry, Exposure, Home, Link, Moves, Outline, Relinking, Relisting,
+    Rewrite, Target, Tie, Unnamed,
 };
 use crate::facts::ScopeId;
 use crate::{DeclRef, FileId, Program, Value};
@@ -167,6 +167,36 @@ pub trait Linker: Sync {
         _to: &Home,
     ) -> Unnamed {
         Unnamed::default()
+    }
+
+    /// What the module at `path` is called from anywhere, where modules have such names.
+    fn module_name(&self, _program: &Program, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// What depends on the place of the code, apart from imports and paths that are written out.
+    fn ties(&self, _program: &Program, _departure: &Departure) -> Vec<Tie> {
+        Vec::new()
+    }
+
+    /// The framework that finds a file at `path` by that alone.
+    fn finder(&self, _program: &Program, _path: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the compiler or a test runner takes the file in unasked, and would at `to` too.
+    fn is_taken_in(&self, _program: &Program, _file: FileId, _to: &str) -> bool {
+        false
+    }
+
+    /// The names that a new module at `path` would replace.
+    fn displaced_by(&self, _program: &Program, _path: &str) -> Vec<DeclRef> {
+        Vec::new()
+    }
+
+    /// A place that may evaluate the annotations in `file` at run time.
+    fn annotation_reader(&self, _program: &Program, _file: FileId) -> Option<(FileId, Span)> {
+        None
     }
 
     /// Files that move along with one, each with its new path.

@@ -273,6 +273,42 @@ pub struct Unnamed {
     pub edits: Edits,
 }
 
+/// Code that leaves the path that it has.
+pub struct Departure<'a> {
+    pub file: FileId,
+    /// `None` where the file itself moves.
+    pub spans: Option<&'a [Span]>,
+    pub to: &'a str,
+    /// The files that move with it.
+    pub moves: &'a Moves,
+}
+
+impl Departure<'_> {
+    pub fn takes(&self, span: Span) -> bool {
+        (self.spans).is_none_or(|spans| spans.iter().any(|it| it.covers(span)))
+    }
+}
+
+/// A place that depends on where some code is, in a way that no edit can follow.
+pub struct Tie {
+    pub file: FileId,
+    pub span: Span,
+    pub kind: &'static str,
+    pub reason: String,
+}
+
+impl Tie {
+    pub fn new(file: FileId, span: Span, kind: &'static str, reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self {
+            file,
+            span,
+            kind,
+            reason,
+        }
+    }
+}
+
 /// Changes that keep a tree together when files appear or move.
 #[derive(Default)]
 pub struct Relinking {

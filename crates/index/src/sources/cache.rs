@@ -1,6 +1,7 @@
 //! What is kept between requests, so that only a file that changed is read, searched and lowered
 //! again.
 
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -11,8 +12,10 @@ use super::content::Content;
 use super::listing::{self, Listed, Scope};
 use super::search::Verdicts;
 use super::slot::{Entry, Slot};
+use super::unlisted::Unlisted;
 use super::watcher::Watcher;
 use super::{File, Origin, locked, on_workers};
+use crate::Language;
 
 /// It serves one root, with one list of languages.
 #[derive(Default)]
@@ -29,6 +32,7 @@ struct Tree {
     root: PathBuf,
     /// Sorted by path.
     entries: Arc<Vec<Entry>>,
+    unlisted: Unlisted,
     next_serial: u32,
     was_asked_to_watch: bool,
     watcher: Option<Watcher>,
@@ -68,10 +72,22 @@ impl FactCache {
             None => (Scope::Everything, listing::list(root, tracked)),
         };
         tree.watcher.take_if(|watcher| watcher.has_failed());
+        tree.unlisted.invalidate(&scope);
         tree.replace(&scope, listed);
         let exists = |path: &str| position(&tree.entries, path).is_some();
         locked(&self.files).retain(|path, _| path.starts_with('<') || exists(path));
         tree.entries.clone()
+    }
+
+    /// What the last listing left out of the folders that hold code.
+    pub(super) fn unlisted(&self, languages: &[&dyn Language]) -> Vec<(String, FileType)> {
+        let tree = &mut *locked(&self.tree);
+        let all = tree
+            .unlisted
+            .refreshed(&tree.root, &tree.entries, languages);
+        all.iter()
+            .map(|(path, &kind)| (path.clone(), kind))
+            .collect()
     }
 
     pub(super) fn forget(&self, path: &str) {

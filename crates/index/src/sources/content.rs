@@ -25,6 +25,10 @@ pub enum Unreadable {
     Io(String),
 }
 
+impl Unreadable {
+    pub(super) const NOT_UTF8: Self = Self::Encoding("not UTF-8");
+}
+
 impl fmt::Display for Unreadable {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -109,7 +113,7 @@ fn decode(bytes: &[u8], is_source: bool) -> Content {
         },
         Err(_) => {
             let latin1: String = bytes.iter().map(|&byte| char::from(byte)).collect();
-            Content::unreadable(&latin1, Unreadable::Encoding("not UTF-8"))
+            Content::unreadable(&latin1, Unreadable::NOT_UTF8)
         }
     }
 }

@@ -65,6 +65,12 @@ impl File {
         }
     }
 
+    /// A file that is in no tree.
+    pub(crate) fn of_text(path: &str, text: &str, language: &'static dyn Language) -> Self {
+        let (text, problem) = (text.into(), None);
+        Self::lower(path, &Content { text, problem }, Some(language), false)
+    }
+
     pub fn lines(&self) -> &LineIndex {
         self.lines.get_or_init(|| LineIndex::new(&self.text))
     }

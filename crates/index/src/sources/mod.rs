@@ -1,6 +1,7 @@
 //! The files of one tree at one moment. Each is read at most once, and lowered only on demand.
 
 mod cache;
+mod checkout;
 mod content;
 mod file;
 mod listing;
@@ -8,18 +9,21 @@ mod names;
 mod search;
 mod slot;
 mod style;
+mod unlisted;
 mod watcher;
 mod words;
+mod workers;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
 use crate::Language;
 pub use cache::FactCache;
+pub use checkout::{Absent, Checkout};
 use content::Content;
 pub use content::{MAX_NESTING, Unreadable};
 pub use file::{File, STACK_BYTES};
@@ -30,37 +34,10 @@ pub use search::contains_any;
 use slot::{Entry, Slot};
 pub(crate) use words::Words;
 pub use words::{is_word_char, word_offsets};
+use workers::{WORKERS, on_workers};
 
 /// How many files outside the repository a server's answers may bring in.
 const MAX_OUTSIDE_FILES: usize = 256;
-
-static WORKERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-    let mut builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    if let Some(limit) = recut_platform::address_space_limit() {
-        // Stacks, the caller's among them, may reserve half. The heap needs the rest.
-        let stacks = usize::try_from(limit / 2).unwrap_or(usize::MAX) / STACK_BYTES;
-        let workers = stacks.checked_sub(1).filter(|&count| count > 0)?;
-        builder =
-            builder.num_threads(workers.min(std::thread::available_parallelism().ok()?.get()));
-    }
-    builder.build().ok()
-});
-
-/// Runs parallel work on threads whose stacks can hold any file's syntax.
-fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    match &*WORKERS {
-        Some(pool) => pool.install(work),
-        // The system gives no more threads, so the caller's own does it all.
-        None => match rayon::ThreadPoolBuilder::new()
-            .num_threads(1)
-            .use_current_thread()
-            .build()
-        {
-            Ok(alone) => alone.install(work),
-            Err(_) => work(),
-        },
-    }
-}
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -75,7 +52,7 @@ pub enum Origin {
     /// The embedded language's view of this repository file's strings.
     Embedded(FileId),
     Prelude,
-    /// A library's file that a language server pointed to.
+    /// A library's file that a language server pointed to, or an unseen file.
     Outside,
 }
 
@@ -86,6 +63,7 @@ pub struct Sources {
     root: PathBuf,
     languages: &'static [&'static dyn Language],
     cache: Arc<FactCache>,
+    checkout: Arc<Checkout>,
     /// The repository's files, sorted by path.
     listed: Arc<Vec<Entry>>,
     /// Each language's prelude, then files outside the repository.
@@ -105,13 +83,15 @@ impl Sources {
         tracked: impl FnOnce() -> Vec<String> + Send,
     ) -> Self {
         let listed = cache.entries(root, tracked);
-        Self::of(root, languages, cache, listed)
+        let checkout = Checkout::new(root, languages, cache.clone(), None);
+        Self::of(root, languages, cache, checkout, listed)
     }
 
     fn of(
         root: &Path,
         languages: &'static [&'static dyn Language],
         cache: Arc<FactCache>,
+        checkout: Arc<Checkout>,
         listed: Arc<Vec<Entry>>,
     ) -> Self {
         let preludes = languages.iter().map(|&language| {
@@ -126,6 +106,7 @@ impl Sources {
             root: root.to_owned(),
             languages,
             cache,
+            checkout,
             listed,
             unlisted: preludes.chain(outside).collect(),
         }
@@ -147,6 +128,7 @@ impl Sources {
             &self.root,
             self.languages,
             self.cache.clone(),
+            self.checkout(),
             Arc::new(listed),
         )
     }
@@ -159,7 +141,13 @@ impl Sources {
             None => entry.unlowered(),
         };
         let listed = Arc::new(self.listed.iter().map(apart).collect());
-        Self::of(&self.root, self.languages, Arc::default(), listed)
+        Self::of(
+            &self.root,
+            self.languages,
+            Arc::default(),
+            self.checkout(),
+            listed,
+        )
     }
 
     /// Frees the facts of these files, unless another tree shares them. They are lowered again if
@@ -239,7 +227,17 @@ impl Sources {
     /// Brings in a library's file by its absolute path, while there is room.
     pub fn outside(&self, path: &Path) -> Option<FileId> {
         let path = path.to_str()?;
-        let new = || Slot::new(path.to_owned(), Access::Direct, Origin::Outside);
+        self.bring_in(path, || {
+            Slot::new(path.to_owned(), Access::Direct, Origin::Outside)
+        })
+    }
+
+    /// The same for a file that isn't listed, so that a place in it can be reported.
+    pub(crate) fn unseen_file(&self, path: &str, text: &str) -> Option<FileId> {
+        self.bring_in(path, || Slot::holding(path, Origin::Outside, text.into()))
+    }
+
+    fn bring_in(&self, path: &str, new: impl Fn() -> Slot + Copy) -> Option<FileId> {
         let index = self
             .unlisted
             .iter()

@@ -124,7 +124,17 @@ impl Sources {
     }
 
     pub(crate) fn with_words(&self, language: Option<&dyn Language>, words: &Words) -> Vec<FileId> {
-        self.search_for(language, words, |text, words| words.are_in(text))
+        let mut found = self.search_for(language, words, |text, words| words.are_in(text));
+        // With its encoding unknown, any of a file's other bytes may spell a name that isn't ASCII.
+        if words.spellings().iter().any(|it| !it.is_ascii()) {
+            found.extend(self.ids().filter(|&id| {
+                language.is_none_or(|language| self.is_in(id, language))
+                    && self.problem(id) == Some(&Unreadable::NOT_UTF8)
+            }));
+            found.sort();
+            found.dedup();
+        }
+        found
     }
 }
 

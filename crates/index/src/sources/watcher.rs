@@ -128,6 +128,9 @@ impl Watcher {
         let missed = listing::add_tracked(root, &mut listed, scope.among(&self.tracked));
         let missed = missed.into_iter().map(|path| root.join(path));
         locked(&self.walked).unwatched.extend(missed);
+        for (path, _) in listed.iter().filter(|(_, it)| *it == Access::Direct) {
+            locked(&self.walked).watch.add_file(&root.join(path));
+        }
         self.is_trusted = listed.iter().all(|(_, access)| *access != Access::Closed);
         // A file may stand where a path in the scope has a folder.
         listed.retain(|(path, _)| scope.covers(path));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use aho_corasick::AhoCorasick;
+use unicode_normalization::UnicodeNormalization;
 
 /// `$` is left out: where it is part of a name, the facts say so.
 pub fn is_word_char(character: char) -> bool {
@@ -40,7 +41,15 @@ impl fmt::Debug for Words {
 impl Words {
     pub fn new<S: AsRef<str>>(words: &[S], ignore_case: bool) -> Self {
         let words = words.iter().map(S::as_ref).filter(|word| !word.is_empty());
-        let words: Vec<_> = words.map(str::to_owned).collect();
+        let mut words: Vec<_> = words.map(str::to_owned).collect();
+        // Some languages take `é` and `e` with an accent after it for the same.
+        for word in words.clone().iter().filter(|it| !it.is_ascii()) {
+            for form in [word.nfc().collect(), word.nfd().collect()] {
+                if !words.contains(&form) {
+                    words.push(form);
+                }
+            }
+        }
         let mut builder = AhoCorasick::builder();
         let searcher = builder.ascii_case_insensitive(ignore_case).build(&words);
         Self {
@@ -48,6 +57,10 @@ impl Words {
             ignore_case,
             searcher: searcher.ok(),
         }
+    }
+
+    pub fn spellings(&self) -> &[String] {
+        &self.words
     }
 
     pub fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = std::ops::Range<usize>> {

@@ -41,16 +41,13 @@ pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
     if is_in_assembly(program, decl) || uses_dot_import(program, decl) {
         return Err(Obstacle::Entangled);
     }
-    judge_declaration(
-        tree_sitter_go::LANGUAGE,
-        program,
-        decl,
-        |node, _| match node.kind() {
+    judge_declaration(crate::grammars::go(), program, decl, |node, _| {
+        match node.kind() {
             "function_declaration" | "method_declaration" => Ok(span(node)),
             "type_spec" | "type_alias" | "var_spec" | "const_spec" => specification(node),
             _ => Err(Obstacle::Entangled),
-        },
-    )
+        }
+    })
 }
 
 /// The import might be left unused, which doesn't compile.

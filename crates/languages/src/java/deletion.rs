@@ -36,18 +36,23 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    judge_declaration(tree_sitter_java::LANGUAGE, program, decl, |node, _| {
-        match node.kind() {
-            "method_declaration" => Ok(span(node)),
-            // A type is initialised on first use, but a sealed base may count on having it.
-            "class_declaration"
-            | "interface_declaration"
-            | "enum_declaration"
-            | "record_declaration" => match program.file(decl.file).text.contains("sealed ") {
-                true => Err(Obstacle::Entangled),
-                false => Ok(span(node)),
-            },
-            _ => Err(Obstacle::NoRule),
-        }
-    })
+    judge_declaration(
+        tree_sitter_java_orchard::LANGUAGE,
+        program,
+        decl,
+        |node, _| {
+            match node.kind() {
+                "method_declaration" => Ok(span(node)),
+                // A type is initialised on first use, but a sealed base may count on having it.
+                "class_declaration"
+                | "interface_declaration"
+                | "enum_declaration"
+                | "record_declaration" => match program.file(decl.file).text.contains("sealed ") {
+                    true => Err(Obstacle::Entangled),
+                    false => Ok(span(node)),
+                },
+                _ => Err(Obstacle::NoRule),
+            }
+        },
+    )
 }

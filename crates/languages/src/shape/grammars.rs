@@ -29,9 +29,9 @@ const SHELL_LAYOUT: &str = "program compound_statement do_group if_statement eli
 
 pub fn of(language: &str, path: &str, text: &str) -> Option<Shape> {
     let tree = match language {
-        "go" => syntax::parse(tree_sitter_go::LANGUAGE, &format!("{text}\n")),
-        "rust" => syntax::parse_leniently(tree_sitter_rust::LANGUAGE, text),
-        "java" => syntax::parse(tree_sitter_java::LANGUAGE, text),
+        "go" => syntax::parse(crate::grammars::go(), &format!("{text}\n")),
+        "rust" => syntax::parse_leniently(crate::grammars::rust(), text),
+        "java" => syntax::parse(tree_sitter_java_orchard::LANGUAGE, text),
         "solidity" => syntax::parse(tree_sitter_solidity::LANGUAGE, text),
         "terraform" => syntax::parse(tree_sitter_hcl::LANGUAGE, text),
         "shell" => crate::shell::lower::grammar::parse(path, text),

@@ -91,6 +91,11 @@ impl ListedFiles {
     fn listed(&self, path: &Path) -> Option<io::Result<FileMetadata>> {
         let path = self.relative(path)?;
         let is_file = self.source(path).is_some();
+        // A framework generates the settings that declare its aliases, in a folder that is ignored.
+        (is_file
+            || !(path.starts_with('.') || path.contains("/."))
+            || !path.ends_with("/tsconfig.json"))
+        .then_some(())?;
         Some(
             match is_file || Self::spellings(path).any(|path| self.is_folder(&path)) {
                 true => Ok(FileMetadata::new(is_file, !is_file, false)),

@@ -1,9 +1,12 @@
 //! From an import specifier to files: relative paths, tsconfig `paths`, workspaces and `exports`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
-use oxc_resolver::{Resolution, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
+use oxc_resolver::{
+    FileSystem, Resolution, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
+};
 use recut_index::{FileId, Language, OutsideKind, Program, Query, Type};
 use serde_json::Value as Json;
 
@@ -27,6 +30,8 @@ struct Manifest {
 struct Modules {
     files: ListedFiles,
     resolvers: Vec<ResolverGeneric<ListedFiles>>,
+    /// One for each other way through the conditions in a manifest's `exports` and `imports`.
+    conditional: Vec<ResolverGeneric<ListedFiles>>,
     manifests: Vec<Manifest>,
 }
 
@@ -64,6 +69,31 @@ fn options(conditions: &[&str]) -> ResolveOptions {
     }
 }
 
+/// Adds each set of conditions that leads to a target, with `chosen` being those around `entry`.
+fn gather_conditions<'j>(
+    entry: &'j Json,
+    chosen: &mut Vec<&'j str>,
+    sets: &mut BTreeSet<Vec<&'j str>>,
+) {
+    match entry {
+        Json::Object(branches) => {
+            for (key, inner) in branches {
+                let depth = chosen.len();
+                chosen.extend(
+                    Some(key.as_str()).filter(|it| !it.starts_with(['.', '#']) && *it != "default"),
+                );
+                gather_conditions(inner, chosen, sets);
+                chosen.truncate(depth);
+            }
+        }
+        Json::Array(fallbacks) => {
+            (fallbacks.iter()).for_each(|it| gather_conditions(it, chosen, sets))
+        }
+        Json::String(_) => _ = sets.insert(chosen.clone()),
+        _ => {}
+    }
+}
+
 fn modules(program: &Program) -> Option<Rc<Modules>> {
     program.memo("", || {
         let sources = program.sources;
@@ -85,10 +115,22 @@ fn modules(program: &Program) -> Option<Rc<Modules>> {
         let ids = sources
             .ids()
             .filter(|&id| paths::file_name(sources.path(id)) == "package.json");
+        let manifests: Vec<_> = ids.filter_map(manifest).collect();
+        let mut sets = BTreeSet::new();
+        for entry in manifests
+            .iter()
+            .flat_map(|it| [&it.json["exports"], &it.json["imports"]])
+        {
+            gather_conditions(entry, &mut Vec::new(), &mut sets);
+        }
+        let conditional = sets
+            .iter()
+            .map(|set| resolvers[0].clone_with_options(options(set)));
         Modules {
             files,
+            conditional: conditional.collect(),
             resolvers,
-            manifests: ids.filter_map(manifest).collect(),
+            manifests,
         }
     })
 }
@@ -113,11 +155,16 @@ impl Modules {
     fn each_listed(
         &self,
         program: &Program,
+        specifier: &str,
         resolve: impl Fn(&ResolverGeneric<ListedFiles>) -> Result<Resolution, ResolveError>,
     ) -> Vec<FileId> {
+        let is_ours = |it: &Manifest| it.json["name"] == package_name(specifier).0;
+        let has_conditions = specifier.starts_with('#') || self.manifests.iter().any(is_ours);
+        let conditional = self.conditional.iter().filter(|_| has_conditions);
         let resolved = self
             .resolvers
             .iter()
+            .chain(conditional)
             .filter_map(|resolver| resolve(resolver).ok());
         resolved
             .filter_map(|resolution| self.listed(program, resolution.path()))
@@ -133,13 +180,15 @@ impl Modules {
         } else {
             &relative
         };
-        self.each_listed(program, |resolver| resolver.resolve(&folder, asked))
+        self.each_listed(program, specifier, |resolver| {
+            resolver.resolve(&folder, asked)
+        })
     }
 
     fn files_for(&self, program: &Program, from: FileId, specifier: &str) -> Vec<FileId> {
         let importer = program.sources.root().join(program.path(from));
         // A tsconfig that can't be read mustn't stop what doesn't need one.
-        let mut files = self.each_listed(program, |resolver| {
+        let mut files = self.each_listed(program, specifier, |resolver| {
             let plain = |_| resolver.resolve(importer.parent().unwrap_or(&importer), specifier);
             resolver.resolve_file(&importer, specifier).or_else(plain)
         });
@@ -204,6 +253,59 @@ pub fn leads_to(program: &Program, from: FileId, specifier: &str, file: FileId) 
     modules(program).is_none_or(|it| it.files_for(program, from, specifier).contains(&file))
 }
 
+/// The listed files of any kind that a specifier leads to, with their twins.
+pub fn files(program: &Program, from: FileId, specifier: &str) -> Vec<FileId> {
+    let mut files =
+        modules(program).map_or(Vec::new(), |it| it.files_for(program, from, specifier));
+    files.extend((files.clone().into_iter()).flat_map(|file| twins(program, file)));
+    files.sort();
+    files.dedup();
+    files
+}
+
+/// The path of the settings file that an `extends` in `folder` names.
+pub fn settings_path(program: &Program, folder: &str, specifier: &str) -> Option<String> {
+    let forms = ["", ".json", "/tsconfig.json"].map(|ending| format!("{specifier}{ending}"));
+    if specifier.starts_with('.') {
+        let mut paths = forms.iter().filter_map(|it| paths::join(folder, it));
+        return paths.find(|it| settings_text(program, it).is_some());
+    }
+    let (modules, root) = (modules(program)?, program.sources.root());
+    let named = modules
+        .manifests
+        .iter()
+        .find(|it| it.json["name"] == package_name(specifier).0);
+    let resolve = |form: &String| match named {
+        Some(manifest) => Some(
+            program
+                .path(*modules.in_package(program, manifest, form).first()?)
+                .to_owned(),
+        ),
+        None => {
+            let found = modules.resolvers[1].resolve(root.join(folder), form).ok()?;
+            Some(found.path().strip_prefix(root).ok()?.to_str()?.to_owned())
+        }
+    };
+    forms
+        .iter()
+        .filter_map(resolve)
+        .find(|it| it.ends_with(".json"))
+}
+
+/// One that is installed or generated isn't listed, and is read from the disk.
+pub fn settings_text(program: &Program, path: &str) -> Option<String> {
+    let listed = program
+        .sources
+        .find(path)
+        .map(|it| program.sources.text(it).to_owned());
+    listed.or_else(|| {
+        modules(program)?
+            .files
+            .read_to_string(&program.sources.root().join(path))
+            .ok()
+    })
+}
+
 pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
     if specifier == OWN_MODULE {
         return program.module_of(program.path(from), &[from]);
@@ -214,15 +316,7 @@ pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
     let Some(modules) = modules(program).filter(|_| program.sources.in_repository(from)) else {
         return Type::outside(OutsideKind::Module, specifier);
     };
-    let mut files = modules.files_for(program, from, specifier);
-    files.extend(
-        files
-            .clone()
-            .into_iter()
-            .flat_map(|file| twins(program, file)),
-    );
-    files.sort();
-    files.dedup();
+    let files = files(program, from, specifier);
     match files.first() {
         // Another language's file, such as a Vue component, may re-export anything.
         Some(&file)

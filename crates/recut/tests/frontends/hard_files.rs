@@ -139,7 +139,7 @@ fn a_tracked_file_is_renamed_despite_an_ignore_rule() {
             .success()
     );
     project.write(".gitignore", "a.js\nb.js\n");
-    project.write("b.js", USE);
+    project.write("b.js", "// total\n");
     assert_eq!(
         project
             .recut(&["rename", "cart.js#total", "sum", "--apply"])
@@ -148,6 +148,6 @@ fn a_tracked_file_is_renamed_despite_an_ignore_rule() {
     );
     assert_eq!(
         (project.read("a.js"), project.read("b.js")),
-        (USE.replace("total", "sum"), USE.to_owned())
+        (USE.replace("total", "sum"), "// total\n".to_owned())
     );
 }

@@ -35,6 +35,7 @@ mod stale_tokens;
 mod text_edits;
 mod unattended;
 mod undoing;
+mod unseen_files;
 mod verdicts;
 mod verified_writes;
 mod weavatrix;

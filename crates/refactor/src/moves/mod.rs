@@ -1,5 +1,6 @@
 //! Moving files, and moving declarations between files.
 
+mod census;
 mod file;
 mod symbol;
 
@@ -68,7 +69,9 @@ pub(crate) fn doubt(
 ) {
     let source = program.file(file);
     let (path, line) = (program.path(file), source.line(span.start));
-    if !(evidence.uncertain_references.iter()).any(|it| it.file == path && it.line == line) {
+    if !(evidence.uncertain_references.iter())
+        .any(|it| it.file == path && it.line == line && it.kind == kind)
+    {
         evidence.uncertain_references.push(Uncertain {
             id: crate::rename::unknown_id(program, file, span, kind),
             file: path.to_owned(),

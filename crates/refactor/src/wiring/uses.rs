@@ -123,6 +123,8 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
             })
     };
     program.files_with(language, name).iter().any(takes)
+        || (program.unseen_importers(file, name).iter())
+            .any(|it| !program.file(it.file).text.is_empty())
         || loads_for_others(program, file, entry)
         || (passes_over && serves_globs(program, file, entry))
 }

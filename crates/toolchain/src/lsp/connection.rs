@@ -127,6 +127,21 @@ impl Drop for Connection {
     }
 }
 
+/// [`Message::read`] allocates whatever length a header claims, so that is checked first.
+fn read_message(stdout: &mut impl BufRead) -> io::Result<Option<Message>> {
+    const MAX_HEADER_BYTES: u64 = 1 << 16;
+    const MAX_MESSAGE_BYTES: u64 = 1 << 28;
+    let (mut header, mut start) = (String::new(), stdout.take(MAX_HEADER_BYTES));
+    while start.read_line(&mut header)? > "\r\n".len() && header.ends_with("\r\n") {}
+    let mut values = header
+        .lines()
+        .filter_map(|line| line.split_once(": ")?.1.parse::<u64>().ok());
+    if let Some(length) = values.find(|&it| it > MAX_MESSAGE_BYTES) {
+        return Err(io::Error::other(format!("it announces {length} bytes")));
+    }
+    Message::read(&mut header.as_bytes().chain(stdout))
+}
+
 /// Reads until the server ends, and gives what was wrong if it did not simply close its output.
 fn listen(
     mut stdout: impl BufRead,
@@ -135,7 +150,7 @@ fn listen(
     deliver: impl Fn(Event),
 ) -> Option<String> {
     loop {
-        match Message::read(&mut stdout) {
+        match read_message(&mut stdout) {
             Ok(Some(Message::Response(response))) => deliver(Event::Response(response)),
             Ok(Some(Message::Request(request))) => {
                 drop(replies.send(reply(request, settings).into()))

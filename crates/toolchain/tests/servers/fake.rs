@@ -33,6 +33,7 @@ pub fn serve(folder: &Path) -> ExitCode {
         asked += usize::from(method == "textDocument/definition");
         match (method.as_str(), mode.as_str()) {
             (_, "deaf") => break,
+            (_, "boundless") => println!("Content-Length: 99999999999999\r\n\r"),
             (_, "garbage") => println!("Welcome!\r\n\r"),
             ("initialize", _) => {
                 for entry in fs::read_dir(path(&params["rootUri"])).unwrap().flatten() {

@@ -206,7 +206,11 @@ fn a_slow_server_is_reported_and_ended() {
 fn a_dead_server_is_reported_and_retried() {
     let project = project();
     let servers = Servers::on(host(&project));
-    for (mode, cause) in [("dead", "out of memory"), ("garbage", "not LSP")] {
+    for (mode, cause) in [
+        ("dead", "out of memory"),
+        ("garbage", "not LSP"),
+        ("boundless", "99999999999999 bytes"),
+    ] {
         project.mode(mode);
         let error = ask(&servers, &project).unwrap_err();
         assert!(

@@ -28,7 +28,7 @@ use crate::syntax::{self, span};
 const FUNCTIONS: &[&str] = &["function_declaration", "method_declaration", "func_literal"];
 
 fn parse(text: &str) -> Option<tree_sitter::Tree> {
-    syntax::parse(tree_sitter_go::LANGUAGE, &format!("{text}\n")).ok()
+    syntax::parse(crate::grammars::go(), &format!("{text}\n")).ok()
 }
 
 fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {

@@ -3,6 +3,7 @@
 pub(super) mod builds;
 mod outline;
 mod relink;
+mod ties;
 mod unnamed;
 mod write;
 
@@ -314,6 +315,18 @@ impl Linker for Imports {
         moves: &Moves,
     ) -> Result<Relinking, Refusal> {
         relink::relink(program, after, moves)
+    }
+
+    fn module_name(&self, program: &Program, path: &str) -> Option<String> {
+        import_path(program, path)
+    }
+
+    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
+        ties::of(program, departure)
+    }
+
+    fn is_taken_in(&self, _: &Program, _: FileId, _: &str) -> bool {
+        true
     }
 
     fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {

@@ -15,7 +15,7 @@ pub fn of(program: &Program, file: FileId) -> Outline {
         loading: Loading::Acyclic,
         ..Outline::default()
     };
-    let Ok(tree) = syntax::parse(tree_sitter_go::LANGUAGE, &format!("{text}\n")) else {
+    let Ok(tree) = syntax::parse(crate::grammars::go(), &format!("{text}\n")) else {
         return outline;
     };
     for node in named_children(tree.root_node()) {

@@ -24,13 +24,16 @@ pub fn declares_type(kind: &str) -> bool {
 impl Lower<'_> {
     /// Gives `decls` the modifiers and annotations of `node`.
     pub(super) fn modifiers(&mut self, decls: &[DeclId], node: Node) {
-        let list = part(node, "modifiers");
-        let mut written = list.map_or(Vec::new(), |l| l.children(&mut l.walk()).collect());
+        let mut written = part(node, "modifiers").map_or(Vec::new(), parts);
         written.extend(parts(node).into_iter().filter(|child| {
             child.kind().ends_with("annotation") && field(node, "value") != Some(*child)
         }));
         for modifier in written {
-            let flags = match modifier.kind() {
+            let word = match modifier.kind() {
+                "visibility" | "modifier" => modifier.child(0).map_or("", |word| word.kind()),
+                other => other,
+            };
+            let flags = match word {
                 "public" => Flags::EXPORTED,
                 "protected" => PROTECTED,
                 "private" => Flags::PRIVATE,

@@ -37,7 +37,7 @@ pub struct Imported {
 }
 
 pub fn lower(path: &str, text: &str) -> Result<Facts, Unreadable> {
-    let tree = syntax::parse(tree_sitter_java::LANGUAGE, text)?;
+    let tree = syntax::parse(tree_sitter_java_orchard::LANGUAGE, text)?;
     let mut lower = Lower::new(text);
     lower.own.is_prelude = path.starts_with("<prelude>");
     if lower.own.is_prelude {
@@ -109,6 +109,13 @@ impl Lower<'_> {
         let Some(&path) = parts(node).first() else {
             return;
         };
+        if has_token(node, "module") {
+            // It brings in every package that the module exports, which may be the repository's.
+            if !matches!(self.source(path).split('.').next(), Some("java" | "jdk")) {
+                self.own.on_demand.push((ExprId::UNKNOWN, Space::TYPE));
+            }
+            return self.facts.text(span(path), TextKind::Inert);
+        }
         let space = match has_token(node, "static") {
             true => Space::ANY,
             false => Space::TYPE,

@@ -12,6 +12,7 @@ use crate::syntax::span;
 impl Lower<'_> {
     pub(super) fn instance_test(&mut self, node: Node) {
         let subject = self.field_value(node, "left");
+        self.modifiers(&[], node);
         let of = self.field_type(node, "right");
         if let Some(name) = field(node, "name") {
             self.pattern_variable(name, of, &matched_in(node));
@@ -27,7 +28,10 @@ impl Lower<'_> {
     }
 
     pub(super) fn pattern(&mut self, node: Node, regions: &[Span], subject: ExprId) {
-        match (node.kind(), &parts(node)[..]) {
+        let mut inner = parts(node);
+        inner.retain(|it| it.kind() != "modifiers");
+        self.modifiers(&[], node);
+        match (node.kind(), &inner[..]) {
             ("pattern", &[inner]) => self.pattern(inner, regions, subject),
             ("record_pattern", &[name, body]) => {
                 let record = self.type_of(name);

@@ -144,7 +144,6 @@ impl Lower<'_> {
     fn label(&mut self, label: Node, arm: Node, subject: ExprId) {
         for child in parts(label) {
             match child.kind() {
-                "identifier" if self.source(child) == "default" => {}
                 "identifier" => {
                     let kind = RefKind::Custom(names::CASE_LABEL);
                     let mention = self.mention(child, kind, Space::VALUE);

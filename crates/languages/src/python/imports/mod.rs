@@ -3,6 +3,7 @@
 mod outline;
 mod relink;
 mod specifiers;
+mod ties;
 mod write;
 
 use recut_index::facts::{Ref, RefKind};
@@ -12,7 +13,7 @@ use recut_model::{Refusal, Span};
 
 use super::notes::{ANNOTATION, FIXTURE, Notes};
 use super::{Python, is_among, library, modules};
-use crate::import_editor::blocked;
+use crate::import_editor::{blocked, stays_with_tests};
 use crate::{paths, syntax};
 
 pub struct Imports;
@@ -291,6 +292,32 @@ impl Linker for Imports {
 
     fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
         relink::companions(program, file, to)
+    }
+
+    fn module_name(&self, program: &Program, path: &str) -> Option<String> {
+        Some(ties::module_name(program, path)).filter(|it| !it.is_empty())
+    }
+
+    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
+        ties::of(program, departure)
+    }
+
+    fn finder(&self, program: &Program, path: &str) -> Option<&'static str> {
+        ties::finder(program, path)
+    }
+
+    fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
+        let (from, is_test) = (program.path(file), super::notes::is_test_file);
+        paths::file_name(from).starts_with("__init__.")
+            || (is_test(from) && is_test(to) && stays_with_tests(from, to))
+    }
+
+    fn displaced_by(&self, program: &Program, path: &str) -> Vec<recut_index::DeclRef> {
+        ties::displaced_by(program, path)
+    }
+
+    fn annotation_reader(&self, program: &Program, file: FileId) -> Option<(FileId, Span)> {
+        ties::annotation_reader(program, file)
     }
 
     fn is_published(&self, program: &Program, decl: recut_index::DeclRef) -> bool {

@@ -376,6 +376,10 @@ impl Linker for Imports {
         relink::companions(program, file, to)
     }
 
+    fn is_taken_in(&self, _: &Program, _: FileId, _: &str) -> bool {
+        true
+    }
+
     fn relink(&self, program: &Program, _: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
         relink::relink(program, moves)
     }

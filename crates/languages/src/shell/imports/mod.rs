@@ -198,6 +198,10 @@ impl Linker for Imports {
         unsupported()
     }
 
+    fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
+        to.ends_with(".bats") && crate::import_editor::stays_with_tests(program.path(file), to)
+    }
+
     fn relink(&self, program: &Program, _: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
         let mut relinking = Relinking::default();
         let files = program.sources.search(Some(&Shell), |_| true);

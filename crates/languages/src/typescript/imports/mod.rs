@@ -2,10 +2,12 @@
 
 mod exports;
 mod outline;
+mod projects;
 mod relink;
 mod settings;
 mod specifiers;
 mod strictness;
+mod ties;
 mod write;
 
 use recut_index::facts::{ScopeId, Space, TextKind, implicit};
@@ -14,9 +16,9 @@ use recut_index::{DeclRef, FileId, OutsideKind, Program, Value};
 use recut_model::{Refusal, Span};
 
 use super::{extra, modules};
-use crate::import_editor::blocked;
+use crate::import_editor::{blocked, stays_with_tests};
 use crate::paths;
-use exports::exported_as;
+use exports::{exported_as, keyword_after_decorators};
 
 pub struct Imports;
 
@@ -97,7 +99,7 @@ impl Linker for Imports {
                 option("jsxFragmentFactory"),
                 option("reactNamespace"),
             ]
-            .contains(&Some(local))
+            .contains(&Some(local.to_owned()))
             || (!is_automatic && matches!(local, "React" | "h" | "Fragment"))
     }
 
@@ -143,7 +145,8 @@ impl Linker for Imports {
             specifier: specifiers::for_home(program, user, &home.path, was).into(),
             taken: Taken::Name(name.into()),
             local: own.name.clone(),
-            is_type: (access.is_type || is_only_type)
+            is_type: (is_only_type
+                || (access.is_type && !settings::emits_metadata(program, user.like)))
                 && marks_types
                 && settings::is_typescript(&user.path),
             ..Link::default()
@@ -167,6 +170,7 @@ impl Linker for Imports {
         if own.scope != ScopeId::FILE || stays_exported || is_marked(program, decl, "export ") {
             return Ok(exposure);
         }
+        exports::require_exportable(program, access)?;
         let items = outline
             .items
             .iter()
@@ -299,6 +303,19 @@ impl Linker for Imports {
         relink::companions(program, file, to)
     }
 
+    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
+        ties::of(program, departure)
+    }
+
+    fn finder(&self, program: &Program, path: &str) -> Option<&'static str> {
+        ties::finder(program, path)
+    }
+
+    fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
+        let from = program.path(file);
+        ties::is_collected(from) && ties::is_collected(to) && stays_with_tests(from, to)
+    }
+
     fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
         program.outline(decl.file).is_entry && exported_as(program, decl).is_some()
     }
@@ -324,6 +341,8 @@ impl Linker for Imports {
             || is_declarations(from) != is_declarations(to)
         {
             format!("{from} and {to} are different kinds of file")
+        } else if let Some(hidden) = specifiers::hidden_by(program, to) {
+            format!("imports that now lead to {hidden} could lead to {to}")
         } else if !modules::twins(program, file).is_empty() {
             format!("{from} has a declaration file beside it, which would be left behind")
         } else if existing
@@ -361,15 +380,6 @@ impl Linker for Imports {
             return Ok(relinking);
         };
         Err(blocked(program, file, 0, reason, ELSEWHERE))
-    }
-}
-
-/// Where `export` goes: on the line of the name, if decorators stand above it.
-fn keyword_after_decorators(text: &str, start: u32, name: u32) -> u32 {
-    let head = Span::new(start, name.max(start)).of(text);
-    match head.rfind('\n').filter(|_| head.starts_with('@')) {
-        Some(at) => start + at as u32 + 1,
-        None => start,
     }
 }
 

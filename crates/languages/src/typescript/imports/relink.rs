@@ -21,6 +21,17 @@ static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+/// Files that hold a module among markup, which recut doesn't parse.
+const COMPONENTS: [&str; 3] = ["astro", "svelte", "vue"];
+
+/// The specifier of an import or an export that starts a line of a component.
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?m)^[ \t]*(?:import\s*|(?:import|export)\b[\w\s,{}*$]+\bfrom\s*)["']([^"'\n]+)["']"#,
+    )
+    .expect("the pattern is valid")
+});
+
 pub fn companions(program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
     let renamed = |twin: FileId| {
         let path = program.path(twin);
@@ -33,10 +44,23 @@ pub fn companions(program: &Program, file: FileId, to: &str) -> Vec<(FileId, Str
             ),
         )
     };
-    modules::twins(program, file)
+    // A test runner finds these beside the file, by its name.
+    let satellites = [("__mocks__", ""), ("__snapshots__", ".snap")]
         .into_iter()
-        .map(renamed)
-        .collect()
+        .filter_map(|(folder, ending)| {
+            let beside = |path| {
+                paths::join(
+                    paths::folder(path),
+                    &format!("{folder}/{}{ending}", paths::file_name(path)),
+                )
+            };
+            Some((
+                program.sources.find(&beside(program.path(file))?)?,
+                beside(to)?,
+            ))
+        });
+    let twins = modules::twins(program, file).into_iter().map(renamed);
+    twins.chain(satellites).collect()
 }
 
 pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
@@ -68,6 +92,11 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
             .keys()
             .filter(|&&it| program.sources.is_in(it, &TypeScript)),
     );
+    let is_component = |&it: &FileId| {
+        COMPONENTS.contains(&paths::extension(program.path(it)))
+            && program.sources.problem(it).is_none()
+    };
+    files.extend(program.sources.ids().filter(is_component));
     files.sort();
     files.dedup();
     program.sources.preload(&files);
@@ -111,6 +140,9 @@ impl Relinker<'_> {
         for import in written {
             self.specifier(file, import.span, &import.specifier);
         }
+        if source.language.is_none() {
+            self.component(file);
+        }
         for found in LOCATED.captures_iter(&source.text) {
             let (Some(path), Some(after)) = (found.get(1), found.get(2)) else {
                 continue;
@@ -151,6 +183,28 @@ impl Relinker<'_> {
             self.relinking.unknown.push((file, Span::at(at), reason));
         }
         Ok(())
+    }
+
+    fn component(&mut self, file: FileId) {
+        let (text, path) = (self.program.sources.text(file), self.program.path(file));
+        let is_in_script = |at: usize| match path.ends_with(".astro") {
+            true => text[..at].matches("---").count() == 1,
+            false => text[..at].rfind("<script") > text[..at].rfind("</script"),
+        };
+        let specifiers = STATEMENT.captures_iter(text).filter_map(|it| it.get(1));
+        for found in specifiers.filter(|it| is_in_script(it.start())) {
+            self.specifier(file, found.range().into(), found.as_str());
+        }
+        let name = TypeScript.module_word(path);
+        let own_tag = word_offsets(text, &format!("<{name}"))
+            .next()
+            .filter(|_| name.starts_with(char::is_uppercase));
+        if let Some(at) = own_tag.filter(|_| name != TypeScript.module_word(self.new_path(file))) {
+            let reason = "a component calls itself by the name of its file".to_owned();
+            self.relinking
+                .unknown
+                .push((file, Span::at(at as u32), reason));
+        }
     }
 
     fn require_same_kind(&self, file: FileId, old: &str, new: &str) -> Result<(), Refusal> {

@@ -1,62 +1,46 @@
 //! What `tsconfig.json` and `package.json` say about a file's imports.
 
-use recut_index::Program;
+use recut_index::facts::Flags;
+use recut_index::{FileId, Program};
 
+use super::projects::{self, Project};
 use crate::paths;
 
 pub fn is_typescript(path: &str) -> bool {
     paths::extension(path).contains("ts")
 }
 
-/// The texts of the `tsconfig` and `jsconfig` files in the folders around a path, innermost first.
-pub fn configs<'s>(program: &Program<'s>, path: &str) -> Vec<&'s str> {
-    let names = [
-        "tsconfig.json",
-        "tsconfig.base.json",
-        "tsconfig.app.json",
-        "jsconfig.json",
-    ];
-    let in_folder = |folder| {
-        names
-            .into_iter()
-            .filter_map(move |name| program.sources.find(&paths::join(folder, name)?))
-    };
-    paths::ancestors(path)
-        .flat_map(in_folder)
-        .map(|id| program.sources.text(id))
-        .collect()
-}
-
-/// The first word of an option's value, in the nearest file that sets it.
-pub fn option<'s>(program: &Program<'s>, path: &str, name: &str) -> Option<&'s str> {
-    let key = format!("\"{name}\"");
-    configs(program, path).into_iter().find_map(|text| {
-        let mut lines = text
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("//"));
-        let (_, rest) = lines.find_map(|line| line.split_once(&key))?;
-        let mut words = rest.split(|c| !recut_index::is_word_char(c));
-        words.find(|word| !word.is_empty())
-    })
+/// The first word of an option's value, in the first project that compiles the file and sets it.
+pub fn option(program: &Program, path: &str, name: &str) -> Option<String> {
+    let projects = projects::compiling(program, path);
+    let value = projects
+        .iter()
+        .find_map(|it| it.options.get(name))?
+        .to_string();
+    let mut words = value.split(|c| !recut_index::is_word_char(c));
+    words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 
 /// Without a `tsconfig`, the types may only be stripped, which leaves every import in place.
 pub fn drops_unused_imports(program: &Program, path: &str) -> bool {
-    let is_on = |name| {
-        matches!(
-            option(program, path, name),
-            Some("true" | "preserve" | "error")
-        )
+    const KEEPING: [&str; 3] = [
+        "verbatimModuleSyntax",
+        "preserveValueImports",
+        "importsNotUsedAsValues",
+    ];
+    let projects = projects::compiling(program, path);
+    let drops = |project: &Project| {
+        let mut values = KEEPING.iter().filter_map(|&name| project.options.get(name));
+        let is_settled = !project.is_partial || project.options.contains_key(KEEPING[0]);
+        is_settled && !values.any(|it| it == true || it == "preserve" || it == "error")
     };
-    is_typescript(path)
-        && !configs(program, path).is_empty()
-        && ![
-            "verbatimModuleSyntax",
-            "preserveValueImports",
-            "importsNotUsedAsValues",
-        ]
-        .into_iter()
-        .any(is_on)
+    is_typescript(path) && !projects.is_empty() && projects.iter().all(|it| drops(it))
+}
+
+/// Whether the types in the file's decorated signatures are needed as values.
+pub fn emits_metadata(program: &Program, file: FileId) -> bool {
+    option(program, program.path(file), "emitDecoratorMetadata").as_deref() == Some("true")
+        && (program.facts(file).decls.iter()).any(|it| it.is(Flags::DECORATED))
 }
 
 /// Whether Node takes the file for an ES module.
@@ -81,9 +65,11 @@ pub fn expects_modules(program: &Program, path: &str, text: &str) -> bool {
 
 /// Whether the compiler imports the JSX factory by itself.
 pub fn is_jsx_automatic(program: &Program, path: &str) -> bool {
-    configs(program, path)
+    let projects = projects::compiling(program, path);
+    let mut modes = projects
         .iter()
-        .any(|text| text.contains("\"react-jsx"))
+        .filter_map(|it| it.options.get("jsx")?.as_str());
+    modes.any(|it| it.starts_with("react-jsx"))
 }
 
 /// Whether the file starts with `"use client"`, and with `"use server"`.

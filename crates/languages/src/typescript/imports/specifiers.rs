@@ -1,9 +1,9 @@
 //! From a file to the specifier that names it, in the importer's own style.
 
 use recut_index::linking::Home;
-use recut_index::{FileId, Program, Value};
+use recut_index::{FileId, Program};
 
-use super::settings;
+use super::{projects, settings};
 use crate::paths;
 use crate::typescript::{EXTENSIONS, modules};
 
@@ -15,12 +15,7 @@ pub fn is_relative(specifier: &str) -> bool {
 }
 
 pub fn files(program: &Program, from: FileId, specifier: &str) -> Vec<FileId> {
-    let module = modules::resolve(program, from, specifier);
-    let files = module.values().iter().flat_map(|value| match value {
-        Value::Module(module) => module.scopes.iter().map(|it| it.file).collect(),
-        _ => Vec::new(),
-    });
-    files.collect()
+    modules::files(program, from, specifier)
 }
 
 /// A path without the extension of a source or declaration file.
@@ -38,6 +33,17 @@ fn without_index(path: &str) -> &str {
         "index" => paths::folder(path),
         _ => bare(path),
     }
+}
+
+/// The file that answers to the same specifiers as a new one at `path` would.
+pub fn hidden_by<'s>(program: &Program<'s>, path: &str) -> Option<&'s str> {
+    program.sources.find(path).is_none().then_some(())?;
+    let near = program
+        .sources
+        .under(paths::folder(paths::folder(path)))
+        .map(|it| program.path(it));
+    near.filter(|it| bare(it) != *it)
+        .find(|it| without_index(it) == without_index(path))
 }
 
 /// `to`, ending as the model does.
@@ -172,12 +178,12 @@ pub fn for_home(program: &Program, from: &Home, to: &str, was: Option<(FileId, &
 
 /// A model for a project that has no import to learn from.
 fn unprompted(program: &Program, from: &str) -> &'static str {
-    let is_on = |name| settings::option(program, from, name) == Some("true");
+    let is_on = |name| settings::option(program, from, name).as_deref() == Some("true");
     match settings::is_in_module_package(program, from) {
         _ if is_on("allowImportingTsExtensions") || is_on("rewriteRelativeImportExtensions") => {
             "x.ts"
         }
-        true if settings::is_typescript(from) && settings::configs(program, from).is_empty() => {
+        true if settings::is_typescript(from) && projects::around(program, from).is_empty() => {
             "x.ts"
         }
         true => "x.js",

@@ -7,13 +7,11 @@
 //! import { quote } from "./price.js";         import { quote } from "./billing/price.js";
 //! ```
 
-mod mentions;
-
 use recut_index::linking::{Home, Linker, Loading, Moves};
 use recut_index::{FileId, Overlay, Program, Unreadable};
 use recut_model::{Proposal, Refusal, Status};
 
-use super::{absorb, normalised, symbol};
+use super::{absorb, census, normalised, symbol};
 use crate::wiring::{effects, linker_of, loads};
 use crate::{Changes, Promise, Wiring};
 
@@ -25,6 +23,9 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
         return symbol::move_all(program, file, &to, summary);
     }
     require_same_initialisation(program, &moves)?;
+    for (&file, to) in &moves {
+        symbol::require_free_module_name(program, file, to, &|it| moves.contains_key(&it.file))?;
+    }
     let gone = moves
         .keys()
         .map(|&file| (program.path(file).to_owned(), None));
@@ -57,7 +58,7 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
                 .for_each(|&it| changes.watch(it));
         }
     }
-    mentions::report(program, &from, &moves, &mut changes);
+    census::report(program, (&from, &to), &moves, &mut changes);
     changes.finish("move_file", summary)
 }
 
@@ -149,7 +150,7 @@ fn gather(program: &Program, from: &str, to: &str) -> Result<Moves, Refusal> {
 }
 
 /// One for each language that the repository has.
-fn linkers(program: &Program) -> Vec<&'static dyn Linker> {
+pub(super) fn linkers(program: &Program) -> Vec<&'static dyn Linker> {
     let mut languages: Vec<_> = program
         .sources
         .ids()

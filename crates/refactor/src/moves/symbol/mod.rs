@@ -12,6 +12,7 @@
 mod cargo;
 mod hazards;
 mod loading;
+mod module;
 mod unknowns;
 mod users;
 
@@ -19,10 +20,11 @@ use recut_index::linking::{Home, Loading};
 use recut_index::{Code, FileId, Found, Program, code};
 use recut_model::{Proposal, Refusal, Span, Status};
 
-use super::{absorb, normalised};
+use super::{absorb, census, normalised};
 use crate::wiring::{Moving, linker_of, names};
 use crate::{Changes, Promise, Wiring};
 use cargo::Cargo;
+pub(super) use module::require_free_module_name;
 
 pub fn move_symbol(
     program: &Program,
@@ -122,6 +124,9 @@ fn carry_out(
     }
     absorb(program, relinking, &mut wiring, &mut changes);
     hazards::require_free_names(cargo)?;
+    if to.file.is_none() {
+        require_free_module_name(program, cargo.file, &to.path, &|it| cargo.holds(it))?;
+    }
     hazards::require_same_state(cargo)?;
     let position = hazards::position(cargo)?;
     users::redirect(cargo, &mut wiring, &mut changes)?;
@@ -151,9 +156,18 @@ fn carry_out(
     wiring.finish(&mut changes);
     if cargo.is_whole_file {
         changes.move_file(cargo.file, None);
+        let moves = [(cargo.file, to.path.clone())].into();
+        census::report(
+            program,
+            (program.path(cargo.file), &to.path),
+            &moves,
+            &mut changes,
+        );
     }
     unknowns::report(cargo, &mut changes.evidence);
+    module::report(cargo, &mut changes);
     let (mut proposal, promise) = changes.finish(operation, summary)?;
+    module::report_erased_imports(cargo, &mut proposal);
     if program.outline(cargo.file).loading != Loading::Never {
         loading::check(cargo, &mut proposal)?;
     }

@@ -1,9 +1,10 @@
 //! The places that may still name a moved declaration by its old module.
 
 use recut_index::linking::Loading;
-use recut_index::{Census, Class, Role, word_offsets};
+use recut_index::{Census, Class, DeclRef, Role, word_offsets};
 use recut_model::Evidence;
 
+use crate::moves::census::is_documented_from;
 use crate::moves::symbol::Cargo;
 use crate::moves::symbol::hazards::{is_about_place, report_patches, report_subclass_listings};
 use crate::moves::{doubt, mention};
@@ -37,7 +38,15 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
             newcomer.report_listings(program, evidence);
         }
         report_subclass_listings(cargo, decl, evidence);
-        for hit in Census::take(program, decl, &[]).hits {
+        let census = Census::take(program, decl, &[]);
+        report_other_parts(cargo, &census, evidence);
+        let dotted = cargo.linker.module_name(program, program.path(cargo.file));
+        let is_documented = |file, at| {
+            (dotted.as_ref())
+                .is_some_and(|it| is_documented_from(program.sources.text(file), at, it))
+                && !cargo.linker.is_published(program, decl)
+        };
+        for hit in census.hits {
             let source = program.file(hit.file);
             let line = source
                 .lines()
@@ -62,6 +71,11 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
                         unknown.reason,
                     );
                 }
+                Class::Prose(_) if is_documented(hit.file, hit.span.start) => {
+                    let reason =
+                        format!("a documentation tool imports `{name}` from its old module");
+                    doubt(program, evidence, (hit.file, hit.span), "path", reason);
+                }
                 Class::Prose(kind) if names_module(line.of(&source.text)) => {
                     mention(program, evidence, (hit.file, hit.span), kind)
                 }
@@ -79,5 +93,29 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
     }
     if program.outline(cargo.file).loading == Loading::Copying {
         report_patches(cargo, &module, evidence);
+    }
+}
+
+/// A declaration in another file that is one with this by way of the old module: an augmentation
+/// of it, or its twin under another of a package's conditions.
+fn report_other_parts(cargo: &Cargo, census: &Census, evidence: &mut Evidence) {
+    let program = cargo.program;
+    let is_apart = |it: &&DeclRef| {
+        it.file != cargo.file && program.decl(**it).kind == program.decl(census.target).kind
+    };
+    let part = census.family.iter().find(is_apart);
+    if let Some(&part) = part.filter(|_| cargo.linker.conventions().has_type_imports) {
+        let (own, from) = (program.decl(part), program.path(cargo.file));
+        let reason = format!(
+            "this adds to or stands in for `{}` only while that is in {from}",
+            own.name
+        );
+        doubt(
+            program,
+            evidence,
+            (part.file, own.span),
+            "companion",
+            reason,
+        );
     }
 }

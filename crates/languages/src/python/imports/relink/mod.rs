@@ -48,7 +48,7 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
         .keys()
         .flat_map(|it| it.rsplit('/').take(2))
         .collect();
-    if words.is_empty() {
+    if !moves.keys().any(|&it| program.sources.is_in(it, &Python)) {
         return Ok(relinker.relinking);
     }
     let is_concerned = |text: &str| {
@@ -71,7 +71,6 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
         relinker.file(file);
         relinker.strings(file)?;
     }
-    relinker.settings();
     relinker.relinking.created.sort_by(|a, b| a.0.cmp(&b.0));
     relinker.relinking.created.dedup();
     Ok(relinker.relinking)

@@ -1,14 +1,13 @@
-//! Where a module is named without an import: strings, computed imports and settings.
+//! Where a module is named without an import: strings and computed imports.
 
 use recut_index::facts::TextKind;
 use recut_index::linking::Entry;
-use recut_index::{FileId, Language, is_word_char, word_offsets};
+use recut_index::{FileId, is_word_char, word_offsets};
 use recut_model::{Refusal, Span, Status};
 
 use super::{Relinker, TAKE_NAMES};
 use crate::paths;
 use crate::python::imports::specifiers;
-use crate::python::{Python, modules};
 
 impl Relinker<'_> {
     pub(super) fn strings(&mut self, file: FileId) -> Result<(), Refusal> {
@@ -174,54 +173,5 @@ impl Relinker<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Dotted names in manifests and settings, such as entry points.
-    pub(super) fn settings(&mut self) {
-        let program = self.program;
-        for (&file, _) in self
-            .moves
-            .iter()
-            .filter(|it| Python.claims(program.path(*it.0)))
-        {
-            let dotted = specifiers::absolute(
-                program,
-                program.path(file),
-                modules::stem(program.path(file)),
-                None,
-            );
-            let wanted = if dotted.contains('.') {
-                dotted
-            } else {
-                dotted + ":"
-            };
-            let is_setting = |&it: &FileId| {
-                matches!(
-                    paths::extension(program.path(it)),
-                    "toml" | "cfg" | "ini" | "yml" | "yaml" | "json" | "sh" | ""
-                )
-            };
-            for other in program
-                .sources
-                .containing(None, &[&wanted])
-                .into_iter()
-                .filter(is_setting)
-            {
-                let text = program.sources.text(other);
-                let hits = word_offsets(text, wanted.trim_end_matches(':')).filter(|&at| {
-                    text[at..].starts_with(&wanted)
-                        && (wanted.contains('.')
-                            || text[at + wanted.len()..].starts_with(is_word_char))
-                });
-                let hits = hits.filter(|_| paths::file_name(program.path(other)) != "PKG-INFO");
-                self.relinking.unknown.extend(hits.map(|at| {
-                    (
-                        other,
-                        Span::at(at as u32),
-                        "this names the old module, and recut doesn't edit it".to_owned(),
-                    )
-                }));
-            }
-        }
     }
 }

@@ -223,7 +223,8 @@ pub(crate) fn is_about_place(
         .is_some_and(|it| it.kind == TextKind::Code);
     match kind {
         _ if cargo.covers(file, span) => false,
-        "unreadable_file" | "computed_name" | "enumerated" => true,
+        "unreadable_file" | "computed_name" | "enumerated" | "linked_file" => true,
+        _ if !cargo.program.sources.in_repository(file) => true,
         // A value of unknown type may be the old module where the file has that as a value.
         "untyped_receiver" if cargo.program.sources.language(file).is_some() => {
             let is_whole = |it: &recut_index::linking::Entry| {

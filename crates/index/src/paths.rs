@@ -47,3 +47,19 @@ pub fn relative(from: &str, to: &str) -> String {
         .collect::<Vec<_>>()
         .join("/")
 }
+
+/// A name that only starts with a dot has no extension.
+pub fn without_extension(path: &str) -> &str {
+    let stem = file_name(path)
+        .rsplit_once('.')
+        .filter(|it| !it.0.is_empty());
+    stem.map_or(path, |(_, extension)| {
+        &path[..path.len() - extension.len() - 1]
+    })
+}
+
+/// Whether `path` is `outer`, or is at any depth under it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    let rest = path.strip_prefix(outer);
+    outer.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

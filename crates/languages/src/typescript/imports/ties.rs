@@ -1,0 +1,216 @@
+//! What depends on the file that TypeScript code is in, though no import says so.
+
+use recut_index::facts::{Flags, Kind, ScopeId};
+use recut_index::linking::{Departure, Taken, Tie};
+use recut_index::{FileId, Language, Program, RefRef, word_offsets};
+use recut_model::Span;
+
+use super::{projects, settings, specifiers};
+use crate::paths;
+use crate::typescript::{TypeScript, modules};
+
+/// Parts of a file's name by which a bundler compiles it differently, or only for some targets.
+const MARKS: [&str; 7] = [
+    "android", "client", "ios", "native", "server", "svelte", "web",
+];
+const RUNES: [&str; 4] = ["$state", "$derived", "$effect", "$inspect"];
+const MOCKING: [&str; 4] = [".mock(", ".doMock(", "mockModule(", "mock.module("];
+
+pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
+    let mut ties = Vec::from_iter(left_project(program, it));
+    ties.extend(changed_mark(program, it));
+    if it.spans.is_some() {
+        ties.extend(mock_of(
+            program,
+            it.file,
+            "the moved code would no longer be replaced",
+        ));
+        let destination = program.sources.find(it.to);
+        ties.extend(
+            destination.and_then(|to| mock_of(program, to, "the moved code would be replaced too")),
+        );
+        ties.extend(
+            [it.file]
+                .into_iter()
+                .chain(destination)
+                .filter_map(|file| type_of_module(program, file)),
+        );
+        ties.extend(metadata_in_cycle(program, it));
+    }
+    ties
+}
+
+fn left_project(program: &Program, it: &Departure) -> Option<Tie> {
+    let from = program.path(it.file);
+    let mut all = projects::around(program, from).into_iter();
+    all.find_map(|project| {
+        let is_rooted = |path| project.root_dir.as_ref().is_none_or(|root| paths::is_within(path, root));
+        let (key, why) = match (is_rooted(from) && !is_rooted(it.to), project.includes(it.to)) {
+            _ if it.moves.contains_key(&project.file) || !project.includes(from) => return None,
+            (true, _) => ("\"rootDir\"", "is outside `rootDir`, so the build would fail"),
+            (false, false) => ("\"include\"", "isn't among the project's files, so it would be compiled differently or not at all"),
+            (false, true) => return None,
+        };
+        let at = program.sources.text(project.file).find(key).unwrap_or(0);
+        Some(Tie::new(project.file, Span::at(at as u32), "project_settings", format!("{} {why}", it.to)))
+    })
+}
+
+fn changed_mark(program: &Program, it: &Departure) -> Option<Tie> {
+    let (from, text) = (program.path(it.file), program.sources.text(it.file));
+    let has = |path: &str, mark: &str| {
+        paths::file_name(specifiers::bare(path))
+            .split('.')
+            .skip(1)
+            .any(|it| it == mark)
+            || (mark == "server" && path.contains("lib/server/"))
+    };
+    let mut runes = RUNES.iter().flat_map(|rune| word_offsets(text, rune));
+    let rune = runes
+        .find(|&at| it.takes(Span::at(at as u32)))
+        .map(|at| Span::at(at as u32));
+    let matters =
+        |mark: &&str| has(from, mark) != has(it.to, mark) && (*mark != "svelte" || rune.is_some());
+    let mark = MARKS.into_iter().find(matters)?;
+    let reason = format!(
+        "only one of {from} and {} is marked `{mark}`, so a bundler treats them differently",
+        it.to
+    );
+    let start = it.spans.and_then(|spans| spans.first().copied());
+    Some(Tie::new(
+        it.file,
+        rune.or(start).unwrap_or_default(),
+        "found_by_place",
+        reason,
+    ))
+}
+
+/// A test that replaces the whole module.
+fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Tie> {
+    let mut tests = program
+        .sources
+        .containing(Some(&TypeScript), &MOCKING)
+        .into_iter();
+    tests.find_map(|test| {
+        let source = program.file(test);
+        let mock = source.facts.imports.iter().find(|import| {
+            let call = source.text[..import.span.start as usize]
+                .trim_end_matches(['"', '\'', '`'])
+                .trim_end();
+            MOCKING
+                .iter()
+                .any(|it| call.trim_end_matches("import(").ends_with(it))
+                && modules::leads_to(program, test, &import.specifier, module)
+        })?;
+        let reason = format!("this replaces {}, so {effect}", program.path(module));
+        Some(Tie::new(test, mock.span, "mocked", reason))
+    })
+}
+
+/// `typeof shapes`, where that is a whole module, is a type with a key for each export.
+fn type_of_module(program: &Program, module: FileId) -> Option<Tie> {
+    let files = program.files_with(&TypeScript, &TypeScript.module_word(program.path(module)));
+    let mut files = files
+        .iter()
+        .filter(|&&it| program.sources.text(it).contains("typeof "));
+    files.find_map(|&file| {
+        let (source, outline) = (program.file(file), program.outline(file));
+        let whole = outline.entries.iter().filter(|it| {
+            it.link.taken == Taken::Module
+                && modules::leads_to(program, file, &it.link.specifier, module)
+        });
+        let mut uses = whole
+            .flat_map(|it| source.facts.bare_refs(&it.link.local))
+            .map(|it| source.facts[it].span);
+        let span = uses.find(|it| source.text[..it.start as usize].ends_with("typeof "))?;
+        let reason = format!(
+            "this type has a key for each export of {}, and those change",
+            program.path(module)
+        );
+        Some(Tie::new(file, span, "enumerated", reason))
+    })
+}
+
+/// Under `emitDecoratorMetadata`, a decorated class reads the classes in its signatures as it loads.
+fn metadata_in_cycle(program: &Program, it: &Departure) -> Option<Tie> {
+    settings::emits_metadata(program, it.file).then_some(())?;
+    let facts = program.facts(it.file);
+    let crossing = |is_moving: bool| {
+        facts
+            .ref_ids()
+            .filter(move |&id| it.takes(facts[id].span) == is_moving)
+            .filter_map(move |id| {
+                let found = program.find(RefRef::new(it.file, id)).decls.first()?.0;
+                let own = program.decl(found);
+                let is_top =
+                    found.file == it.file && own.scope == ScopeId::FILE && own.kind != Kind::Import;
+                (is_top && it.takes(own.span) != is_moving).then_some((facts[id].span, own))
+            })
+    };
+    crossing(true).next().and(crossing(false).next())?;
+    let is_decorated =
+        |span| (facts.decls.iter()).any(|it| it.is(Flags::DECORATED) && it.extent.covers(span));
+    let (span, class) = crossing(true)
+        .chain(crossing(false))
+        .find(|(span, own)| own.kind == Kind::Class && is_decorated(*span))?;
+    let reason = format!(
+        "decorator metadata reads `{}` as the file loads, and the two files would import each other",
+        class.name
+    );
+    Some(Tie::new(it.file, span, "annotation", reason))
+}
+
+/// The framework that finds a module by its path.
+pub fn finder(program: &Program, path: &str) -> Option<&'static str> {
+    const NEXT_FILES: &str =
+        "default error global-error layout loading not-found page route template";
+    let (folder, manifest) = paths::ancestors(path)
+        .find_map(|it| Some((it, program.sources.find(&paths::join(it, "package.json")?)?)))?;
+    let inner = paths::relative(folder, specifiers::bare(path));
+    let inner = inner.strip_prefix("src/").unwrap_or(&inner);
+    let (top, name) = (
+        inner.split('/').next().unwrap_or_default(),
+        paths::file_name(inner),
+    );
+    let uses = |package: &str| {
+        program
+            .sources
+            .text(manifest)
+            .contains(&format!("\"{package}\":"))
+    };
+    let is_among = crate::parsed::is_listed;
+    if uses("next")
+        && (is_among("instrumentation middleware pages proxy", top)
+            || (top == "app" && is_among(NEXT_FILES, name)))
+    {
+        Some("Next.js")
+    } else if uses("@sveltejs/kit")
+        && (name.starts_with('+') || top.starts_with("hooks") && top == name || top == "params")
+    {
+        Some("SvelteKit")
+    } else if uses("nuxt")
+        && is_among(
+            "components composables layouts middleware pages plugins server utils",
+            inner
+                .trim_start_matches("app/")
+                .split('/')
+                .next()
+                .unwrap_or_default(),
+        )
+    {
+        Some("Nuxt")
+    } else {
+        None
+    }
+}
+
+/// Whether a test runner finds it by its name, or the compiler takes it in unasked.
+pub fn is_collected(path: &str) -> bool {
+    let marks = paths::file_name(path).split('.').skip(1);
+    marks
+        .into_iter()
+        .any(|it| matches!(it, "test" | "spec" | "d"))
+        || path
+            .split('/')
+            .any(|it| matches!(it, "__tests__" | "__mocks__"))
+}

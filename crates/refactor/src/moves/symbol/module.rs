@@ -1,0 +1,172 @@
+//! What depends on the module that a declaration leaves, or on the one that it makes.
+
+use recut_index::facts::{Flags, Space};
+use recut_index::linking::{Departure, Entry, Loading, Moves};
+use recut_index::{DeclRef, FileId, Found, Program, word_offsets};
+use recut_model::{Proposal, Refusal};
+
+use super::Cargo;
+use crate::Changes;
+use crate::moves::{census, doubt, overlay};
+use crate::wiring::names;
+
+/// Refuses a new module that would take the place of a name, unless that name is for what moves.
+pub fn require_free_module_name(
+    program: &Program,
+    like: FileId,
+    to: &str,
+    is_moving: &dyn Fn(DeclRef) -> bool,
+) -> Result<(), Refusal> {
+    let holders = program.linker(like).map(|it| it.displaced_by(program, to));
+    let is_rival = |&holder: &DeclRef| {
+        let ends = names::ends(program, &Found::of([holder]));
+        !ends.into_iter().any(is_moving)
+    };
+    let Some(rival) = holders.into_iter().flatten().find(is_rival) else {
+        return Ok(());
+    };
+    let own = program.decl(rival);
+    let reason = format!(
+        "loading {to} would replace `{}` in {}",
+        own.name,
+        program.path(rival.file)
+    );
+    Err(program.blocked(
+        rival.file,
+        own.span.start,
+        reason,
+        "Choose another name for the file.",
+    ))
+}
+
+pub fn report(cargo: &Cargo, changes: &mut Changes) {
+    let (program, file, to, moves) = (cargo.program, cargo.file, &cargo.to.path, &Moves::new());
+    for &span in &cargo.spans {
+        census::report_relative_paths(program, (file, span), to, moves, changes);
+    }
+    let spans = Some(&cargo.spans[..]);
+    census::report_ties(
+        program,
+        &Departure {
+            file,
+            spans,
+            to,
+            moves,
+        },
+        changes,
+    );
+    if !cargo.leaves_unit {
+        return;
+    }
+    census::report_links(program, changes);
+    let language = program.language(file);
+    for &other in program
+        .files_with(language, &language.module_word(program.path(file)))
+        .iter()
+    {
+        let text = program.sources.text(other);
+        let is_named = |&it: &DeclRef| word_offsets(text, &program.decl(it).name).next().is_some();
+        if other != file && cargo.decls.iter().any(is_named) {
+            census::report_unresolved_imports(program, other, program.path(file), changes);
+        }
+    }
+    if matches!(
+        program.outline(file).loading,
+        Loading::Copying | Loading::Live
+    ) {
+        report_lost_export(cargo, changes);
+    }
+}
+
+/// Whatever finds a file without importing it may look for the name there.
+fn report_lost_export(cargo: &Cargo, changes: &mut Changes) {
+    let (program, file, linker) = (cargo.program, cargo.file, cargo.linker);
+    let (path, facts) = (program.path(file), program.facts(file));
+    let shares_imports = linker.conventions().shares_imports;
+    // Where any top-level name is exported, a framework's file also holds ones that it ignores.
+    let finder = |path| linker.finder(program, path).filter(|_| !shares_imports);
+    let is_lost = |&&decl: &&DeclRef| {
+        let own = program.decl(decl);
+        let is_used_there =
+            || (facts.refs.iter()).any(|it| it.name == own.name && !cargo.covers(file, it.span));
+        let is_exported = match shares_imports {
+            true => !own.name.starts_with('_'),
+            false => own.is(Flags::EXPORTED) && own.space.contains(Space::VALUE),
+        };
+        is_exported
+            && !linker.is_published(program, decl)
+            && (finder(path).is_some() || !is_used_there())
+    };
+    let Some(&decl) = cargo.decls.iter().find(is_lost).or(cargo
+        .decls
+        .first()
+        .filter(|_| finder(&cargo.to.path).is_some()))
+    else {
+        return;
+    };
+    let (own, to) = (program.decl(decl), &cargo.to.path);
+    let is_flagged = (changes.evidence.uncertain_references.iter()).any(|it| it.file == path);
+    let (kind, reason) = match (finder(path), finder(to)) {
+        (Some(finder), _) => (
+            "found_by_place",
+            format!("{finder} may look for `{}` in {path}", own.name),
+        ),
+        (None, Some(finder)) => (
+            "found_by_place",
+            format!("{finder} gives a meaning to what {to} exports"),
+        ),
+        _ if is_flagged
+            || census::is_imported(program, file)
+            || linker.is_taken_in(program, file, to) =>
+        {
+            return;
+        }
+        _ => (
+            "not_imported",
+            format!(
+                "nothing imports {path}, so whatever loads it may look for `{}` there",
+                own.name
+            ),
+        ),
+    };
+    doubt(
+        program,
+        &mut changes.evidence,
+        (file, own.span),
+        kind,
+        reason,
+    );
+}
+
+/// A name that is imported only for type checkers is missing when annotations are read at run time.
+pub fn report_erased_imports(cargo: &Cargo, proposal: &mut Proposal) {
+    let before = cargo.program;
+    let Some(reader) = cargo.linker.annotation_reader(before, cargo.file) else {
+        return;
+    };
+    let sources = before.sources.with_overlay(&overlay(&proposal.files));
+    let after = Program::new(&sources, before.answers());
+    let was_erased = |entry: &Entry| {
+        let mut outlines = cargo.to.models().map(|it| before.outline(it));
+        outlines.any(|it| {
+            it.entries
+                .iter()
+                .any(|it| it.link.is_type && it.link.local == entry.link.local)
+        })
+    };
+    let mut ends = [before.path(cargo.file), &cargo.to.path].into_iter();
+    let erased = ends.find_map(|path| {
+        let outline = after.outline(sources.find(path)?);
+        let entry = outline
+            .entries
+            .iter()
+            .find(|it| it.link.is_type && !was_erased(it))?;
+        Some(format!(
+            "this may read annotations at run time, when {path} would have no `{}`",
+            entry.link.local
+        ))
+    });
+    if let Some(reason) = erased {
+        doubt(before, &mut proposal.evidence, reader, "annotation", reason);
+    }
+}
