@@ -68,7 +68,8 @@ Generator = Callable[[Source, random.Random], Iterator[list[str]]]
 def renames(source: Source, _: random.Random) -> Iterator[list[str]]:
     for symbol, rest in source.functions():
         name = re.split(r"\W", rest, maxsplit=1)[0]
-        yield ["rename", symbol, name + ("_qx" if name.islower() else "Qx")]
+        if name != "constructor":  # A keyword, not a name.
+            yield ["rename", symbol, name + ("_qx" if name.islower() else "Qx")]
 
 
 def signatures(source: Source, chance: random.Random) -> Iterator[list[str]]:

@@ -22,6 +22,8 @@ pub enum Source {
     Copied(FileId, u32),
     /// Written, and its last word must name this declaration.
     Names(DeclRef),
+    /// The user's own text: it must be one argument or parameter, whose names mean something.
+    Given,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,6 +77,10 @@ impl Code {
     /// A name, perhaps qualified, that must mean `decl` where it lands.
     pub fn naming(text: &str, decl: DeclRef) -> Self {
         Self(vec![Piece::Text(text.to_owned(), Source::Names(decl))])
+    }
+
+    pub fn given(text: &str) -> Self {
+        Self(vec![Piece::Text(text.trim().to_owned(), Source::Given)])
     }
 
     /// A span of a file, with some spans inside it replaced. Its lines lose the indentation of the

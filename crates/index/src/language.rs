@@ -297,6 +297,16 @@ pub trait Language: Sync {
         true
     }
 
+    /// Whether something outside the repository may have a method of this name.
+    fn outside_may_declare(&self, _program: &Program, _name: &str) -> bool {
+        true
+    }
+
+    /// Whether a name that nothing declares means something in every file.
+    fn is_built_in(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The last word on a hit of a target in this language, in a file of any language.
     fn classify(&self, _program: &Program, _target: DeclRef, _hit: &Hit) -> Option<Class> {
         None

@@ -23,8 +23,9 @@ pub use code::{Code, Source};
 pub use facts::Facts;
 pub use language::{Consequence, Language, Obstacle, Reach, Renaming, Role, Typing};
 pub use resolve::{
-    Ancestor, Ancestry, Answers, Bindings, DeclRef, Doubt, Found, InFile, Meaning, Miss, Module,
-    Outside, OutsideKind, Program, Query, Question, RefRef, ScopeRef, Signature, Type, Value,
+    Ancestor, Ancestry, Answers, Arguments, Bindings, DeclRef, Doubt, Found, InFile, Meaning, Miss,
+    Module, Outside, OutsideKind, Program, Query, Question, RefRef, ScopeRef, Signature, Type,
+    Value,
 };
 pub use sources::{
     Absent, Checkout, FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources,

@@ -5,6 +5,7 @@ mod csharp;
 mod go;
 mod grammars;
 mod import_editor;
+mod installed;
 mod java;
 mod libraries;
 mod new_method;

@@ -6,6 +6,9 @@ pub enum Completeness {
     /// The census left no unknown.
     Complete,
     Partial,
+    /// A change of text, of which nothing is proven. Only replies say it: the plan claims nothing.
+    #[serde(skip_deserializing)]
+    Unchecked,
 }
 
 /// A place that may depend on what is being changed, and that nothing could settle.
@@ -48,6 +51,8 @@ pub struct Evidence {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub census: Option<Tally>,
     pub uncertain_references: Vec<Uncertain>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vouched: Vec<crate::Vouched>,
     pub not_modified: Vec<Mention>,
     pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

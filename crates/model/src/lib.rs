@@ -6,6 +6,7 @@
 //! - A *refusal* is a named reason not to go on, with the places involved.
 
 mod basis;
+mod causes;
 mod evidence;
 mod impact;
 mod lines;
@@ -15,8 +16,10 @@ mod progress;
 mod proposal;
 mod refusal;
 mod span;
+mod vouch;
 
 pub use basis::{Basis, Granted};
+pub use causes::{Cause, causes};
 pub use evidence::{Completeness, Evidence, Mention, Tally, Uncertain};
 pub use impact::{BlastRadius, MoveImpact, Turnover};
 pub use lines::{LineIndex, Position};
@@ -26,6 +29,7 @@ pub use progress::{Progress, Silent};
 pub use proposal::{Edit, FileProposal, Proposal, apply_edits};
 pub use refusal::{Place, Refusal, Status};
 pub use span::Span;
+pub use vouch::{Vouch, Vouched, Vouching};
 
 /// The largest source file that is parsed or edited. A larger one that holds the name is unknown.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -157,6 +157,16 @@ impl Plan {
         });
     }
 
+    /// The word that replies give it.
+    pub fn standing(&self) -> Option<Completeness> {
+        (self.completeness).or(self.is_textual().then_some(Completeness::Unchecked))
+    }
+
+    /// Whether it changes text with no regard to what that means.
+    pub fn is_textual(&self) -> bool {
+        matches!(&*self.operation, "bulk_replace" | "edit_symbol")
+    }
+
     pub fn total_edits(&self) -> usize {
         self.files.iter().map(|file| file.edits.len()).sum()
     }

@@ -73,7 +73,12 @@ impl Call<'_> {
         if verify {
             self.may_run()?;
         }
-        let Some(request) = self.session.request_behind(token, plan, allow_partial)? else {
+        if plan.is_none() && !self.asked.vouch.is_empty() {
+            let reason = "a token's plan is settled: give `include` and `exclude` to the preview";
+            return Err(crate::tool::bad_arguments(reason));
+        }
+        let given = plan.map(|plan| (plan, &self.asked.vouch));
+        let Some(request) = self.session.request_behind(token, given, allow_partial)? else {
             return call.write(verify, || self.session.prepare_token(token));
         };
         let (arguments, folder) = Request::parse(&request, self.session.root())?;

@@ -7,6 +7,7 @@ mod mcp;
 mod page;
 mod reply;
 mod request;
+mod settling;
 mod stop;
 mod tool;
 mod tools;

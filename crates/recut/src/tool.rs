@@ -1,6 +1,6 @@
 //! How a tool is declared, once, for both front ends.
 
-use clap::{ArgMatches, Args, Command};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use recut_model::{Refusal, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::call::Call;
 use crate::reply::Reply;
+use crate::settling::{Settled, Settling};
 
 pub type Outcome = Result<Box<dyn Reply>, Refusal>;
 
@@ -87,10 +88,20 @@ impl Tool {
     }
 
     pub const fn command<A: Run + Args>(mut self, name: &'static str) -> Self {
-        self.command = Some(AsCommand {
-            name,
-            describe: A::augment_args,
-            parse: |matches| Ok(Box::new(A::from_arg_matches(matches)?)),
+        self.command = Some(match self.effect {
+            Effect::Edits => AsCommand {
+                name,
+                describe: |command| Settling::augment_args(A::augment_args(command)),
+                parse: |matches| {
+                    let settling = Settling::from_arg_matches(matches)?;
+                    Ok(Box::new(Settled(settling, A::from_arg_matches(matches)?)))
+                },
+            },
+            Effect::Reads | Effect::Restores => AsCommand {
+                name,
+                describe: A::augment_args,
+                parse: |matches| Ok(Box::new(A::from_arg_matches(matches)?)),
+            },
         });
         self
     }
@@ -105,7 +116,13 @@ impl Tool {
             name,
             profiles,
             schema: A::json_schema,
-            parse: |arguments| Ok(Box::new(from_json::<A>(arguments)?)),
+            parse: match self.effect {
+                Effect::Edits => |mut arguments| {
+                    let settling = Settling::take(&mut arguments)?;
+                    Ok(Box::new(Settled(settling, from_json::<A>(arguments)?)))
+                },
+                Effect::Reads | Effect::Restores => |it| Ok(Box::new(from_json::<A>(it)?)),
+            },
         });
         self
     }

@@ -12,6 +12,7 @@ pub mod loading;
 mod moves;
 mod organize_imports;
 mod promise;
+mod receivers;
 mod rename;
 mod replace;
 mod rewrites;

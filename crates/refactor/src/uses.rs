@@ -4,11 +4,11 @@ use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId, RefKind}
 use recut_index::{
     Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Role, Unknown, Value,
 };
-use recut_model::{Evidence, Place, Refusal, Span, Status};
+use recut_model::{Evidence, Place, Provenance, Refusal, Span, Status};
 
 use crate::constructions;
 use crate::flow::function_of;
-use crate::rename::report;
+use crate::rename::{is_included, report, vouched};
 
 pub struct Uses {
     /// Its declarations: overloads, overrides, and the interfaces' members that it implements.
@@ -43,8 +43,37 @@ fn library_callers(program: &Program, family: &[DeclRef]) -> Vec<Hit> {
         .collect()
 }
 
+/// Makes uses of the unknown calls that the user says are the target's.
+fn include_calls(program: &Program, census: &mut Census, evidence: &mut Evidence) {
+    for hit in &mut census.hits {
+        let reference = hit.occurrence.and_then(|it| it.reference());
+        if reference.is_some_and(|it| program.reference(it).call.is_some())
+            && is_included(program, hit)
+        {
+            evidence.vouched.extend(vouched(program, hit));
+            hit.class = Class::Target(Provenance::LexicalExact);
+        }
+    }
+}
+
 impl Uses {
     pub fn of(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
+        Self::gather(program, target, |_, _| {})
+    }
+
+    /// The calls of a function of which there is no other use, known or unknown.
+    pub fn only_calls(program: &Program, function: DeclRef) -> Option<Vec<(FileId, CallId)>> {
+        let uses = Self::of(program, function).ok()?;
+        (uses.values.is_empty() && uses.evidence.uncertain_references.is_empty())
+            .then_some(uses.calls)
+    }
+
+    /// `settle` may turn some of the census's unknowns into uses.
+    fn gather(
+        program: &Program,
+        target: DeclRef,
+        settle: impl Fn(&mut Census, &mut Evidence),
+    ) -> Result<Self, Refusal> {
         let own = program.decl(target);
         let function = function_of(program, target).ok_or_else(|| {
             let reason = format!(
@@ -78,6 +107,7 @@ impl Uses {
         uses.note_callers_by_convention(program, &mut census)?;
         let callers = library_callers(program, &[&census.family[..], &[function]].concat());
         census.hits.extend(callers);
+        settle(&mut census, &mut uses.evidence);
         uses.add(program, &census);
         let facts = program.facts(target.file);
         let mut arguments = facts.calls.iter().flat_map(|call| &call.args);
@@ -96,10 +126,14 @@ impl Uses {
         Ok(uses)
     }
 
-    /// Like [`Uses::of`], and a constructor may be named by itself or by its class.
+    /// Like [`Uses::of`], for a change to the arguments alone, which needs no receiver's type. A
+    /// constructor may be named by itself or by its class.
     pub fn of_callable(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
         let Some(constructions) = constructions::of(program, target) else {
-            return Self::of(program, target);
+            return Self::gather(program, target, |census, evidence| {
+                crate::receivers::settle(program, census);
+                include_calls(program, census, evidence);
+            });
         };
         let mut evidence = Evidence::default();
         report(program, &constructions.unknown, &mut evidence);

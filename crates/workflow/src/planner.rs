@@ -1,10 +1,11 @@
 //! From a request to a checked proposal. Nothing here writes.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use recut_index::{Absent, Answers, Checkout, FactCache, Program, Question, Sources};
-use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status};
+use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status, Vouch};
 use recut_refactor::{Promise, RenameRequest};
 use recut_toolchain::{GitIndex, Host, Servers};
 
@@ -29,6 +30,8 @@ pub struct Planner {
     facts: Arc<FactCache>,
     servers: Servers,
     tree: Tree,
+    /// What the user says of the unknowns of the request under way.
+    vouch: RefCell<Vouch>,
 }
 
 enum Tree {
@@ -73,6 +76,7 @@ impl Planner {
             facts: Arc::default(),
             servers: Servers::new(root, allow_commands),
             tree: Tree::Original(Mutex::default()),
+            vouch: RefCell::default(),
         }
     }
 
@@ -89,6 +93,7 @@ impl Planner {
             facts: Arc::default(),
             servers: Servers::on(host),
             tree: Tree::Copy(paths, original.checkout()),
+            vouch: RefCell::default(),
         }
     }
 
@@ -161,6 +166,13 @@ impl Planner {
         })
     }
 
+    pub(crate) fn vouching<T>(&self, vouch: &Vouch, plan: impl FnOnce(&Self) -> T) -> T {
+        self.vouch.replace(vouch.clone());
+        let planned = plan(self);
+        self.vouch.take();
+        planned
+    }
+
     pub fn rename(
         &self,
         request: &RenameRequest,
@@ -178,6 +190,7 @@ impl Planner {
         progress.stage("reading the sources");
         let sources = self.sources();
         let mut answers = Answers::default();
+        answers.vouch = self.vouch.borrow().clone();
         let mut rounds = 0;
         loop {
             let program = Program::new(&sources, &answers);

@@ -1,7 +1,7 @@
 //! Places that may use the target's name without writing it.
 
 use super::{Judge, Unknown};
-use crate::facts::{Flags, Kind, Lookup, LookupKind, ScopeId, ScopeKind};
+use crate::facts::{Flags, Kind, Lookup, LookupKind, LookupLimit, RefKind, ScopeId, ScopeKind};
 use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value, word_offsets};
 
 /// How far into fields and type arguments a printed or serialised value is followed.
@@ -151,8 +151,7 @@ impl Judge<'_> {
             } => {
                 let rest = name.strip_prefix(prefix.as_str())?;
                 rest.strip_suffix(suffix.as_str())?;
-                let is_near = self.kin.files.contains(&file);
-                let may_be_owner = (has_pattern || (*reflective && is_near))
+                let may_be_owner = (has_pattern || (*reflective && self.is_near(file)))
                     && receiver().has_unknown()
                     && self.may_be_anywhere();
                 let reached = if *reflective {
@@ -161,6 +160,7 @@ impl Judge<'_> {
                     receiver()
                 };
                 (self.may_hold(&reached) || may_be_owner).then_some(())?;
+                self.key_may_fit(file, lookup, has_pattern).then_some(())?;
                 (
                     "computed_name",
                     format!("a name computed at run time may be `{name}`"),
@@ -192,6 +192,10 @@ impl Judge<'_> {
                 });
             }
             LookupKind::Scope(scope) => {
+                let is_local = self.program.scope_kind(self.target) != ScopeKind::Module;
+                let sees_file =
+                    *scope == ScopeId::FILE || lookup.limit != Some(LookupLimit::OnlyLocals);
+                (is_local || sees_file).then_some(())?;
                 let scope = ScopeRef::new(file, *scope);
                 let found =
                     self.program
@@ -205,6 +209,41 @@ impl Judge<'_> {
             }
         };
         Some(Unknown::beside(kind, reason))
+    }
+
+    /// Whether the file's code names the target or an owner. A comment doesn't bring one there.
+    fn is_near(&self, file: FileId) -> bool {
+        let (program, facts) = (self.program, self.program.facts(file));
+        let is_kin = |name: &str| {
+            name == self.name
+                || self
+                    .kin
+                    .types
+                    .iter()
+                    .any(|&it| program.decl(it).name == name)
+        };
+        self.kin.files.contains(&file)
+            && (self.kin.types.iter().any(|it| it.file == file)
+                || facts.refs.iter().any(|it| is_kin(&it.name)))
+    }
+
+    fn key_may_fit(&self, file: FileId, lookup: &Lookup, has_pattern: bool) -> bool {
+        let program = self.program;
+        let spelling = self.spelling.get_or_init(|| program.spelling(self.name));
+        // To replace a method, a write needs its name from a string or a keyword, and those are hits.
+        let is_plain_method = |it: &DeclRef| {
+            program.decl(*it).kind == Kind::Method && !program.decl(*it).is(Flags::DECORATED)
+        };
+        let is_keyword = |it: &super::Bound| {
+            (it.at.reference())
+                .is_some_and(|it| matches!(program.reference(it).kind, RefKind::Keyword(_)))
+        };
+        spelling.may_spell(file, lookup.key).unwrap_or_else(|| {
+            has_pattern
+                || lookup.limit != Some(LookupLimit::OnlyWrites)
+                || !self.family.iter().all(is_plain_method)
+                || self.survey.bound.iter().any(is_keyword)
+        })
     }
 
     pub(super) fn is_field(&self) -> bool {

@@ -109,6 +109,7 @@ struct Judge<'a> {
     module_escapes: OnceCell<bool>,
     holder_is_a_value: OnceCell<bool>,
     passers: OnceCell<Vec<FileId>>,
+    spelling: OnceCell<Program<'a>>,
 }
 
 impl Program<'_> {
@@ -193,6 +194,7 @@ impl Census {
             module_escapes: OnceCell::new(),
             holder_is_a_value: OnceCell::new(),
             passers: OnceCell::new(),
+            spelling: OnceCell::new(),
         };
         let hits = judge.hits(&files);
         let outside = judge.ties_outside();

@@ -112,6 +112,14 @@ impl Judge<'_> {
         let found = self
             .program
             .member(&receiver, Query::implied(self.name, file));
+        // `patch.object(shop, "total")` is as plain as `shop.total`.
+        let meaning = self.program.follow(&found);
+        if matches!(receiver.values(), [crate::Value::Module(_)])
+            && meaning.doubt.is_none()
+            && self.is_target(&meaning.decls)
+        {
+            return Class::Target(recut_model::Provenance::Resolved);
+        }
         if self.may_hold(&receiver)
             || (self.is_in_doubt(&self.program.follow(&found)) && self.may_be_anywhere())
         {

@@ -186,6 +186,8 @@ impl Builder {
             span,
             receiver,
             kind,
+            key: ExprId::UNKNOWN,
+            limit: None,
         });
     }
 
@@ -195,6 +197,31 @@ impl Builder {
             span,
             value,
         });
+    }
+
+    /// Adds to the lookup that was made last.
+    pub fn refine_lookup(&mut self, key: ExprId, limit: Option<LookupLimit>) {
+        if let Some(lookup) = self.facts.lookups.last_mut() {
+            (lookup.key, lookup.limit) = (key, limit);
+        }
+    }
+
+    /// Notes that `string` is this text, if that could be a name.
+    pub fn spell(&mut self, string: ExprId, text: &str) {
+        if text.chars().all(crate::is_word_char) {
+            self.facts
+                .spellings
+                .insert(string, Spelling::Whole(text.into()));
+        }
+    }
+
+    /// Notes that `string` starts and ends so, if a name could.
+    pub fn spell_ends(&mut self, string: ExprId, prefix: &str, suffix: &str) {
+        let mut known = prefix.chars().chain(suffix.chars()).peekable();
+        if known.peek().is_some() && known.all(crate::is_word_char) {
+            let ends = Box::new((prefix.into(), suffix.into()));
+            self.facts.spellings.insert(string, Spelling::Ends(ends));
+        }
     }
 
     pub fn flow(&mut self, value: ExprId, expected: ExprId) {

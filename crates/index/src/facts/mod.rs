@@ -72,6 +72,9 @@ pub struct Facts {
     pub texts: Vec<Text>,
     pub shorthands: Vec<Shorthand>,
     pub lookups: Vec<Lookup>,
+    /// The strings that may be a name, or that are built on a part of one. Only a language whose
+    /// evaluation follows every change to a variable or a list may give them.
+    pub spellings: FxHashMap<ExprId, Spelling>,
     pub flows: Vec<Flow>,
     pub decorations: Vec<Decoration>,
     /// Later values of variables that have no declared type.
@@ -179,6 +182,35 @@ pub struct Lookup {
     pub span: Span,
     pub receiver: ExprId,
     pub kind: LookupKind,
+    /// What gives a computed name, where that is known.
+    pub key: ExprId,
+    pub limit: Option<LookupLimit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LookupLimit {
+    /// It sets the member, whether or not there is one.
+    OnlyWrites,
+    /// In a function it doesn't see the file's names: `locals()`.
+    OnlyLocals,
+}
+
+/// What is known of a string's text.
+#[derive(Clone, Debug)]
+pub enum Spelling {
+    Whole(Name),
+    Ends(Box<(Name, Name)>),
+}
+
+impl Spelling {
+    pub fn fits(&self, name: &str) -> bool {
+        match self {
+            Self::Whole(whole) => whole == name,
+            Self::Ends(ends) => {
+                (name.strip_prefix(&*ends.0)).is_some_and(|it| it.ends_with(&*ends.1))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

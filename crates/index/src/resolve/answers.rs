@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use recut_model::{Answer, Location};
+use recut_model::{Answer, Location, Vouch};
 use rustc_hash::FxHashMap;
 
 use super::*;
@@ -22,6 +22,8 @@ pub struct Answers {
     descriptions: FxHashMap<Location, String>,
     /// By language id: why its server's answers are missing.
     failures: FxHashMap<&'static str, String>,
+    /// What the user says of the unknowns.
+    pub vouch: Vouch,
 }
 
 impl Answers {
@@ -48,6 +50,7 @@ impl Answers {
             definitions: self.definitions.iter().map(entry).collect(),
             descriptions: FxHashMap::default(),
             failures: self.failures.clone(),
+            vouch: Vouch::default(),
         }
     }
 }
@@ -104,6 +107,12 @@ impl Program<'_> {
         let definitions = &self.answers.definitions;
         let asked = (!definitions.is_empty()).then(|| self.location(file, offset))?;
         definitions.get(&asked).filter(|answer| !answer.is_empty())
+    }
+
+    /// Whether a server has had its say on a reference, even if it didn't know.
+    pub fn was_asked(&self, reference: RefRef) -> bool {
+        let at = self.location(reference.file, self.reference(reference).span.start);
+        self.answers.definitions.contains_key(&at)
     }
 
     pub(super) fn has_answer(&self, reference: RefRef) -> bool {

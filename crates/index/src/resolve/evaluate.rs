@@ -10,7 +10,8 @@ impl Program<'_> {
             ExprId::NOTHING => Type::default(),
             _ => {
                 let evaluate = || {
-                    let own = self.language(file).evaluate(self, file, expr);
+                    let own = (self.assumed_string(file, expr))
+                        .or_else(|| self.language(file).evaluate(self, file, expr));
                     own.unwrap_or_else(|| self.common_evaluate(file, expr))
                 };
                 self.exprs
@@ -137,7 +138,8 @@ impl Program<'_> {
 
     fn variable(&self, decl: DeclRef) -> Type {
         let (facts, own) = (self.facts(decl.file), self.decl(decl));
-        let mut union = self.eval(decl.file, own.value);
+        let assumed = self.assumed_parameter(decl);
+        let mut union = assumed.unwrap_or_else(|| self.eval(decl.file, own.value));
         if own.is(Flags::TYPED) {
             return union;
         }

@@ -4,6 +4,7 @@
 //! directly from them) and answers "unknown" for the rest. It checks no types.
 
 mod answers;
+mod assumptions;
 mod callers;
 mod calls;
 mod evaluate;
@@ -26,6 +27,8 @@ use crate::facts::{Decl, DeclId, ExprId, Facts, ImportId, Name, Ref, RefId, Scop
 use crate::sources::Words;
 use crate::{File, FileId, Language, Sources};
 pub use answers::{Answers, Question};
+pub use assumptions::Arguments;
+use assumptions::Assumptions;
 pub use calls::Signature;
 pub use found::{Doubt, Found, Meaning, Miss, Query};
 pub use hierarchy::{Ancestor, Ancestry};
@@ -58,6 +61,7 @@ impl<Id> InFile<Id> {
 pub struct Program<'s> {
     pub sources: &'s Sources,
     answers: &'s Answers,
+    assumptions: Assumptions,
     found: Memo<RefRef, Found>,
     meanings: Memo<RefRef, Meaning>,
     exprs: Memo<InFile<ExprId>, Type>,
@@ -79,6 +83,7 @@ impl<'s> Program<'s> {
         Self {
             sources,
             answers,
+            assumptions: Assumptions::None,
             found: Memo::default(),
             meanings: Memo::default(),
             exprs: Memo::default(),

@@ -65,6 +65,13 @@ impl Language for Go {
         Some(why.to_owned())
     }
 
+    fn is_built_in(&self, name: &str) -> bool {
+        const NAMES: &str = "any append bool byte cap complex128 complex64 error false float32 float64 int \
+            int16 int32 int64 int8 iota len make max min new nil rune string true uint \
+            uint16 uint32 uint64 uint8 uintptr";
+        NAMES.split(' ').any(|it| it == name)
+    }
+
     fn is_keyword(&self, word: &str) -> bool {
         KEYWORDS.split(' ').any(|keyword| keyword == word)
     }

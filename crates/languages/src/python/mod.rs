@@ -9,6 +9,7 @@ mod evaluate;
 mod fixtures;
 mod held;
 mod imports;
+mod installed;
 mod keywords;
 mod library;
 mod loops;
@@ -92,6 +93,15 @@ impl Language for Python {
         reject_name(name)
     }
 
+    fn is_built_in(&self, name: &str) -> bool {
+        const NAMES: &str = "Ellipsis Exception NotImplemented __file__ __name__ abs all any bool bytearray \
+            bytes callable chr complex dict divmod enumerate filter float format frozenset \
+            getattr hasattr hash id int isinstance iter len list map max min next object \
+            open ord pow print range repr reversed round set slice sorted str sum tuple type \
+            zip";
+        NAMES.split(' ').any(|it| it == name)
+    }
+
     fn is_keyword(&self, word: &str) -> bool {
         is_among(KEYWORDS, word) || is_among(SOFT_KEYWORDS, word)
     }
@@ -152,6 +162,10 @@ impl Language for Python {
 
     fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {
         escapes::module_escapes(program, decl)
+    }
+
+    fn outside_may_declare(&self, program: &Program, name: &str) -> bool {
+        installed::may_declare(program, name)
     }
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {

@@ -115,6 +115,13 @@ impl Language for Rust {
         })
     }
 
+    fn is_built_in(&self, name: &str) -> bool {
+        const NAMES: &str = "AsRef Box Clone Default Err Fn FnMut FnOnce From Into IntoIterator Iterator None \
+            Ok Option Result Some String Vec bool char core f32 f64 format i128 i16 i32 i64 \
+            i8 isize std str u128 u16 u32 u64 u8 usize vec";
+        NAMES.split(' ').any(|it| it == name)
+    }
+
     fn is_keyword(&self, word: &str) -> bool {
         is_reserved(word)
     }

@@ -8,6 +8,7 @@ mod frameworks;
 mod globals;
 mod held;
 mod imports;
+mod installed;
 mod listed_files;
 pub(crate) mod lower;
 mod modules;
@@ -81,6 +82,13 @@ impl Language for TypeScript {
         names::reject(program, decl, name)
     }
 
+    fn is_built_in(&self, name: &str) -> bool {
+        const NAMES: &str = "AbortSignal Array BigInt Boolean Date Error Infinity Intl JSON Map Math NaN \
+            Number Object Omit Partial Pick Promise Readonly Record RegExp Set String Symbol \
+            URL Uint8Array WeakMap console globalThis parseFloat parseInt undefined";
+        NAMES.split(' ').any(|it| it == name)
+    }
+
     fn is_keyword(&self, word: &str) -> bool {
         names::is_keyword(word)
     }
@@ -152,6 +160,10 @@ impl Language for TypeScript {
 
     fn module_escapes(&self, program: &Program, decl: DeclRef) -> bool {
         census::module_escapes(program, decl)
+    }
+
+    fn outside_may_declare(&self, program: &Program, name: &str) -> bool {
+        installed::may_declare(program, name)
     }
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {

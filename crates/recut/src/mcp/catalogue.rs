@@ -58,6 +58,9 @@ pub fn input_schema(effect: Effect, tool: &AsMcp) -> JsonObject {
     let mut schema = std::mem::take(schema.ensure_object());
     let properties = schema.entry("properties").or_insert_with(|| json!({}));
     if effect == Effect::Edits {
+        for name in crate::settling::ARGUMENTS {
+            properties[name] = json!({"type": "array", "items": {"type": "string"}});
+        }
         properties["mode"] = json!({"type": "string", "enum": ["preview", "apply"]});
         properties["confirm_token"] = json!({"type": "string"});
     }

@@ -20,6 +20,8 @@ pub struct Written {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     uncertain_references: Vec<Uncertain>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    vouched: Vec<recut_model::Vouched>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gates: Option<Report>,
@@ -36,6 +38,7 @@ impl Written {
         Self {
             completeness: applied.completeness,
             uncertain_references: evidence.uncertain_references,
+            vouched: evidence.vouched,
             warnings: evidence.warnings,
             unseen: applied.unseen,
             ..Self::redone(applied.transaction)
@@ -57,6 +60,7 @@ impl Written {
             transaction,
             completeness: None,
             uncertain_references: Vec::new(),
+            vouched: Vec::new(),
             next: "Run the project's checks. rollback_last_apply, or `recut undo`, takes it back.",
             gates: None,
             unseen: None,

@@ -1,11 +1,12 @@
 //! What was proven about a change, and what wasn't.
 
-use recut_model::{Mention, Tally, Uncertain};
+use recut_model::{Mention, Tally, Uncertain, Vouched, Vouching, causes};
 
 use crate::page::{ACCENT, DOUBT, FAINT, PLAIN, Page, STRONG, clip, count};
 
-/// An agent gets as many unknowns as fit in this, with their reasons.
-const UNKNOWN_BYTES: usize = 1200;
+/// How many an agent gets in a text reply.
+const UNKNOWN_CAUSES: usize = 5;
+const UNKNOWN_PLACES: usize = 10;
 
 pub fn census(page: &mut Page, tally: &Tally) {
     let classes = [
@@ -22,47 +23,49 @@ pub fn census(page: &mut Page, tally: &Tally) {
     page.line(format_args!("{total} of the name: {}.", parts.join(", ")));
 }
 
-/// Grouped by reason, which is the long part and is often shared.
+/// By cause. Every cause is named before any gets a second place.
 pub fn unknowns(page: &mut Page, unknowns: &[Uncertain]) {
     if unknowns.is_empty() {
         return;
     }
-    let width = page.cap(70, usize::MAX);
-    let groups = by_reason(unknowns, width, page.cap(UNKNOWN_BYTES, usize::MAX));
-    let left_out = unknowns.len() - groups.iter().map(Vec::len).sum::<usize>();
+    let (width, causes) = (page.cap(70, usize::MAX), causes(unknowns));
+    let shown = page.cap(UNKNOWN_CAUSES, usize::MAX).min(causes.len());
+    let places = page
+        .cap(UNKNOWN_PLACES, 10 * UNKNOWN_PLACES)
+        .div_ceil(shown);
     page.gap();
     let heading = format!("Unknown, not edited ({}):", unknowns.len());
     page.put(DOUBT, heading).end();
-    for group in groups {
-        page.line(format_args!("  {}", group[0].reason));
-        for unknown in group {
+    for cause in &causes[..shown] {
+        page.put(FAINT, format_args!("  kind:{} ", cause.kind));
+        page.line(format!("{}. {}", cause.reason, cause.risk).trim_end());
+        for unknown in cause.places.iter().take(places) {
             page.put(PLAIN, "    ").put(STRONG, &unknown.id);
             page.put(ACCENT, format_args!(" {}:{} ", unknown.file, unknown.line));
             page.line(clip(&unknown.excerpt, width));
         }
     }
-    if left_out > 0 {
+    let listed: usize = causes[..shown].iter().map(|it| it.count.min(places)).sum();
+    if listed < unknowns.len() {
+        let json = ["output_format \"json\"", "--json"][usize::from(page.shell().is_some())];
         page.line(format_args!(
-            "  … and {left_out} more; output_format \"json\" lists all"
+            "  … and {} more; {json} lists all",
+            unknowns.len() - listed
         ));
     }
 }
 
-/// The first unknown, and those after it that fit in `room`.
-fn by_reason(unknowns: &[Uncertain], width: usize, room: usize) -> Vec<Vec<&Uncertain>> {
-    let mut groups: Vec<Vec<&Uncertain>> = Vec::new();
-    let mut used = 0;
-    for unknown in unknowns {
-        let group = groups.iter().position(|it| it[0].reason == unknown.reason);
-        used += unknown.id.len() + unknown.file.len() + unknown.excerpt.len().min(width);
-        used += group.map_or(unknown.reason.len(), |_| 0);
-        match group {
-            _ if used > room && !groups.is_empty() => break,
-            Some(group) => groups[group].push(unknown),
-            None => groups.push(vec![unknown]),
-        }
+pub fn vouched(page: &mut Page, vouched: &[Vouched]) {
+    if !vouched.is_empty() {
+        let included = vouched
+            .iter()
+            .filter(|it| it.verdict == Vouching::Included)
+            .count();
+        let excluded = vouched.len() - included;
+        page.line(format_args!(
+            "On your word: {included} included, {excluded} excluded."
+        ));
     }
-    groups
 }
 
 pub fn prose(page: &mut Page, mentions: &[Mention]) {

@@ -1,4 +1,4 @@
-use recut_model::{Completeness, Mention, Plan, Status, Tally, Uncertain};
+use recut_model::{Cause, Completeness, Mention, Plan, Status, Tally, Uncertain, Vouched, causes};
 use recut_workflow::{Preview, Token};
 use serde::Serialize;
 use serde_json::Value;
@@ -25,7 +25,11 @@ struct Json<'a> {
     #[serde(flatten)]
     impact: Option<&'a recut_model::MoveImpact>,
     plan: &'a Plan,
-    uncertain_references: &'a [Uncertain],
+    uncertain_references: Vec<&'a Uncertain>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    causes: &'a [Cause<'a>],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    vouched: &'a [Vouched],
     not_modified: &'a [Mention],
     not_modified_omitted: usize,
     warnings: &'a [String],
@@ -37,16 +41,19 @@ impl Reply for Preview {
         let mentions = &self.evidence.not_modified;
         let (not_modified, omitted) = mentions.split_at(mentions.len().min(MAX_MENTIONS));
         let token = self.token.as_ref().ok();
+        let causes = causes(&self.evidence.uncertain_references);
         to_json(&Json {
             status: Status::PreviewOk,
             summary: &self.summary,
-            completeness: self.plan.completeness,
+            completeness: self.plan.standing(),
             confirm_token: token.map(|token| token.value.as_str()),
             expires_at: token.map(|token| token.expires_at.as_str()),
             census: self.evidence.census,
             impact: self.evidence.impact.as_deref(),
             plan: &self.plan,
-            uncertain_references: &self.evidence.uncertain_references,
+            uncertain_references: causes.iter().flat_map(|it| &it.places).copied().collect(),
+            causes: &causes,
+            vouched: &self.evidence.vouched,
             not_modified,
             not_modified_omitted: omitted.len(),
             warnings: &self.evidence.warnings,
@@ -79,10 +86,21 @@ fn for_person(preview: &Preview, page: &mut Page, shell: &Shell) {
         Err(why_not) => return page.line(why_not),
     };
     let unknowns = &preview.evidence.uncertain_references;
-    if !unknowns.is_empty() && takes_include(preview) {
-        let include = format!("--include {}", quote(&unknowns[0].id));
-        let purpose = "To edit an unknown that you know to be the target, name its id:";
-        page.offer(purpose, &shell.again(&include));
+    if let Some(first) = causes(unknowns).first().map(|it| it.places[0]) {
+        let (purpose, flag) = match takes_include(preview) {
+            true => (
+                "To edit an unknown that you know to be the target, name its id:",
+                "--include",
+            ),
+            false => (
+                "To accept an unknown that you have checked, name its id:",
+                "--exclude",
+            ),
+        };
+        page.offer(
+            purpose,
+            &shell.again(&format!("{flag} {}", quote(&first.id))),
+        );
     }
     let flag = partial_flag(preview);
     let by_token = shell.command(format_args!("apply {}{flag}", token.value));
@@ -121,10 +139,12 @@ fn confirmation(preview: &Preview, token: &Token) -> String {
     } else if takes_include(preview) {
         format!(
             "read the unknowns, and preview again with include=[ids] for those that are the \
-             target. To leave them all, {apply}"
+             target, exclude=[ids or \"kind:K\"] for the rest. To leave them all, {apply}"
         )
     } else {
-        format!("read the unknowns. To leave them all, {apply}")
+        format!(
+            "read the unknowns, and preview again with exclude=[ids] for the harmless ones. To leave them all, {apply}"
+        )
     }
 }
 
@@ -135,14 +155,17 @@ fn partial_flag(preview: &Preview) -> &'static str {
     }
 }
 
-/// Only the tool that took a census can settle its unknowns by id.
+/// Whether the tool has an edit for an unknown that turns out to be the target.
 fn takes_include(preview: &Preview) -> bool {
-    preview.evidence.census.is_some() && preview.plan.operation.starts_with("rename")
+    let operation = &preview.plan.operation;
+    preview.evidence.census.is_some()
+        && (operation.starts_with("rename") || operation == "change_signature")
 }
 
 fn headline(preview: &Preview, page: &mut Page) {
-    match preview.plan.completeness {
+    match preview.plan.standing() {
         Some(Completeness::Complete) => page.put(GOOD, "COMPLETE "),
+        Some(Completeness::Unchecked) => page.put(DOUBT, "UNCHECKED "),
         Some(Completeness::Partial) => page.put(DOUBT, "PARTIAL "),
         None => page,
     };
@@ -159,6 +182,7 @@ pub fn proof(preview: &Preview, page: &mut Page) {
     if let Some(impact) = &preview.evidence.impact {
         super::impact::of_move(page, impact);
     }
+    evidence::vouched(page, &preview.evidence.vouched);
     evidence::prose(page, &preview.evidence.not_modified);
     evidence::unknowns(page, &preview.evidence.uncertain_references);
     evidence::warnings(page, &preview.evidence.warnings);

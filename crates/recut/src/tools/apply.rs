@@ -42,7 +42,8 @@ impl Run for Apply {
         let by_plan = |plan: Value| match &call.intent {
             Intent::Confirm(token) => call.confirm(token, Some(&plan), true, verify),
             intent => call.write(verify, || {
-                call.session.prepare_plan(intent, call.progress, &plan)
+                call.session
+                    .prepare_plan(intent, &call.asked.vouch, call.progress, &plan)
             }),
         };
         let by_token =

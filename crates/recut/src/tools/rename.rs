@@ -33,10 +33,6 @@ struct RenameSymbol {
     #[arg(value_name = "SYMBOL NEW")]
     #[serde(skip)]
     more: Vec<String>,
-    /// Ids of unknowns to edit too
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
-    #[serde(default)]
-    include: Vec<String>,
     /// Keep the old name exported
     #[arg(long)]
     #[serde(default)]
@@ -47,8 +43,6 @@ struct RenameSymbol {
 #[derive(Deserialize, JsonSchema)]
 struct RenameRelated {
     renames: Vec<Pair>,
-    #[serde(default)]
-    include: Vec<String>,
     #[serde(default)]
     keep_public_name: bool,
 }
@@ -70,7 +64,6 @@ impl Run for RenameSymbol {
         let pairs = std::iter::once(first).chain(pairs.iter().cloned());
         let related = RenameRelated {
             renames: (pairs.map(|[symbol, new_name]| Pair { symbol, new_name })).collect(),
-            include: self.include,
             keep_public_name: self.keep_public_name,
         };
         Box::new(related).run(call)
@@ -90,7 +83,6 @@ impl Run for RenameRelated {
         });
         let request = RenameRequest {
             renames: renames.collect(),
-            include: self.include,
             keep_public_name: self.keep_public_name,
         };
         call.edit(|planner| Ok(planner.with_folders(planner.rename(&request, call.progress)?)))

@@ -30,6 +30,7 @@ mod queries;
 mod recovery;
 mod rename;
 mod runners;
+mod settling;
 mod stacks;
 mod stale_tokens;
 mod text_edits;

@@ -188,6 +188,10 @@ fn keep<'a>(
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     for other in all.iter().filter(|other| other.decl != kept.decl) {
         let file = other.unit.file;
+        if file != kept.unit.file {
+            wiring.doubt_patches(file, other.definition.span);
+            wiring.doubt_patches(kept.unit.file, kept.definition.span);
+        }
         if let Some(at) = other.may_run_before(kept) {
             let (name, later) = (other.name(), kept.name());
             let reason = format!("this may call `{name}` before `{later}` is defined");

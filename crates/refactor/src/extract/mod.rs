@@ -70,6 +70,10 @@ pub(crate) fn lift<'a, 's>(
     for (index, mut call) in lifted.calls.into_iter().enumerate() {
         let occasion = &lifting.occasions[index];
         let spelling = wiring.reach_new(name, lifted.is_top_level, home.file, occasion.file)?;
+        if occasion.file != home.file {
+            wiring.doubt_patches(occasion.file, occasion.span);
+            wiring.doubt_patches(home.file, lifting.occasions[0].span);
+        }
         if spelling != name {
             let qualified = Lifting {
                 name: &spelling,
@@ -83,6 +87,15 @@ pub(crate) fn lift<'a, 's>(
                 .swap_remove(index);
         }
         changes.replace(occasion.file, occasion.span, call);
+        if let Some((at, kind, reason)) = home.dialect.risk_of_lifting(program, occasion) {
+            crate::moves::doubt(
+                program,
+                &mut changes.evidence,
+                (occasion.file, at),
+                kind,
+                reason,
+            );
+        }
         occasion
             .variables
             .iter()

@@ -1,9 +1,9 @@
 //! From a census to its edits, and to what the language says that they entail.
 
 use recut_index::{Census, Class, Consequence, Hit, Renaming, Unknown};
-use recut_model::{Provenance, Refusal, Status};
+use recut_model::{Provenance, Refusal, Status, Vouching};
 
-use super::evidence::uncertain;
+use super::evidence::{is_included, uncertain, vouched};
 use super::{Outcome, RenameDraft};
 
 impl<'a> RenameDraft<'a> {
@@ -66,7 +66,7 @@ impl<'a> RenameDraft<'a> {
                         occurrence: None,
                         class: Class::Unknown(Unknown::beside(kind, reason)),
                     };
-                    if self.included(&hit).is_none() {
+                    if !is_included(program, &hit) {
                         outcome.promise.withheld.push(program.path(file).to_owned());
                     }
                     census.hits.push(hit);
@@ -94,14 +94,13 @@ impl<'a> RenameDraft<'a> {
         for hit in &mut census.hits {
             if let Class::Unknown(unknown) = &hit.class {
                 outcome.promise.unproven.extend(hit.occurrence);
-                match self.included(hit) {
-                    Some(id) => {
-                        outcome.included.push(id);
-                        hit.class = if unknown.is_name {
-                            Class::Target(Provenance::LexicalExact)
-                        } else {
-                            Class::Other
+                match vouched(program, hit) {
+                    Some(vouched) => {
+                        hit.class = match unknown.is_name && vouched.verdict == Vouching::Included {
+                            true => Class::Target(Provenance::LexicalExact),
+                            false => Class::Other,
                         };
+                        outcome.evidence.vouched.push(vouched);
                     }
                     None if unknown.blocks => blockers.push(uncertain(program, hit, unknown)),
                     None => {}
@@ -129,7 +128,7 @@ impl<'a> RenameDraft<'a> {
         };
         let reason = format!("the rename would change behaviour: {}", first.reason);
         let next =
-            "Keep the old key at these places first, or include their ids to accept the change.";
+            "Keep the old key at these places first, or exclude their ids to accept the change.";
         let mut refusal = Refusal::new(Status::Unproven, reason, next)
             .at(self.declared_at(census.target, "the declaration"));
         refusal.uncertain_references = blockers;

@@ -1,7 +1,7 @@
 //! Reports what the census found, in the user's terms.
 
 use recut_index::{Class, FileId, Hit, Program, Unknown};
-use recut_model::{Evidence, Mention, Span, Tally, Uncertain, sha256};
+use recut_model::{Evidence, Mention, Span, Tally, Uncertain, Vouched, Vouching, sha256};
 
 /// Short, as agents pay for it, and bound to the line so that it can't outlive an edit there.
 pub fn unknown_id(program: &Program, file: FileId, span: Span, kind: &str) -> String {
@@ -27,6 +27,21 @@ pub fn uncertain(program: &Program, hit: &Hit, unknown: &Unknown) -> Uncertain {
         excerpt: file.lines().excerpt(&file.text, hit.span.start),
         reason,
     }
+}
+
+/// What the user says of a hit, if it is unknown.
+pub fn vouched(program: &Program, hit: &Hit) -> Option<Vouched> {
+    let vouch = &program.answers().vouch;
+    let Class::Unknown(unknown) = &hit.class else {
+        return None;
+    };
+    let place = (!vouch.is_empty()).then(|| uncertain(program, hit, unknown))?;
+    let verdict = vouch.on(&place)?;
+    Some(Vouched { place, verdict })
+}
+
+pub fn is_included(program: &Program, hit: &Hit) -> bool {
+    vouched(program, hit).is_some_and(|it| it.verdict == Vouching::Included)
 }
 
 /// Adds one census's hits, which are sorted, to the evidence.

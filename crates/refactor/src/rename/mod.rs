@@ -10,12 +10,12 @@ mod entailed;
 mod evidence;
 
 use recut_index::facts::{Name, implicit};
-use recut_index::{Census, Class, DeclRef, Hit, Program, Unknown};
+use recut_index::{Census, Class, DeclRef, Program, Unknown};
 use recut_model::{Evidence, Proposal, Refusal, Status};
 
 use crate::{Promise, Surveyed};
 use edits::Edits;
-pub(crate) use evidence::{report, unknown_id};
+pub(crate) use evidence::{is_included, report, unknown_id, vouched};
 
 const MAX_RENAMES: usize = 50;
 
@@ -30,8 +30,6 @@ pub struct Rename {
 #[derive(Clone, Debug, Default)]
 pub struct RenameRequest {
     pub renames: Vec<Rename>,
-    /// Ids of unknowns that the user vouches for.
-    pub include: Vec<String>,
     /// Keep the old name exported where it is a package's public name.
     pub keep_public_name: bool,
 }
@@ -140,7 +138,7 @@ impl<'a> RenameDraft<'a> {
         let included = census
             .hits
             .iter()
-            .filter(|hit| self.included(hit).is_some());
+            .filter(|hit| is_included(self.program, hit));
         let also: Vec<_> = included.filter_map(|hit| hit.occurrence?.decl()).collect();
         if also.is_empty() {
             return census;
@@ -150,7 +148,7 @@ impl<'a> RenameDraft<'a> {
         for first in census
             .hits
             .into_iter()
-            .filter(|hit| self.included(hit).is_some())
+            .filter(|hit| is_included(self.program, hit))
         {
             let same = wider.hits.iter_mut().find(|hit| {
                 (hit.span, hit.occurrence) == (first.span, first.occurrence)
@@ -159,15 +157,6 @@ impl<'a> RenameDraft<'a> {
             same.into_iter().for_each(|hit| *hit = first.clone());
         }
         wider
-    }
-
-    fn included(&self, hit: &Hit) -> Option<String> {
-        let Class::Unknown(unknown) = &hit.class else {
-            return None;
-        };
-        let id = (!self.request.include.is_empty())
-            .then(|| unknown_id(self.program, hit.file, hit.span, unknown.kind))?;
-        self.request.include.contains(&id).then_some(id)
     }
 
     fn check_family(&self, census: &mut Census, new_name: &str) -> Result<(), Refusal> {
@@ -207,6 +196,7 @@ impl<'a> RenameDraft<'a> {
             .into_iter()
             .zip(&self.request.renames)
         {
+            (outcome.promise.unproven).extend(crate::receivers::settle(self.program, &mut census));
             self.follow_consequences(&mut census, &rename.new_name, &mut outcome)?;
             self.edit_hits(&mut census, &rename.new_name, &mut outcome)?;
             report(self.program, &census.hits, &mut outcome.evidence);
@@ -221,19 +211,6 @@ impl<'a> RenameDraft<'a> {
                     reach: census.reach,
                 });
             }
-        }
-        if let Some(id) = self
-            .request
-            .include
-            .iter()
-            .find(|id| !outcome.included.contains(id))
-        {
-            let reason = format!("no unknown of this rename has the id `{id}`");
-            return Err(Refusal::new(
-                Status::UnknownOccurrences,
-                reason,
-                "Preview again: an id changes when its file does.",
-            ));
         }
         outcome.promise.rewritten = outcome.edits.rewritten();
         let proposal = Proposal {
@@ -274,5 +251,4 @@ struct Outcome {
     edits: Edits,
     evidence: Evidence,
     promise: Promise,
-    included: Vec<String>,
 }

@@ -201,7 +201,7 @@ impl<'a> Rewriter<'a> {
                 position: Some(new + self.skipped),
                 name,
                 is_named: false,
-                code: value.into(),
+                code: Code::given(value),
             });
         }
         Ok(given)

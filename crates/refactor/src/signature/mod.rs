@@ -89,6 +89,8 @@ pub fn change_signature<'a>(
     }
     Wiring::new(program).finish(&mut changes);
     changes.evidence = uses.evidence;
+    // The name stays, wherever it is shown.
+    (changes.evidence.uncertain_references).retain(|it| it.kind != "printed");
     if uses.is_public {
         changes.evidence.warnings.push(format!(
             "`{}` is public, so callers outside the repository must change too",

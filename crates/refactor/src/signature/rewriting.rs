@@ -92,7 +92,7 @@ impl<'a> Layout<'a> {
             (None, added) => added.map_or(Ok(Code::default()), |(_, new)| {
                 unit.dialect
                     .new_parameter(program, function, new)
-                    .map(Code::from)
+                    .map(|it| Code::given(&it))
             }),
         };
         let new = items

@@ -218,7 +218,11 @@ impl Walk<'_> {
                     .iter()
                     .all(|&d| names::is_import(program, d))
             });
-            let is_listed = |it: RefRef| is_among(acting, &program.reference(it).name);
+            let is_listed = |it: RefRef| {
+                let name = &program.reference(it).name;
+                let module = root.map_or("", |it| &program.reference(it).name);
+                is_among(acting, name) || is_among(acting, &format!("{module}.{name}"))
+            };
             let is_decorator = entered.is_loading && self.is_decorator(reference.file, root);
             if (is_outside
                 && (is_listed(reference) || (own.call.is_some() && root.is_some_and(is_listed))))

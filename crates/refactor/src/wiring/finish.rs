@@ -43,6 +43,9 @@ impl Wiring<'_> {
             Newcomer::exported(self.program, decl, &|_| false)
                 .report_listings(self.program, &mut changes.evidence);
         }
+        for (at, kind, reason) in self.doubts.drain(..) {
+            crate::moves::doubt(self.program, &mut changes.evidence, at, kind, reason);
+        }
         self.files.clear();
     }
 

@@ -5,10 +5,12 @@ use std::rc::Rc;
 use recut_index::facts::RefKind;
 use recut_index::linking::{Entry, Home, Loading, Standing};
 use recut_index::{FileId, Program, RefRef};
-use recut_model::{Refusal, Status};
+use recut_model::{Refusal, Span, Status};
 use rustc_hash::FxHashSet;
 
 use super::{Wiring, effects, names};
+
+pub const LOAD_EFFECT: &str = "load_effect";
 
 /// Whether an entry loads its module when its file loads.
 pub fn is_loaded(program: &Program, file: FileId, entry: &Entry) -> bool {
@@ -108,8 +110,8 @@ pub fn unit_files(program: &Program, home: &Home) -> Vec<FileId> {
 }
 
 impl Wiring<'_> {
-    /// Refuses where the imports added to a file close a cycle, or load effects that it didn't.
-    pub(super) fn require_same_loading(&self, home: &Home) -> Result<(), Refusal> {
+    /// Refuses where the imports added to a file close a cycle. Effects that they load are a risk.
+    pub(super) fn require_same_loading(&mut self, home: &Home) -> Result<(), Refusal> {
         let program = self.program;
         let (Some(wired), Some(file)) = (self.files.get(&home.path), home.file) else {
             return Ok(());
@@ -156,22 +158,17 @@ impl Wiring<'_> {
         let new = acting(program, &roots, None)
             .into_iter()
             .find(|it| !known.contains(it));
-        match new.and_then(|it| Some((it, effects::of_file(program, it)?))) {
-            Some((loaded, (at, offset))) => {
-                let reason = format!(
-                    "{} would load {}, which has effects",
-                    home.path,
-                    program.path(loaded)
-                );
-                Err(
-                    Refusal::new(Status::Blocked, reason, next).at(program.place(
-                        at,
-                        offset,
-                        "the effect",
-                    )),
-                )
-            }
-            None => Ok(()),
+        if let Some((loaded, (at, offset))) =
+            new.and_then(|it| Some((it, effects::of_file(program, it)?)))
+        {
+            let reason = format!(
+                "{} would now load {}, so this would run where it didn't",
+                home.path,
+                program.path(loaded)
+            );
+            self.doubts
+                .push(((at, Span::at(offset)), LOAD_EFFECT, reason));
         }
+        Ok(())
     }
 }

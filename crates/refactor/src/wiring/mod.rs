@@ -13,6 +13,7 @@ mod finish;
 pub(crate) mod loads;
 pub(crate) mod names;
 pub(crate) mod namesakes;
+pub(crate) mod patches;
 mod reach;
 mod spelling;
 pub(crate) mod uses;
@@ -71,6 +72,8 @@ pub struct Wiring<'a> {
     forgotten: Vec<DeclRef>,
     /// Declarations that stay where they are, and become visible to other files.
     exported: Vec<DeclRef>,
+    /// Risks that can't be ruled out, each with its place, its kind and its reason.
+    doubts: Vec<((FileId, Span), &'static str, String)>,
 }
 
 pub(crate) fn linker_of(program: &Program, file: FileId) -> Result<&'static dyn Linker, Refusal> {
@@ -89,6 +92,7 @@ impl<'a> Wiring<'a> {
             moving: None,
             forgotten: Vec::new(),
             exported: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 
@@ -112,6 +116,7 @@ impl<'a> Wiring<'a> {
         self.require_no_split_variable(file, span)?;
         let respellings = self.carry_into(file, span, &into)?;
         self.require_same_loading(&into)?;
+        self.doubt_patches(file, span);
         Ok(respellings)
     }
 

@@ -1,8 +1,8 @@
 //! What an import is used by.
 
 use recut_index::facts::{LookupKind, RefKind, TextKind};
-use recut_index::linking::Entry;
-use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
+use recut_index::linking::{Entry, Taken};
+use recut_index::{DeclRef, FileId, Program, RefRef, Value, word_offsets};
 use recut_model::Span;
 
 use super::names;
@@ -44,6 +44,7 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
             .map(|text| text.span)
             .filter(|_| !program.language(file).rejects_unused_imports()),
     );
+    all.extend(through_package(program, file, entry));
     let lookups = source.facts.lookups.iter();
     all.extend(
         lookups
@@ -57,6 +58,30 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
         all.extend(spans.filter(|&span| linker.implies(program, file, span, entry)));
     }
     all
+}
+
+/// `from a import b` also makes `b` a member of `a`, under whatever name `a` has.
+fn through_package(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
+    let (Taken::Name(taken) | Taken::Submodule(taken)) = &entry.link.taken else {
+        return Vec::new();
+    };
+    let is_package = |value: &Value| match value {
+        Value::Outside(it) => it.name == entry.link.specifier,
+        Value::Module(_) => entry.link.is_module(),
+        _ => false,
+    };
+    let is_copying = program.outline(file).loading == recut_index::linking::Loading::Copying;
+    let named = (program.facts(file).refs.iter())
+        .filter(|it| is_copying && it.name == *taken && !entry.span.covers(it.span));
+    let imports = |it: &&recut_index::facts::Ref| {
+        program
+            .outline(file)
+            .entries
+            .iter()
+            .any(|entry| entry.span.covers(it.span))
+    };
+    let members = named.filter(|it| !imports(it) && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_package)));
+    members.map(|it| it.span).collect()
 }
 
 /// Whether another file may take the name from this one, in code or in a string.
@@ -76,7 +101,7 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
             let target = program
                 .linker(file)
                 .map(|linker| linker.target(program, reference.file, &it.link));
-            it.link.taken == recut_index::linking::Taken::Everything
+            it.link.taken == Taken::Everything
                 && target.is_some_and(|it| it.files().contains(&file))
         };
         match program.reference(reference).kind {
@@ -163,7 +188,7 @@ fn serves_globs(program: &Program, file: FileId, entry: &Entry) -> bool {
 
     let takes_all = |&other: &FileId| {
         let is_glob = |it: &Entry| {
-            it.link.taken == recut_index::linking::Taken::Everything
+            it.link.taken == Taken::Everything
                 && linker
                     .target(program, other, &it.link)
                     .files()

@@ -92,7 +92,6 @@ fn guess(scene: &Scene, all: &[&Renamed]) -> Guess {
     let step = |some: &[&Renamed], keep_public_name| {
         Step::Rename(RenameRequest {
             renames: some.iter().map(rename).collect(),
-            include: Vec::new(),
             keep_public_name,
         })
     };

@@ -1,6 +1,7 @@
 //! The check that every plan gets: lay it over the tree in memory, parse again, resolve again, and
 //! require every occurrence of the names involved to mean what it meant.
 
+mod given;
 mod meanings;
 mod references;
 mod shift;
@@ -28,6 +29,7 @@ pub fn recheck(before: &Program, proposal: &Proposal, promise: &Promise) -> Resu
         parse_error(&sources, id)
     })?;
     let after = Program::new(&sources, &answers);
+    given::require_meaningful(before, &after, &promise.conserved)?;
     meanings::require_same(before, &after, &shift, promise)?;
     references::require_same(before, &after, &shift, &promise.conserved)?;
     require_parsing(before.sources, &sources, &proposal.files, |id| {

@@ -9,7 +9,9 @@ mod writer;
 
 use std::path::Path;
 
-use recut_model::{Completeness, Evidence, Plan, Progress, Proposal, Refusal, Status, Uncertain};
+use recut_model::{
+    Completeness, Evidence, Plan, Progress, Proposal, Refusal, Status, Uncertain, Vouch,
+};
 use recut_worktree::Worktree;
 use serde_json::Value;
 
@@ -144,7 +146,8 @@ impl Session {
     ) -> Result<Prepared, Refusal> {
         self.prepare_with(intent, asked, progress, || {
             progress.stage("planning");
-            let Planned { proposal, folders } = propose(&self.planner)?.into();
+            let planned = self.planner.vouching(&asked.vouch, propose);
+            let Planned { proposal, folders } = planned?.into();
             let mut plan = self.worktree.plan(&proposal)?;
             folders.into_iter().for_each(|it| plan.move_folder(it));
             Ok((plan, proposal.summary, proposal.evidence))
@@ -155,10 +158,15 @@ impl Session {
     pub fn prepare_plan(
         &self,
         intent: &Intent,
+        vouch: &Vouch,
         progress: &dyn Progress,
         plan: &Value,
     ) -> Result<Prepared, Refusal> {
-        self.prepare_with(intent, &Asked::default(), progress, || foreign::read(plan))
+        let asked = Asked {
+            vouch: vouch.clone(),
+            ..Asked::default()
+        };
+        self.prepare_with(intent, &asked, progress, || foreign::read(plan))
     }
 
     /// The same for the plan of a token that has no [request](Self::request_behind) to repeat.
@@ -199,7 +207,7 @@ impl Session {
             if progress.cancelled() {
                 return Err(cancelled());
             }
-            self.stage(computed?)
+            self.stage(computed?, &asked.vouch)
         };
         match intent {
             Intent::Preview => {
@@ -224,15 +232,26 @@ impl Session {
         }
     }
 
-    fn stage(&self, (mut plan, summary, mut evidence): Computed) -> Result<Preview, Refusal> {
+    fn stage(
+        &self,
+        (mut plan, summary, mut evidence): Computed,
+        vouch: &Vouch,
+    ) -> Result<Preview, Refusal> {
         if plan.files.is_empty() {
             let reason = format!("{summary} changes nothing");
             return Err(Refusal::new(Status::NoChange, reason, "Nothing to do."));
         }
         let changes = self.worktree.stage(&plan)?;
         placement::assess(&self.worktree, &changes, &mut evidence);
-        if evidence.completeness() == Completeness::Partial {
-            plan.completeness = Some(Completeness::Partial);
+        let had_unknowns = evidence.completeness() == Completeness::Partial;
+        vouch.settle(&mut evidence)?;
+        // A plan from another producer may be partial without saying where.
+        if had_unknowns {
+            plan.completeness = Some(evidence.completeness());
+        }
+        // A change of text proves nothing, so it doesn't get the word that a proof gets.
+        if plan.is_textual() && !is_partial(&plan) {
+            plan.completeness = None;
         }
         Ok(Preview {
             changes,
@@ -255,7 +274,7 @@ impl Session {
         self.own.note(&transaction, State::Applied);
         Ok(Box::new(Applied {
             transaction,
-            completeness: preview.plan.completeness,
+            completeness: preview.plan.standing(),
             unseen: (!was_shown).then_some(preview),
         }))
     }
@@ -306,7 +325,7 @@ fn require_complete(
     let mut refusal = Refusal::new(
         Status::Unproven,
         "the plan is PARTIAL, so it may leave references behind; nothing was written",
-        "Settle its unknowns, or add --allow-partial to write it as it is.",
+        "Settle its unknowns with --include or --exclude, or add --allow-partial to write it as it is.",
     );
     refusal.uncertain_references = unknowns.to_vec();
     Err(refusal)

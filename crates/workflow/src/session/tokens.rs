@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use recut_model::{Basis, Evidence, Granted, Place, Refusal, Status, Uncertain, sha256};
+use recut_model::{Basis, Evidence, Granted, Place, Refusal, Status, Uncertain, Vouch, sha256};
 use serde_json::Value;
 
 use super::{Preview, Session, Token, foreign, is_partial, require_complete, stale_if_blocked};
@@ -22,6 +22,7 @@ const MAX_PLACES: usize = 20;
 pub struct Asked {
     /// In the front end's own form, if the front end can repeat it.
     pub request: Option<Value>,
+    pub vouch: Vouch,
     pub began: Instant,
 }
 
@@ -29,6 +30,7 @@ impl Default for Asked {
     fn default() -> Self {
         Self {
             request: None,
+            vouch: Vouch::default(),
             began: Instant::now(),
         }
     }
@@ -40,13 +42,13 @@ impl Session {
     pub fn request_behind(
         &self,
         token: &str,
-        plan: Option<&Value>,
+        plan: Option<(&Value, &Vouch)>,
         allow_partial: bool,
     ) -> Result<Option<Value>, Refusal> {
         let granted = self.granted(token)?;
         require_complete(is_partial(&granted.plan), &[], allow_partial)?;
-        if let Some(given) = plan {
-            let given = self.stage(foreign::read(given)?);
+        if let Some((given, vouch)) = plan {
+            let given = self.stage(foreign::read(given)?, vouch);
             if given?.plan.fingerprint() != granted.plan.fingerprint() {
                 return Err(other_plan());
             }
@@ -55,7 +57,8 @@ impl Session {
     }
 
     pub(super) fn issue_token(&self, preview: &Preview, asked: &Asked) -> Result<Token, String> {
-        let unknowns = preview.evidence.uncertain_references.iter();
+        let vouched = preview.evidence.vouched.iter().map(|it| &it.place);
+        let unknowns = preview.evidence.uncertain_references.iter().chain(vouched);
         let basis = Basis {
             request: asked.request.clone(),
             unknowns: unknowns.map(digest).collect(),
@@ -87,8 +90,9 @@ impl Session {
             basis,
             ..
         } = granted.clone();
-        let stored = self.stage((plan, summary, Evidence::default()));
-        let stored = stored.map_err(stale_if_blocked)?;
+        let stored = self.stage((plan, summary, Evidence::default()), &Vouch::default());
+        let mut stored = stored.map_err(stale_if_blocked)?;
+        stored.plan.completeness = granted.plan.completeness;
         refuse_new(stored.evidence.uncertain_references.iter(), &basis)?;
         let was_repeated = again.is_some() && basis.request.is_some();
         if let Some((asked, now)) = again {

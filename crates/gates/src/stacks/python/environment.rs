@@ -125,8 +125,8 @@ fn managed(bench: &Bench) -> Option<PathBuf> {
             ..bench.job(words)
         };
         let finished = Host::new(origin, true).run(&job, &|| bench.progress.cancelled());
-        let lines = finished.output.lines().map(PathBuf::from);
-        (lines.filter(|it| finished.ending == Ending::Succeeded && is_environment(it))).next_back()
+        let mut lines = finished.output.lines().map(PathBuf::from);
+        lines.rfind(|it| finished.ending == Ending::Succeeded && is_environment(it))
     };
     let found: Vec<_> = questions.into_iter().filter_map(ask).collect();
     let for_tests = found.iter().find(|it| it.join("bin/pytest").exists());

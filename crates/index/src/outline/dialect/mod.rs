@@ -39,6 +39,16 @@ pub trait Dialect: Sync {
 
     fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal>;
 
+    /// A way in which running the statements in a function of their own may show, though it need
+    /// not: its place, its kind and its reason.
+    fn risk_of_lifting(
+        &self,
+        _program: &Program,
+        _occasion: &super::Occasion,
+    ) -> Option<(Span, &'static str, String)> {
+        None
+    }
+
     /// Why `name` can't name a new function, if it can't.
     fn reject_function_name(&self, name: &str) -> Option<String>;
 

@@ -89,6 +89,14 @@ impl Dialect for Python {
         lift::lift(program, lifting)
     }
 
+    fn risk_of_lifting(
+        &self,
+        program: &Program,
+        occasion: &recut_index::outline::Occasion,
+    ) -> Option<(Span, &'static str, String)> {
+        obstacles::freed_sooner(program, occasion)
+    }
+
     fn reject_function_name(&self, name: &str) -> Option<String> {
         let is_rewritten = || is_mangled(name).then(|| "a class would rewrite its name".to_owned());
         super::reject_name(name).or_else(is_rewritten)

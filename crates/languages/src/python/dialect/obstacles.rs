@@ -1,10 +1,13 @@
 //! Python's reasons not to extract lines.
 
+use recut_index::facts::{Expr, RefKind};
 use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
-use recut_index::{Program, Query, Type};
+use recut_index::{Program, Query, Type, Value};
+use recut_model::Span;
 
 use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
 use super::{is_async, is_in_class_body, text};
+use crate::python::library;
 use crate::python::notes::Notes;
 
 pub fn of(program: &Program, lifting: &Lifting, occasion: &Occasion) -> Option<&'static str> {
@@ -88,4 +91,37 @@ fn drops_temporary(program: &Program, occasion: &Occasion, statement: &Node) -> 
         && callee.is_some_and(|it| {
             text(program, occasion.file, it.span).contains("Temporary") || has_finaliser()
         })
+}
+
+/// A library's object goes with its last name, and may take along what was read from it: the path
+/// of a temporary folder, say, or the number of an open file.
+pub fn freed_sooner(
+    program: &Program,
+    occasion: &Occasion,
+) -> Option<(Span, &'static str, String)> {
+    let (file, facts) = (occasion.file, program.facts(occasion.file));
+    let is_library =
+        |value: &Value| matches!(value, Value::Outside(it) if !library::is_standard(&it.name));
+    let is_foreign = |it: &&Variable| match facts[program.decl(it.decl).value] {
+        Expr::Call(call) => program
+            .eval(file, facts[call].callee)
+            .values()
+            .iter()
+            .any(is_library),
+        _ => false,
+    };
+    let hands_back = occasion.variables.iter().any(|it| it.is_output);
+    let mut dropped = (occasion.variables.iter())
+        .filter(|it| hands_back && !it.is_output && !it.is_input && it.decl.file == file);
+    let is_read_from = |it: &Variable| {
+        let is_it = |of| facts.head(of).is_some_and(|id| facts[id].name == it.name);
+        let mut members = facts.refs.iter().filter(|it| occasion.span.covers(it.span));
+        members.any(|member| matches!(member.kind, RefKind::Member(of) if is_it(of)))
+    };
+    let variable = dropped.find(|it| is_foreign(it) && is_read_from(it))?;
+    let reason = format!(
+        "`{}` is freed when the new function returns, and a library's object may then release what was read from it",
+        variable.name
+    );
+    Some((variable.uses.first()?.0, "freed_sooner", reason))
 }

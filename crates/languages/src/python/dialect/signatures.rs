@@ -1,14 +1,14 @@
 //! Python's reasons not to change a signature.
 
-use recut_index::facts::{Call, CallId, Decl, Flags, LookupKind};
+use recut_index::facts::{Call, CallId, Decl, Flags, LookupKind, Ref};
 use recut_index::outline::SignatureChange;
-use recut_index::{Census, DeclRef, FileId, Program};
+use recut_index::{Census, DeclRef, FileId, Program, Query};
 use recut_model::{Refusal, Span};
 
 use super::text;
-use crate::python::is_among;
 use crate::python::names::is_constructor;
 use crate::python::notes::{INJECTED, Notes, last_part};
+use crate::python::{is_among, library};
 
 /// Decorators that hand on whatever arguments they get.
 const TRANSPARENT: &str = "abstractmethod asynccontextmanager cache classmethod contextmanager \
@@ -56,6 +56,7 @@ pub fn require_safe(
     family
         .iter()
         .try_for_each(|&member| require_called_plainly(program, member))?;
+    require_same_message(program, function, calls, change)?;
     let params = parameters(program, function);
     let namesakes = |member: &DeclRef| {
         let others = parameters(program, *member);
@@ -95,6 +96,41 @@ pub fn require_safe(
         }
     }
     Ok(())
+}
+
+/// An exception that gives its base no arguments has those of its constructor as its message.
+fn require_same_message(
+    program: &Program,
+    function: DeclRef,
+    calls: &[(FileId, CallId)],
+    change: &SignatureChange,
+) -> Result<(), Refusal> {
+    let (facts, own) = (program.facts(function.file), program.decl(function));
+    let is_error = |class: &DeclRef| library::descends_from(program, *class, "BaseException");
+    let class = library::class_of(program, function).filter(is_error);
+    let sets_message = |it: &Ref| own.extent.covers(it.span) && it.name == "__init__";
+    let prints_itself = |class: DeclRef| {
+        let found = program.members_named(class, Query::implied("__str__", class.file));
+        found
+            .iter()
+            .any(|it| program.sources.in_repository(it.file))
+    };
+    let passes_same =
+        calls.is_empty() || matches!(change, SignatureChange::Add(new, _) if new.value.is_none());
+    if !is_constructor(&own.name)
+        || passes_same
+        || class.is_none_or(prints_itself)
+        || facts.refs.iter().any(sets_message)
+    {
+        return Ok(());
+    }
+    let reason = "the exception's message is all of its arguments, so it would change";
+    Err(program.blocked(
+        function.file,
+        own.span.start,
+        reason,
+        "Call `super().__init__` with the message first.",
+    ))
 }
 
 fn require_called_plainly(program: &Program, function: DeclRef) -> Result<(), Refusal> {

@@ -28,7 +28,7 @@ static CONVENTIONS: Conventions = Conventions {
     subclass_hooks: &["__init_subclass__"],
     subclass_lister: Some("__subclasses__"),
     acting: "atexit basicConfig connect exec input open print random receiver register setattr \
-        signal socket subprocess system urlopen",
+        signal socket subprocess os.system urlopen",
 };
 
 /// The attribute of `import a as a`, which tells type checkers that the name is exported.

@@ -161,14 +161,14 @@ impl Lowerer<'_> {
             Role::Printed => self.printed(expr),
             Role::Type => self.annotation(expr),
             Role::Code => self.value_or_text(expr, TextKind::Code),
-            Role::Attribute => self.attribute_name(self.b[id].args[0].value, expr),
+            Role::Attribute => self.attribute_name(id, self.b[id].args[0].value, expr),
             Role::AnyAttribute if expr.is_string_literal_expr() => {
                 for (_, span) in self.words_in(expr) {
                     self.b.text(span, TextKind::Key(ExprId::UNKNOWN));
                 }
                 ExprId::UNKNOWN
             }
-            Role::AnyAttribute => self.attribute_name(ExprId::UNKNOWN, expr),
+            Role::AnyAttribute => self.attribute_name(id, ExprId::UNKNOWN, expr),
             Role::Key => self.key(receiver, expr),
             Role::Names => {
                 let keys = std::mem::take(&mut self.notes.keys);

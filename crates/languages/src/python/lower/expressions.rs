@@ -56,7 +56,12 @@ impl Lowerer<'_> {
             E::Subscript(subscript) => self.subscript(subscript),
             E::BoolOp(chain) => self.boolean_chain(chain).value.unwrap_or(ExprId::UNKNOWN),
             E::Named(walrus) => self.walrus(walrus),
-            E::BinOp(binary) => self.binary(binary),
+            E::BinOp(binary) => {
+                let (value, (prefix, suffix)) =
+                    (self.binary(binary), super::reflection::known_ends(expr));
+                self.b.spell_ends(value, prefix, suffix);
+                value
+            }
             E::UnaryOp(unary) => {
                 let operand = self.value(&unary.operand);
                 match unary.op {

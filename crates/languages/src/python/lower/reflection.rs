@@ -1,6 +1,8 @@
 //! Places where names are looked up by strings, or become data.
 
-use recut_index::facts::{CallId, Expr, ExprId, LookupKind, Name, RefKind, ScopeId, TextKind};
+use recut_index::facts::{
+    CallId, Expr, ExprId, LookupKind, LookupLimit, Name, RefKind, ScopeId, TextKind,
+};
 use recut_model::Span;
 use ruff_python_ast::{self as ast, InterpolatedStringElement as Element};
 
@@ -8,7 +10,7 @@ use super::Lowerer;
 use crate::python::notes::op;
 
 /// The text that a computed string is sure to start with, and to end with.
-fn known_ends(expr: &ast::Expr) -> (&str, &str) {
+pub(super) fn known_ends(expr: &ast::Expr) -> (&str, &str) {
     fn around<'a>(template: &'a ast::Expr, open: char, close: &[char]) -> (&'a str, &'a str) {
         let text = template.as_string_literal_expr();
         let text = text.map_or("", |text| text.value.to_str());
@@ -70,7 +72,12 @@ impl Lowerer<'_> {
     }
 
     /// Lowers an expression whose value is looked up as a name on `receiver`.
-    pub(super) fn attribute_name(&mut self, receiver: ExprId, name: &ast::Expr) -> ExprId {
+    pub(super) fn attribute_name(
+        &mut self,
+        call: CallId,
+        receiver: ExprId,
+        name: &ast::Expr,
+    ) -> ExprId {
         if self.plain_string(name).is_some() {
             return self.string(name, TextKind::Key(receiver));
         }
@@ -85,8 +92,15 @@ impl Lowerer<'_> {
             .into(),
             reflective: true,
         };
+        let key = self.value(name);
+        let callee = self
+            .plain_reference(self.b[call].callee)
+            .map(|id| &self.b[id]);
+        let sets = callee.is_some_and(|it| it.name == "setattr" && it.kind == RefKind::Name);
         self.b.lookup(self.span(name), receiver, kind);
-        self.value(name)
+        self.b
+            .refine_lookup(key, sets.then_some(LookupLimit::OnlyWrites));
+        key
     }
 
     /// In `globals()[name]`, what is known of the name replaces the lookup of every name.
@@ -111,7 +125,13 @@ impl Lowerer<'_> {
         let is_written = |code: &ast::Expr| code.is_string_literal_expr();
         let (receiver, kind) = match (path, first) {
             ("globals", None) => (ExprId::UNKNOWN, LookupKind::Scope(ScopeId::FILE)),
-            ("locals" | "vars" | "dir", None) => (ExprId::UNKNOWN, LookupKind::Scope(scope)),
+            ("locals" | "vars" | "dir", None) => {
+                self.b
+                    .lookup(span, ExprId::UNKNOWN, LookupKind::Scope(scope));
+                return self
+                    .b
+                    .refine_lookup(ExprId::UNKNOWN, Some(LookupLimit::OnlyLocals));
+            }
             ("eval" | "exec", Some(_))
                 if call.arguments.len() == 1 && !call.arguments.args.iter().all(is_written) =>
             {

@@ -116,7 +116,13 @@ impl Lowerer<'_> {
             }
             _ => {}
         }
-        self.b.builtin("str", &[])
+        let string = self.b.builtin("str", &[]);
+        let (prefix, suffix) = super::reflection::known_ends(expr);
+        match expr.is_string_literal_expr() {
+            true => self.b.spell(string, prefix),
+            false => self.b.spell_ends(string, prefix, suffix),
+        }
+        string
     }
 
     fn interpolated(&mut self, elements: &[Element], kind: TextKind, quote: char) {

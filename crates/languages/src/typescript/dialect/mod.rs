@@ -136,6 +136,14 @@ impl Dialect for TypeScript {
         lift::lift(program, lifting)
     }
 
+    fn risk_of_lifting(
+        &self,
+        _program: &Program,
+        occasion: &recut_index::outline::Occasion,
+    ) -> Option<(Span, &'static str, String)> {
+        exits::added_pause(occasion)
+    }
+
     fn reject_function_name(&self, name: &str) -> Option<String> {
         names::reject_binding(name).map(str::to_owned)
     }

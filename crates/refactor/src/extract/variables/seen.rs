@@ -1,8 +1,8 @@
 //! How one variable is used inside the selection and around it.
 
-use recut_index::DeclRef;
 use recut_index::facts::{Decl, Kind};
 use recut_index::outline::{Access, Form, Variable};
+use recut_index::{DeclRef, FileId, Reach, RefRef, Role};
 use recut_model::{Refusal, Span};
 
 use crate::extract::Selection;
@@ -48,15 +48,9 @@ impl Seen<'_> {
             && self.outside().next().is_some();
         let is_seen_elsewhere = || {
             let here = selection.function().map(|function| function.span);
-            let others = || {
-                unit.program
-                    .files_with(unit.program.language(unit.file), &own.name)
-                    .len()
-                    > 1
-            };
             !unit.is_local(self.decl)
                 && (self.outside().any(|one| one.function != here)
-                    || (unit.habits.declares_by_assignment && others()))
+                    || self.may_be_read_from_outside())
         };
         let must_share = self
             .reason_to_share(is_declared_here, is_changed, is_live_in_handler)
@@ -94,6 +88,44 @@ impl Seen<'_> {
                 .any(|one| one.access.changes() && one.span > selection.span),
             must_share: must_share.filter(|_| !is_declared_here),
         })
+    }
+
+    /// Whether another file, a framework or a tool may want this variable of the module.
+    fn may_be_read_from_outside(&self) -> bool {
+        let (unit, program) = (self.selection.unit, self.selection.unit.program);
+        let (language, name) = (program.language(unit.file), &program.decl(self.decl).name);
+        if !unit.habits.declares_by_assignment {
+            // A classic script's variables are globals.
+            let means_it = |&file: &FileId| {
+                let mut uses = program
+                    .facts(file)
+                    .bare_refs(name)
+                    .map(|id| program.find(RefRef::new(file, id)));
+                file != unit.file
+                    && uses.any(|it| {
+                        it.decls.is_empty() || it.decls.iter().any(|it| it.0 == self.decl)
+                    })
+            };
+            return program.files_with(language, name).iter().any(means_it);
+        }
+        let is_listed = (unit.source().facts.refs.iter()).any(|it| {
+            it.name == *name
+                && !self.uses.iter().any(|one| one.span == it.span)
+                && it.scope == program.decl(self.decl).scope
+        });
+        // What the module never reads is there for others.
+        is_listed
+            || self.outside().any(|one| one.span < self.selection.span)
+            || !self.uses.iter().any(|one| one.access.reads())
+            || !name.contains(char::is_lowercase)
+            || matches!(
+                language.role(program, self.decl),
+                Some(Role::EntryPoint | Role::Protocol)
+            )
+            || program
+                .files_reaching(unit.file, Reach::Project, name)
+                .len()
+                > 1
     }
 
     fn reason_to_share(

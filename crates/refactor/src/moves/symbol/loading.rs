@@ -2,10 +2,9 @@
 
 use recut_index::linking::{Home, Loading};
 use recut_index::{FileId, Program};
-use recut_model::{Proposal, Refusal, Status};
+use recut_model::{Proposal, Refusal, Span, Status};
 
 use super::Cargo;
-use super::hazards::blocked;
 use crate::moves::{doubt, overlay};
 use crate::wiring::{effects, loads};
 
@@ -63,12 +62,12 @@ fn outside_modules(program: &Program, root: FileId) -> Vec<String> {
         .collect()
 }
 
-/// On the edited tree: each edited file loads the same effects in the same order, and no new cycle
-/// is entered before it is ready.
+/// On the edited tree: no new cycle is entered before it is ready. An edited file that loads other
+/// effects, or the same in another order, is an unknown.
 fn require_same_loading(
     before: &Program,
     after: &Program,
-    proposal: &Proposal,
+    proposal: &mut Proposal,
 ) -> Result<(), Refusal> {
     let sources = after.sources;
     let paths = |program: &Program, files: Vec<FileId>| {
@@ -117,20 +116,21 @@ fn require_same_loading(
             .or(were.get(are.len()));
         if let Some(path) = changed {
             let reason = format!(
-                "{} would load {path} at another time, and loading that has effects",
+                "{} would load {path} at another time or not at all, and code may rely on when this runs",
                 before.path(old)
             );
             let spot = before
                 .sources
                 .find(path)
                 .and_then(|it| effects::of_file(before, it));
-            return Err(blocked(
+            let (file, offset) = spot.unwrap_or((old, 0));
+            doubt(
                 before,
+                &mut proposal.evidence,
+                (file, Span::at(offset)),
+                loads::LOAD_EFFECT,
                 reason,
-                "Choose a new file, or one without effects.",
-                spot.unwrap_or((old, 0)),
-                "the effect",
-            ));
+            );
         }
     }
     Ok(())

@@ -67,6 +67,34 @@ pub fn awaits(program: &Program, occasion: &Occasion) -> bool {
         || (occasion.has(&Form::Yield) && occasion.function().is_some_and(is_async))
 }
 
+/// Awaiting the new function pauses once more, at its end. Other tasks can tell if the statements
+/// may not have paused at all, or if they change something after their last pause.
+pub fn added_pause(occasion: &Occasion) -> Option<(Span, &'static str, String)> {
+    let pause =
+        (occasion.statements.iter().flat_map(Node::own)).find(|it| it.form == Form::Await)?;
+    let body = occasion.function().and_then(Node::body);
+    let is_tail = body
+        .and_then(|it| it.statements().last())
+        .is_some_and(|it| occasion.span.covers(it.span));
+    let last = occasion.statements.iter().rposition(always_pauses);
+    let stores = |at: usize| {
+        (occasion.statements[at + 1..].iter().flat_map(Node::own)).any(|it| it.form == Form::Store)
+    };
+    let reason = "the new function's end is one more pause, at which another task may run and see a change half made";
+    (!is_tail && last.is_none_or(stores)).then(|| (pause.span, "added_pause", reason.to_owned()))
+}
+
+fn always_pauses(node: &Node) -> bool {
+    match node.form {
+        Form::Await => true,
+        Form::Function => false,
+        Form::If | Form::Choice { .. } | Form::And | Form::Or | Form::Loop { .. } => {
+            node.children.first().is_some_and(always_pauses)
+        }
+        _ => node.children.iter().any(always_pauses),
+    }
+}
+
 fn object(entries: Vec<Code>) -> Code {
     code!["{ ", Code::join(entries, ", "), " }"]
 }

@@ -276,26 +276,13 @@ pub(crate) fn report_patches(cargo: &Cargo, module: &str, evidence: &mut Evidenc
                     "this shows the declaration by its module's name, which changes".to_owned();
                 doubt(program, evidence, (file, text.span), "string", reason);
             }
-            let name = match text.kind {
-                TextKind::Data if !written.contains(' ') => written
-                    .rsplit_once('.')
-                    .filter(|it| it.0.rsplit('.').next() == Some(module))
-                    .map(|it| it.1),
-                TextKind::Key(of) => Some(written).filter(|_| {
-                    program
-                        .eval(file, of)
-                        .values()
-                        .iter()
-                        .any(|it| cargo.linker.is_module_of(program, it, cargo.file))
-                }),
-                _ => None,
-            };
-            if let Some(name) = name.filter(|it| shared.contains(it)) {
-                let reason = format!(
-                    "this may replace `{name}` in the old module, where the moved code no longer looks"
-                );
-                doubt(program, evidence, (file, text.span), "string", reason);
-            }
         }
+    }
+    let patches = crate::wiring::patches::patches(program, cargo.file);
+    for (at, name) in patches.into_iter().filter(|(_, it)| shared.contains(it)) {
+        let reason = format!(
+            "this may replace `{name}` in the old module, where the moved code no longer looks"
+        );
+        doubt(program, evidence, at, "string", reason);
     }
 }
