@@ -182,7 +182,8 @@ impl Bench<'_> {
         // The copy's path means nothing to the reader.
         let root = format!("{}/", self.tree.sandbox.root().display());
         let plain = crate::pattern!(r"\x1b\[[0-9;?]*[A-Za-z]").replace_all(&observed.output, "");
-        observed.output = plain.replace(&root, "");
+        let base = self.tree.sandbox.base().to_string_lossy();
+        observed.output = plain.replace(&root, "").replace(&*base, "");
         observed
     }
 

@@ -1,5 +1,6 @@
 //! A change, as both versions of each file.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -91,16 +92,15 @@ pub(crate) fn kind_of(path: &Path) -> BlobKind {
     }
 }
 
-pub(crate) fn text(blob: &Option<Blob>) -> &str {
-    let bytes = blob.as_ref().map(|blob| &blob.bytes[..]);
-    str::from_utf8(bytes.unwrap_or_default()).unwrap_or_default()
+pub(crate) fn text(blob: &Option<Blob>) -> Cow<'_, str> {
+    String::from_utf8_lossy(blob.as_ref().map_or(&[], |blob| &blob.bytes))
 }
 
 impl ChangedFile {
     fn new(path: &str, before: Option<Blob>, after: Option<Blob>) -> Self {
         Self {
             path: path.to_owned(),
-            lines: changed_lines(text(&before), text(&after)),
+            lines: changed_lines(&text(&before), &text(&after)),
             before,
             after,
             is_along: false,

@@ -16,7 +16,9 @@ pub fn examine(rig: &Rig, run: &mut Run) -> Result<(), Refusal> {
     let unloaded = after.unloaded.as_ref();
     let mut doubt = (unloaded.map(|it| format!("the tests of {it} fail to load")))
         .or_else(|| run.before.and_then(|before| vanished(before, after)))
-        .or_else(|| ran_nothing(after).then(|| "no test ran".to_owned()));
+        .or_else(|| {
+            (ran_nothing(after) && !run.gate.is_bystander).then(|| "no test ran".to_owned())
+        });
     if doubt.is_none() && !after.is_green() {
         doubt = set_failures_aside(rig, run)?;
     }

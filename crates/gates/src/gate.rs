@@ -96,6 +96,8 @@ pub struct Observed {
     pub compiled: BTreeSet<String>,
     /// What the tests reached, or why that is unknown.
     pub reach: Result<Reach, String>,
+    /// Some tests ran out of the measurement's sight.
+    pub has_unmeasured_tests: bool,
     pub seconds: f64,
 }
 
@@ -112,6 +114,7 @@ impl Observed {
             unloaded: None,
             compiled: BTreeSet::new(),
             reach: Err("this gate measures no coverage".into()),
+            has_unmeasured_tests: false,
             seconds: 0.0,
         }
     }

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_insight::is_test_path;
+use recut_toolchain::Blob;
 
 use crate::bench::{Tree, within};
 use crate::change::text;
-use crate::coverage::{Ran, Reach, code_lines, loading, of_lines};
+use crate::coverage::{Lines, Ran, Reach, code_lines, loading, of_lines};
 use crate::gate::Observed;
 use crate::rig::Run;
 use crate::stacks::{Role, Stack, Touched};
-use crate::{ChangedFile, Coverage, FileCoverage, GateKind, GateResult, Net, Report, Share};
+use crate::{
+    ChangedFile, Coverage, FileCoverage, GateKind, GateResult, Net, Outcome, Report, Share,
+};
 
 impl Run<'_> {
     /// Whether it ran code, and some of that worked.
@@ -38,7 +41,8 @@ pub fn grade(
     let passing = merged(runs.iter().map(Run::sound));
     let mut grades = Vec::new();
     let mut files: BTreeMap<Role, Vec<FileCoverage>> = BTreeMap::new();
-    let mut measured = Vec::new();
+    let (mut measured, mut any_ran) = (Vec::new(), false);
+    let mut is_partly_measured = runs.iter().any(|run| run.sound().has_unmeasured_tests);
     let mut sources: Vec<_> = touched.sources().collect();
     if sources.iter().any(|(path, _)| !is_test_path(path)) {
         sources.retain(|(path, _)| !is_test_path(path));
@@ -67,11 +71,30 @@ pub fn grade(
             let lines: Vec<_> = changed.get(path).map_or_else(all, |it| it.lines.clone());
             let known = (passing.get(path)).map(|it| loading::discount(path, role, &source, it));
             entry.push(of_lines(path, &source, known.as_ref(), &lines));
+            // A file that was loaded and isn't in the report ran in another process.
+            is_partly_measured |=
+                known.is_none() && report.compared && report.outcome == Outcome::Passed;
+            let loaded: Option<Lines> = (passing.get(path)).map(|it| {
+                it.iter()
+                    .map(|(&at, &ran)| (at, (ran != Ran::Never).into()))
+                    .collect()
+            });
+            any_ran |= !of_lines(path, &source, loaded.as_ref(), &lines)
+                .reached
+                .is_empty();
             measured.push(path);
         }
     }
     let needed = usize::from(tree.settings.strong_coverage);
-    grades.extend(files.values().map(|files| by_share(share(files), needed)));
+    let shares: Vec<_> = files.values().map(|files| share(files)).collect();
+    grades.extend(
+        shares
+            .iter()
+            .map(|&share| by_share(share, needed, is_partly_measured)),
+    );
+    let is_idle = !any_ran && !is_partly_measured && shares.iter().any(|it| it.lines > 0);
+    report.blind_spot = (is_idle.then(|| "no test runs any of the changed lines".to_owned()))
+        .or_else(|| runs.iter().find_map(blind_spot));
     if let Some(path) = report.unsupported.first() {
         grades.push((Net::Unsupported, format!("there is no gate for {path}")));
     }
@@ -109,6 +132,7 @@ fn unmeasured(path: &str, role: Role, runs: &[&Run]) -> (Net, String) {
     } else if let Some(run) = runs.iter().find(|run| run.gate.kind == GateKind::Tests) {
         let state = match run.judged.result {
             GateResult::Blocked => "is blocked",
+            GateResult::Regression => "fails",
             _ if run.after.succeeded() && run.after.tests.is_empty() => "shows no test of it",
             _ => "has no passing test",
         };
@@ -118,13 +142,34 @@ fn unmeasured(path: &str, role: Role, runs: &[&Run]) -> (Net, String) {
     }
 }
 
-fn by_share(Share { reached, lines }: Share, needed: usize) -> (Net, String) {
+fn blind_spot(run: &Run) -> Option<String> {
+    let title = run.judged.title();
+    if let Some(test) = run.judged.flaky.first() {
+        return Some(format!(
+            "{test} failed once after the change, which may have made it flaky"
+        ));
+    }
+    let why = run.passing.as_ref()?.reach.as_ref().err()?;
+    Some(format!(
+        "only the old failures of {title} may run the changed lines: {why}"
+    ))
+}
+
+fn by_share(
+    Share { reached, lines }: Share,
+    needed: usize,
+    is_partly_measured: bool,
+) -> (Net, String) {
     let net = match reached {
         _ if lines == 0 => {
             return (
                 Net::Strong,
                 "tests pass, and no line that runs changed".into(),
             );
+        }
+        0 if is_partly_measured => {
+            let why = "no measured test reaches the lines, but doc tests or other processes may";
+            return (Net::Weak, why.into());
         }
         0 => Net::None,
         _ if reached * 100 >= lines * needed => Net::Strong,
@@ -172,7 +217,7 @@ fn summary(
         );
     }
     // A file that no test loads is in no report, and all of it is unreached.
-    let total = |own: &Reach, other: &Reach, side: fn(&ChangedFile) -> &str| {
+    let total = |own: &Reach, other: &Reach, side: fn(&ChangedFile) -> &Option<Blob>| {
         let mut total = Share::default();
         for &path in &scope {
             let lines = own.get(path);
@@ -180,14 +225,14 @@ fn summary(
                 lines.map_or(0, |it| it.values().filter(|&&it| it != Ran::Never).count());
             total.lines += match (lines, changed.get(path)) {
                 (Some(lines), _) => lines.len(),
-                (None, Some(file)) => code_lines(side(file)).count(),
+                (None, Some(file)) => code_lines(&text(side(file))).count(),
                 (None, None) => other.get(path).map_or(0, BTreeMap::len),
             };
         }
         total
     };
-    let then = is_comparable.then(|| total(&before, after, |file| text(&file.before)));
-    let now = total(after, &before, |file| text(&file.after));
+    let then = is_comparable.then(|| total(&before, after, |file| &file.before));
+    let now = total(after, &before, |file| &file.after);
     let is_worse = |then: Share| {
         now.lines - now.reached > then.lines - then.reached
             && (now.reached * then.lines < then.reached * now.lines || then.lines == 0)

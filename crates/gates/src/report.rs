@@ -26,6 +26,9 @@ pub struct Report {
     /// Files that were saved while the gates ran, so that the result is not that of the tree.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub saved_meanwhile: Vec<String>,
+    /// Why a pass says too little for a change that has no proof of its own, if it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blind_spot: Option<String>,
     pub warnings: Vec<String>,
 }
 

@@ -32,8 +32,8 @@ pub fn tap(output: &str) -> Vec<(String, Test)> {
     numbered(tests)
 }
 
-/// Tells tests of one name apart, for formats that don't give a test's file.
-fn numbered(mut tests: Vec<(String, Test)>) -> Vec<(String, Test)> {
+/// Tells tests of one name apart, or an old failure of one would hide a new failure of the other.
+pub fn numbered(mut tests: Vec<(String, Test)>) -> Vec<(String, Test)> {
     let mut seen = std::collections::HashMap::new();
     for (name, _) in &mut tests {
         let count = seen.entry(name.clone()).or_insert(0);
@@ -63,7 +63,7 @@ pub fn junit(xml: &str) -> Vec<(String, Test)> {
             class => (format!("{class}::{name}"), test),
         }
     };
-    cases.map(read).collect()
+    numbered(cases.map(read).collect())
 }
 
 /// The texts of the files at or under `path` that `wanted` accepts.

@@ -48,6 +48,7 @@ pub fn run(
         unsupported: touched.unsupported(rig.settings),
         unchecked: Vec::new(),
         saved_meanwhile: Vec::new(),
+        blind_spot: None,
         warnings: warnings(&rig),
     };
     let gates = stacks::discover(&tree, &touched);

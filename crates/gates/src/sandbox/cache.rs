@@ -93,7 +93,10 @@ fn prune(folder: &Path, is_public: &dyn Fn(&Path) -> bool) -> io::Result<()> {
         let child = child?;
         let path = child.path();
         if holds_packages {
-            is_tool_cache(&path).then(|| remove(&path)).transpose()?;
+            // Packages are folders, and a file beside them is quickly copied again.
+            if is_tool_cache(&path) || child.file_type()?.is_file() {
+                remove(&path)?;
+            }
         } else if child.file_type()?.is_dir() {
             prune(&path, is_public).or_else(|_| remove(&path))?;
             // Fails unless it is empty now.

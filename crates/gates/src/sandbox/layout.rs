@@ -13,9 +13,6 @@ use recut_toolchain::{Blob, BlobKind, is_executable};
 /// A file counts for at least this much, which bounds their number along with their size.
 const LEAST_BYTES: u64 = 16 << 10;
 
-/// Ignored folders that tools make again, and that hold the original's paths.
-const REBUILT: [&str; 6] = ["__pycache__", ".gradle", ".nox", ".tox", "obj", "target"];
-
 /// Files that may name a dependency by a path out of the repository.
 const MANIFESTS: &str =
     r"^(Cargo\.toml|go\.mod|go\.work|package\.json|pom\.xml|tsconfig\.json|\.pnp\.cjs|.*\..sproj)$";
@@ -243,7 +240,9 @@ impl Walk<'_> {
             return self.layout.link(&target);
         };
         // A program or a package from a store works only beside its own libraries.
-        let is_foreign = zone == Zone::Installed || is_executable(&real);
+        let is_in_packages = |it: &Path| it.iter().any(|it| it == "node_modules");
+        let is_linked_package = is_in_packages(path) && real.is_dir() && !is_in_packages(&real);
+        let is_foreign = (zone == Zone::Installed && !is_linked_package) || is_executable(&real);
         if !self.layout.covers(&real) {
             if is_foreign || !(real.is_dir() || real.is_file()) {
                 return Entry::Link(whole);
@@ -266,8 +265,22 @@ fn resolved(file: &Path, target: &Path) -> PathBuf {
     whole.components().collect()
 }
 
+/// An ignored folder that a tool makes again, and that holds the original's paths.
 fn is_rebuilt(folder: &Path) -> bool {
-    REBUILT.iter().any(|name| folder.ends_with(name)) || folder.join("CACHEDIR.TAG").exists()
+    let is_beside = |endings: &[&str]| {
+        let mut others = folder.parent().into_iter().flat_map(children);
+        others.any(|other| {
+            endings
+                .iter()
+                .any(|it| other.file_name().to_string_lossy().ends_with(it))
+        })
+    };
+    match folder.file_name().and_then(|it| it.to_str()) {
+        Some("__pycache__" | ".gradle" | ".nox" | ".tox") => true,
+        Some("obj") => is_beside(&["sproj", ".vbproj"]),
+        Some("target") if is_beside(&["Cargo.toml", "pom.xml", ".sbt"]) => true,
+        _ => folder.join("CACHEDIR.TAG").exists(),
+    }
 }
 
 /// What copying `path` would take of the room. Counting stops beyond `limit`.

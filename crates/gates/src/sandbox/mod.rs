@@ -117,6 +117,22 @@ impl Sandbox {
         self.tracked.contains(&self.root.join(path))
     }
 
+    /// The ignored files under the root that the copy has, but for most of the installed ones.
+    pub(crate) fn ignored(&self) -> Vec<String> {
+        let ignored = self
+            .layout
+            .entries
+            .iter()
+            .filter(|(_, it)| matches!(it, Entry::Ignored));
+        let own = ignored.filter_map(|(path, _)| path.strip_prefix(self.origin()).ok()?.to_str());
+        own.map(str::to_owned).collect()
+    }
+
+    /// What every path in the copy starts with, and the user's own lack.
+    pub(crate) fn base(&self) -> &Path {
+        &self.layout.base
+    }
+
     /// The ignored and outside folders that were too large to copy, as the user would name them.
     pub(crate) fn left_out(&self) -> Vec<String> {
         let name =

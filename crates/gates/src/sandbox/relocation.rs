@@ -1,6 +1,7 @@
-//! Makes the paths in a variable or an ignored file lead into the copy. Otherwise an editable
+//! Makes the paths in a variable or a file lead into the copy. Otherwise an editable
 //! install would load the user's own code, and a `DATABASE_URL` would open the user's own file.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::layout::Layout;
@@ -44,6 +45,15 @@ impl Relocation {
         moved + &text[done..]
     }
 
+    /// The same for a tracked file, which hardly ever holds such a path.
+    pub fn in_source<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let roots = || self.moves.iter().map(|it| &it.0).filter(|it| is_deep(it));
+        match str::from_utf8(bytes) {
+            Ok(text) if roots().any(|it| text.contains(it)) => self.apply(text).into_bytes().into(),
+            _ => bytes.into(),
+        }
+    }
+
     /// Whether `text` starts with a path in `root` that has a copy.
     fn leads_into(&self, text: &str, root: &str) -> bool {
         let Some(rest) = text.strip_prefix(root) else {
@@ -51,12 +61,16 @@ impl Relocation {
         };
         let inner = rest.trim_start_matches(|it| it == '/' || is_name_char(it));
         let path = Path::new(&text[..text.len() - inner.len()]);
-        // Under a root such as `/app`, most texts that look like paths are routes.
-        let is_path = root.matches('/').count() > 1 || path.exists();
+        let is_path = is_deep(root) || path.exists();
         !rest.starts_with(is_name_char)
             && is_path
             && !self.left_out.iter().any(|it| path.starts_with(it))
     }
+}
+
+/// Under a root such as `/app`, most texts that look like paths are routes.
+fn is_deep(root: &str) -> bool {
+    root.matches('/').count() > 1
 }
 
 fn is_name_char(character: char) -> bool {

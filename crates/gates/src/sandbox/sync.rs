@@ -52,9 +52,13 @@ pub fn place(entry: &Entry, from: &Path, to: &Path, relocation: &Relocation) -> 
         Entry::Folder | Entry::Link(_) if present.is_some() => Ok(()),
         Entry::Folder => fs::create_dir(to),
         Entry::Link(target) => link(target, to),
-        Entry::Given(blob) => write(to, &blob.bytes, blob.kind == BlobKind::Executable),
+        Entry::Given(blob) => write(
+            to,
+            &relocation.in_source(&blob.bytes),
+            blob.kind == BlobKind::Executable,
+        ),
         Entry::Source => match fs::read(from) {
-            Ok(bytes) => write(to, &bytes, is_executable(from)),
+            Ok(bytes) => write(to, &relocation.in_source(&bytes), is_executable(from)),
             // What the user can't read, their tests can't either.
             Err(_) => remove(to),
         },

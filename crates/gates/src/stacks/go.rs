@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::by_owner;
-use crate::bench::{Bench, Tree, add, file_name, folders_above, join, spelled, with_users, within};
+use crate::bench::{
+    Bench, Tree, add, file_name, folders_above, join, parent, spelled, with_users, within,
+};
 use crate::coverage::Reach;
 use crate::gate::{Gate, Observed, Runner, Test};
 use crate::results::gcc_diagnostics;
@@ -41,7 +43,38 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
             test(it, &paths)
         })
     };
-    modules.into_iter().map(gate).collect()
+    let own: BTreeSet<_> = modules.keys().cloned().collect();
+    let users = &with_users(own.clone(), &requirements(tree)) - &own;
+    let users = users.into_iter().map(|folder| Gate {
+        is_bystander: true,
+        ..gate((folder.clone(), vec![join(&folder, "go.mod")]))
+    });
+    modules.into_iter().map(&gate).chain(users).collect()
+}
+
+/// Between the repository's modules, by folder. In a workspace one may import another unannounced.
+fn requirements(tree: &Tree) -> Vec<(String, String)> {
+    let manifests = tree
+        .under("")
+        .filter(|it| file_name(it) == "go.mod" && !it.contains("testdata"));
+    let modules: Vec<_> = manifests.map(|it| (parent(it), tree.read(it))).collect();
+    let mut edges = Vec::new();
+    for (used, manifest) in &modules {
+        let Some(name) = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(manifest) else {
+            continue;
+        };
+        let import = format!("\"{}", &name[1]);
+        for (user, manifest) in modules.iter().filter(|(user, _)| user != used) {
+            let is_local = manifest.contains("=> .")
+                || tree.owner(&join(user, "go.mod"), &["go.work"]).is_some();
+            let mut own = (tree.under(user))
+                .filter(|it| it.ends_with(".go") && tree.owner(it, &["go.mod"]) == Some(user));
+            if is_local && own.any(|it| tree.read(it).contains(&import)) {
+                edges.push(((*user).to_owned(), (*used).to_owned()));
+            }
+        }
+    }
+    edges
 }
 
 fn test(bench: &Bench, paths: &[String]) -> Observed {

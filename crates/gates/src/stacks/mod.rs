@@ -89,9 +89,10 @@ pub fn role(path: &str, source: impl FnOnce() -> String) -> Role {
     let name = file_name(path);
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     let among = |list: &str| list.split(' ').any(|it| Some(it) == extension);
-    let is_fixture = path
-        .split('/')
-        .any(|it| matches!(it, "testdata" | "fixtures"));
+    // An application's own `fixtures` are code.
+    let is_fixture = path.split('/').any(|it| it == "testdata")
+        || crate::pattern!(r"(^|/)(tests?|__tests__|specs?|e2e)/(.*/)?fixtures/|^fixtures/")
+            .is_match(path);
     if actions::claims(path) {
         Role::Source(Stack::Actions)
     } else if is_fixture {

@@ -98,7 +98,8 @@ fn test(bench: &Bench, paths: &[String]) -> Observed {
         .into_iter()
         .filter_map(|it| it.split_once("::"));
     // rustdoc splits its arguments at spaces, so a doc test is named by its last word.
-    let skipped: Vec<_> = (failed.filter_map(|it| it.1.rsplit(' ').next())).collect();
+    let skipped: Vec<_> =
+        (failed.filter_map(|it| it.1.rsplit(' ').find(|it| !it.starts_with('(')))).collect();
     if !skipped.is_empty() && !job.arguments.iter().any(|it| it == "--") {
         add(&mut job, ["--"]);
     }
@@ -229,5 +230,8 @@ fn read_results(observed: &mut Observed) {
     if tests.is_empty() {
         (observed.problems).extend(crate::results::diagnostics(&observed.output, error));
     }
-    observed.record(tests);
+    let is_doc_test =
+        |(name, test): &(String, Test)| name.contains(".rs - ") && *test == Test::Passed;
+    observed.has_unmeasured_tests = tests.iter().any(is_doc_test);
+    observed.record(crate::results::numbered(tests));
 }

@@ -28,7 +28,7 @@ pub struct Condition {
 
 #[derive(Clone, Copy)]
 pub enum Canary<'a> {
-    /// Leaves its name in this folder when it runs, and changes nothing else. So one run shows
+    /// Leaves its number in this folder when it runs, and changes nothing else. So one run shows
     /// every file that is loaded.
     Trace(&'a Path),
     /// Fails to compile, or fails when it runs, with its name in the message.
@@ -62,11 +62,27 @@ impl Target<'_> {
     /// quotes the line isn't taken for its having run.
     pub fn canary(&self, canary: Canary, number: usize) -> (Range<usize>, String) {
         let (bytes, name) = (&self.blob.bytes, name(number));
-        let text = String::from_utf8_lossy(bytes);
-        let after = |prologue: &regex::Regex| prologue.find(&text).map_or(0, |it| it.end());
+        // One character for each byte, so that offsets hold in any encoding.
+        let text: String = (bytes
+            .iter()
+            .map(|&it| if it.is_ascii() { it as char } else { '?' }))
+        .collect();
+        let start = if bytes.starts_with("\u{feff}".as_bytes()) {
+            3
+        } else {
+            0
+        };
+        let after = |prologue: &regex::Regex| {
+            start + prologue.find(&text[start..]).map_or(0, |it| it.end())
+        };
         let halves = format!("\"recut_\" + \"{}\"", &name["recut_".len()..]);
         let mark = match canary {
-            Canary::Trace(folder) => Some(folder.join(&name).to_string_lossy().into_owned()),
+            Canary::Trace(folder) => Some(
+                folder
+                    .join(number.to_string())
+                    .to_string_lossy()
+                    .into_owned(),
+            ),
             Canary::Break => None,
         };
         let quoted = mark.as_deref().map(serde_json::Value::from);
@@ -75,7 +91,7 @@ impl Target<'_> {
         let (at, line) = match self.role {
             Role::Source(Stack::Python) => (
                 after(pattern!(
-                    r#"\A\x{feff}?(?:\s+|#.*|[rRuU]?(?:"""(?s:\\.|.)*?"""|'''(?s:\\.|.)*?'''|".*"|'.*')|from\s+__future__\s+import\s*(?:\([^)]*\)|.*))*"#
+                    r#"\A(?:\s+|#.*|[rRuU]?(?:"""(?s:\\.|.)*?"""|'''(?s:\\.|.)*?'''|".*"|'.*')|from\s+__future__\s+import\s*(?:\([^)]*\)|.*))*"#
                 )),
                 match quoted {
                     Some(mark) => {
@@ -88,7 +104,7 @@ impl Target<'_> {
                 match self.path.ends_with(".vue") || self.path.ends_with(".svelte") {
                     true => after(pattern!(r#"<script\b(?:"[^"]*"|[^">])*>"#)),
                     false => after(pattern!(
-                        r#"\A\x{feff}?(?:#!.*)?(?:\s+|//.*|/\*(?s:.)*?\*/|['"]use [\w ]+['"];?)*"#
+                        r#"\A(?:#!.*)?(?:\s+|//.*|/\*(?s:.)*?\*/|['"]use [\w ]+['"];?)*"#
                     )),
                 },
                 javascript(quoted, &halves),
@@ -109,7 +125,13 @@ impl Target<'_> {
             _ => return self.syntax_error(number),
         };
         let at = at.min(bytes.len());
-        (at..at, format!("\n{line}\n"))
+        // A formatter in the test script would object to a blank line.
+        let opening = if at == start || text[..at].ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
+        (at..at, format!("{opening}{line}\n"))
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod canary;
 mod probe;
+mod stale;
 
 use std::collections::BTreeSet;
 
@@ -53,6 +54,7 @@ pub fn examine(
     };
     let standing = runs.iter().filter(|run| run.stands());
     let mut witnessed: Numbers = standing.flat_map(evident).collect();
+    let mut tested = Numbers::new();
     for run in runs.iter_mut().filter(|run| run.stands()) {
         let (own, mut loaded) = (concerned(run), evident(run));
         let is_tests = run.gate.kind == GateKind::Tests;
@@ -80,9 +82,12 @@ pub fn examine(
                 paths(&own)
             ));
         } else {
+            tested.extend(loaded.iter().filter(|_| is_tests));
             witnessed.extend(loaded);
         }
     }
+    let unloaded = paths(&targets, &(&(&required & &witnessed) - &tested));
+    stale::examine(rig, tree, touched, &unloaded, runs)?;
     let unchecked = paths(&targets, &(&required - &witnessed));
     Ok(unchecked.into_iter().map(str::to_owned).collect())
 }
@@ -122,7 +127,7 @@ fn targets<'a>(rig: &Rig<'a>, tree: &'a Tree, touched: &'a Touched) -> (Vec<Targ
             gone = gone.or((role != Role::Data).then_some((file.path.as_str(), role)));
             continue;
         };
-        let conditions = canary::conditions(&file.path, text(&file.after), &file.lines);
+        let conditions = canary::conditions(&file.path, &text(&file.after), &file.lines);
         let parts = [None].into_iter().chain(conditions.into_iter().map(Some));
         all.extend(parts.map(|condition| Target {
             path: &file.path,
@@ -145,9 +150,9 @@ fn is_dependency(path: &str) -> bool {
 
 /// A file of types has nothing to run.
 fn only_declares(file: &ChangedFile, role: Role) -> bool {
-    let typescript = recut_languages::ALL.iter().find(|it| it.claims(&file.path));
+    let language = recut_languages::ALL.iter().find(|it| it.claims(&file.path));
     let has_only_types = |blob: &Option<Blob>| {
-        let facts = typescript.and_then(|it| it.lower(&file.path, text(blob)).ok());
+        let facts = language.and_then(|it| it.lower(&file.path, &text(blob)).ok());
         facts.is_some_and(|facts| {
             let kinds = || facts.decls_in(ScopeId::FILE).map(|id| facts[id].kind);
             let is_type = |kind| matches!(kind, Kind::Interface | Kind::TypeAlias);
@@ -158,8 +163,8 @@ fn only_declares(file: &ChangedFile, role: Role) -> bool {
                 && kinds().all(is_erased)
         })
     };
-    file.path.ends_with(".pyi")
-        || file.path.ends_with(".d.ts")
+    let parses = || language.is_some_and(|it| it.lower(&file.path, &text(&file.after)).is_ok());
+    (file.path.ends_with(".pyi") || file.path.ends_with(".d.ts")) && parses()
         || role == Role::Source(Stack::JavaScript)
             && has_only_types(&file.after)
             && (file.before.is_none() || has_only_types(&file.before))

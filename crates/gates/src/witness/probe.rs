@@ -6,7 +6,7 @@ use super::Numbers;
 use super::canary::{Canary, Target, name};
 use crate::GateKind;
 use crate::compare::goes_red;
-use crate::gate::Observed;
+use crate::gate::{Observed, Test};
 use crate::rig::{Purpose, Rig, Run};
 
 /// How often a gate may go red without naming a canary. Each time costs a run.
@@ -69,7 +69,10 @@ impl<'a> Probe<'a> {
 
     /// Whether the gate goes red with `loaded` broken.
     pub fn can_fail(&mut self, loaded: &Numbers) -> Result<bool, Refusal> {
-        Ok(self.has_gone_red || self.breaks(loaded)?.is_some())
+        if !self.has_gone_red {
+            self.breaks(loaded)?;
+        }
+        Ok(self.has_gone_red)
     }
 
     /// A canary may have been set off by a test that fails anyway.
@@ -78,7 +81,7 @@ impl<'a> Probe<'a> {
         self.run.sound().is_green() || !self.targets.iter().any(is_script)
     }
 
-    fn trace(&mut self, scripts: &Numbers) -> Result<Numbers, Refusal> {
+    pub fn trace(&mut self, scripts: &Numbers) -> Result<Numbers, Refusal> {
         let Some(folder) = self
             .rig
             .sandbox
@@ -89,20 +92,28 @@ impl<'a> Probe<'a> {
             return Ok(Numbers::new());
         };
         let observed = self.observe(scripts, Canary::Trace(&folder))?;
-        let has_run =
-            |at: &usize| folder.join(name(*at)).exists() || observed.output.contains(&name(*at));
+        let has_run = |at: &usize| {
+            folder.join(at.to_string()).exists() || observed.output.contains(&name(*at))
+        };
         Ok(scripts.iter().copied().filter(has_run).collect())
     }
 
-    /// `None` if the gate passes with `group` broken, and otherwise the canaries that it names.
+    /// `None` if nothing shows that the gate loads any of `group`, and otherwise the canaries that it names.
     fn breaks(&mut self, group: &Numbers) -> Result<Option<Numbers>, Refusal> {
         let observed = self.observe(group, Canary::Break)?;
         if !goes_red(self.run.gate, self.run.sound(), &observed) {
             return Ok(None);
         }
         self.has_gone_red = true;
+        let is_script = |at: &usize| self.targets[*at].is_interpreted();
+        let fails_anew = |it: &String| self.run.sound().tests.get(it) != Some(&Test::Failed);
+        // A linter in the test script objects to a canary that never ran.
+        let is_lint = self.run.gate.kind == GateKind::Tests
+            && group.iter().all(is_script)
+            && !observed.named(Test::Failed).any(fails_anew);
         let is_named = |at: &usize| self.trusts_names() && observed.output.contains(&name(*at));
-        Ok(Some(group.iter().copied().filter(is_named).collect()))
+        let named: Numbers = group.iter().copied().filter(is_named).collect();
+        Ok((!is_lint || !named.is_empty()).then_some(named))
     }
 
     fn observe(&mut self, group: &Numbers, canary: Canary) -> Result<Observed, Refusal> {

@@ -111,10 +111,11 @@ impl TakenBack {
     fn next(&self) -> String {
         let step = match self.report.outcome {
             Outcome::Failed => {
-                return "Nothing was written. See what relies on the old code.".into();
+                return "Nothing was written. Mend the change, or the test if that is what is wrong.".into();
             }
             Outcome::Inconclusive => when_in_doubt(&self.report),
-            _ => "Set a gate under [gates] in recut.toml.",
+            Outcome::Passed => "Add a test that runs the changed lines, and passes every time.",
+            Outcome::NoGates => "Set a gate under [gates] in recut.toml.",
         };
         format!("Nothing was written. {step} Or apply without verifying.")
     }

@@ -279,3 +279,106 @@ fn a_workspace_package_is_built_for_those_that_use_it() {
     project.git(&["commit", "-qam", "Rename the script"]);
     after(&project, &edit("a - b"), "inconclusive", "earlier build");
 }
+
+#[test]
+#[ignore = "needs scripts/tools"]
+fn an_edit_without_a_proof_is_kept_only_if_a_passing_test_may_run_it() {
+    let failing = format!("{ADDS}\n\ndef test_tax():\n    assert tax(1) == 0\n");
+    let unmeasured = format!("{NO_RETRY}coverage = false\n");
+    for (suite, settings) in [(ADDS, NO_RETRY), (&*failing, &*unmeasured)] {
+        let project = project(&[
+            ("cart.py", CART),
+            ("test_cart.py", suite),
+            ("recut.toml", settings),
+        ]);
+        let verified = |words: &[&str]| {
+            project
+                .recut_with_tools(&[words, &["--verify", "--json"]].concat())
+                .outcome()
+        };
+        assert_eq!(
+            verified(&["replace", "a * RATE", "nope", "--count", "1"]),
+            "1 ROLLED_BACK"
+        );
+        assert_eq!(verified(&["rename", "cart.py#tax", "duty"]), "0 APPLIED");
+    }
+}
+
+#[test]
+#[ignore = "needs scripts/tools"]
+fn tests_that_get_a_deleted_module_from_an_install_are_no_pass() {
+    let suite = "import sys\nsys.path.append('installed')\nimport cart, rates\n\n\ndef test_it():\n    assert cart.total(2, 3)\n";
+    let files = [
+        ("cart.py", CART),
+        ("rates.py", ""),
+        ("spare.py", ""),
+        ("installed/rates.py", ""),
+        ("test_cart.py", suite),
+    ];
+    let project = project(&files);
+    project.git(&["rm", "-q", "spare.py"]);
+    after(&project, &[], "passed", "");
+    project.git(&["rm", "-q", "rates.py"]);
+    after(&project, &[], "inconclusive", "still load rates.py");
+}
+
+#[test]
+#[ignore = "needs scripts/tools"]
+fn the_tests_of_projects_that_use_the_changed_one_run_too() {
+    let suite =
+        |test| format!("import cart\n\n\ndef test_it():\n    assert cart.total(2, 3) {test}\n");
+    let project = project(&[
+        ("lib/pyproject.toml", "[project]\nname = \"shop-lib\"\n"),
+        ("lib/cart.py", CART),
+        ("lib/test_cart.py", &suite("> 0")),
+        (
+            "app/pyproject.toml",
+            "[project]\nname = \"app\"\ndependencies = [\"shop_lib\"]\n",
+        ),
+        ("app/test_app.py", &suite("== 5")),
+        ("go.work", "go 1.22\n\nuse ./base\nuse ./tool\n"),
+        ("base/go.mod", "module base\n\ngo 1.22\n"),
+        ("base/a.go", "package base\n\nconst Old = 1\n"),
+        ("tool/go.mod", "module tool\n\ngo 1.22\n"),
+        (
+            "tool/a.go",
+            "package tool\n\nimport \"base\"\n\nconst N = base.Old\n",
+        ),
+    ]);
+    after(
+        &project,
+        &[["lib/cart.py", "a + b", "a * b"]],
+        "failed",
+        "test_app",
+    );
+    after(
+        &project,
+        &[["base/a.go", "Old", "New"]],
+        "failed",
+        "base.Old",
+    );
+}
+
+#[test]
+#[ignore = "needs scripts/tools"]
+fn a_linter_that_objects_to_a_canary_has_loaded_nothing() {
+    let source = "exports.total = (a, b) => a + b;\n";
+    let project = project(&[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "! grep -q ignore cart.js && node --test --test-reporter=dot"}}"#,
+        ),
+        ("cart.js", source),
+        ("old.js", source),
+        (
+            "cart.test.js",
+            "require('node:test')('adds', () => require('./old').total(2, 3));\n",
+        ),
+    ]);
+    after(
+        &project,
+        &[["cart.js", "a + b", "a - b"]],
+        "inconclusive",
+        "doesn't load cart.js",
+    );
+}

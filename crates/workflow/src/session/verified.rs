@@ -4,7 +4,7 @@
 //! crash or a save during the gates leaves no part of the change behind.
 
 use recut_gates::{ChangedFile, GateKind, GateReport, GateResult, Report};
-use recut_model::{Progress, Refusal, Status};
+use recut_model::{Completeness, Progress, Refusal, Status};
 
 use super::{Applied, Prepared, Preview, Session};
 
@@ -46,7 +46,7 @@ impl Session {
         let report = recut_gates::run(self.root(), &changes, progress)?;
         require_same_tree(&report)?;
         require_runnable_tests(&report)?;
-        if let Some(reason) = objection(&report) {
+        if let Some(reason) = objection(&report, preview.plan.completeness) {
             return Ok(Verified::RolledBack {
                 preview,
                 reason,
@@ -85,10 +85,11 @@ fn require_same_tree(report: &Report) -> Result<(), Refusal> {
 }
 
 /// Why the change may not stand.
-fn objection(report: &Report) -> Option<String> {
+fn objection(report: &Report, proof: Option<Completeness>) -> Option<String> {
     let regressed: Vec<_> = report.regressions().map(GateReport::title).collect();
     match regressed.is_empty() {
-        true => report.doubt(),
+        true if proof == Some(Completeness::Complete) => report.doubt(),
+        true => report.doubt().or_else(|| report.blind_spot.clone()),
         false => Some(format!("{} regressed", regressed.join(" and "))),
     }
 }

@@ -52,9 +52,24 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     });
     let manifests: Vec<_> = reached.iter().map(|it| join(it, MANIFEST)).collect();
     let manifests: Vec<_> = manifests.iter().map(String::as_str).collect();
-    let tested = by_owner(&[&manifests], |path| {
+    let mut tested = by_owner(&[&manifests], |path| {
         folders_above(path).find(|folder| test_script(tree, folder).is_some())
     });
+    // A workspace's own tests may import any of its packages by a path.
+    let has_own_tests = |folder: &&str| {
+        let mut tests = tree
+            .under(folder)
+            .filter(|it| recut_insight::is_test_path(it));
+        test_script(tree, folder).is_some()
+            && tests.any(|it| tree.owner(it, &[MANIFEST]) == Some(folder))
+    };
+    for folder in manifests
+        .iter()
+        .flat_map(|it| folders_above(it))
+        .filter(has_own_tests)
+    {
+        tested.entry(folder.to_owned()).or_default();
+    }
     let gate = |name, kind, folder: &str, run: fn(&Bench) -> Observed| {
         let mut builds = packages.builds(tree, folder, &reached);
         builds.retain(|it| kind == GateKind::Tests || it != folder);
@@ -159,12 +174,29 @@ fn build(bench: &Bench, package: &str) -> Option<Observed> {
 }
 
 fn test(bench: &Bench) -> Observed {
-    let runner = TestRunner::of(&test_script(bench.tree, bench.folder).unwrap_or_default());
+    let written = test_script(bench.tree, bench.folder).unwrap_or_default();
+    let runner = TestRunner::of(&written);
     let mut job = script(bench, bench.folder, "test");
     add(&mut job, bench.extra());
     let command = spelled(&job)
         .trim_end_matches(" --")
         .replacen(" run test", " test", 1);
+    if let Some(plain) = runner.without_own_options(&written) {
+        let manifest = manifest(bench.tree, bench.folder);
+        let first = manifest["scripts"]["pretest"].as_str().unwrap_or(":");
+        let both = format!("({first}) && {plain} \"$@\"");
+        // Yarn's own packages are found only through it.
+        job = match job.program == "yarn"
+            && bench
+                .tree
+                .owner(&join(bench.folder, MANIFEST), &[".pnp.cjs"])
+                .is_some()
+        {
+            true => self::job(bench, &["yarn", "exec", "sh", "-c", &both, "sh"]),
+            false => self::job(bench, &["sh", "-c", &both, "sh"]),
+        };
+        add(&mut job, bench.extra());
+    }
     runner.instruct(bench, &mut job);
     let mut observed = bench.run_as(&command, &job);
     if observed.ending == Ending::Failed(Some(127)) {

@@ -8,7 +8,7 @@ use crate::bench::{Bench, add, set};
 use crate::coverage::{Reach, v8};
 use crate::gate::{Observed, Runner, Test};
 use crate::pattern;
-use crate::results::tap;
+use crate::results::{numbered, tap};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TestRunner {
@@ -25,18 +25,33 @@ impl TestRunner {
         let last = pattern!(
             r"(?:^|[\s/])(jest|vitest|_?mocha|react-scripts test)(?:\.js)?(?:\s[^&|;]*)?$"
         );
-        let is_own_reporter = pattern!(r"\s(-R|--reporter|--test-reporter)\b").is_match(script);
         match last
             .captures(script.trim())
             .map(|it| it.extract::<1>().1[0])
         {
             Some("jest" | "react-scripts test") => Self::Jest,
             Some("vitest") => Self::Vitest,
-            // A second `--reporter` would be an error.
-            Some(_) if !is_own_reporter => Self::Mocha,
-            None if pattern!(r"\s--test(\s|$)").is_match(script) && !is_own_reporter => Self::Node,
+            Some(_) => Self::Mocha,
+            None if pattern!(r"\s--test(\s|$)").is_match(script) => Self::Node,
             _ => Self::Other,
         }
+    }
+
+    /// The script without the options that [`instruct`](Self::instruct) gives too, if it has any.
+    /// Runners refuse to be given one twice.
+    pub fn without_own_options(self, script: &str) -> Option<String> {
+        let options = match self {
+            Self::Mocha => {
+                pattern!(r"\s(?:-R|--reporter|-O|--reporter-options?)[ =]\S+|\s(?:-b|--bail)\b")
+            }
+            Self::Vitest => {
+                pattern!(r"\s--(?:bail|outputFile|reporter)[\w.]*[ =][^-\s]\S*|\s--coverage\S*")
+            }
+            Self::Node => pattern!(r"\s--test-reporter(?:-destination)?[ =]\S+"),
+            Self::Jest | Self::Other => return None,
+        };
+        let (before, last) = script.split_at(script.rfind(['&', '|', ';']).unwrap_or(0));
+        (options.is_match(last)).then(|| format!("{before}{}", options.replace_all(last, "")))
     }
 
     /// Has the script's runner write what [`read`](Self::read) wants, and go on after a failure.
@@ -183,13 +198,14 @@ fn read_jest_report(bench: &Bench, observed: &mut Observed) {
             observed.record([(file.clone(), Test::Failed)]);
             observed.unloaded = Some(file.clone());
         }
-        observed.record(cases.map(|case| {
+        let tests = cases.map(|case| {
             let test = match case["status"].as_str() {
                 Some("passed") => Test::Passed,
                 Some("failed") => Test::Failed,
                 _ => Test::Skipped,
             };
             (format!("{file}::{}", text(&case["fullName"]).trim()), test)
-        }));
+        });
+        observed.record(numbered(tests.collect()));
     }
 }

@@ -75,6 +75,16 @@ fn enter(bench: &Bench, job: &mut Job, environment: Option<PathBuf>) {
     set(job, "PYTHONDONTWRITEBYTECODE", "1");
 }
 
+/// Adds a folder to the end of the import path of a job from [`python`].
+pub fn extend_path(python: &mut Job, folder: &Path) {
+    let path = python
+        .variables
+        .iter()
+        .rfind(|(name, _)| name == "PYTHONPATH");
+    let path = format!("{}:{}", path.map_or("", |it| &it.1), folder.display());
+    set(python, "PYTHONPATH", path);
+}
+
 fn is_environment(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").is_file()
 }
@@ -144,7 +154,13 @@ fn synced_by_uv(bench: &Bench, project: &str) -> Option<PathBuf> {
         "UV_PROJECT_ENVIRONMENT",
         environment.to_string_lossy(),
     );
-    bench.ask(&job).ok().map(|_| environment)
+    bench.ask(&job).ok()?;
+    if !environment.join("bin/pytest").exists() {
+        add(&mut job, ["--all-extras", "--all-groups"]);
+        // Extras may conflict, and the tests may need none.
+        let _ = bench.ask(&job);
+    }
+    Some(environment)
 }
 
 /// Puts first on the path the copy of each folder that the interpreter would import the project

@@ -49,16 +49,7 @@ pub fn measured(bench: &Bench, python: &Job, command: &str, arguments: &[String]
         )
         .is_ok();
     if measures {
-        let path = python
-            .variables
-            .iter()
-            .rfind(|(name, _)| name == "PYTHONPATH");
-        let path = format!(
-            "{}:{}",
-            path.map_or("", |it| &it.1),
-            bench.scratch.display()
-        );
-        set(&mut python, "PYTHONPATH", path);
+        super::extend_path(&mut python, &bench.scratch);
         // The newer core reports a line only once, in whichever context comes first.
         set(&mut python, "COVERAGE_CORE", "ctrace");
     }

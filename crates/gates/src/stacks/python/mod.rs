@@ -5,13 +5,17 @@ mod measure;
 
 use std::collections::BTreeSet;
 
+use recut_index::word_offsets;
 use recut_toolchain::{Ending, Job};
 
 use super::by_owner;
-use crate::bench::{Bench, Tree, add, file_name, folders_above, join, parent, spelled, within};
+use crate::bench::{
+    Bench, Tree, add, file_name, folders_above, join, operand, parent, spelled, with_users, within,
+};
 use crate::gate::{Gate, Observed, Runner, Test};
 use crate::results::junit;
 use crate::{GateKind, pattern};
+use environment::extend_path;
 pub use environment::{import_roots, prepare, python};
 use measure::{can_import, measured};
 
@@ -44,10 +48,48 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
         None if uses_pytest(tree, &folder) => Gate::new("pytest", GateKind::Tests, &folder, pytest),
         None => Gate::new("unittest", GateKind::Tests, &folder, unittest),
     };
-    let mut gates: Vec<_> = projects.into_keys().map(gate).collect();
+    let changed = by_owner(&[sources], |path| tree.owner(path, &MANIFESTS));
+    let users = with_users(changed.into_keys().collect(), &requirements(tree)).into_iter();
+    let users: Vec<_> = users
+        .filter(|it| !projects.contains_key(it) && has_tests(it))
+        .collect();
+    let users = users.into_iter().map(|folder| Gate {
+        is_bystander: true,
+        ..gate(folder)
+    });
+    let mut gates: Vec<_> = projects.into_keys().map(&gate).chain(users).collect();
     gates.sort_by(|a, b| a.folder.cmp(&b.folder));
     gates.dedup_by(|a, b| (&a.name, &a.folder) == (&b.name, &b.folder));
     gates
+}
+
+/// Between the repository's projects, by folder: one names another among its requirements.
+fn requirements(tree: &Tree) -> Vec<(String, String)> {
+    let files = tree
+        .under("")
+        .filter(|it| MANIFESTS.contains(&file_name(it)));
+    let folders: BTreeSet<_> = (files
+        .filter(|it| !recut_insight::is_test_path(it) && !it.contains("example"))
+        .map(parent))
+    .collect();
+    let normalised = |folder: &str| {
+        let all = manifests(tree, folder) + &tree.read(&join(folder, "requirements.txt"));
+        all.to_lowercase().replace('-', "_")
+    };
+    let projects: Vec<_> = folders.into_iter().map(|it| (it, normalised(it))).collect();
+    let mut edges = Vec::new();
+    for (used, settings) in &projects {
+        let name = pattern!(r#"\bname\s*=\s*["']?([\w.]+)"#).captures(settings);
+        let names = |it: &str| {
+            name.as_ref()
+                .is_some_and(|name| word_offsets(it, &name[1]).next().is_some())
+        };
+        let users = projects
+            .iter()
+            .filter(|(user, settings)| user != used && names(settings));
+        edges.extend(users.map(|(user, _)| ((*user).to_owned(), (*used).to_owned())));
+    }
+    edges
 }
 
 fn manifests(tree: &Tree, folder: &str) -> String {
@@ -142,33 +184,49 @@ fn django(bench: &Bench) -> Observed {
     // Without `--noinput`, a test database that the user keeps is an error rather than destroyed.
     run_unittest(
         bench,
+        &python(bench),
         bench.job(["python3", MANAGE, "test", "--verbosity=2"]),
     )
 }
 
 fn unittest(bench: &Bench) -> Observed {
-    let tree = bench.tree;
-    let mut shown = bench.job(["python3", "-m", "unittest", "discover", "-v"]);
-    // Discovery doesn't enter a folder that is no package.
-    let is_loose = |name: &&str| {
-        let folder = join(bench.folder, name);
-        !tree.has(&folder, "__init__.py") && tree.under(&folder).any(is_suite)
-    };
-    let loose = ["tests", "test"].into_iter().find(is_loose);
-    add(&mut shown, loose.into_iter().flat_map(|it| ["-s", it]));
+    let (tree, mut python) = (bench.tree, python(bench));
+    let is_borrowed = pattern!(r"(^|/)(examples?|docs?|fixtures|testdata|vendor)/");
     let suites = tree
         .under(bench.folder)
         .filter_map(|it| within(bench.folder, it));
-    if !suites
-        .filter(|it| is_suite(it))
-        .any(|it| file_name(it).starts_with("test"))
-    {
-        add(&mut shown, ["-p", "*_test.py"]);
+    let suites: Vec<_> = suites
+        .filter(|it| is_suite(it) && !is_borrowed.is_match(it))
+        .collect();
+    // Discovery doesn't enter a folder that is no package, and takes one pattern.
+    let is_loose =
+        |folder: &&str| !folder.is_empty() && !tree.has(&join(bench.folder, folder), "__init__.py");
+    let in_tests = suites
+        .iter()
+        .filter(|it| recut_insight::is_test_path(&join(parent(it), "x")));
+    let loose: BTreeSet<_> = in_tests
+        .flat_map(|it| folders_above(it))
+        .filter(is_loose)
+        .collect();
+    let mut shown = bench.job(["python3", "-m", "unittest"]);
+    match (
+        loose.len(),
+        suites.iter().all(|it| file_name(it).starts_with("test")),
+    ) {
+        (0, true) => add(&mut shown, ["discover", "-v"]),
+        _ => {
+            // Tests in such a folder import their helpers as if it were the top.
+            loose
+                .iter()
+                .for_each(|it| extend_path(&mut python, &tree.path(&join(bench.folder, it))));
+            add(&mut shown, ["-v"]);
+            add(&mut shown, suites.iter().map(|it| operand(it)));
+        }
     }
-    run_unittest(bench, shown)
+    run_unittest(bench, &python, shown)
 }
 
-fn run_unittest(bench: &Bench, mut shown: Job) -> Observed {
+fn run_unittest(bench: &Bench, python: &Job, mut shown: Job) -> Observed {
     // Choosing the passing tests by name would leave out those that `--failfast` kept from running.
     let extra = bench.extra().into_iter();
     add(
@@ -180,7 +238,7 @@ fn run_unittest(bench: &Bench, mut shown: Job) -> Observed {
         &mut shown,
         bench.without.iter().flat_map(|it| passing_patterns(it)),
     );
-    let mut observed = measured(bench, &python(bench), &command, &shown.arguments);
+    let mut observed = measured(bench, python, &command, &shown.arguments);
     let name = |method: &str, owner: &str| {
         let class = owner.strip_suffix(&format!(".{method}")).unwrap_or(owner);
         format!("{class}::{method}")

@@ -9,7 +9,7 @@ use crate::page::{ACCENT, DOUBT, FAINT, GOOD, PLAIN, Page, count};
 fn verdict(page: &mut Page, completeness: Completeness, summary: &str) {
     match completeness {
         Completeness::Complete => page.put(GOOD, "COMPLETE"),
-        Completeness::Partial => page.put(DOUBT, "PARTIAL"),
+        Completeness::Partial | Completeness::Unchecked => page.put(DOUBT, "PARTIAL"),
     };
     page.line(format_args!(": {summary}."));
 }
