@@ -339,7 +339,7 @@ fn the_tests_of_projects_that_use_the_changed_one_run_too() {
         ("go.work", "go 1.22\n\nuse ./base\nuse ./tool\n"),
         ("base/go.mod", "module base\n\ngo 1.22\n"),
         ("base/a.go", "package base\n\nconst Old = 1\n"),
-        ("tool/go.mod", "module tool\n\ngo 1.22\n"),
+        ("tool/go.mod", "module example.com/app\n\ngo 1.22\n"),
         (
             "tool/a.go",
             "package tool\n\nimport \"base\"\n\nconst N = base.Old\n",
