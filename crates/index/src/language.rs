@@ -1,6 +1,6 @@
 use recut_model::{Edit, Span, Status};
 
-use crate::facts::{CallId, ExprId, Facts, Flags, Kind, ScopeKind};
+use crate::facts::{CallId, DeclId, ExprId, Facts, Flags, Kind, ScopeKind};
 use crate::libraries::{GLOBAL, Libraries, Reads};
 use crate::outline::Dialect;
 use crate::{
@@ -336,8 +336,19 @@ pub trait Language: Sync {
         vec![format!("{GLOBAL}{}", program.reference(name).name)]
     }
 
-    /// An undescribed library that may look for this export, given that nothing imports it.
-    fn framework_for(&self, _program: &Program, _export: DeclRef) -> Option<String> {
+    /// The paths that a member may have, which a library adds to a type that isn't its own.
+    fn extension_paths(&self, _program: &Program, _member: RefRef) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// An undescribed library that the file may be written for, and that may look for `export`, given
+    /// that nothing imports it.
+    fn framework_for(
+        &self,
+        _program: &Program,
+        _file: FileId,
+        _export: Option<DeclId>,
+    ) -> Option<String> {
         None
     }
 

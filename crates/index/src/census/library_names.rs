@@ -99,10 +99,23 @@ impl Judge<'_> {
     fn in_library_string(&self, hit: &Hit, is_exposed: bool) -> Option<Unknown> {
         let source = self.program.file(hit.file);
         let text = source.facts.text_at(hit.span.start)?.span.of(&source.text);
+        let (before, after) = source.text.split_at(hit.span.start as usize);
+        let after = after.get((hit.span.end - hit.span.start) as usize..)?;
         let is_template = text.contains("{{") || text.contains("{%");
-        // A member may reach a library on a value whose type isn't known.
-        let may_be_meant = self.reach == Reach::Project && (self.is_member() || is_template);
-        (is_exposed || may_be_meant).then_some(())?;
+        let is_other_word = after.starts_with(['-', '/']) || before.ends_with('/');
+        let may_be_meant = match self.program.decl(self.target).kind {
+            // As in `<int:page>`, `{page}` or `#page`. Any other `page` is some other function's.
+            Kind::Parameter if !self.is_member() => {
+                is_exposed && before.ends_with(['<', ':', '{', '#'])
+            }
+            _ if is_exposed => !is_other_word || is_template,
+            // A member may reach a library on a value whose type isn't known.
+            _ => {
+                self.reach == Reach::Project
+                    && (is_template || (self.is_member() && !is_other_word))
+            }
+        };
+        may_be_meant.then_some(())?;
         let api = self.reader_of_string(hit.file, hit.span)?;
         let reason = format!(
             "`{}` gets this string, and may look `{}` up by it",

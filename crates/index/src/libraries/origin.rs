@@ -120,7 +120,12 @@ impl Program<'_> {
             return self.first_origins(values, trail);
         }
         if let RefKind::Member(of) = used.kind {
-            return self.origins_of_member(name.file, of, &used.name, trail);
+            let paths = self.origins_of_member(name.file, of, &used.name, trail);
+            let is_extension = paths.is_empty() && found.outside && found.decls.is_empty();
+            return match is_extension {
+                true => self.language(name.file).extension_paths(self, name),
+                false => paths,
+            };
         }
         let paths = self.language(name.file).outside_paths(self, name);
         if !paths.is_empty() || !found.decls.is_empty() {

@@ -151,6 +151,10 @@ impl Language for CSharp {
         Reads::all()
     }
 
+    fn extension_paths(&self, program: &Program, member: RefRef) -> Vec<String> {
+        outside::in_used_namespaces(program, member.file, &program.reference(member).name)
+    }
+
     fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {
         outside::paths(program, name)
     }

@@ -15,7 +15,8 @@ fn written(program: &Program, file: FileId, only_global: bool) -> Vec<String> {
     let names = usings.map(|it| it.written.of(program.sources.text(file)).to_owned());
     let is_outside = |name: &String| {
         let heading = format!("namespace {name}");
-        program.files_with(&CSharp, &heading).is_empty()
+        // Applications put their extension methods in the framework's namespaces.
+        name.starts_with("Microsoft.") || program.files_with(&CSharp, &heading).is_empty()
     };
     names.filter(is_outside).collect()
 }
@@ -62,8 +63,12 @@ pub fn paths(program: &Program, name: RefRef) -> Vec<String> {
     if !is_constructed || !program.find(name).decls.is_empty() {
         return Vec::new();
     }
+    in_used_namespaces(program, name.file, word)
+}
+
+pub fn in_used_namespaces(program: &Program, file: FileId, word: &str) -> Vec<String> {
     let shared = program.memo("", || everywhere(program));
     let shared = shared.iter().flat_map(|it| it.0.clone());
-    let namespaces = written(program, name.file, false).into_iter().chain(shared);
+    let namespaces = written(program, file, false).into_iter().chain(shared);
     namespaces.map(|it| format!("{it}.{word}")).collect()
 }

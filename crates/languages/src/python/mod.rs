@@ -22,7 +22,7 @@ mod outside;
 mod routes;
 mod writers;
 
-use recut_index::facts::{CallId, ExprId};
+use recut_index::facts::{CallId, DeclId, ExprId};
 use recut_index::libraries::{Libraries, Reads};
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
@@ -192,8 +192,13 @@ impl Language for Python {
         outside::paths(program, name)
     }
 
-    fn framework_for(&self, program: &Program, export: DeclRef) -> Option<String> {
-        outside::framework_for(program, export)
+    fn framework_for(
+        &self,
+        program: &Program,
+        file: FileId,
+        export: Option<DeclId>,
+    ) -> Option<String> {
+        outside::framework_for(program, file, export)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

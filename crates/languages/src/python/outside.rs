@@ -1,10 +1,9 @@
 //! Which library a name may come from, and which may look for one.
 
-use recut_index::facts::{Expr, ImportId, Kind, ScopeId};
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::facts::{Decl, DeclId, Expr, ImportId, Kind, ScopeId};
+use recut_index::{FileId, Program, RefRef, Value};
 
-use super::Python;
-use super::notes::is_test_file;
+use super::{Python, modules};
 
 fn outside_module(program: &Program, file: FileId, import: ImportId) -> Option<String> {
     match program.module(file, import).values() {
@@ -26,17 +25,39 @@ pub fn paths(program: &Program, name: RefRef) -> Vec<String> {
     modules.map(|it| format!("{it}.{word}")).collect()
 }
 
+struct Undescribed(Option<String>);
+
 /// An undescribed library that the module imports, if the module doesn't account for the name: it
 /// makes no use of it, or the name holds an object of the library's, as `app` and `register` do.
-pub fn framework_for(program: &Program, decl: DeclRef) -> Option<String> {
-    let (facts, own) = (program.facts(decl.file), program.decl(decl));
-    (!own.name.starts_with('_') && !is_test_file(program.path(decl.file))).then_some(())?;
-    let libraries = program.libraries(&Python);
-    let imports = (0..facts.imports.len() as u32).map(ImportId);
-    let mut modules = imports.filter_map(|it| outside_module(program, decl.file, it));
-    let library = modules.find(|it| !libraries.api(it).is_described)?;
-    let is_object = own.kind == Kind::Variable
-        && (program.api_of(decl.file, own.value)).is_some_and(|it| !it.is_described);
-    let is_unused = || facts.refs.iter().all(|it| it.name != own.name);
-    (is_object || is_unused()).then(|| library.split('.').next().unwrap_or_default().to_owned())
+pub fn framework_for(program: &Program, file: FileId, export: Option<DeclId>) -> Option<String> {
+    let facts = program.facts(file);
+    let is_free = |own: &Decl| {
+        let is_object = || {
+            program
+                .api_of(file, own.value)
+                .is_some_and(|it| !it.is_described)
+        };
+        !own.name.starts_with('_')
+            && (facts.refs.iter().all(|it| it.name != own.name)
+                || (own.kind == Kind::Variable && is_object()))
+    };
+    let library = program.memo(program.path(file), || {
+        let libraries = program.libraries(&Python);
+        let mut imports = (0..facts.imports.len() as u32).map(ImportId);
+        // Only the top package is resolved, as resolving a module loads its file.
+        let is_own = |specifier: &str| {
+            let top = specifier.split('.').next().unwrap_or(specifier);
+            modules::absolute(program, file, top).is_some()
+                || program.sources.under(top).next().is_some()
+        };
+        let is_undescribed = |&it: &ImportId| {
+            let specifier = &facts[it].specifier;
+            specifier.starts_with(char::is_alphabetic)
+                && !libraries.api(specifier).is_described
+                && !is_own(specifier)
+        };
+        let first = imports.find(is_undescribed);
+        Undescribed(first.and_then(|it| facts[it].specifier.split('.').next().map(str::to_owned)))
+    })?;
+    (library.0.clone()).filter(|_| export.is_none_or(|it| is_free(&facts[it])))
 }

@@ -1,14 +1,14 @@
 //! Where the census of a JavaScript name departs from the common rules.
 
-use recut_index::facts::{Expr, ExprId, Flags, Kind, RefKind, ScopeId, ScopeKind};
+use recut_index::facts::{Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind};
 use recut_index::{
-    Class, DeclRef, Doubt, FileId, Hit, Program, Query, Reach, RefRef, Type, Unknown, Value,
-    contains_any, is_word_char, word_offsets,
+    Class, DeclRef, Doubt, FileId, Hit, Language, Program, Query, Reach, RefRef, Type, Unknown,
+    Value, contains_any, is_word_char, word_offsets,
 };
 use recut_model::Provenance;
 
 use super::held::is_in_comment_line;
-use super::{TypeScript, extra, globals};
+use super::{TypeScript, extra, globals, modules};
 
 pub fn reach(program: &Program, decl: DeclRef) -> Reach {
     let (facts, own) = (program.facts(decl.file), program.decl(decl));
@@ -105,8 +105,25 @@ pub fn module_escapes(program: &Program, decl: DeclRef) -> bool {
         loose.iter().any(|&module| {
             let found = program.member(&program.eval(file, module), query);
             !found.decls.is_empty() || found.doubt == Some(Doubt::Unresolved)
-        })
+        }) && !only_offers(program, file)
     })
+}
+
+/// Whether the file only names what it imports, for code outside the repository: a bundle's entry.
+fn only_offers(program: &Program, file: FileId) -> bool {
+    let facts = program.facts(file);
+    let is_local = |it: &Ref| it.kind == RefKind::Name && !facts.named(&it.name).is_empty();
+    let is_import =
+        |it: &Ref| matches!(it.kind, RefKind::Member(of) if matches!(facts[of], Expr::Module(_)));
+    let word = TypeScript.module_word(program.path(file));
+    facts.calls.is_empty()
+        && facts.lookups.is_empty()
+        && facts.refs.iter().all(|it| is_local(it) || is_import(it))
+        && !program.path(file).contains("index.")
+        && !program.files_with(&TypeScript, &word).iter().any(|&other| {
+            let mut specifiers = program.facts(other).specifiers();
+            specifiers.any(|it| modules::leads_to(program, other, it, file))
+        })
 }
 
 /// Whether an expression is an import that couldn't be followed to its declaration.

@@ -45,7 +45,7 @@ fn host(program: &Program, path: &str) -> Host {
     }
 }
 
-pub fn framework_for(program: &Program, file: FileId) -> Option<String> {
+pub fn framework_for(program: &Program, file: FileId, of_export: bool) -> Option<String> {
     let path = program.path(file);
     let host = program.memo(paths::folder(path), || host(program, path))?;
     let first = host.undescribed.first()?;
@@ -54,7 +54,7 @@ pub fn framework_for(program: &Program, file: FileId) -> Option<String> {
             || modules::package_of(program, file).is_some_and(|it| it.entries.contains(&file))
     };
     let is_offered = path.contains(".d.") || (host.is_published && is_entry());
-    (!is_offered).then(|| match host.undescribed.len() {
+    (!of_export || !is_offered).then(|| match host.undescribed.len() {
         1 => first.clone(),
         _ => "a framework".to_owned(),
     })

@@ -17,7 +17,7 @@ mod own_name;
 mod public_names;
 mod values;
 
-use recut_index::facts::{CallId, ExprId, Flags};
+use recut_index::facts::{CallId, DeclId, ExprId, Flags};
 use recut_index::libraries::{Libraries, Reads};
 use recut_index::outline::Dialect;
 use recut_index::{
@@ -186,8 +186,13 @@ impl Language for TypeScript {
         Reads::all() - Reads::PARAMETERS
     }
 
-    fn framework_for(&self, program: &Program, export: DeclRef) -> Option<String> {
-        frameworks::framework_for(program, export.file)
+    fn framework_for(
+        &self,
+        program: &Program,
+        file: FileId,
+        export: Option<DeclId>,
+    ) -> Option<String> {
+        frameworks::framework_for(program, file, export.is_some())
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

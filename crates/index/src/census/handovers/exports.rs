@@ -8,7 +8,7 @@ use crate::libraries::Reads;
 use crate::{DeclRef, FileId, Program, RefRef, Value};
 
 /// A test imports a handler without being what it is there for.
-fn is_test(path: &str) -> bool {
+pub fn is_test(path: &str) -> bool {
     let mut words = path.split(['/', '.', '_', '-']);
     words.any(|it| matches!(it, "test" | "tests" | "spec" | "conftest"))
 }
@@ -101,7 +101,10 @@ pub fn handovers(
         let (library, by_place) = match libraries.finder(program.path(file), &own.name) {
             Some((library, by_place)) => (library.to_owned(), by_place),
             None if is_test(program.path(file)) => return None,
-            None => (language.framework_for(program, export)?, false),
+            None => (
+                language.framework_for(program, file, Some(export.id))?,
+                false,
+            ),
         };
         let is_value = |it: &DeclRef| program.decl(*it).space != Space::TYPE;
         let access = Access::reading(Reads::all() - Reads::NAME);

@@ -1,8 +1,10 @@
 //! The files in which the subject may be handed over: those that name it, or something that holds it.
 
+use recut_model::Span;
+
 use super::reach::{Access, Walk};
-use super::subject::{Subject, is_data};
-use crate::facts::{Kind, ScopeKind};
+use super::subject::{Member, Subject, is_data, is_static_language};
+use crate::facts::{Expr, Flags, Kind, Name, ScopeKind};
 use crate::libraries::Reads;
 use crate::{DeclRef, FileId, Program};
 
@@ -30,6 +32,18 @@ fn naming(program: &Program, decl: DeclRef) -> Vec<FileId> {
         return vec![decl.file];
     }
     let mut files = program.files_with(language, &own.name).to_vec();
+    // A default export is imported under any name.
+    let facts = program.facts(decl.file);
+    let mut defaults = facts.named_in(facts.exports_scope(), "default");
+    if defaults.any(|it| {
+        facts
+            .head(facts[it].value)
+            .is_some_and(|it| facts[it].name == own.name)
+            || facts[facts[it].value] == Expr::Decl(decl.id)
+    }) {
+        let module = language.module_word(program.path(decl.file));
+        files.extend(program.files_with(language, &module).iter());
+    }
     if let Some(owner) = program.owner(decl).filter(|_| !own.kind.is_type()) {
         let homes = [
             program.decl(owner).name.to_string(),
@@ -41,7 +55,8 @@ fn naming(program: &Program, decl: DeclRef) -> Vec<FileId> {
     files
 }
 
-pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> Vec<FileId> {
+/// Those files, and the declarations whose names were searched for.
+pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> (Vec<FileId>, Vec<DeclRef>) {
     let is_value = |it: &DeclRef| {
         program.decl(*it).kind != Kind::Parameter && program.scope_kind(*it) != ScopeKind::Members
     };
@@ -64,13 +79,17 @@ pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> Vec<FileI
     let mut names: Vec<_> = seeds.iter().flat_map(|&it| nameable(program, it)).collect();
     names.sort();
     names.dedup();
+    let access = Access::reading(match subject.is_data() {
+        true => Reads::FIELDS | Reads::KEYS | Reads::PARAMETERS | Reads::TYPES,
+        false => Reads::NAME | Reads::PARAMETERS | Reads::METHODS,
+    });
     let (mut done, most) = (0, MAX_NAMES.max(names.len()));
     while let Some(&holder) = names.get(done).filter(|_| done < most) {
         done += 1;
         let found = naming(program, holder);
         program.sources.preload(&found);
-        for &file in found.iter().filter(|_| subject.is_data()) {
-            for next in holding(program, file, holder, walk) {
+        for &file in &found {
+            for next in holding(program, file, holder, walk, access) {
                 if !names.contains(&next) {
                     names.push(next);
                 }
@@ -81,24 +100,29 @@ pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> Vec<FileI
     files.retain(|&it| program.sources.in_repository(it));
     files.sort();
     files.dedup();
-    files
+    (files, names)
 }
 
 /// The file's types, functions and variables that mention `holder`, and hold or give the subject.
-fn holding(program: &Program, file: FileId, holder: DeclRef, walk: &mut Walk) -> Vec<DeclRef> {
+fn holding(
+    program: &Program,
+    file: FileId,
+    holder: DeclRef,
+    walk: &mut Walk,
+    access: Access,
+) -> Vec<DeclRef> {
     let (facts, name) = (program.facts(file), &program.decl(holder).name);
     let mentions = facts.refs.iter().filter(|it| it.name == *name);
     let mentions: Vec<_> = mentions.map(|it| it.span).collect();
-    let data = Access::reading(Reads::FIELDS | Reads::KEYS | Reads::PARAMETERS | Reads::TYPES);
     let holds = |decl: DeclRef| {
         let own = program.decl(decl);
         let is_shared = program.scope_kind(decl) != ScopeKind::Local && own.kind != Kind::Import;
         (is_shared && mentions.iter().any(|&it| own.extent.covers(it))).then_some(())?;
         if own.kind.is_type() {
-            let inherits = own.bases.iter().any(|&it| walk.expr(file, it, data));
+            let inherits = own.bases.iter().any(|&it| walk.expr(file, it, access));
             return nameable(program, decl).filter(|_| inherits);
         }
-        walk.expr(file, own.value, data).then_some(())?;
+        walk.expr(file, own.value, access).then_some(())?;
         match program.owner(decl).filter(|_| is_data(program, decl)) {
             Some(owner) => nameable(program, owner),
             None => nameable(program, decl),
@@ -106,4 +130,66 @@ fn holding(program: &Program, file: FileId, holder: DeclRef, walk: &mut Walk) ->
     };
     let decls = facts.decl_ids().map(|id| DeclRef::new(file, id));
     decls.filter_map(holds).collect()
+}
+
+/// Where a file mentions the subject, or a variable that is made from it, so that other calls needn't
+/// be resolved. `None` for a member, whose owner's instances go by any name.
+pub struct Mentions(Option<Vec<Span>>);
+
+impl Mentions {
+    pub fn of(program: &Program, file: FileId, subject: &Subject, holders: &[DeclRef]) -> Self {
+        /// How many variables a value is followed through.
+        const MAX_VARIABLES: usize = 3;
+        let is_itself = |it: &Member| subject.named.contains(&it.decl);
+        // An instance shows its type's name only in a static language.
+        let is_shown =
+            |it: &DeclRef| program.decl(*it).kind.is_type() && is_static_language(program, *it);
+        if subject.is_data()
+            || subject.members.iter().any(is_itself)
+            || subject.named.iter().any(is_shown)
+        {
+            return Self(None);
+        }
+        let (facts, language) = (program.facts(file), program.language(file));
+        let mut names: Vec<Name> = Vec::new();
+        for &holder in holders {
+            names.push(program.decl(holder).name.clone());
+            names.push(language.module_word(program.path(holder.file)).into());
+        }
+        let here = subject
+            .named
+            .iter()
+            .chain(&subject.functions)
+            .filter(|it| it.file == file);
+        let mut spans: Vec<_> = here.map(|&it| program.decl(it).span).collect();
+        for owner in subject
+            .members
+            .iter()
+            .map(|it| it.owner)
+            .filter(|it| it.file == file)
+        {
+            let receivers = facts.decls.iter().filter(|it| it.is(Flags::RECEIVER));
+            let own = receivers.filter(|it| program.decl(owner).extent.covers(it.span));
+            names.extend(own.take(1).map(|it| it.name.clone()));
+        }
+        for _ in 0..=MAX_VARIABLES {
+            let uses = facts.refs.iter().filter(|it| names.contains(&it.name));
+            let uses: Vec<_> = uses.map(|it| it.span).collect();
+            let holds = facts.decls.iter().filter(|it| {
+                matches!(
+                    it.kind,
+                    Kind::Variable | Kind::Parameter | Kind::Field | Kind::Import
+                ) && uses
+                    .iter()
+                    .any(|&at| it.extent.covers(at) && !it.span.covers(at))
+            });
+            names = holds.map(|it| it.name.clone()).collect();
+            spans.extend(uses);
+        }
+        Self(Some(spans))
+    }
+
+    pub fn are_in(&self, call: Span) -> bool {
+        (self.0.as_ref()).is_none_or(|spans| spans.iter().any(|&it| call.covers(it)))
+    }
 }

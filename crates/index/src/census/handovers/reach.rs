@@ -232,11 +232,14 @@ impl<'a> Walk<'a> {
         let ancestry = program.ancestry(of);
         let has_member = subject.members.iter().any(|member| {
             let name = &program.decl(member.decl).name;
-            let is_read = member.needs.iter().any(|&it| access.reads.contains(it))
-                || access.api.is_some_and(|api| api.finds_member(name));
+            let is_read = |reads: Reads| {
+                member.needs.iter().any(|&it| reads.contains(it))
+                    || access.api.is_some_and(|api| api.finds_member(name))
+            };
             // A value that is declared to be of a type may be of a subtype.
-            is_read
-                && (ancestry.includes(member.owner) || program.ancestry(member.owner).includes(of))
+            (is_read(access.reads) && ancestry.includes(member.owner))
+                || (is_read(access.reads - Reads::PROTOCOLS)
+                    && program.ancestry(member.owner).includes(of))
         });
         let is_constructed = access.reads.contains(Reads::PARAMETERS)
             && (access.constructs || self.is_static)

@@ -30,9 +30,7 @@ impl Exposure<'_> {
                 && is_read
                 && !reported.contains(&package_of(&taker.name).to_owned())
                 && !is_sink
-                && self
-                    .contents(&flow.value, Some(Sink::Format("")))
-                    .has_subject
+                && self.is_handed_over(&flow.value)
             {
                 let reason = format!(
                     "{} gets this value, and may call, store or publish `{name}` by its name",
@@ -44,6 +42,27 @@ impl Exposure<'_> {
         }
 
         all
+    }
+
+    /// A library builds a handler's arguments, and sends its results on.
+    fn is_handed_over(&self, value: &Type) -> bool {
+        let program = self.program;
+        let data = value.map(|one| match one {
+            Value::Function { decl, .. } if self.subject == Reflected::Field => {
+                let own = program.decl(*decl);
+                let params = own
+                    .params
+                    .iter()
+                    .map(|&it| program.type_of_decl(decl.with(it)));
+                let results = program.eval(decl.file, own.value).map(|it| match it {
+                    Value::Tuple(parts) => parts.iter().cloned().collect(),
+                    only => only.clone().into(),
+                });
+                params.chain([results]).collect()
+            }
+            other => other.clone().into(),
+        });
+        self.contents(&data, Some(Sink::Format(""))).has_subject
     }
 
     /// A method may stand in for one that an embedded outside type brings.

@@ -104,6 +104,7 @@ impl Exposure<'_> {
         if self.subject == Reflected::Type || is_public {
             all.extend(self.escapes());
             all.extend(self.undescribed_tags());
+            all.extend(self.library_embeddings());
             all.extend(self.unknown_embeddings(new_name));
         }
         all

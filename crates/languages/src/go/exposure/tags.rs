@@ -1,6 +1,7 @@
-//! A struct tag hands its struct to whichever library reads that key.
+//! A struct tag hands its struct to whichever library reads that key, and so does embedding one of
+//! a library's types, such as `gorm.Model`.
 
-use recut_index::libraries::Fact;
+use recut_index::libraries::{Fact, Reads};
 
 use super::*;
 
@@ -13,17 +14,43 @@ fn entries(tag: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 impl Exposure<'_> {
+    /// The text of the struct that the renamed type is, or that has the renamed field.
+    fn struct_around(&self, decl: DeclRef) -> Option<Span> {
+        let whole = match self.subject {
+            Reflected::Field => self.program.owner(decl)?,
+            Reflected::Type => decl,
+            Reflected::Method => return None,
+        };
+        Some(self.program.decl(whole).extent)
+    }
+
+    pub(super) fn library_embeddings(&self) -> Vec<Consequence> {
+        let (program, name) = (self.program, self.name);
+        let mut all = Vec::new();
+        for &decl in &self.renamed {
+            let whole = self.struct_around(decl).unwrap_or_default();
+            let fields = program.facts(decl.file).decls.iter();
+            for field in fields.filter(|it| it.is(EMBEDDED) && whole.covers(it.extent)) {
+                let embedded = pointee(program, &program.eval(decl.file, field.value));
+                if let [Value::Outside(base)] = embedded.values()
+                    && is_third_party(&base.name)
+                    && (program.libraries(&Go).api(&base.name).reads).contains(Reads::FIELDS)
+                {
+                    let library = package_of(&base.name);
+                    let reason = format!("{library} may store or publish `{name}` by its name");
+                    all.push(unknown(decl.file, field.extent, "base_class", reason));
+                }
+            }
+        }
+        all
+    }
+
     /// One unknown for each key that no rule or description accounts for.
     pub(super) fn undescribed_tags(&self) -> Vec<Consequence> {
         let (program, libraries) = (self.program, self.program.libraries(&Go));
         let (mut all, mut reported) = (Vec::new(), Vec::new());
         for &decl in &self.renamed {
-            let whole = match self.subject {
-                Reflected::Field => program.owner(decl),
-                Reflected::Type => Some(decl),
-                Reflected::Method => None,
-            };
-            let Some(whole) = whole.map(|it| program.decl(it).extent) else {
+            let Some(whole) = self.struct_around(decl) else {
                 continue;
             };
             let (facts, text) = (program.facts(decl.file), program.sources.text(decl.file));
