@@ -1,5 +1,7 @@
 //! Exports that a framework may find for itself, as it does a page, a hook or a handler.
 
+use recut_model::Span;
+
 use super::reach::{Access, Walk};
 use super::subject::Subject;
 use super::{Handover, Way};
@@ -81,12 +83,13 @@ impl Program<'_> {
     }
 }
 
+/// Each with the text of what is exported.
 pub fn handovers(
     program: &Program,
     file: FileId,
     subject: &Subject,
     walk: &mut Walk,
-) -> Vec<Handover> {
+) -> Vec<(Span, Handover)> {
     let (facts, language) = (program.facts(file), program.language(file));
     let libraries = program.libraries(language);
     let handover = |export: DeclRef| {
@@ -106,6 +109,11 @@ pub fn handovers(
                 false,
             ),
         };
+        let extent = || {
+            let named = facts.named(&own.name).iter().map(|&it| &facts[it]);
+            let mut declared = named.filter(|it| it.span == own.span && it.kind != Kind::Import);
+            declared.next().unwrap_or(own).extent
+        };
         let is_value = |it: &DeclRef| program.decl(*it).space != Space::TYPE;
         let access = Access::reading(Reads::all() - Reads::NAME);
         let is_reached = (own.span.is_empty()
@@ -119,12 +127,17 @@ pub fn handovers(
                     Kind::Import | Kind::Variable => walk.expr(file, own.value, access),
                     _ => walk.declaration(export, access),
                 });
-        (is_reached && (by_place || !program.is_export_used(export))).then(|| Handover {
-            file,
-            span: own.span,
-            way: Way::Export(own.name.clone()),
-            taker: library,
-            is_described: false,
+        (is_reached && (by_place || !program.is_export_used(export))).then(|| {
+            (
+                extent(),
+                Handover {
+                    file,
+                    span: own.span,
+                    way: Way::Export(own.name.clone()),
+                    taker: library,
+                    is_described: false,
+                },
+            )
         })
     };
     let exports = facts.decls_in(facts.exports_scope());

@@ -4,7 +4,7 @@ use recut_model::Span;
 
 use super::reach::{Access, Walk};
 use super::subject::{Member, Subject, is_data, is_static_language};
-use crate::facts::{Expr, Flags, Kind, Name, ScopeKind};
+use crate::facts::{Expr, Flags, Kind, Name, Ref, ScopeKind};
 use crate::libraries::Reads;
 use crate::{DeclRef, FileId, Program};
 
@@ -89,7 +89,7 @@ pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> (Vec<File
         let found = naming(program, holder);
         program.sources.preload(&found);
         for &file in &found {
-            for next in holding(program, file, holder, walk, access) {
+            for next in holding(program, file, holder, subject, walk, access) {
                 if !names.contains(&next) {
                     names.push(next);
                 }
@@ -103,16 +103,27 @@ pub fn files(program: &Program, subject: &Subject, walk: &mut Walk) -> (Vec<File
     (files, names)
 }
 
+/// Calling a function doesn't hand it over.
+fn only_calls(program: &Program, subject: &Subject, used: &Ref) -> bool {
+    let is_it =
+        |it: &DeclRef| program.decl(*it).kind.is_function() && program.decl(*it).name == used.name;
+    used.call.is_some() && subject.named.iter().chain(&subject.functions).any(is_it)
+}
+
 /// The file's types, functions and variables that mention `holder`, and hold or give the subject.
 fn holding(
     program: &Program,
     file: FileId,
     holder: DeclRef,
+    subject: &Subject,
     walk: &mut Walk,
     access: Access,
 ) -> Vec<DeclRef> {
     let (facts, name) = (program.facts(file), &program.decl(holder).name);
-    let mentions = facts.refs.iter().filter(|it| it.name == *name);
+    let mentions = facts
+        .refs
+        .iter()
+        .filter(|it| it.name == *name && !only_calls(program, subject, it));
     let mentions: Vec<_> = mentions.map(|it| it.span).collect();
     let holds = |decl: DeclRef| {
         let own = program.decl(decl);
@@ -123,7 +134,10 @@ fn holding(
             return nameable(program, decl).filter(|_| inherits);
         }
         walk.expr(file, own.value, access).then_some(())?;
-        match program.owner(decl).filter(|_| is_data(program, decl)) {
+        match program
+            .owner(decl)
+            .filter(|_| subject.is_data() && is_data(program, decl))
+        {
             Some(owner) => nameable(program, owner),
             None => nameable(program, decl),
         }
@@ -173,7 +187,10 @@ impl Mentions {
             names.extend(own.take(1).map(|it| it.name.clone()));
         }
         for _ in 0..=MAX_VARIABLES {
-            let uses = facts.refs.iter().filter(|it| names.contains(&it.name));
+            let uses = facts
+                .refs
+                .iter()
+                .filter(|it| names.contains(&it.name) && !only_calls(program, subject, it));
             let uses: Vec<_> = uses.map(|it| it.span).collect();
             let holds = facts.decls.iter().filter(|it| {
                 matches!(

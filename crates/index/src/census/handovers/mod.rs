@@ -126,7 +126,17 @@ pub(super) fn unknowns(
     for file in files {
         search.file(file, &Mentions::of(program, file, subject, &names));
         let exported = exports::handovers(program, file, subject, &mut search.walk);
-        search.found.extend(exported);
+        for (extent, handover) in exported {
+            // A decorator or a base says how its library finds the export.
+            let explains = |it: &Handover| {
+                matches!(it.way, Way::Decorator | Way::Base)
+                    && it.file == file
+                    && extent.covers(it.span)
+            };
+            if !search.found.iter().any(explains) {
+                search.found.push(handover);
+            }
+        }
     }
     let mut causes: Vec<(Handover, Vec<(FileId, Span)>)> = Vec::new();
     for next in search.found {

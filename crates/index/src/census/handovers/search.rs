@@ -21,8 +21,12 @@ impl Search<'_> {
     pub fn file(&mut self, file: FileId, mentions: &Mentions) {
         self.decorations(file);
         self.bases(file);
+        let anything = Access::reading(Reads::all()).constructing();
         for call in &self.program.facts(file).calls {
-            if !(call.args.is_empty() && call.type_args.is_empty()) && mentions.are_in(call.span) {
+            // Most calls are given nothing of interest, which is quicker to see than whose they are.
+            let mut given = call.args.iter().filter(|it| mentions.are_in(it.span));
+            let has_types = !call.type_args.is_empty() && mentions.are_in(call.span);
+            if has_types || given.any(|it| self.walk.expr(file, it.value, anything)) {
                 self.call(file, call);
             }
         }
