@@ -30,9 +30,10 @@ built_in! { JAVA, "java":
 }
 
 built_in! { PYTHON, "python":
-    "alembic" "attrs" "backoff" "cachetools" "click" "colorama" "dateutil" "django" "freezegun"
-    "httpx" "hypothesis" "markupsafe" "mock" "more-itertools" "msgspec" "numpy" "packaging"
-    "pydantic" "pytest" "pytz" "requests" "six" "sqlmodel" "standard" "tenacity" "tqdm"
+    "alembic" "annotation-readers" "attrs" "backoff" "cachetools" "celery" "click" "colorama"
+    "dateutil" "django" "freezegun" "httpx" "huey" "hypothesis" "markupsafe" "mock" "more-itertools"
+    "msgspec" "numpy" "packaging" "picklers" "pydantic" "pytest" "pytz" "requests" "rq" "six"
+    "sqlmodel" "standard" "tenacity" "tqdm"
 }
 
 built_in! { RUST, "rust":
@@ -41,9 +42,9 @@ built_in! { RUST, "rust":
 }
 
 built_in! { TYPESCRIPT, "typescript":
-    "angular" "ava" "aws-lambda" "chai" "chalk" "classnames" "clsx" "date-fns" "debug" "jest"
-    "lodash" "mocha" "nest" "next" "react" "remix" "rxjs" "semver" "sinon" "standard" "tape" "tools"
-    "tslib" "uuid" "uvu" "vitest" "vscode" "vue"
+    "angular" "astro" "ava" "aws-lambda" "chai" "chalk" "classnames" "clsx" "date-fns" "debug"
+    "jest" "lodash" "mocha" "nest" "next" "nuxt" "react" "remix" "rxjs" "semver" "sinon" "standard"
+    "sveltekit" "tape" "tools" "tslib" "uuid" "uvu" "vitest" "vscode" "vue"
 }
 
 #[cfg(test)]

@@ -329,7 +329,11 @@ impl Judge<'_> {
             .chain(facts.refs.iter().map(|r| r.span));
         let holds_hit = |span: &Span| {
             let first = hits.partition_point(|hit| hit.start < span.start);
-            hits.get(first).is_some_and(|&hit| span.covers(hit))
+            // A language may take two Unicode spellings of a name for one.
+            let is_respelling =
+                |hit| *span == hit && !span.of(&self.program.file(file).text).is_ascii();
+            hits.get(first)
+                .is_some_and(|&hit| span.covers(hit) && !is_respelling(hit))
         };
         spans
             .filter(|_| !hits.is_empty())

@@ -74,6 +74,12 @@ pub enum Fact {
     Formats,
     /// It marks a test.
     MarksTest,
+    /// It stores or loads objects with the name of their type's module.
+    StoresModule,
+    /// It registers a function under the name of its module, unless it is given another.
+    NamesByModule,
+    /// It evaluates annotations at run time.
+    ReadsAnnotations,
 }
 
 #[derive(Debug, Deserialize)]
@@ -100,6 +106,9 @@ pub struct Description {
     pub rules: Vec<Rule>,
     #[serde(default)]
     pub finds: Vec<Finding>,
+    /// The modules that it finds by their paths from the top of a project, with no extension.
+    #[serde(default)]
+    pub places: Vec<String>,
     #[serde(skip)]
     pub name: String,
     #[serde(skip)]
@@ -161,7 +170,8 @@ impl Description {
 
     /// What is wrong beyond the file's form, with the text at fault.
     pub(super) fn fault(&self) -> Option<(&str, String)> {
-        let mut globs = self.finds.iter().flat_map(|finding| &finding.files);
+        let files = self.finds.iter().flat_map(|finding| &finding.files);
+        let mut globs = files.chain(&self.places);
         let says_nothing =
             |rule: &&Rule| rule.reads.is_none() && rule.members.is_empty() && rule.facts.is_empty();
         let needs_modules = self.reads.is_some() || !self.rules.is_empty();

@@ -5,6 +5,7 @@
 
 mod description;
 mod origin;
+mod places;
 
 use std::rc::Rc;
 use std::sync::Arc;

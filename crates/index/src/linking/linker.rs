@@ -180,7 +180,7 @@ pub trait Linker: Sync {
     }
 
     /// The framework that finds a file at `path` by that alone.
-    fn finder(&self, _program: &Program, _path: &str) -> Option<&'static str> {
+    fn finder(&self, _program: &Program, _path: &str) -> Option<String> {
         None
     }
 

@@ -110,7 +110,10 @@ fn no_copy_of_a_secret_outlives_the_run_even_if_it_is_killed() {
 #[test]
 fn the_cache_keeps_to_its_limit() {
     let large = "x".repeat(700 << 10);
-    let files = [("node_modules/a/index.js", &*large), ("data/large", &*large)];
+    let files = [
+        ("node_modules/a/index.js", &*large),
+        ("data/large", &*large),
+    ];
     let projects =
         [(); 2].map(|()| ignoring("test -e node_modules/a/index.js && test ! -e data", &files));
     let home = projects[0].beside("home");

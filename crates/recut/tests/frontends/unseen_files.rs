@@ -217,3 +217,12 @@ fn an_import_stays_while_an_ignored_file_takes_it() {
     project.write("local.py", "");
     assert_eq!(outcome(), "PREVIEW_OK");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_moved_file_may_be_imported_through_a_link_to_its_folder() {
+    let project = shop();
+    project.write("tool/run.py", "from linked.sums import total\n");
+    std::os::unix::fs::symlink("../core", project.root().join("tool/linked")).unwrap();
+    assert_eq!(unknowns(&project, &MOVE), ["linked_file tool/run.py"]);
+}

@@ -325,8 +325,10 @@ impl Linker for Imports {
         ties::of(program, departure)
     }
 
-    fn is_taken_in(&self, _: &Program, _: FileId, _: &str) -> bool {
-        true
+    /// A command goes by the name of its folder.
+    fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
+        paths::folder(program.path(file)) == paths::folder(to)
+            || program.facts(file).named("main").is_empty()
     }
 
     fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {

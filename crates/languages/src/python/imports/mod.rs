@@ -302,7 +302,7 @@ impl Linker for Imports {
         ties::of(program, departure)
     }
 
-    fn finder(&self, program: &Program, path: &str) -> Option<&'static str> {
+    fn finder(&self, program: &Program, path: &str) -> Option<String> {
         ties::finder(program, path)
     }
 

@@ -1,34 +1,18 @@
 //! What depends on the module that Python code is in, though no import says so.
 
-use recut_index::facts::{Kind, RefKind, ScopeId};
+use recut_index::facts::{Kind, RefKind, ScopeId, Text, TextKind};
+use recut_index::libraries::Fact;
 use recut_index::linking::{Departure, Tie};
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::{DeclRef, FileId, Program, Value, contains_any, word_offsets};
 use recut_model::Span;
 
 use super::specifiers;
-use crate::parsed::is_listed;
 use crate::paths;
 use crate::python::notes::{ANNOTATION, Notes, is_test_file};
 use crate::python::{Python, modules};
 
-/// Modules that store an object with the name of its class's module.
-const PICKLERS: [&str; 7] = [
-    "cloudpickle",
-    "dill",
-    "joblib",
-    "jsonpickle",
-    "pickle",
-    "shelve",
-    "torch",
-];
-const PICKLING: &str = "Pickler Unpickler decode dump dumps encode load loads open save";
-
-/// Decorators that register a function under its module's name, unless they are given another.
-const TASK_DECORATORS: &str = "db_task job periodic_task shared_task task";
-
-/// Libraries that evaluate the annotations of what they are given.
-const ANNOTATION_READERS: &str = "beartype cattrs fastapi litestar msgspec ninja pydantic sqlalchemy \
-    sqlmodel strawberry typeguard typer";
+/// Calls that import a module by a name that may be built at run time.
+const IMPORTERS: [&str; 3] = ["__import__", "import_module", "import_string"];
 
 pub fn module_name(program: &Program, path: &str) -> String {
     specifiers::absolute(program, path, modules::stem(path), None)
@@ -63,34 +47,46 @@ pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
             .find_map(|&class| model(program, class, it.to)),
     );
     ties.extend(postponed_annotations(program, it));
+    // Where a whole package moves, the linker judges the strings that name it.
+    ties.extend(
+        (it.moves.len() <= 2)
+            .then(|| strings(program, it))
+            .flatten(),
+    );
     ties
+}
+
+/// The first call, in a file that `is_wanted`, of something that a library has with this fact.
+fn call_with(
+    program: &Program,
+    fact: Fact,
+    is_wanted: impl Fn(FileId) -> bool,
+) -> Option<(FileId, Span)> {
+    let libraries = program.libraries(&Python);
+    let has_fact = |value: &Value| matches!(value, Value::Outside(it) if libraries.says_of_path(fact, &it.name));
+    let mut files = program
+        .sources
+        .containing(Some(&Python), &libraries.words_for(fact));
+    files.retain(|&file| is_wanted(file));
+    files.into_iter().find_map(|file| {
+        let mut calls = program.facts(file).calls.iter();
+        let call = calls.find(|call| {
+            program
+                .eval(file, call.callee)
+                .values()
+                .iter()
+                .any(has_fact)
+        })?;
+        Some((file, call.span))
+    })
 }
 
 /// The first place outside the tests that stores or loads objects.
 fn pickling(program: &Program) -> Option<(FileId, Span)> {
-    let pickles = |file: FileId| {
-        let facts = program.facts(file);
-        let is_pickler = |value: &Value| matches!(value, Value::Outside(it) if PICKLERS.contains(&it.name.split('.').next().unwrap_or_default()));
-        let call = facts.calls.iter().find(|call| {
-            facts
-                .head(call.callee)
-                .is_some_and(|it| is_listed(PICKLING, &facts[it].name))
-                && program
-                    .eval(file, call.callee)
-                    .values()
-                    .iter()
-                    .any(is_pickler)
-        })?;
-        Some((file, call.span))
-    };
     let find = || {
-        let files = program
-            .sources
-            .containing(Some(&Python), &PICKLERS)
-            .into_iter();
-        files
-            .filter(|&it| !is_test_file(program.path(it)))
-            .find_map(pickles)
+        call_with(program, Fact::StoresModule, |it| {
+            !is_test_file(program.path(it))
+        })
     };
     *program.memo("pickling", find)?
 }
@@ -101,7 +97,9 @@ fn task(program: &Program, it: &Departure) -> Option<Tie> {
         .iter()
         .find(|decorator| {
             let name = decorator.path.rsplit('.').next().unwrap_or_default();
-            it.takes(decorator.span) && !decorator.is_named && is_listed(TASK_DECORATORS, name)
+            it.takes(decorator.span)
+                && !decorator.is_named
+                && program.libraries(&Python).says(Fact::NamesByModule, name)
         })?;
     let reason =
         "the task is named after its module, so queued messages and schedules would miss it";
@@ -169,27 +167,13 @@ fn postponed_annotations(program: &Program, it: &Departure) -> Option<Tie> {
 
 /// A place that may evaluate the annotations of `file`'s declarations.
 pub fn annotation_reader(program: &Program, file: FileId) -> Option<(FileId, Span)> {
-    const CALLS: [&str; 2] = ["get_type_hints", "get_annotations"];
+    const CALLS: [&str; 2] = ["get_annotations", "get_type_hints"];
+    let (libraries, fact) = (program.libraries(&Python), Fact::ReadsAnnotations);
     let mut imports = program.facts(file).imports.iter();
-    let library = imports.find(|it| {
-        is_listed(
-            ANNOTATION_READERS,
-            it.specifier.split('.').next().unwrap_or_default(),
-        )
-    });
-    library.map(|it| (file, it.span)).or_else(|| {
-        let mut files = program
-            .sources
-            .containing(Some(&Python), &CALLS)
-            .into_iter();
-        files.find_map(|file| {
-            let facts = program.facts(file);
-            let call = facts
-                .ref_ids()
-                .find(|&it| facts[it].call.is_some() && CALLS.contains(&facts[it].name.as_str()))?;
-            Some((file, program.reference(RefRef::new(file, call)).span))
-        })
-    })
+    let library = imports.find(|it| libraries.says_of_path(fact, &it.specifier));
+    // The standard library's calls may be given any module's declarations.
+    let calls = |it| contains_any(program.sources.text(it), &CALLS);
+    (library.map(|it| (file, it.span))).or_else(|| call_with(program, fact, calls))
 }
 
 /// Loading a submodule binds its name in its package, and a top-level module hides a library.
@@ -221,30 +205,105 @@ pub fn displaced_by(program: &Program, path: &str) -> Vec<DeclRef> {
 }
 
 /// The framework that finds a module by its path.
-pub fn finder(program: &Program, path: &str) -> Option<&'static str> {
-    let stem = modules::stem(path);
-    let (finder, module) = match (
-        paths::file_name(paths::folder(stem)),
-        paths::file_name(stem),
-    ) {
-        (_, name) if name.starts_with('_') || stem == path => return None,
-        (_, "admin" | "apps" | "models") | ("migrations" | "templatetags", _) => {
-            ("Django", "django")
-        }
-        ("commands", _) if stem.contains("management/commands/") => ("Django", "django"),
-        (_, "tasks") => ("Celery", "celery"),
-        ("versions", _) => ("Alembic", "alembic"),
-        _ => return None,
+pub fn finder(program: &Program, path: &str) -> Option<String> {
+    let is_used = |module: &str| {
+        let imports = |&file: &FileId| {
+            program
+                .facts(file)
+                .specifiers()
+                .any(|it| it.split('.').next() == Some(module))
+        };
+        program.files_with(&Python, module).iter().any(imports)
     };
-    let imports = |&file: &FileId| {
-        program
-            .facts(file)
-            .specifiers()
-            .any(|it| it.split('.').next() == Some(module))
-    };
+    let stem = Some(modules::stem(path)).filter(|it| *it != path)?;
     program
-        .files_with(&Python, module)
-        .iter()
-        .any(imports)
-        .then_some(finder)
+        .libraries(&Python)
+        .placer(stem, is_used)
+        .map(str::to_owned)
+}
+
+/// Strings from which code may get the module: its own name, where a declaration leaves it, and
+/// its package's, with the rest built at run time or looked up as a member.
+fn strings(program: &Program, it: &Departure) -> Option<Tie> {
+    let (facts, module) = (
+        program.facts(it.file),
+        module_name(program, program.path(it.file)),
+    );
+    let (package, last) = module.rsplit_once('.').unwrap_or(("", &module));
+    let moved = facts.decls_in(ScopeId::FILE).map(|id| &facts[id]);
+    let moved: Vec<_> = moved
+        .filter(|own| it.takes(own.span))
+        .map(|own| own.name.as_str())
+        .collect();
+    let home = paths::folder(modules::stem(program.path(it.file)));
+    let own_package = paths::join(home, "__init__.py").and_then(|path| program.sources.find(&path));
+    let top = module.split('.').next().unwrap_or_default();
+    let (holders, is_symbol) = (program.files_with(&Python, top), it.spans.is_some());
+    let mut files = holders.iter().copied().chain(own_package);
+    files.find_map(|file| {
+        let text = program.sources.text(file);
+        let imports_by_name = contains_any(text, &IMPORTERS);
+        let names_it = moved
+            .iter()
+            .any(|name| word_offsets(text, name).next().is_some());
+        (if is_symbol {
+            names_it
+        } else {
+            imports_by_name || text.contains(last)
+        })
+        .then_some(())?;
+        let facts = program.facts(file);
+        let is_package = |value: &Value| matches!(value, Value::Module(it) if it.key == home);
+        // A package that doesn't bind the name loads the module on demand, or by its `__all__`.
+        let is_lazy = Some(file) == own_package && facts.named(last).is_empty() && !is_symbol;
+        let leads_there = |string: &&Text| match (string.kind, string.span.of(text)) {
+            (TextKind::Comment | TextKind::Inert, _) => false,
+            (TextKind::Key(of), name) if name == last && !is_symbol => {
+                program.eval(file, of).values().iter().any(is_package)
+            }
+            (_, name) if is_lazy && name.trim_start_matches('.') == last => true,
+            (_, name) if name == module => {
+                is_symbol
+                    && (imports_by_name || text.contains("sys.modules"))
+                    && facts.imports.iter().all(|it| it.span != string.span)
+            }
+            (_, name) => {
+                imports_by_name
+                    && is_imported_from(program, file, string.span)
+                    && !package.is_empty()
+                    && name
+                        .trim_end_matches("{}")
+                        .trim_end_matches("%s")
+                        .trim_end_matches('.')
+                        == package
+            }
+        };
+        let listed = facts.refs.iter().find(|it| {
+            is_lazy && it.name == last && text[..it.span.start as usize].ends_with(['"', '\''])
+        });
+        let span =
+            (facts.texts.iter().find(leads_there).map(|it| it.span)).or(listed.map(|it| it.span))?;
+        Some(Tie::new(
+            file,
+            span,
+            "path",
+            format!("code may get the module `{module}` by this string"),
+        ))
+    })
+}
+
+/// Whether a string is in a call that imports by name, or is assigned to a variable that is.
+fn is_imported_from(program: &Program, file: FileId, string: Span) -> bool {
+    let (source, facts) = (program.file(file), program.facts(file));
+    let line = Span::new(source.line_start(string.start), string.start).of(&source.text);
+    let variable = line.split_once(" = ").map_or("", |it| it.0.trim());
+    facts.calls.iter().any(|call| {
+        let callee = facts.head(call.callee).map_or("", |it| &facts[it].name);
+        let has_variable = || {
+            word_offsets(call.span.of(&source.text), variable)
+                .next()
+                .is_some()
+        };
+        IMPORTERS.contains(&callee) && (call.span.covers(string) || has_variable())
+    })
 }

@@ -161,47 +161,27 @@ fn metadata_in_cycle(program: &Program, it: &Departure) -> Option<Tie> {
 }
 
 /// The framework that finds a module by its path.
-pub fn finder(program: &Program, path: &str) -> Option<&'static str> {
-    const NEXT_FILES: &str =
-        "default error global-error layout loading not-found page route template";
-    let (folder, manifest) = paths::ancestors(path)
-        .find_map(|it| Some((it, program.sources.find(&paths::join(it, "package.json")?)?)))?;
-    let inner = paths::relative(folder, specifiers::bare(path));
-    let inner = inner.strip_prefix("src/").unwrap_or(&inner);
-    let (top, name) = (
-        inner.split('/').next().unwrap_or_default(),
-        paths::file_name(inner),
-    );
-    let uses = |package: &str| {
+pub fn finder(program: &Program, path: &str) -> Option<String> {
+    let manifest_in = |folder| {
+        Some((
+            folder,
+            program
+                .sources
+                .find(&paths::join(folder, "package.json")?)?,
+        ))
+    };
+    let (folder, manifest) = paths::ancestors(path).find_map(manifest_in)?;
+    let is_used = |package: &str| {
         program
             .sources
             .text(manifest)
             .contains(&format!("\"{package}\":"))
     };
-    let is_among = crate::parsed::is_listed;
-    if uses("next")
-        && (is_among("instrumentation middleware pages proxy", top)
-            || (top == "app" && is_among(NEXT_FILES, name)))
-    {
-        Some("Next.js")
-    } else if uses("@sveltejs/kit")
-        && (name.starts_with('+') || top.starts_with("hooks") && top == name || top == "params")
-    {
-        Some("SvelteKit")
-    } else if uses("nuxt")
-        && is_among(
-            "components composables layouts middleware pages plugins server utils",
-            inner
-                .trim_start_matches("app/")
-                .split('/')
-                .next()
-                .unwrap_or_default(),
-        )
-    {
-        Some("Nuxt")
-    } else {
-        None
-    }
+    let inner = paths::relative(folder, paths::without_extension(path));
+    program
+        .libraries(&TypeScript)
+        .placer(&inner, is_used)
+        .map(str::to_owned)
 }
 
 /// Whether a test runner finds it by its name, or the compiler takes it in unasked.

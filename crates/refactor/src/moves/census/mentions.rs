@@ -164,7 +164,11 @@ fn is_in_import(line: &str) -> bool {
 
 /// Whether a string with spaces in it is run rather than read.
 fn is_command(string: &str) -> bool {
-    let first = string.split_whitespace().next().unwrap_or_default();
+    let first = string
+        .trim_start_matches(['"', '\''])
+        .split_whitespace()
+        .next()
+        .unwrap_or_default();
     RUNNERS.contains(&first)
         || matches!(first, "import" | "from")
         || first.starts_with("./")
@@ -186,8 +190,10 @@ fn judge(program: &Program, (file, span): (FileId, Span), changes: &mut Changes)
         Some(text) if text.kind == TextKind::Comment => Some("comment"),
         Some(text) => Some("string").filter(|_| {
             let string = text.span.of(&source.text);
-            let is_run =
-                text.kind == TextKind::Code || (text.kind == TextKind::Data && is_command(string));
+            let statement = line.rsplit(['"', '\'', ';']).next().unwrap_or_default();
+            let is_run = text.kind == TextKind::Code
+                || (text.kind == TextKind::Data && is_command(string))
+                || matches!(statement.trim_start(), "from " | "import ");
             string.contains(' ') && !is_run
         }),
         None if !span.of(&source.text).contains('/') && !line.ends_with("-m ") => return,

@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `mentions` | The old path or module name, in text that no import rule edited |
 //! | `globs` | Patterns that match only one of the old path and the new |
+//! | `listings` | Code that reaches the file by way of its folder |
 //! | `neighbours` | What the moved code finds by its own place |
 //! | `unimported` | Files that are found in some other way than by an import |
 
 mod globs;
+mod listings;
 mod mentions;
 mod neighbours;
 mod spelling;
@@ -70,6 +72,7 @@ pub fn report(program: &Program, (from, to): (&str, &str), moves: &Moves, change
     };
     mentions::report(&it, changes);
     globs::report(&it, changes);
+    listings::report(&it, changes);
     for (&file, to) in moves {
         let whole = Span::from(0..program.sources.text(file).len());
         report_relative_paths(program, (file, whole), to, moves, changes);

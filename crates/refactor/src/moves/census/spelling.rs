@@ -70,8 +70,8 @@ impl<'a> OldPath<'a> {
             .collect()
     }
 
-    /// Where the text of the file at `holder` may spell it.
-    pub fn spellings_in(&self, holder: &str, text: &str) -> Vec<Span> {
+    /// The paths in a text that have one of its words.
+    pub fn tokens_in(&self, text: &str) -> Vec<Span> {
         let mut spans = Vec::new();
         for word in self.words() {
             let hits = word_offsets(text, &word).map(|at| Span::from(at..at + word.len()));
@@ -79,6 +79,12 @@ impl<'a> OldPath<'a> {
         }
         spans.sort();
         spans.dedup();
+        spans
+    }
+
+    /// Where the text of the file at `holder` may spell it.
+    pub fn spellings_in(&self, holder: &str, text: &str) -> Vec<Span> {
+        let mut spans = self.tokens_in(text);
         spans.retain(|span| {
             self.is_spelled(
                 holder,
@@ -129,6 +135,16 @@ impl<'a> OldPath<'a> {
         let is_named = (name == paths::file_name(self.path) && name.contains('.'))
             || (is_built && paths::file_name(bare(token)) == paths::file_name(bare(self.path)));
         if is_named && (self.is_unique || (is_joined && name == token)) {
+            return true;
+        }
+        // The last two of the parts that are joined.
+        let earlier = before.trim_end_matches(['"', '\'', ',', '/', ' ']);
+        let parent = paths::file_name(paths::folder(self.path));
+        if is_joined
+            && !parent.is_empty()
+            && earlier.ends_with(parent)
+            && self.ends_with(&format!("{parent}/{token}"), true)
+        {
             return true;
         }
         let is_aliased = before.ends_with(SIGILS);
@@ -192,8 +208,12 @@ pub fn module_spellings(name: &str, text: &str) -> Vec<Span> {
         .collect();
     if let Some((package, last)) = name.rsplit_once('.') {
         let statement = format!("from {package} import ");
-        let taken =
-            word_offsets(text, last).filter(|&at| line_around(text, at).0.contains(&statement));
+        let taken = word_offsets(text, last).filter(|&at| {
+            let before = line_around(text, at).0;
+            before.contains(&statement)
+                || before.starts_with("from . import ")
+                || before == "from ."
+        });
         spans.extend(taken.map(|at| span(at, last)));
     }
     spans

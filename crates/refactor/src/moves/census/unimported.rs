@@ -60,7 +60,7 @@ pub fn is_imported(program: &Program, file: FileId) -> bool {
 }
 
 /// The framework that would find `file` at `path`. A component is in no language of its own.
-fn finder(program: &Program, file: FileId, path: &str) -> Option<&'static str> {
+fn finder(program: &Program, file: FileId, path: &str) -> Option<String> {
     let all = program.memo("", || linkers(program))?;
     let own = program.linker(file);
     let mut linkers = own.iter().chain(all.iter().filter(|_| own.is_none()));

@@ -84,7 +84,15 @@ fn report_lost_export(cargo: &Cargo, changes: &mut Changes) {
     let (path, facts) = (program.path(file), program.facts(file));
     let shares_imports = linker.conventions().shares_imports;
     // Where any top-level name is exported, a framework's file also holds ones that it ignores.
-    let finder = |path| linker.finder(program, path).filter(|_| !shares_imports);
+    let libraries = program.libraries(program.language(file));
+    let finder = |path| {
+        let mut names = cargo.decls.iter().map(|&it| &program.decl(it).name);
+        let by_name = names.find_map(|name| libraries.finder(path, name).filter(|it| it.1));
+        let by_name = by_name
+            .map(|it| it.0.to_owned())
+            .filter(|_| !linker.is_taken_in(program, file, &cargo.to.path));
+        by_name.or_else(|| linker.finder(program, path).filter(|_| !shares_imports))
+    };
     let is_lost = |&&decl: &&DeclRef| {
         let own = program.decl(decl);
         let is_used_there =

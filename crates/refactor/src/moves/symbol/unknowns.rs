@@ -1,8 +1,8 @@
 //! The places that may still name a moved declaration by its old module.
 
 use recut_index::linking::Loading;
-use recut_index::{Census, Class, DeclRef, Role, word_offsets};
-use recut_model::Evidence;
+use recut_index::{Census, Class, DeclRef, File, Role, word_offsets};
+use recut_model::{Evidence, Span};
 
 use crate::moves::census::is_documented_from;
 use crate::moves::symbol::Cargo;
@@ -76,6 +76,12 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
                         format!("a documentation tool imports `{name}` from its old module");
                     doubt(program, evidence, (hit.file, hit.span), "path", reason);
                 }
+                Class::Prose("string")
+                    if !source.is_in(language) && is_in_path(source, hit.span, &module) =>
+                {
+                    let reason = format!("this may name `{name}` by its old module");
+                    doubt(program, evidence, (hit.file, hit.span), "path", reason);
+                }
                 Class::Prose(kind) if names_module(line.of(&source.text)) => {
                     mention(program, evidence, (hit.file, hit.span), kind)
                 }
@@ -118,4 +124,12 @@ fn report_other_parts(cargo: &Cargo, census: &Census, evidence: &mut Evidence) {
             reason,
         );
     }
+}
+
+/// Whether a hit ends a string such as `shop/caps.label`.
+fn is_in_path(source: &File, hit: Span, module: &str) -> bool {
+    let before = source.text[..hit.start as usize].strip_suffix(['.', ':', '#']);
+    let string = source.facts.text_at(hit.start);
+    before.is_some_and(|it| it.ends_with(module))
+        && string.is_some_and(|it| !it.span.of(&source.text).contains(' '))
 }
