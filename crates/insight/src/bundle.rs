@@ -5,7 +5,8 @@ use recut_index::{DeclRef, Program};
 use recut_model::{Refusal, Span, Status};
 use serde::Serialize;
 
-use crate::outline::{Outline, first_declaration, is_test_path};
+use crate::is_test_path;
+use crate::outline::{Outline, first_declaration};
 use crate::references::Usage;
 use crate::{Symbol, text};
 

@@ -6,7 +6,8 @@ use recut_model::{Refusal, Status};
 use serde::Serialize;
 
 use crate::Symbol;
-use crate::outline::{is_test_path, source_files, symbols_in};
+use crate::is_test_path;
+use crate::outline::{source_files, symbols_in};
 use crate::symbol::qualified;
 
 #[derive(Clone, Debug, Default)]

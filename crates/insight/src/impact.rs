@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::changes::Shares;
-use crate::outline::{first_declaration, holder, is_test_path};
+use crate::is_test_path;
+use crate::outline::{first_declaration, holder};
 use crate::references::Usage;
 use crate::symbol::qualified;
 use crate::uses::{Uses, span_of};

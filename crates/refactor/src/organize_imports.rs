@@ -5,12 +5,12 @@
 //! import { basename, extname } from "path";          import { basename } from "path";
 //! ```
 
-use recut_index::linking::{Entry, Loading, Standing, Target};
+use recut_index::linking::{Entry, Loading, Standing};
 use recut_index::{FileId, Program};
 use recut_model::{Proposal, Refusal, Status};
 
 use crate::moves::normalised;
-use crate::wiring::{is_removable, linker_of, loads, uses};
+use crate::wiring::{is_removable, linker_of, uses};
 use crate::{Changes, Promise, Wiring};
 
 /// `path` is a file, or a folder of them.
@@ -51,19 +51,7 @@ pub fn organize_imports(program: &Program, path: &str) -> Result<(Proposal, Prom
             "Nothing needs doing.",
         ));
     }
-    let mut libraries: Vec<_> = removed
-        .iter()
-        .filter_map(|(file, entry)| unloaded_library(program, *file, entry, &unused))
-        .collect();
-    libraries.sort();
-    libraries.dedup();
     changes.evidence.warnings.extend(kept.iter().map(stays));
-    if !libraries.is_empty() {
-        let names = libraries.join(", ");
-        (changes.evidence.warnings).push(format!(
-            "recut doesn't read libraries, and takes these to do nothing when they load: {names}"
-        ));
-    }
     let summary = match removed[..] {
         [(_, only)] => format!("remove the unused import {}", only.link.local),
         _ => format!("remove {} unused imports", removed.len()),
@@ -105,26 +93,4 @@ fn is_unused(program: &Program, file: FileId, entry: &Entry) -> bool {
         && is_removable(entry)
         && uses::places(program, file, entry).is_empty()
         && !uses::is_shared(program, file, entry)
-}
-
-/// The library that the file stops loading with this entry.
-fn unloaded_library<'e>(
-    program: &Program,
-    file: FileId,
-    entry: &'e Entry,
-    unused: &[(FileId, Entry)],
-) -> Option<&'e str> {
-    let goes = |other: &Entry| {
-        unused
-            .iter()
-            .any(|(at, it)| *at == file && it.span == other.span)
-    };
-    let outline = program.outline(file);
-    let mut alike = outline
-        .entries
-        .iter()
-        .filter(|it| it.link.specifier == entry.link.specifier);
-    let is_library = program.linker(file)?.target(program, file, &entry.link) == Target::Library;
-    (is_library && loads::is_loaded(program, file, entry) && alike.all(goes))
-        .then_some(&entry.link.specifier)
 }

@@ -179,6 +179,11 @@ pub trait Linker: Sync {
         Vec::new()
     }
 
+    /// A test's replacement of the whole module.
+    fn mock_of(&self, _program: &Program, _module: FileId) -> Option<(FileId, Span)> {
+        None
+    }
+
     /// The framework that finds a file at `path` by that alone.
     fn finder(&self, _program: &Program, _path: &str) -> Option<String> {
         None

@@ -206,6 +206,18 @@ pub enum Target {
 }
 
 impl Target {
+    /// An outside module, as its description has it.
+    pub fn described(program: &Program, file: FileId, module: &str) -> Self {
+        match program
+            .libraries(program.language(file))
+            .import_has_effect(module)
+        {
+            Some(true) => Self::Acting,
+            Some(false) => Self::Inert,
+            None => Self::Library,
+        }
+    }
+
     pub fn files(&self) -> &[FileId] {
         match self {
             Self::Files(files) => files,

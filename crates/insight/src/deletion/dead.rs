@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use super::{Readiness, Reason, Safe, intrinsic_reason, judge};
 use crate::find::{files_under, unreadable};
-use crate::outline::{is_test_path, source_files, symbols_in};
+use crate::is_test_path;
+use crate::outline::{source_files, symbols_in};
 use crate::uses::{Uses, is_open};
 use crate::{Lines, Symbol, text};
 

@@ -9,6 +9,7 @@ use recut_index::{FileId, Overlay, Program};
 use recut_model::{Evidence, FileProposal, Mention, Refusal, Span, Status, Uncertain};
 
 use crate::{Changes, Wiring};
+pub(crate) use census::is_imported;
 pub use file::{ends as move_ends, move_file};
 pub use symbol::move_symbol;
 

@@ -3,9 +3,9 @@
 //! It follows calls into the repository, and takes any mention of a function by running code for a
 //! call. An outside function acts if its result is discarded, or if its language lists it.
 
-use recut_index::facts::{Flags, Kind, RefKind, ScopeKind};
+use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
 use recut_index::linking::{How, Item, Touch};
-use recut_index::{DeclRef, FileId, Program, RefRef};
+use recut_index::{DeclRef, FileId, Program, RefRef, Value};
 use recut_model::Span;
 use rustc_hash::FxHashSet;
 
@@ -98,7 +98,16 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
         let unit = |it| linker.unit(program, &recut_index::linking::Home::of(program, it));
         let is_own = |decl: DeclRef| decl.file == file || unit(decl.file) == unit(file);
         let unreadable = program.file(file).problem.as_ref().map(|_| (file, 0));
+        let facts = program.facts(file);
+        let listed = || {
+            let mut classes = facts
+                .decls_in(ScopeId::FILE)
+                .map(|id| DeclRef::new(file, id));
+            let class = classes.find(|&it| !subclass_listings(program, it).is_empty());
+            class.map(|it| (file, program.decl(it).span.start))
+        };
         let effect = unreadable.or(loads_unseen.map(|entry| (file, entry.span.start)));
+        let effect = effect.or_else(listed);
         FileEffect(effect.or_else(|| {
             of_items(
                 program,
@@ -115,6 +124,43 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
         }))
     };
     program.memo(program.path(file), find)?.0
+}
+
+/// The places that list the subclasses of one of the class's bases, or of a class that isn't known.
+pub fn subclass_listings(program: &Program, class: DeclRef) -> Vec<(FileId, Span)> {
+    let own = program.decl(class);
+    let lister = (program.linker(class.file)).and_then(|it| it.conventions().subclass_lister);
+    let Some(lister) = lister.filter(|_| own.kind == Kind::Class && !own.bases.is_empty()) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for &file in program
+        .files_with(program.language(class.file), lister)
+        .iter()
+    {
+        let ancestry = program.ancestry(class);
+        let is_base =
+            |it: &Value| matches!(it, Value::Type(it) if *it != class && ancestry.includes(*it));
+        for reference in program
+            .facts(file)
+            .refs
+            .iter()
+            .filter(|it| it.name == lister)
+        {
+            let RefKind::Member(of) = reference.kind else {
+                continue;
+            };
+            let listed = program.eval(file, of);
+            let is_known = listed
+                .values()
+                .iter()
+                .any(|it| matches!(it, Value::Type(_)));
+            if listed.values().iter().any(is_base) || (!is_known && ancestry.types.len() > 1) {
+                found.push((file, reference.span));
+            }
+        }
+    }
+    found
 }
 
 impl Walk<'_> {

@@ -1,12 +1,12 @@
 //! Decides which imports go, and writes the edits.
 
 use recut_index::linking::{
-    Entry, Home, Linker, Loading, Relisting, Rewrite, Standing, Taken, Target,
+    Addition, Entry, Home, Linker, Loading, Relisting, Rewrite, Standing, Taken, Target,
 };
 use recut_index::{Code, FileId, Source, code, word_offsets};
 use recut_model::Span;
 
-use super::{Newcomer, Wired, Wiring, loads, uses};
+use super::{Newcomer, Wired, Wiring, loads, unloading, uses};
 use crate::Changes;
 
 impl Wiring<'_> {
@@ -23,12 +23,15 @@ impl Wiring<'_> {
         for (file, entry) in orphans.collect::<Vec<_>>() {
             self.drop_unused(file, entry);
         }
+        let mut removed = Vec::new();
         for wired in self.files.values() {
             if let Some(linker) = self
                 .program
                 .linker(wired.home.file.unwrap_or(wired.home.like))
             {
                 let relisting = self.relisting(wired, linker);
+                let unloaded = relisting.removed.iter().filter(|(_, is_kept)| !**is_kept);
+                removed.extend(unloaded.filter_map(|(index, _)| Some((wired.home.file?, *index))));
                 let rewrite = match relisting.added.is_empty() && relisting.removed.is_empty() {
                     true => Rewrite::default(),
                     false => linker.rewrite(self.program, &wired.home, &relisting),
@@ -36,6 +39,7 @@ impl Wiring<'_> {
                 self.write(wired, rewrite, linker.conventions().gap, changes);
             }
         }
+        self.doubt_removals(&removed);
         for (file, span, code) in self.exposed.drain(..) {
             changes.replace(file, span, code);
         }
@@ -47,6 +51,30 @@ impl Wiring<'_> {
             crate::moves::doubt(self.program, &mut changes.evidence, at, kind, reason);
         }
         self.files.clear();
+    }
+
+    fn doubt_removals(&mut self, removed: &[(FileId, usize)]) {
+        let program = self.program;
+        let is_dropped = |file, index| removed.contains(&(file, index));
+        for &(file, index) in removed {
+            let entry = &program.outline(file).entries[index];
+            let loaded = loads::loaded_by(program, file, entry);
+            // What goes along with moved code is still loaded for it.
+            let is_carried = |(added, paths): &(Addition, Vec<String>)| {
+                added.link.specifier == entry.link.specifier
+                    || loaded
+                        .iter()
+                        .any(|&it| paths.iter().any(|path| path == program.path(it)))
+            };
+            if self.files[program.path(file)].dead.contains(&index)
+                || self.files.values().flat_map(|it| &it.added).any(is_carried)
+            {
+                continue;
+            }
+            let risk = unloading::risk_of_removing(program, file, entry, &is_dropped);
+            self.doubts
+                .extend(risk.map(|reason| ((file, entry.span), loads::LOAD_EFFECT, reason)));
+        }
     }
 
     /// Writes only the deletions of statements, and leaves the imports alone.

@@ -16,6 +16,7 @@ pub(crate) mod namesakes;
 pub(crate) mod patches;
 mod reach;
 mod spelling;
+pub(crate) mod unloading;
 pub(crate) mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -8,9 +8,20 @@ use recut_model::Span;
 use super::{Wiring, names};
 
 impl Wiring<'_> {
-    /// Notes the patches of the top-level names that `span` uses, where an import copies its value.
+    /// Notes a mock of the module, and the patches of the top-level names that `span` uses where an
+    /// import copies its value.
     pub(crate) fn doubt_patches(&mut self, file: FileId, span: Span) {
         let program = self.program;
+        if let Some(at) = program
+            .linker(file)
+            .and_then(|it| it.mock_of(program, file))
+        {
+            let reason = format!(
+                "this replaces {}, and the change alters which code comes from there",
+                program.path(file)
+            );
+            self.doubts.push((at, "mocked", reason));
+        }
         if program.outline(file).loading != Loading::Copying {
             return;
         }

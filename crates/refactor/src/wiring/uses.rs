@@ -147,7 +147,18 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
                         .any(is_entry)
             })
     };
+    let is_found = || {
+        let finder = program.libraries(language);
+        (finder.finder(program.path(file), name)).is_some_and(|(_, by_place)| by_place)
+    };
+    // A server or an entry point is given `module:name`.
+    let is_launched = || {
+        let target = format!("{module}:{name}");
+        !passes_over && !program.sources.containing(None, &[&target]).is_empty()
+    };
     program.files_with(language, name).iter().any(takes)
+        || is_found()
+        || is_launched()
         || (program.unseen_importers(file, name).iter())
             .any(|it| !program.file(it.file).text.is_empty())
         || loads_for_others(program, file, entry)

@@ -122,7 +122,8 @@ impl<'a> Imports<'a> {
             .filter(|it| !were.contains(&key(it)))
             .collect();
         if let Some(entry) = gone.iter().find(|it| {
-            !self.may_go(it) && !come.iter().any(|other| self.is_respelled(it, new, other))
+            !(self.may_go(it) && self.unloads_nothing(it, new))
+                && !come.iter().any(|other| self.is_respelled(it, new, other))
         }) {
             return Err(mismatch(
                 None,
@@ -174,6 +175,19 @@ impl<'a> Imports<'a> {
             && !loading::is_shared(program, file, entry)
             // What `import a.b` binds is `a`, which says nothing of whether `a.b` is loaded.
             && (!entry.link.local.contains('.') || loading::references(program, file, entry).is_empty())
+    }
+
+    fn unloads_nothing(&self, entry: &Entry, new: &Imports) -> bool {
+        let (program, file) = (self.view.program, self.view.file);
+        let is_dropped = |at, index: usize| {
+            let link = &program.outline(at).entries[index].link;
+            at == file
+                && !new
+                    .entries
+                    .iter()
+                    .any(|it| it.link.specifier == link.specifier)
+        };
+        loading::risk_of_removing(program, file, entry, &is_dropped).is_none()
     }
 
     fn is_plainly_used(&self, entry: &Entry) -> bool {

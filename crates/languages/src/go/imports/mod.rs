@@ -114,7 +114,7 @@ impl Linker for Imports {
             }
             _ if ACTING_PACKAGES.contains(&link.specifier.as_str()) => Target::Acting,
             _ if packages::is_standard(&link.specifier) => Target::Inert,
-            _ => Target::Library,
+            _ => Target::described(program, file, &link.specifier),
         }
     }
 

@@ -34,9 +34,6 @@ static CONVENTIONS: Conventions = Conventions {
 /// The attribute of `import a as a`, which tells type checkers that the name is exported.
 const RESTATED: &str = "as";
 
-/// Standard modules that are imported for what loading them does.
-const ACTING_MODULES: &str = "antigravity readline rlcompleter site sitecustomize this";
-
 /// `from a import b` may be all that loads `a.b`, for code in `span` that has only `import a`.
 fn loads_submodule_for(program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
     let (Taken::Name(name) | Taken::Submodule(name)) = &entry.link.taken else {
@@ -127,11 +124,12 @@ impl Linker for Imports {
             [Value::Module(module)] => {
                 Target::Files(module.scopes.iter().map(|it| it.file).collect())
             }
-            _ if is_among(ACTING_MODULES, &link.specifier) => Target::Acting,
-            [Value::Outside(it)] if it.kind == OutsideKind::StandardModule => Target::Inert,
-            // A library's submodule is seldom imported whole but for its effects.
-            [Value::Outside(_)] if link.local.contains('.') => Target::Unknown,
-            [Value::Outside(_)] => Target::Library,
+            [Value::Outside(it)] => match Target::described(program, file, &link.specifier) {
+                Target::Library if it.kind == OutsideKind::StandardModule => Target::Inert,
+                // A library's submodule is seldom imported whole but for its effects.
+                Target::Library if link.local.contains('.') => Target::Unknown,
+                target => target,
+            },
             _ => Target::Unknown,
         }
     }

@@ -74,7 +74,7 @@ impl Linker for Imports {
             }
             [Value::Outside(it)] if it.kind == OutsideKind::StandardModule => Target::Inert,
             _ if matches!(paths::extension(specifier), "css" | "scss" | "less") => Target::Acting,
-            [Value::Outside(_)] => Target::Library,
+            [Value::Outside(_)] => Target::described(program, file, specifier),
             [Value::Type(_)] => Target::Inert,
             _ => Target::Unknown,
         }
@@ -305,6 +305,10 @@ impl Linker for Imports {
 
     fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
         ties::of(program, departure)
+    }
+
+    fn mock_of(&self, program: &Program, module: FileId) -> Option<(FileId, Span)> {
+        ties::replacement(program, module)
     }
 
     fn finder(&self, program: &Program, path: &str) -> Option<String> {

@@ -85,8 +85,14 @@ fn changed_mark(program: &Program, it: &Departure) -> Option<Tie> {
     ))
 }
 
-/// A test that replaces the whole module.
 fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Tie> {
+    let (test, span) = replacement(program, module)?;
+    let reason = format!("this replaces {}, so {effect}", program.path(module));
+    Some(Tie::new(test, span, "mocked", reason))
+}
+
+/// A test that replaces the whole module.
+pub fn replacement(program: &Program, module: FileId) -> Option<(FileId, Span)> {
     let mut tests = program
         .sources
         .containing(Some(&TypeScript), &MOCKING)
@@ -102,8 +108,7 @@ fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Tie> {
                 .any(|it| call.trim_end_matches("import(").ends_with(it))
                 && modules::leads_to(program, test, &import.specifier, module)
         })?;
-        let reason = format!("this replaces {}, so {effect}", program.path(module));
-        Some(Tie::new(test, mock.span, "mocked", reason))
+        Some((test, mock.span))
     })
 }
 

@@ -2,9 +2,9 @@
 
 mod state;
 
-use recut_index::facts::{Kind, RefKind, TextKind};
+use recut_index::facts::{Kind, TextKind};
 use recut_index::linking::{Home, How, Item, Loading};
-use recut_index::{DeclRef, FileId, Program, Value};
+use recut_index::{DeclRef, FileId, Program};
 use recut_model::{Evidence, Refusal, Span, Status};
 
 use super::Cargo;
@@ -175,36 +175,12 @@ pub fn position(cargo: &Cargo) -> Result<Option<u32>, Refusal> {
 /// A class in another file is loaded at another time, or not at all.
 pub(crate) fn report_subclass_listings(cargo: &Cargo, class: DeclRef, evidence: &mut Evidence) {
     let (program, own) = (cargo.program, cargo.program.decl(class));
-    let lister = cargo.linker.conventions().subclass_lister;
-    let Some(lister) = lister.filter(|_| !own.bases.is_empty() && !cargo.is_whole_file) else {
+    if cargo.is_whole_file {
         return;
-    };
-    let ancestry = program.ancestry(class);
-    let is_base =
-        |value: &Value| matches!(value, Value::Type(it) if *it != class && ancestry.includes(*it));
-    for &file in program
-        .files_with(program.language(class.file), lister)
-        .iter()
-    {
-        for reference in program
-            .facts(file)
-            .refs
-            .iter()
-            .filter(|it| it.name == lister)
-        {
-            if let RefKind::Member(of) = reference.kind
-                && program.eval(file, of).values().iter().any(is_base)
-            {
-                let reason = format!("`{}` is listed here only once its file is loaded", own.name);
-                doubt(
-                    program,
-                    evidence,
-                    (file, reference.span),
-                    "enumerated",
-                    reason,
-                );
-            }
-        }
+    }
+    for at in effects::subclass_listings(program, class) {
+        let reason = format!("`{}` is listed here only once its file is loaded", own.name);
+        doubt(program, evidence, at, "enumerated", reason);
     }
 }
 
