@@ -2,8 +2,8 @@
 
 use recut_index::facts::{Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind};
 use recut_index::{
-    Class, DeclRef, Doubt, FileId, Hit, Language, Program, Query, Reach, RefRef, Type, Unknown,
-    Value, contains_any, is_word_char, word_offsets,
+    Class, DeclRef, Doubt, FileId, Hit, Language, Program, Query, Reach, RefRef, Unknown, Value,
+    contains_any, is_word_char, word_offsets,
 };
 use recut_model::Provenance;
 
@@ -232,15 +232,7 @@ fn is_key_of_target(program: &Program, target: DeclRef, hit: &Hit) -> bool {
     let Some(&(_, expected)) = strings.iter().find(|(span, _)| *span == hit.span) else {
         return false;
     };
-    let keyed = |value: &Value| match value {
-        Value::Instance(decl, bindings)
-            if program.decl(*decl).name == "KeyOf" && !program.sources.in_repository(decl.file) =>
-        {
-            program.type_args(*decl, bindings).into_iter().collect()
-        }
-        _ => Type::default(),
-    };
-    let owners = program.eval(hit.file, expected).map(keyed);
+    let owners = super::keyed_types::owners(program, &program.eval(hit.file, expected));
     let meaning = program.follow(&program.member(
         &owners,
         Query::implied(&program.decl(target).name, hit.file),

@@ -5,7 +5,7 @@ use recut_index::facts::{Decoration, Kind, ScopeId};
 use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, word_offsets};
 use recut_model::Status;
 
-use super::{TypeScript, extra, own_name};
+use super::{TypeScript, extra, keyed_types, own_name};
 use crate::paths;
 
 /// Members that the language calls without their names being written.
@@ -39,6 +39,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     all.extend(jsx_factory(program, renaming));
     all.extend(star_collision(program, renaming));
     all.extend(own_name::reads(program, renaming.census));
+    all.extend(keyed_types::dependents(program, renaming.census));
     for &decl in &renaming.census.family {
         let own = program.decl(decl);
         // A decorator is told its member's name. The census reports those of libraries.

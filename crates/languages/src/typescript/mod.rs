@@ -9,6 +9,7 @@ mod globals;
 mod held;
 mod imports;
 mod installed;
+mod keyed_types;
 mod listed_files;
 pub(crate) mod lower;
 mod modules;

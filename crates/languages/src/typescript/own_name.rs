@@ -1,10 +1,13 @@
-//! Reads of a function's or a class's own `.name`, in the files that name it or are given it.
+//! Reads of a function's or a class's own `.name`, in the files that it may be passed to.
 
-use recut_index::facts::{Argument, Expr, ExprId, Flags, Kind, RefKind, ScopeKind};
+use recut_index::facts::{Argument, Expr, ExprId, Flags, Kind, RefKind, ScopeId, ScopeKind};
 use recut_index::{Census, Consequence, DeclRef, FileId, Program, RefRef, Type, Value};
 use recut_model::Span;
 
 use super::TypeScript;
+
+/// How many places a function value is followed through.
+const MAX_HOLDINGS: usize = 256;
 
 /// The declaration that a function or a class has its name from.
 fn named(value: &Value) -> Option<DeclRef> {
@@ -32,7 +35,7 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
         return Vec::new();
     }
     let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
-    files.extend(uses.iter().flat_map(|&it| takers(program, it)));
+    files.extend(holders(program, &uses));
     if target.kind == Kind::Class {
         let reads = ["constructor.name", "new.target.name"];
         files.extend(program.sources.containing(Some(&TypeScript), &reads));
@@ -57,7 +60,8 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
                 .is_some_and(|it| facts[it].kind == RefKind::Name);
             let is_within = |&(home, span): &(FileId, Span)| home == file && span.covers(read.span);
             let may_reach = is_plain || confines.as_ref().is_none_or(|it| it.iter().any(is_within));
-            if may_reach && is_target(program, census, file, of) {
+            let is_any = || is_function && is_plain && is_any_function(program, file, of);
+            if may_reach && (is_target(program, census, file, of) || is_any()) {
                 all.push(Consequence::Unknown {
                     file,
                     span: read.span,
@@ -83,16 +87,75 @@ fn uses_as_value(program: &Program, census: &Census) -> Vec<RefRef> {
     references.filter(is_value).collect()
 }
 
-/// The repository's files whose functions get this use as an argument.
-fn takers(program: &Program, reference: RefRef) -> Vec<FileId> {
+/// The files that the value may reach: through the repository's functions that are given it, and
+/// through the variables that hold it.
+fn holders(program: &Program, uses: &[RefRef]) -> Vec<FileId> {
+    let (mut uses, mut files, mut done) = (uses.to_vec(), Vec::new(), 0);
+    while let Some(&reference) = uses.get(done) {
+        done += 1;
+        for function in takers(program, reference) {
+            files.push(function.file);
+            let (facts, extent) = (program.facts(function.file), program.decl(function).extent);
+            let is_passed_on = |it: &RefRef| {
+                let own = program.reference(*it);
+                let is_parameter =
+                    |(it, _): &(DeclRef, _)| program.decl(*it).kind == Kind::Parameter;
+                extent.covers(own.span)
+                    && own.kind == RefKind::Name
+                    && own.call.is_none()
+                    && program.find(*it).decls.iter().any(is_parameter)
+            };
+            for inner in facts
+                .ref_ids()
+                .map(|id| function.with(id))
+                .filter(is_passed_on)
+            {
+                if uses.len() < MAX_HOLDINGS && !uses.contains(&inner) {
+                    uses.push(inner);
+                }
+            }
+        }
+        let (facts, at) = (
+            program.facts(reference.file),
+            program.reference(reference).span,
+        );
+        let top_level = facts.decls_in(ScopeId::FILE).map(|id| &facts[id]);
+        for holder in top_level.filter(|it| it.kind == Kind::Variable && it.extent.covers(at)) {
+            files.extend(program.files_with(&TypeScript, &holder.name).iter());
+        }
+    }
+    files
+}
+
+/// The repository's functions that get this use as an argument.
+fn takers(program: &Program, reference: RefRef) -> Vec<DeclRef> {
     let facts = program.facts(reference.file);
     let is_it = |given: &Argument| facts[given.value] == Expr::Ref(reference.id);
     let call = facts.calls.iter().find(|call| call.args.iter().any(is_it));
     let callees = call.map_or_else(Type::default, |it| program.eval(reference.file, it.callee));
-    let files = callees.values().iter().filter_map(named).map(|it| it.file);
-    files
-        .filter(|&it| program.sources.in_repository(it))
+    let functions = callees.values().iter().filter_map(named);
+    functions
+        .filter(|it| program.sources.in_repository(it.file))
         .collect()
+}
+
+/// Whether `expr` is a function of which only the type is known, or an untyped name that is called.
+fn is_any_function(program: &Program, file: FileId, expr: ExprId) -> bool {
+    let (facts, values) = (program.facts(file), program.eval_with_callers(file, expr));
+    let is_type = |value: &Value| match value {
+        Value::Function { decl, .. } => program.decl(*decl).name.is_empty(),
+        Value::Instance(decl, _) => program.decl(*decl).name == "Function",
+        Value::Outside(it) => it.name == "Function",
+        _ => false,
+    };
+    let is_called = |head: recut_index::facts::RefId| {
+        let meaning = |id| program.find(RefRef::new(file, id)).decls;
+        let mut calls = facts.bare_refs(&facts[head].name);
+        calls.any(|id| facts[id].call.is_some() && meaning(id) == meaning(head))
+    };
+    values.values().iter().any(is_type)
+        || (!values.values().iter().any(|it| named(it).is_some())
+            && facts.head(expr).is_some_and(is_called))
 }
 
 /// The declaration around a use that others know only by its declared type.

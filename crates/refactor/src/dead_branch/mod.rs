@@ -6,6 +6,7 @@
 //! ```
 
 mod constants;
+mod leftovers;
 
 use recut_index::outline::{Form, Node};
 use recut_index::{Code, DeclRef, Program, Typing};
@@ -66,6 +67,7 @@ pub fn remove_dead_branch<'a>(
         true => changes.delete(unit.file, span),
         false => changes.replace(unit.file, span, code),
     }
+    leftovers::report(&unit, span, kept.map(|it| it.span), &mut changes.evidence);
     Wiring::new(program).finish(&mut changes);
     changes.finish_checked(
         OPERATION,

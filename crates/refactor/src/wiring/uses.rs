@@ -151,14 +151,21 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         let finder = program.libraries(language);
         (finder.finder(program.path(file), name)).is_some_and(|(_, by_place)| by_place)
     };
-    // A server or an entry point is given `module:name`.
-    let is_launched = || {
+    // A server or an entry point is given `module:name`, and a notebook's code isn't parsed.
+    let is_named_in_text = || {
         let target = format!("{module}:{name}");
-        !passes_over && !program.sources.containing(None, &[&target]).is_empty()
+        let names_it = |&other: &FileId| {
+            let text = program.sources.text(other);
+            let has = |word| word_offsets(text, word).next().is_some();
+            text.contains(&target)
+                || (program.path(other).ends_with(".ipynb") && text.contains(name) && has(&module))
+        };
+        let candidates = || program.sources.containing(None, &[&module]);
+        !passes_over && candidates().iter().any(names_it)
     };
     program.files_with(language, name).iter().any(takes)
         || is_found()
-        || is_launched()
+        || is_named_in_text()
         || (program.unseen_importers(file, name).iter())
             .any(|it| !program.file(it.file).text.is_empty())
         || loads_for_others(program, file, entry)

@@ -49,6 +49,11 @@ pub trait Dialect: Sync {
         None
     }
 
+    /// The setting by which the build fails on a declaration that nothing uses.
+    fn ban_on_unused(&self, _program: &Program, _file: FileId) -> Option<&'static str> {
+        None
+    }
+
     /// Why `name` can't name a new function, if it can't.
     fn reject_function_name(&self, name: &str) -> Option<String>;
 

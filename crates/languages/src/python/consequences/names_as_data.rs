@@ -4,7 +4,7 @@ use recut_index::facts::{Kind, LookupKind, RefKind, TextKind};
 use recut_index::{DeclRef, FileId, Query, Type, Value};
 
 use super::Rename;
-use crate::python::notes::RECORD;
+use crate::python::notes::{FIXTURE, RECORD};
 use crate::python::{Python, library, routes};
 
 impl Rename<'_> {
@@ -16,10 +16,31 @@ impl Rename<'_> {
         } else if kind.is_function() {
             self.function_name(target);
         }
+        if self.target().is(FIXTURE) {
+            self.computed_requests();
+        }
         if let Some(class) = library::class_of(program, target) {
             self.probes_for_new_name(class);
             if library::is_enum_member(program, target) {
                 self.enum_name(class);
+            }
+        }
+    }
+
+    /// A request for a fixture whose name isn't written in the call.
+    fn computed_requests(&mut self) {
+        const REQUEST: &str = "getfixturevalue";
+        for &file in self.program.files_with(&Python, REQUEST).iter() {
+            let source = self.program.file(file);
+            let requests = source.facts.refs.iter().filter(|it| it.name == REQUEST);
+            for name in requests.filter_map(|it| source.facts[it.call?].args.first()) {
+                let written = name.span.of(&source.text).trim_matches(['"', '\'']);
+                if written.len() == name.span.len() as usize
+                    || !written.chars().all(recut_index::is_word_char)
+                {
+                    let reason = format!("this may ask for the fixture `{}`", self.old);
+                    self.doubt(file, name.span, "computed_name", reason);
+                }
             }
         }
     }

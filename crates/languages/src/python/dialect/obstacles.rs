@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Expr, RefKind};
 use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
-use recut_index::{Program, Query, Type, Value};
+use recut_index::{Program, Query, Type, Value, is_word_char, word_offsets};
 use recut_model::Span;
 
 use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
@@ -10,15 +10,31 @@ use super::{is_async, is_in_class_body, text};
 use crate::python::library;
 use crate::python::notes::Notes;
 
+/// Unless each handler names only errors, one may catch `StopIteration`.
+fn may_catch_stop(statement: &str) -> bool {
+    let handlers = ["except", "suppress"].into_iter();
+    let mut handlers = handlers.flat_map(|it| word_offsets(statement, it).map(|at| at + it.len()));
+    handlers.any(|at| {
+        let clause = statement[at..].split(':').next().unwrap_or_default();
+        let caught = clause.split(" as ").next().unwrap_or_default();
+        let mut names = caught
+            .split(',')
+            .map(|it| it.trim_matches(|c| !is_word_char(c)));
+        !names.all(|it| {
+            ["Error", "Exit", "Interrupt"]
+                .iter()
+                .any(|end| it.ends_with(end))
+        })
+    })
+}
+
 pub fn of(program: &Program, lifting: &Lifting, occasion: &Occasion) -> Option<&'static str> {
     let function = occasion.function();
     let nodes = || occasion.statements.iter().flat_map(Node::own);
     let is_sharing = |node: &&Node| node.binds == SHARING;
     let is_guard = |node: &&Node| {
         matches!(node.form, Form::Try { .. })
-            && ["StopIteration", "except:", "except Exception"]
-                .iter()
-                .any(|it| text(program, occasion.file, node.span).contains(it))
+            && may_catch_stop(text(program, occasion.file, node.span))
     };
     let echoes = &Notes::of(program, occasion.file).echoes;
     Some(if is_in_class_body(&occasion.path) {

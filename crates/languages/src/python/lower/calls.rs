@@ -215,8 +215,18 @@ impl Lowerer<'_> {
             return self.keyword_spread(id, &keyword.value, named);
         };
         self.b.reference(name, self.span(name), named, ATTRIBUTE);
-        let value = self.passed(id, &keyword.value);
+        let value = match name.as_str() {
+            "indirect" if self.is_parametrizing(id) => {
+                self.argument(id, &keyword.value, Role::Fixture, ExprId::UNKNOWN)
+            }
+            _ => self.passed(id, &keyword.value),
+        };
         self.add_argument(id, &keyword.value, value, Some(name));
+    }
+
+    fn is_parametrizing(&self, id: CallId) -> bool {
+        let callee = self.plain_reference(self.b[id].callee);
+        callee.is_some_and(|it| self.b[it].name == "parametrize")
     }
 
     fn keyword_spread(&mut self, id: CallId, expr: &ast::Expr, named: RefKind) {

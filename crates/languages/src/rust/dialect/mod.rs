@@ -157,6 +157,28 @@ impl Dialect for Rust {
             && has_word(head.of(&program.file(variable.file).text), "const")
     }
 
+    fn ban_on_unused(&self, program: &Program, file: FileId) -> Option<&'static str> {
+        const BANS: [&str; 9] = [
+            "deny(warnings",
+            "deny(unused",
+            "deny(dead_code",
+            "forbid(unused",
+            "forbid(dead_code",
+            "warnings = \"deny\"",
+            "unused = \"deny\"",
+            "dead_code = \"deny\"",
+            "unused_variables = \"deny\"",
+        ];
+        let is_above = |&it: &FileId| {
+            let path = program.path(it);
+            (path.ends_with(".rs") || path.ends_with("Cargo.toml"))
+                && crate::paths::ancestors(program.path(file))
+                    .any(|it| it == crate::paths::folder(path))
+        };
+        let banning = program.sources.containing(None, &BANS);
+        banning.iter().any(is_above).then_some("a denied lint")
+    }
+
     fn lift(&self, program: &Program, lifting: &Lifting) -> Result<Lifted, Refusal> {
         lift::lift(program, lifting)
     }

@@ -51,6 +51,11 @@ pub(super) fn is_defined(program: &Program, file: FileId, node: &Node) -> bool {
             };
             (!decls.is_empty() && decls.iter().all(|(decl, _)| is_literal(*decl))) || is_typed()
         }
-        _ => text.starts_with("new "),
+        // In `new A().b()`, what is called starts where the whole does.
+        Form::Call => {
+            text.starts_with("new")
+                && (node.children.first()).is_some_and(|it| it.span.start > node.span.start)
+        }
+        _ => false,
     }
 }

@@ -5,7 +5,7 @@ use recut_index::outline::{Form, Node};
 use recut_index::{Code, DeclRef, Program, code};
 use recut_model::Refusal;
 
-use super::{head, shipping, terminator};
+use super::{is_generator, shipping, terminator};
 
 pub(super) fn forwarding_body(
     program: &Program,
@@ -43,7 +43,7 @@ pub(super) fn forwarding_body(
             param.name
         )
     });
-    let operator = if head(program, function.file, definition).contains('*') {
+    let operator = if is_generator(program, function.file, definition) {
         "yield* "
     } else {
         ""

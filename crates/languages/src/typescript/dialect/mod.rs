@@ -21,6 +21,7 @@ use recut_index::outline::{
 use recut_index::{Code, DeclRef, FileId, Program, code, word_offsets};
 use recut_model::{Refusal, Span, Status};
 
+use super::imports::{settings, strictness};
 use super::{TypeScript, lower, names};
 use crate::paths;
 use defined::is_defined;
@@ -40,6 +41,18 @@ fn terminator(program: &Program, file: FileId) -> &'static str {
     } else {
         ""
     }
+}
+
+fn hoisted<'s>(program: &Program<'s>, file: FileId) -> &'s [Span] {
+    super::extra(program, file).map_or(&[], |it| &it.hoisted)
+}
+
+fn is_generator(program: &Program, file: FileId, definition: &Node) -> bool {
+    let body = definition
+        .body()
+        .map_or(definition.span.end, |it| it.span.start);
+    let generators = super::extra(program, file).map_or(&[][..], |it| &it.generators);
+    (generators.iter()).any(|it| (definition.span.start..body).contains(&it.start))
 }
 
 fn head<'s>(program: &Program<'s>, file: FileId, definition: &Node) -> &'s str {
@@ -144,6 +157,15 @@ impl Dialect for TypeScript {
         exits::added_pause(occasion)
     }
 
+    fn ban_on_unused(&self, program: &Program, file: FileId) -> Option<&'static str> {
+        let is_on = |it: &&str| {
+            settings::option(program, program.path(file), it).as_deref() == Some("true")
+        };
+        ["noUnusedLocals", "noUnusedParameters"]
+            .into_iter()
+            .find(is_on)
+    }
+
     fn reject_function_name(&self, name: &str) -> Option<String> {
         names::reject_binding(name).map(str::to_owned)
     }
@@ -181,13 +203,19 @@ impl Dialect for TypeScript {
             && program.scope_kind(expansion.function) != ScopeKind::Members
             && definition.all().any(|node| node.form == Form::This);
         let head = head(program, home, definition);
-        let reason = if word_offsets(head, "async").next().is_some() || head.contains('*') {
+        let reason = if word_offsets(head, "async").next().is_some()
+            || is_generator(program, home, definition)
+        {
             "a call of an async function or a generator doesn't run its body as statements do"
-        } else if program.facts(home).decls.iter().any(|decl| {
-            definition.span.covers(decl.span)
-                && decl.extent.of(&program.file(home).text).starts_with("var ")
-        }) {
+        } else if hoisted(program, home)
+            .iter()
+            .any(|it| definition.span.covers(*it))
+        {
             "a `var` in the body would keep its value from one call to the next"
+        } else if (definition.body()).is_some_and(|body| {
+            strictness::differs(program, (home, body.span), (expansion.file, call.span))
+        }) {
+            "only one of the body and this call is in strict mode, which changes what the body does"
         } else if call.constructs || written.contains("?.") {
             "this is not a plain call"
         } else if inherits_this

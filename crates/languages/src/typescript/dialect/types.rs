@@ -21,6 +21,9 @@ pub fn annotation_after(program: &Program, file: FileId, from: u32) -> Option<Sp
 
 /// What the server says is the type of the variable at `at`, on one line.
 pub fn described(program: &Program, file: FileId, at: Span) -> Option<String> {
+    if super::settings::imports_by_base_url(program, file) {
+        return None;
+    }
     let name = at.of(&program.file(file).text);
     let (head, written) = program
         .description(file, at.start)?

@@ -4,9 +4,9 @@ mod exports;
 mod outline;
 mod projects;
 mod relink;
-mod settings;
+pub(super) mod settings;
 mod specifiers;
-mod strictness;
+pub(super) mod strictness;
 mod ties;
 mod write;
 

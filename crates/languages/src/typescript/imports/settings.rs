@@ -37,6 +37,18 @@ pub fn drops_unused_imports(program: &Program, path: &str) -> bool {
     is_typescript(path) && !projects.is_empty() && projects.iter().all(|it| drops(it))
 }
 
+/// TypeScript 7 has no `baseUrl`, so the server misses what the file imports by way of it.
+pub fn imports_by_base_url(program: &Program, file: FileId) -> bool {
+    let projects = projects::compiling(program, program.path(file));
+    let is_own = |specifier: &str| {
+        let module = crate::typescript::modules::resolve(program, file, specifier);
+        specifier.starts_with(char::is_alphabetic)
+            && matches!(module.values(), [recut_index::Value::Module(_)])
+    };
+    projects.iter().any(|it| it.options.contains_key("baseUrl"))
+        && program.facts(file).specifiers().any(|it| is_own(it))
+}
+
 /// Whether the types in the file's decorated signatures are needed as values.
 pub fn emits_metadata(program: &Program, file: FileId) -> bool {
     option(program, program.path(file), "emitDecoratorMetadata").as_deref() == Some("true")

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use recut_index::facts::TextKind;
+use recut_index::facts::{Kind, TextKind};
 use recut_index::linking::{Home, Loading};
 use recut_index::{FileId, Program};
 use recut_model::{Refusal, Span};
@@ -26,18 +26,40 @@ fn is_strict(program: &Program, file: FileId) -> bool {
         || header.contains("use strict")
 }
 
-pub fn require_same(program: &Program, file: FileId, span: Span, to: &Home) -> Result<(), Refusal> {
+fn sensitive_place(program: &Program, file: FileId, span: Span) -> Option<u32> {
     let source = program.file(file);
-    let text = span.of(&source.text);
+    let hits = SENSITIVE.find_iter(span.of(&source.text));
+    let is_code = |&at: &u32| (source.facts.text_at(at)).is_none_or(|it| it.kind == TextKind::Code);
+    hits.map(|it| span.start + it.start() as u32).find(is_code)
+}
+
+/// Whether a class, or a function with the directive, is around `span`.
+fn is_strict_at(program: &Program, file: FileId, span: Span) -> bool {
+    let directives =
+        crate::typescript::extra(program, file).map_or(&[][..], |it| &it.strict_bodies);
+    let mut classes = program
+        .facts(file)
+        .decls
+        .iter()
+        .filter(|it| it.kind == Kind::Class);
+    is_strict(program, file)
+        || directives.iter().any(|it| it.covers(span))
+        || classes.any(|it| it.extent.covers(span))
+}
+
+/// Whether the code at `from` would behave differently at `to`.
+pub fn differs(program: &Program, from: (FileId, Span), to: (FileId, Span)) -> bool {
+    is_strict_at(program, from.0, from.1) != is_strict_at(program, to.0, to.1)
+        && sensitive_place(program, from.0, from.1).is_some()
+}
+
+pub fn require_same(program: &Program, file: FileId, span: Span, to: &Home) -> Result<(), Refusal> {
+    let text = span.of(&program.file(file).text);
     let is_class = text.trim_start().starts_with("class ");
     if is_class || (to.file).is_none_or(|it| is_strict(program, it) == is_strict(program, file)) {
         return Ok(());
     }
-    let mut hits = SENSITIVE
-        .find_iter(text)
-        .map(|it| span.start + it.start() as u32);
-    let is_code = |&at: &u32| (source.facts.text_at(at)).is_none_or(|it| it.kind == TextKind::Code);
-    hits.find(is_code).map_or(Ok(()), |at| {
+    sensitive_place(program, file, span).map_or(Ok(()), |at| {
         let reason = format!(
             "only one of {} and {} is in strict mode, which changes what this does",
             program.path(file),

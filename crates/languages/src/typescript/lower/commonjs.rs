@@ -82,7 +82,25 @@ impl Lower<'_> {
             .skip(1)
             .filter_map(Argument::as_expression)
         {
-            self.expr(argument, expected);
+            // Node's own runner takes options, which hold the exports.
+            let Expression::ObjectExpression(options) = argument else {
+                self.expr(argument, expected);
+                continue;
+            };
+            for option in &options.properties {
+                match option {
+                    ObjectPropertyKind::ObjectProperty(it)
+                        if matches!(
+                            it.key.static_name().as_deref(),
+                            Some("namedExports" | "exports")
+                        ) =>
+                    {
+                        self.expr(&it.value, module)
+                    }
+                    ObjectPropertyKind::ObjectProperty(it) => self.value(&it.value),
+                    ObjectPropertyKind::SpreadProperty(it) => self.value(&it.argument),
+                };
+            }
         }
         Some(ExprId::UNKNOWN)
     }

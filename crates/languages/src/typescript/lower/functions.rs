@@ -109,6 +109,9 @@ impl Lower<'_> {
         self.with_receiver(receiver, |lower| {
             lower.callable(decl, &head, body, expected, it.r#async)
         });
+        self.extra
+            .generators
+            .extend(it.generator.then(|| span(&*it.params)));
         if it.generator && it.return_type.is_none() {
             self.facts[decl].value = ExprId::UNKNOWN;
         }
@@ -158,6 +161,11 @@ impl Lower<'_> {
         expected: ExprId,
         is_async: bool,
     ) {
+        if let Body::Block(block) = body
+            && block.has_use_strict_directive()
+        {
+            self.extra.strict_bodies.push(span(block));
+        }
         self.facts[decl]
             .flags
             .set(Flags::TYPED, head.result.is_some());

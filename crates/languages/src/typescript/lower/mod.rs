@@ -58,6 +58,13 @@ pub struct Extra {
     pub annotations: Vec<Span>,
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
+    pub keyings: Vec<super::keyed_types::Keying>,
+    /// What `var` binds.
+    pub hoisted: Vec<Span>,
+    /// The bodies of functions that say `"use strict"`.
+    pub strict_bodies: Vec<Span>,
+    /// The parameter lists of generators.
+    pub generators: Vec<Span>,
 }
 
 /// What a function body gives to the code inside it.

@@ -194,6 +194,9 @@ impl Lower<'_> {
             self.facts.scope
         };
         for declarator in &it.declarations {
+            self.extra
+                .hoisted
+                .extend(it.kind.is_var().then(|| span(&declarator.id)));
             let extent = if it.declarations.len() == 1 {
                 span(it)
             } else {

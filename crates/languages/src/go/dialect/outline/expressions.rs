@@ -188,11 +188,21 @@ impl Outliner<'_> {
                 .nth(1)
                 .is_some_and(|one| one.kind() == "expression_statement")
         };
+        let is_misread = |name: Syntax| {
+            matches!(name.kind(), "type_identifier" | "package_identifier")
+                && (at.decl(name)).is_some_and(|it| {
+                    matches!(at.program.decl(it).kind, Kind::Variable | Kind::Parameter)
+                })
+        };
         let form = match at.source(function) {
             "panic" if is_builtin && is_statement() => Form::Throw,
             "recover" if is_builtin => Form::Tied("`recover`"),
             "runtime.Caller" | "runtime.Callers" => Form::Tied("a look at the call stack"),
             "len" | "cap" | "min" | "max" if is_builtin => Form::Load,
+            // The grammar reads the `n` of `new(n)` as a type, so its use isn't in the outline.
+            "new" if is_builtin && descendants(node).into_iter().any(is_misread) => {
+                Form::Unmodelled("`new` of a variable")
+            }
             "make" | "new" if is_builtin => Form::Plain,
             _ if function.kind() == "slice_type" => Form::Load,
             // Converting a slice reads its elements.

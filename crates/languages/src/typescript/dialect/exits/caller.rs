@@ -54,11 +54,9 @@ impl<'a> Exits<'a> {
     /// What declares these outputs in the caller, or nothing if they are declared already.
     fn keyword(&self, variables: &[&Variable]) -> &'static str {
         let is_var = |variable: &&Variable| {
-            self.program
-                .decl(variable.decl)
-                .extent
-                .of(&self.program.file(variable.decl.file).text)
-                .starts_with("var ")
+            let mut all =
+                crate::typescript::dialect::hoisted(self.program, variable.decl.file).iter();
+            all.any(|it| it.covers(self.program.decl(variable.decl).span))
         };
         match variables {
             _ if !variables.iter().all(|variable| variable.is_declared_here) => "",

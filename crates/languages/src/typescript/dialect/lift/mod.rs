@@ -168,7 +168,7 @@ impl Writer<'_> {
             let body = function
                 .body()
                 .map_or("", |body| body.span.of(&program.file(first.file).text));
-            body.trim_start_matches('{').trim_start().get(1..11) == Some("use strict")
+            body.contains("\"use strict\"") || body.contains("'use strict'")
         };
         if self.assigns_aliased_parameter() {
             return Err("the lines assign a parameter, which `arguments` may follow".to_owned());

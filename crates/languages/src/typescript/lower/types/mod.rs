@@ -3,11 +3,12 @@
 mod declarations;
 
 use oxc_ast::ast::*;
-use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, LookupKind, RefKind, Space, TextKind};
+use recut_index::facts::{DeclId, Expr, ExprId, Flags, Kind, RefKind, Space, TextKind};
 use recut_model::Span;
 
 use super::functions::Head;
 use super::{Lower, span, unquoted};
+use crate::typescript::keyed_types::Keying;
 
 impl Lower<'_> {
     pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Option<ExprId> {
@@ -170,7 +171,10 @@ impl Lower<'_> {
                 it.quasis
                     .iter()
                     .for_each(|quasi| self.facts.text(span(quasi), TextKind::Data));
-                it.types.iter().for_each(|part| _ = self.ty(part));
+                for part in &it.types {
+                    let keys = self.ty(part);
+                    self.note_keying(span(part), keys, true);
+                }
                 self.facts.builtin("String", &[])
             }
             T::TSConditionalType(it) => self.conditional_type(it),
@@ -186,15 +190,19 @@ impl Lower<'_> {
         }
     }
 
+    fn note_keying(&mut self, span: Span, keys: ExprId, respells: bool) {
+        if matches!(self.facts[keys], Expr::Instance(..)) {
+            self.extra.keyings.push(Keying {
+                span,
+                keys,
+                respells,
+            });
+        }
+    }
+
     fn mapped_type(&mut self, it: &TSMappedType) -> ExprId {
         let keys = self.ty(&it.constraint);
-        if let (Some(renamed), Expr::Instance(_, of)) = (&it.name_type, &self.facts[keys])
-            && let [object] = of[..]
-            && span(renamed).of(self.text).contains('`')
-        {
-            self.facts
-                .lookup(span(renamed), object, LookupKind::Enumerated);
-        }
+        self.note_keying(span(&it.constraint), keys, false);
         self.in_block(|lower| {
             lower.declare(
                 lower.facts.scope,
@@ -338,6 +346,9 @@ impl Lower<'_> {
             }
             _ => {
                 let args = self.type_arguments(arguments);
+                if let ("Record", [keys, _]) = (written.as_str(), &args[..]) {
+                    self.note_keying(span(name), *keys, false);
+                }
                 self.facts.instance(of, &args)
             }
         }

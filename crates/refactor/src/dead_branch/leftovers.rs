@@ -1,0 +1,34 @@
+//! Declarations that only the removed code used, in a project whose build rejects unused ones.
+
+use recut_index::facts::{Flags, Kind};
+use recut_model::{Evidence, Span};
+
+use crate::flow::Unit;
+use crate::moves::doubt;
+use crate::wiring::names;
+
+pub fn report(unit: &Unit, removed: Span, kept: Option<Span>, evidence: &mut Evidence) {
+    let (program, file) = (unit.program, unit.file);
+    let Some(setting) = unit.dialect.ban_on_unused(program, file) else {
+        return;
+    };
+    let goes = |span: Span| removed.covers(span) && !kept.is_some_and(|it| it.covers(span));
+    let mut references = names::within(program, file, removed);
+    references.retain(|&it| goes(program.reference(it).span));
+    for (decl, _) in references.into_iter().flat_map(|it| program.find(it).decls) {
+        let (facts, own) = (program.facts(file), program.decl(decl));
+        let is_used = (facts.refs.iter()).any(|it| it.name == own.name && !goes(it.span));
+        if decl.file == file
+            && own.kind != Kind::Import
+            && !own.is(Flags::EXPORTED)
+            && !goes(own.span)
+            && !is_used
+        {
+            let reason = format!(
+                "`{}` would be left unused, which {setting} rejects",
+                own.name
+            );
+            doubt(program, evidence, (file, own.span), "left_unused", reason);
+        }
+    }
+}
