@@ -37,8 +37,11 @@ def of_python() -> Iterator[str]:
     warnings.simplefilter("ignore")
     owners = [it for name in sys.stdlib_module_names for it in modules(name)]
     classes: set[type] = {object}
-    while new := {it for one in classes for it in type.__subclasses__(one)} - classes:
-        classes |= new
+    waiting: list[type] = [object]
+    while waiting:
+        subclasses: list[type] = type.__subclasses__(waiting.pop())
+        waiting.extend(set(subclasses) - classes)
+        classes.update(subclasses)
     for owner in [*owners, *classes]:
         yield from (name for name, value in vars(owner).items() if callable(value))
     for one in classes:

@@ -18,6 +18,8 @@ const MAX_ROUNDS: usize = 4;
 const MAX_FUNCTIONS: usize = 16;
 /// With more untyped places than this, some will stay unknown anyway.
 const MAX_PLACES: usize = 100;
+/// A name in more files than this is slow to look for, and seldom has only known callers.
+const MAX_FILES: usize = 24;
 
 /// Gives the occurrences that it settled, of which the recheck can say nothing.
 pub fn settle(program: &Program, census: &mut Census) -> Vec<recut_index::Occurrence> {
@@ -145,6 +147,19 @@ fn passed_to(program: &Program, function: DeclRef) -> Option<Arguments> {
         || own.is(Flags::DECORATED)
         || !program.sources.in_repository(function.file)
     {
+        return None;
+    }
+    let language = program.language(function.file);
+    let is_common =
+        |it: DeclRef| program.files_with(language, &program.decl(it).name).len() > MAX_FILES;
+    let is_constructor = (program.linker(function.file))
+        .is_some_and(|it| it.conventions().constructors.contains(&own.name.as_str()));
+    if is_common(
+        program
+            .owner(function)
+            .filter(|_| is_constructor)
+            .unwrap_or(function),
+    ) {
         return None;
     }
     let calls = match crate::constructions::of(program, function) {

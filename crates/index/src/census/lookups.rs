@@ -214,14 +214,11 @@ impl Judge<'_> {
     /// Whether the file's code names the target or an owner. A comment doesn't bring one there.
     fn is_near(&self, file: FileId) -> bool {
         let (program, facts) = (self.program, self.program.facts(file));
-        let is_kin = |name: &str| {
-            name == self.name
-                || self
-                    .kin
-                    .types
-                    .iter()
-                    .any(|&it| program.decl(it).name == name)
-        };
+        // What is marked as internal isn't among the names that its owner's users choose from.
+        let is_offered = !self.name.starts_with('_');
+        let is_owner =
+            |name: &str| (self.kin.types.iter()).any(|&it| program.decl(it).name == name);
+        let is_kin = |name: &str| name == self.name || (is_offered && is_owner(name));
         self.kin.files.contains(&file)
             && (self.kin.types.iter().any(|it| it.file == file)
                 || facts.refs.iter().any(|it| is_kin(&it.name)))

@@ -138,7 +138,7 @@ impl Program<'_> {
 
     fn variable(&self, decl: DeclRef) -> Type {
         let (facts, own) = (self.facts(decl.file), self.decl(decl));
-        let assumed = self.assumed_parameter(decl);
+        let assumed = (self.assumed_parameter(decl)).or_else(|| self.overridden_parameter(decl));
         let mut union = assumed.unwrap_or_else(|| self.eval(decl.file, own.value));
         if own.is(Flags::TYPED) {
             return union;
@@ -155,6 +155,37 @@ impl Program<'_> {
             }
         }
         union
+    }
+
+    /// An override is called in place of its base's method, so it is given what that declares.
+    fn overridden_parameter(&self, param: DeclRef) -> Option<Type> {
+        let own = self.decl(param);
+        let is_untyped = own.kind == Kind::Parameter && own.value == ExprId::UNKNOWN;
+        (is_untyped && !own.is(Flags::TYPED | Flags::REST | Flags::RECEIVER)).then_some(())?;
+        let function = self.owner(param)?;
+        let method = self.decl(function);
+        let constructors = self.linker(param.file)?.conventions().constructors;
+        let is_plain =
+            |it: &Decl| it.kind == Kind::Method && !it.is(Flags::DECORATED | Flags::STATIC);
+        (is_plain(method) && !constructors.contains(&method.name.as_str())).then_some(())?;
+        let position = method.params.iter().position(|&it| it == param.id)?;
+        let query = Query::implied(&method.name, param.file);
+        let ancestry = self.ancestry(self.owner(function)?);
+        let mut inherited = ancestry
+            .types
+            .iter()
+            .skip(1)
+            .map(|it| self.members_named(it.decl, query));
+        let [base] = inherited.find(|it| !it.is_empty())?[..] else {
+            return None;
+        };
+        let twin = base.with(*self.decl(base).params.get(position)?);
+        let is_declared = self.decl(twin).is(Flags::TYPED) && !self.decl(twin).is(Flags::REST);
+        let is_same =
+            is_plain(self.decl(base)) && self.decl(base).params.len() == method.params.len();
+        let declared = (is_declared && is_same).then(|| self.type_of_decl(twin))?;
+        let is_class = |it: &Value| matches!(it, Value::Instance(of, _) if self.sources.in_repository(of.file));
+        declared.values().iter().all(is_class).then_some(declared)
     }
 
     /// What is known of an instance of a type parameter.

@@ -29,4 +29,4 @@ def coverage_init(_registry: object, options: dict[str, str]) -> None:
             if depth == 0:
                 measurer.switch_context("")
 
-    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign]
+    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]

@@ -1,5 +1,6 @@
 //! How TypeScript and JavaScript are taken apart and written, for the refactorings of statements.
 
+mod declarations;
 mod defined;
 mod exits;
 mod expressions;
@@ -24,6 +25,7 @@ use recut_model::{Refusal, Span, Status};
 use super::imports::{settings, strictness};
 use super::{TypeScript, lower, names};
 use crate::paths;
+use declarations::{head, hoisted, is_generator};
 use defined::is_defined;
 use expressions::{ASSIGNMENT, CONDITIONAL};
 use forwarding::forwarding_body;
@@ -41,31 +43,6 @@ fn terminator(program: &Program, file: FileId) -> &'static str {
     } else {
         ""
     }
-}
-
-fn hoisted<'s>(program: &Program<'s>, file: FileId) -> &'s [Span] {
-    super::extra(program, file).map_or(&[], |it| &it.hoisted)
-}
-
-fn is_generator(program: &Program, file: FileId, definition: &Node) -> bool {
-    let body = definition
-        .body()
-        .map_or(definition.span.end, |it| it.span.start);
-    let generators = super::extra(program, file).map_or(&[][..], |it| &it.generators);
-    (generators.iter()).any(|it| (definition.span.start..body).contains(&it.start))
-}
-
-fn head<'s>(program: &Program<'s>, file: FileId, definition: &Node) -> &'s str {
-    let parameters = definition
-        .children
-        .first()
-        .map_or(definition.span.end, |list| list.span.start);
-    let source = program.file(file);
-    Span::new(
-        source.line_start(definition.span.start),
-        parameters.max(definition.span.start),
-    )
-    .of(&source.text)
 }
 
 impl Dialect for TypeScript {
