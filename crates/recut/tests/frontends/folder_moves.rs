@@ -197,7 +197,7 @@ fn the_gates_see_the_moved_folder_whole() {
     project.write("config/node_modules/left/index.js", "");
     project.write(".git/info/exclude", "local.py\n");
     project.write("config/local.py", "MINE = 1\n");
-    let check = "f=$(sed 's/from //; s/[.].*//' app.py); grep -q KEY $f/.env && test -f $f/node_modules/left/index.js";
+    let check = "f=$(sed -n 's/[.].*//; s/^from //p' app.py); grep -q KEY $f/.env && test -f $f/node_modules/left/index.js";
     project.write("check", &format!("{check} && python3 -B app.py\n"));
     project.write(
         "recut.toml",

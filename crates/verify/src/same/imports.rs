@@ -121,10 +121,11 @@ impl<'a> Imports<'a> {
             .iter()
             .filter(|it| !were.contains(&key(it)))
             .collect();
-        if let Some(entry) = gone.iter().find(|it| {
-            !(self.may_go(it) && self.unloads_nothing(it, new))
-                && !come.iter().any(|other| self.is_respelled(it, new, other))
-        }) {
+        let may_go = |it: &Entry| {
+            (self.may_go(it) && self.unloads_nothing(it, new))
+                || come.iter().any(|other| self.is_respelled(it, new, other))
+        };
+        if let Some(entry) = gone.iter().find(|it| !may_go(it)) {
             return Err(mismatch(
                 None,
                 format!("the import of {} is gone", describe(entry)),

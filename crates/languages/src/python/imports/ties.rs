@@ -296,7 +296,8 @@ fn strings(program: &Program, it: &Departure) -> Option<Tie> {
 fn is_imported_from(program: &Program, file: FileId, string: Span) -> bool {
     let (source, facts) = (program.file(file), program.facts(file));
     let line = Span::new(source.line_start(string.start), string.start).of(&source.text);
-    let variable = line.split_once(" = ").map_or("", |it| it.0.trim());
+    let target = line.split_once('=').map_or("", |it| it.0);
+    let variable = target.split(':').next().unwrap_or_default().trim();
     facts.calls.iter().any(|call| {
         let callee = facts.head(call.callee).map_or("", |it| &facts[it].name);
         let has_variable = || {
