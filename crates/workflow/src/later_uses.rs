@@ -51,7 +51,14 @@ pub fn has_changed(sources: &Sources, since: SystemTime) -> bool {
 /// What `changes` would do to the other files that were written from `since` on. The tree need not
 /// hold either side of them.
 pub fn later_uses(sources: &Sources, changes: &[Change], since: SystemTime) -> LaterUses {
-    let own = changes.iter().flat_map(|it| it.to.iter().chain([&it.path]));
+    // A file that only goes along with its folder may be one that was added to it since.
+    let goes_along = |it: &&Change| it.to.is_some() && it.before == it.after;
+    let along = changes.iter().filter(goes_along);
+    let along: BTreeMap<_, _> = along
+        .filter_map(|it| Some((it.path.as_str(), it.to.clone()?)))
+        .collect();
+    let own = changes.iter().filter(|it| !goes_along(it));
+    let own = own.flat_map(|it| it.to.iter().chain([&it.path]));
     let own: HashSet<_> = own.map(String::as_str).collect();
     let later = written_since(sources, since).into_iter();
     let later: Vec<_> = (later
@@ -68,15 +75,19 @@ pub fn later_uses(sources: &Sources, changes: &[Change], since: SystemTime) -> L
     let names = altered_names(&before, &after, changes);
     for path in later {
         let Some(file) = old.find(path) else { continue };
-        let Some(mention) = first_mention(&before, file, &names) else {
-            continue;
-        };
         let moves = changes.iter().flat_map(|change| &change.carried);
-        let moved = moves.filter_map(|it| it.applied_to(path)).next();
+        let mut moved = moves.filter_map(|it| it.applied_to(path));
+        let moved = moved.next().or_else(|| along.get(path).cloned());
+        let mention = first_mention(&before, file, &names);
+        if mention.is_none() && moved.is_none() {
+            continue;
+        }
         let same = new.find(moved.as_deref().unwrap_or(path));
         match same.and_then(|same| first_break((&before, file), (&after, same), &names)) {
             Some(place) => uses.broken.push(place),
-            None => uses.doubtful.push(mention),
+            None => uses
+                .doubtful
+                .extend(mention.filter(|_| !along.contains_key(path))),
         }
     }
     uses

@@ -91,6 +91,12 @@ impl Judge<'_> {
             {
                 looked_up("code may look the symbol up by this path")
             }
+            // A mock is configured by keys such as `"total.return_value"`.
+            (_, Form::Path { .. })
+                if after.ends_with(".return_value") || after.ends_with(".side_effect") =>
+            {
+                looked_up("a mock is given the member by this path")
+            }
             (_, Form::Template) if self.is_member() => {
                 looked_up("a template may read the member here")
             }

@@ -179,6 +179,15 @@ pub trait Linker: Sync {
         Vec::new()
     }
 
+    /// Why the new version of a file that is started by its path may not find one of its imports.
+    fn unreachable_import(
+        &self,
+        _old: (&Program, FileId),
+        _new: (&Program, FileId),
+    ) -> Option<String> {
+        None
+    }
+
     /// A test's replacement of the whole module.
     fn mock_of(&self, _program: &Program, _module: FileId) -> Option<(FileId, Span)> {
         None

@@ -9,11 +9,30 @@ use rustc_hash::FxHashSet;
 use super::{Python, library};
 use crate::installed::{is_listed, may_hold};
 
+/// Signs of objects that answer to names which no text declares.
+const ANY_MEMBER: [&str; 13] = [
+    "__getattr__",
+    "__getattribute__",
+    "setattr(",
+    "add_argument(",
+    "boto",
+    "cffi",
+    "ctypes",
+    "googleapiclient",
+    "grpc",
+    "jsonrpc",
+    "suds",
+    "xmlrpc",
+    "zeep",
+];
+
 pub fn may_declare(program: &Program, name: &str) -> bool {
-    if is_listed(include_str!("members.txt"), name) {
+    let sources = program.sources;
+    if is_listed(include_str!("members.txt"), name)
+        || !sources.containing(Some(&Python), &ANY_MEMBER).is_empty()
+    {
         return true;
     }
-    let sources = program.sources;
     let files = sources.search(Some(&Python), |text| text.contains("import"));
     let own = sources
         .ids()

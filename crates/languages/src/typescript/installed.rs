@@ -2,10 +2,25 @@
 
 use recut_index::Program;
 
+use super::TypeScript;
 use crate::installed::{is_listed, may_hold};
 
+/// Whether the code may give an object members that no text declares.
+fn makes_members(text: &str) -> bool {
+    let assigns_built_key = |line: &str| {
+        let key = line.split_once("] =").or(line.split_once("]="));
+        key.is_some_and(|(key, _)| key.contains(['+', '`']))
+    };
+    text.contains("Proxy") || text.contains("definePropert") || text.lines().any(assigns_built_key)
+}
+
 pub fn may_declare(program: &Program, name: &str) -> bool {
-    if is_listed(include_str!("members.txt"), name) {
+    if is_listed(include_str!("members.txt"), name)
+        || !program
+            .sources
+            .search(Some(&TypeScript), makes_members)
+            .is_empty()
+    {
         return true;
     }
     let (sources, mut folders) = (program.sources, Vec::new());

@@ -207,3 +207,14 @@ fn the_gates_see_the_moved_folder_whole() {
     assert_eq!(moved.outcome(), "0 APPLIED", "{}", moved.out);
     assert_eq!(moved.json()["gates"]["gates"][0]["result"], "pass");
 }
+
+#[test]
+fn an_undo_keeps_a_newer_file_in_the_folder_working() {
+    let project = configured();
+    let moved = project.recut(&["move", "config", "settings", "--apply", "--json"]);
+    assert_eq!(moved.outcome(), "0 APPLIED", "{}", moved.out);
+    project.write("settings/test.py", "from settings.base import DB\n");
+    let undone = project.recut(&["undo", "--json"]);
+    assert_eq!(undone.outcome(), "1 STALE", "{}", undone.out);
+    assert_eq!(undone.json()["places"][0]["file"], "settings/test.py");
+}

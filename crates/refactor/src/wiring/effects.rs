@@ -5,11 +5,11 @@
 
 use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
 use recut_index::linking::{How, Item, Touch};
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::{DeclRef, FileId, Program, RefRef};
 use recut_model::Span;
 use rustc_hash::FxHashSet;
 
-use super::names;
+use super::{names, subclasses};
 
 /// Methods of outside types that change their receiver and also give a result.
 const MUTATORS: &str = "add append clear delete extend insert next pop popitem popleft push \
@@ -103,7 +103,7 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
             let mut classes = facts
                 .decls_in(ScopeId::FILE)
                 .map(|id| DeclRef::new(file, id));
-            let class = classes.find(|&it| !subclass_listings(program, it).is_empty());
+            let class = classes.find(|&it| !subclasses::listings(program, it).is_empty());
             class.map(|it| (file, program.decl(it).span.start))
         };
         let effect = unreadable.or(loads_unseen.map(|entry| (file, entry.span.start)));
@@ -124,43 +124,6 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
         }))
     };
     program.memo(program.path(file), find)?.0
-}
-
-/// The places that list the subclasses of one of the class's bases, or of a class that isn't known.
-pub fn subclass_listings(program: &Program, class: DeclRef) -> Vec<(FileId, Span)> {
-    let own = program.decl(class);
-    let lister = (program.linker(class.file)).and_then(|it| it.conventions().subclass_lister);
-    let Some(lister) = lister.filter(|_| own.kind == Kind::Class && !own.bases.is_empty()) else {
-        return Vec::new();
-    };
-    let mut found = Vec::new();
-    for &file in program
-        .files_with(program.language(class.file), lister)
-        .iter()
-    {
-        let ancestry = program.ancestry(class);
-        let is_base =
-            |it: &Value| matches!(it, Value::Type(it) if *it != class && ancestry.includes(*it));
-        for reference in program
-            .facts(file)
-            .refs
-            .iter()
-            .filter(|it| it.name == lister)
-        {
-            let RefKind::Member(of) = reference.kind else {
-                continue;
-            };
-            let listed = program.eval(file, of);
-            let is_known = listed
-                .values()
-                .iter()
-                .any(|it| matches!(it, Value::Type(_)));
-            if listed.values().iter().any(is_base) || (!is_known && ancestry.types.len() > 1) {
-                found.push((file, reference.span));
-            }
-        }
-    }
-    found
 }
 
 impl Walk<'_> {
@@ -270,8 +233,17 @@ impl Walk<'_> {
                 is_among(acting, name) || is_among(acting, &format!("{module}.{name}"))
             };
             let is_decorator = entered.is_loading && self.is_decorator(reference.file, root);
-            if (is_outside
-                && (is_listed(reference) || (own.call.is_some() && root.is_some_and(is_listed))))
+            // `@render.register` adds to a function that is declared elsewhere.
+            let is_foreign =
+                |it: DeclRef| program.decl(it).kind == Kind::Function && !(self.is_own)(it);
+            let extends = is_decorator
+                && is_member
+                && root
+                    .is_some_and(|it| names::of_reference(program, it).into_iter().any(is_foreign));
+            if extends
+                || (is_outside
+                    && (is_listed(reference)
+                        || (own.call.is_some() && root.is_some_and(is_listed))))
                 || (on_state
                     && (is_decorator || (own.call.is_some() && is_among(MUTATORS, &own.name))))
             {

@@ -11,11 +11,13 @@ mod carry;
 pub(crate) mod effects;
 mod finish;
 pub(crate) mod loads;
+pub(crate) mod module_path;
 pub(crate) mod names;
 pub(crate) mod namesakes;
 pub(crate) mod patches;
 mod reach;
 mod spelling;
+pub(crate) mod subclasses;
 pub(crate) mod unloading;
 pub(crate) mod uses;
 

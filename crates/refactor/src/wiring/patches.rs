@@ -52,6 +52,11 @@ pub(crate) fn patches<'a>(program: &Program<'a>, module: FileId) -> Vec<((FileId
     let (word, mut found) = (language.module_word(program.path(module)), Vec::new());
     for &file in program.files_with(language, &word).iter() {
         let source = program.file(file);
+        // With `MODULE = "shop.clock"`, a target may be `f"{MODULE}.time"`.
+        let is_spelled = source.facts.texts.iter().any(|it| {
+            it.kind == TextKind::Data && it.span.of(&source.text).rsplit('.').next() == Some(&word)
+        });
+        let is_hole = |head: &str| head.is_empty() || head.ends_with('}') || head.ends_with("%s");
         for text in &source.facts.texts {
             let written = text.span.of(&source.text);
             let is_module =
@@ -59,8 +64,10 @@ pub(crate) fn patches<'a>(program: &Program<'a>, module: FileId) -> Vec<((FileId
             let name = match text.kind {
                 TextKind::Data if !written.contains(' ') => {
                     let path = written.rsplit_once('.');
-                    path.filter(|it| it.0.rsplit('.').next() == Some(&word))
-                        .map(|it| it.1)
+                    path.filter(|it| {
+                        it.0.rsplit('.').next() == Some(&word) || (is_spelled && is_hole(it.0))
+                    })
+                    .map(|it| it.1)
                 }
                 TextKind::Key(of) => program
                     .eval(file, of)

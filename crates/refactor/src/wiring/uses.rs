@@ -165,6 +165,10 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
     };
     program.files_with(language, name).iter().any(takes)
         || is_found()
+        || (!passes_over
+            && super::patches::patches(program, file)
+                .iter()
+                .any(|it| it.1 == name))
         || is_named_in_text()
         || (program.unseen_importers(file, name).iter())
             .any(|it| !program.file(it.file).text.is_empty())

@@ -1,5 +1,6 @@
 //! Imports, relative and absolute.
 
+mod module_path;
 mod outline;
 mod relink;
 mod specifiers;
@@ -28,7 +29,7 @@ static CONVENTIONS: Conventions = Conventions {
     subclass_hooks: &["__init_subclass__"],
     subclass_lister: Some("__subclasses__"),
     acting: "atexit basicConfig connect exec input open print random receiver register setattr \
-        signal socket subprocess os.system urlopen",
+        load_dotenv setdefault signal socket subprocess os.system urlopen",
 };
 
 /// The attribute of `import a as a`, which tells type checkers that the name is exported.
@@ -256,9 +257,11 @@ impl Linker for Imports {
                 || (!is_beside && name == "__package__")
         };
         let mut refs = source.facts.refs.iter();
-        if let Some(it) =
-            refs.find(|it| span.covers(it.span) && it.kind == RefKind::Name && is_placed(&it.name))
-        {
+        if let Some(it) = refs.find(|it| {
+            span.covers(it.span)
+                && ((it.kind == RefKind::Name && is_placed(&it.name))
+                    || (!is_beside && ties::reads_own_resources(program, file, it)))
+        }) {
             let reason = format!("`{}` depends on the module that the code is in", it.name);
             return Err(blocked(
                 program,
@@ -308,6 +311,14 @@ impl Linker for Imports {
         let (from, is_test) = (program.path(file), super::notes::is_test_file);
         paths::file_name(from).starts_with("__init__.")
             || (is_test(from) && is_test(to) && stays_with_tests(from, to))
+    }
+
+    fn unreachable_import(
+        &self,
+        old: (&Program, FileId),
+        new: (&Program, FileId),
+    ) -> Option<String> {
+        module_path::unreachable(old, new)
     }
 
     fn displaced_by(&self, program: &Program, path: &str) -> Vec<recut_index::DeclRef> {

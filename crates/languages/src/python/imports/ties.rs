@@ -1,6 +1,6 @@
 //! What depends on the module that Python code is in, though no import says so.
 
-use recut_index::facts::{Kind, RefKind, ScopeId, Text, TextKind};
+use recut_index::facts::{Kind, Ref, RefKind, ScopeId, Text, TextKind};
 use recut_index::libraries::Fact;
 use recut_index::linking::{Departure, Tie};
 use recut_index::{DeclRef, FileId, Program, Value, contains_any, word_offsets};
@@ -306,5 +306,18 @@ fn is_imported_from(program: &Program, file: FileId, string: Span) -> bool {
                 .is_some()
         };
         IMPORTERS.contains(&callee) && (call.span.covers(string) || has_variable())
+    })
+}
+
+/// Whether a call finds data files beside the module that makes it.
+pub fn reads_own_resources(program: &Program, file: FileId, callee: &Ref) -> bool {
+    const READERS: &str = "Flask files get_data resource_filename resource_stream resource_string";
+    let source = program.file(file);
+    let call = callee
+        .call
+        .filter(|_| crate::python::is_among(READERS, &callee.name));
+    call.is_some_and(|it| match source.facts[it].args.first() {
+        Some(first) => first.span.of(&source.text) == "__name__",
+        None => callee.name == "files" && source.text.contains("importlib"),
     })
 }

@@ -34,7 +34,8 @@ static CONVENTIONS: Conventions = Conventions {
     subclass_hooks: &[],
     subclass_lister: None,
     acting: "addEventListener alert console createServer customElements execSync fetch listen \
-        localStorage queueMicrotask readFileSync setImmediate setInterval setTimeout writeFileSync",
+        dotenv.config loadEnvFile localStorage queueMicrotask readFileSync setImmediate setInterval \
+        setTimeout writeFileSync",
 };
 
 fn has_jsx(program: &Program, file: FileId, span: Span) -> bool {

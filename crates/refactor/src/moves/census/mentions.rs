@@ -193,7 +193,8 @@ fn judge(program: &Program, (file, span): (FileId, Span), changes: &mut Changes)
             let statement = line.rsplit(['"', '\'', ';']).next().unwrap_or_default();
             let is_run = text.kind == TextKind::Code
                 || (text.kind == TextKind::Data && is_command(string))
-                || matches!(statement.trim_start(), "from " | "import ");
+                || matches!(statement.trim_start(), "from " | "import ")
+                || (statement.trim_start().starts_with("from ") && statement.contains(" import "));
             string.contains(' ') && !is_run
         }),
         None if !span.of(&source.text).contains('/') && !line.ends_with("-m ") => return,

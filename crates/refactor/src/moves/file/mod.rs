@@ -59,7 +59,9 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
         }
     }
     census::report(program, (&from, &to), &moves, &mut changes);
-    changes.finish("move_file", summary)
+    let (mut proposal, promise) = changes.finish("move_file", summary)?;
+    crate::wiring::module_path::report(program, &mut proposal);
+    Ok((proposal, promise))
 }
 
 /// Both paths from the root. A destination that ends in `/`, or is a folder, takes a file in.

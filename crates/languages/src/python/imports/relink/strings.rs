@@ -85,11 +85,10 @@ impl Relinker<'_> {
 
     fn moved_away(&mut self, file: FileId) {
         let (program, outline) = (self.program, self.program.outline(file));
-        let placed = program
-            .facts(file)
-            .refs
-            .iter()
-            .filter(|it| matches!(it.name.as_str(), "__file__" | "__package__"));
+        let placed = program.facts(file).refs.iter().filter(|it| {
+            matches!(it.name.as_str(), "__file__" | "__package__")
+                || crate::python::imports::ties::reads_own_resources(program, file, it)
+        });
         let whole = program
             .sources
             .under(paths::folder(program.path(file)))

@@ -11,7 +11,7 @@ use super::Cargo;
 use crate::moves::doubt;
 use crate::wiring::effects::{self, Spot};
 use crate::wiring::namesakes::Newcomer;
-use crate::wiring::{loads, names};
+use crate::wiring::{loads, names, subclasses};
 pub use state::require_same_state;
 use state::shared_names;
 
@@ -178,7 +178,7 @@ pub(crate) fn report_subclass_listings(cargo: &Cargo, class: DeclRef, evidence: 
     if cargo.is_whole_file {
         return;
     }
-    for at in effects::subclass_listings(program, class) {
+    for at in subclasses::listings(program, class) {
         let reason = format!("`{}` is listed here only once its file is loaded", own.name);
         doubt(program, evidence, at, "enumerated", reason);
     }
@@ -201,6 +201,11 @@ pub(crate) fn is_about_place(
         _ if cargo.covers(file, span) => false,
         "unreadable_file" | "computed_name" | "enumerated" | "linked_file" => true,
         _ if !cargo.program.sources.in_repository(file) => true,
+        "untyped_receiver"
+            if names_module && imports_by_value(cargo.program.sources.text(file)) =>
+        {
+            true
+        }
         // A value of unknown type may be the old module where the file has that as a value.
         "untyped_receiver" if cargo.program.sources.language(file).is_some() => {
             let is_whole = |it: &recut_index::linking::Entry| {
@@ -261,4 +266,12 @@ pub(crate) fn report_patches(cargo: &Cargo, module: &str, evidence: &mut Evidenc
         );
         doubt(program, evidence, at, "string", reason);
     }
+}
+
+/// Whether the text loads a module whose path isn't written in the call.
+fn imports_by_value(text: &str) -> bool {
+    let mut calls = ["import(", "require("]
+        .into_iter()
+        .flat_map(|it| text.split(it).skip(1));
+    calls.any(|rest| !rest.trim_start().starts_with(['"', '\'']))
 }
