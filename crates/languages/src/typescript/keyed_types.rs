@@ -32,12 +32,12 @@ pub fn owners(program: &Program, keys: &Type) -> Type {
 
 pub fn dependents(program: &Program, census: &Census) -> Vec<Consequence> {
     let name = &program.decl(census.target).name;
-    let owner = program
-        .owner(census.target)
-        .map(|it| &program.decl(it).name);
+    let holders = census.family.iter().filter_map(|&it| program.owner(it));
+    let mut holders: Vec<_> = holders.map(|it| program.decl(it).name.as_str()).collect();
+    holders.retain(|it| !it.is_empty());
     let mut files: Vec<_> = census.hits.iter().map(|hit| hit.file).collect();
-    if let Some(owner) = owner.filter(|it| !it.is_empty()) {
-        files.extend(program.files_with(&TypeScript, owner).iter());
+    for holder in &holders {
+        files.extend(program.files_with(&TypeScript, holder).iter());
     }
     files.retain(|&it| program.sources.is_in(it, &TypeScript));
     files.sort();
@@ -52,7 +52,7 @@ pub fn dependents(program: &Program, census: &Census) -> Vec<Consequence> {
         let direct = keyings
             .iter()
             .filter(|it| has_target(&owners(program, &program.eval(file, it.keys))));
-        let applied = owner.map_or(Vec::new(), |it| respelling_aliases(program, file, it));
+        let applied = respelling_aliases(program, file, &holders);
         for span in direct.map(|it| it.span).chain(applied) {
             let reason = format!("this type makes a name of its own from the key `{name}`");
             found.push(crate::consequence::unknown(
@@ -66,13 +66,13 @@ pub fn dependents(program: &Program, census: &Census) -> Vec<Consequence> {
     found
 }
 
-/// The places where `owner` is given to a generic alias that respells keys.
-fn respelling_aliases(program: &Program, file: FileId, owner: &str) -> Vec<Span> {
+/// The places where one of `holders` is given to a generic alias that respells keys.
+fn respelling_aliases(program: &Program, file: FileId, holders: &[&str]) -> Vec<Span> {
     let facts = program.facts(file);
     let is_owner = |&argument: &ExprId| {
         facts
             .head(argument)
-            .is_some_and(|it| facts[it].name == owner)
+            .is_some_and(|it| holders.contains(&facts[it].name.as_str()))
     };
     let respells = |alias: &DeclRef| {
         let own = program.decl(*alias);

@@ -1,13 +1,13 @@
 //! Python's reasons not to extract lines.
 
 use recut_index::facts::{Expr, RefKind};
+use recut_index::libraries::GLOBAL;
 use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
-use recut_index::{Program, Query, Type, Value, is_word_char, word_offsets};
+use recut_index::{Program, Query, Type, is_word_char, word_offsets};
 use recut_model::Span;
 
 use super::statements::{CLASS, DEFINITION, IMPORT, SHARING};
 use super::{is_async, is_in_class_body, text};
-use crate::python::library;
 use crate::python::notes::Notes;
 
 /// Unless each handler names only errors, one may catch `StopIteration`.
@@ -116,14 +116,10 @@ pub fn freed_sooner(
     occasion: &Occasion,
 ) -> Option<(Span, &'static str, String)> {
     let (file, facts) = (occasion.file, program.facts(occasion.file));
-    let is_library =
-        |value: &Value| matches!(value, Value::Outside(it) if !library::is_standard(&it.name));
+    let libraries = program.libraries(program.language(file));
     let is_foreign = |it: &&Variable| match facts[program.decl(it.decl).value] {
-        Expr::Call(call) => program
-            .eval(file, facts[call].callee)
-            .values()
-            .iter()
-            .any(is_library),
+        Expr::Call(call) => (program.api_of(file, facts[call].callee))
+            .is_some_and(|api| !libraries.is_standard(&api.path) && !api.path.starts_with(GLOBAL)),
         _ => false,
     };
     let hands_back = occasion.variables.iter().any(|it| it.is_output);
