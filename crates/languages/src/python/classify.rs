@@ -106,8 +106,24 @@ fn as_path(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let before = Span::new(text.span.start, hit.span.start).of(program.sources.text(hit.file));
     let module = modules::absolute(program, hit.file, before.strip_suffix(['.', ':'])?)?;
     let query = Query::implied(&program.decl(target).name, hit.file);
-    let meaning = program.follow(&program.member(&module, query));
+    let found = program.member(&module, query);
+    let meaning = program.follow(&found);
     let is_member = library::class_of(program, target).is_some();
+    // `patch("shop.total")` is as plain as `shop.total`, unless an alias there keeps the old name.
+    let call =
+        program.sources.text(hit.file)[..text.span.start as usize].trim_end_matches(['"', '\'']);
+    let is_patched = ["patch(", "monkeypatch.setattr("]
+        .iter()
+        .any(|it| call.trim_end().ends_with(it));
+    let follows =
+        |(decl, _): &(DeclRef, _)| *decl == target || program.decl(*decl).same_as.is_some();
+    if is_patched
+        && meaning.doubt.is_none()
+        && meaning.decls == [target]
+        && found.decls.iter().all(follows)
+    {
+        return Some(Class::Target(recut_model::Provenance::Resolved));
+    }
     (is_member && meaning.doubt.is_none() && !meaning.decls.is_empty()).then_some(Class::Other)
 }
 

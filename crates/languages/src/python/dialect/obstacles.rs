@@ -1,6 +1,5 @@
 //! Python's reasons not to extract lines.
 
-use recut_index::facts::{Expr, RefKind};
 use recut_index::libraries::GLOBAL;
 use recut_index::outline::{Access, Form, Lifting, Node, Occasion, Variable};
 use recut_index::{Program, Query, Type, is_word_char, word_offsets};
@@ -115,20 +114,17 @@ pub fn freed_sooner(
     program: &Program,
     occasion: &Occasion,
 ) -> Option<(Span, &'static str, String)> {
-    let (file, facts) = (occasion.file, program.facts(occasion.file));
+    let (file, source) = (occasion.file, program.file(occasion.file));
     let libraries = program.libraries(program.language(file));
-    let is_foreign = |it: &&Variable| match facts[program.decl(it.decl).value] {
-        Expr::Call(call) => (program.api_of(file, facts[call].callee))
-            .is_some_and(|api| !libraries.is_standard(&api.path) && !api.path.starts_with(GLOBAL)),
-        _ => false,
+    let is_foreign = |it: &&Variable| {
+        let api = program.api_of(file, program.decl(it.decl).value);
+        api.is_some_and(|it| !libraries.is_standard(&it.path) && !it.path.starts_with(GLOBAL))
     };
     let hands_back = occasion.variables.iter().any(|it| it.is_output);
     let mut dropped = (occasion.variables.iter())
         .filter(|it| hands_back && !it.is_output && !it.is_input && it.decl.file == file);
     let is_read_from = |it: &Variable| {
-        let is_it = |of| facts.head(of).is_some_and(|id| facts[id].name == it.name);
-        let mut members = facts.refs.iter().filter(|it| occasion.span.covers(it.span));
-        members.any(|member| matches!(member.kind, RefKind::Member(of) if is_it(of)))
+        (it.uses.iter()).any(|(at, _)| source.text[at.end as usize..].starts_with('.'))
     };
     let variable = dropped.find(|it| is_foreign(it) && is_read_from(it))?;
     let reason = format!(
