@@ -57,7 +57,7 @@ fn a_running_server_sees_an_edit_made_outside_it() {
         unused["deletion"],
         json!({"file": "a.py", "startLine": 1, "endLine": 3})
     );
-    project.write("b.py", "import a\ngetattr(a, '_spare')\n");
+    project.write("b.py", "import a\neval('a._spare')\n");
     assert_eq!(ask()["safe"], "UNPROVEN");
     assert_eq!(ask()["unknownDynamicUsages"][0]["line"], 2);
     project.write("b.py", "import a\na._spare()\n");
