@@ -143,7 +143,8 @@ fn pytest_in_an_editable_install() {
 #[test]
 #[ignore = "needs scripts/tools"]
 fn django() {
-    let models = "from django.db import models\n\n\nclass Line(models.Model):\n    price = models.IntegerField()\n\n\n\
+    let models = "from django.db import models\n\n\nclass Line(models.Model):\n    price = models.IntegerField()\n\n\
+                  \x20   def twice(self):\n        return total(self.price, self.price)\n\n\n\
                   def total(a, b):\n    return a + b\n";
     let suite = "from django.test import TestCase\n\nfrom .models import Line, total\n\n\nclass LineTest(TestCase):\n\
                  \x20   def test_adds(self):\n        self.assertEqual(total(Line.objects.create(price=2).price, 3), 5)\n";
