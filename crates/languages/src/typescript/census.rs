@@ -1,6 +1,7 @@
 //! Where the census of a JavaScript name departs from the common rules.
 
 use recut_index::facts::{Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind};
+use recut_index::outline::Dialect;
 use recut_index::{
     Class, DeclRef, Doubt, FileId, Hit, Language, Program, Query, Reach, RefRef, Unknown, Value,
     contains_any, is_word_char, word_offsets,
@@ -157,6 +158,11 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
             // Nothing outside its class can see a `#name`, nor can reflection.
             reference.is_none().then_some(Class::Other)
         }
+        Class::Unknown(unknown)
+            if unknown.kind == "computed_name" && is_keyed_by_symbol(program, hit) =>
+        {
+            Some(Class::Other)
+        }
         Class::Unknown(unknown) if unknown.kind == "string" => {
             is_key_of_target(program, target, hit).then_some(Class::Target(Provenance::Resolved))
         }
@@ -224,6 +230,41 @@ fn extends_library_type(program: &Program, member: DeclRef) -> bool {
             || extra(program, decl.file).is_some_and(|extra| extra.augmentations.contains(&scope))
     };
     std::iter::successors(Some(owner), |&decl| program.owner(decl)).any(is_shared)
+}
+
+/// Whether the key of a lookup is a constant that is a `Symbol`, or else a string that is written there.
+fn is_keyed_by_symbol(program: &Program, hit: &Hit) -> bool {
+    let source = program.file(hit.file);
+    let is_key = |&id: &recut_index::facts::RefId| {
+        let at = source.facts[id].span;
+        hit.span.covers(at)
+            && at.end + 1 >= hit.span.end
+            && source.text[..at.start as usize].ends_with('[')
+            && source.text[at.end as usize..].starts_with(']')
+    };
+    let key = source.facts.ref_ids().find(is_key);
+    let only = |name: RefRef| match program.meaning(name).decls[..] {
+        [decl] => Some(decl),
+        _ => None,
+    };
+    let imported = |alias: DeclRef| {
+        let own = Some(program.decl(alias)).filter(|it| it.kind == Kind::Import)?;
+        only(alias.with(program.facts(alias.file).head(own.value)?))
+    };
+    let named = key.and_then(|id| only(RefRef::new(hit.file, id)));
+    let Some(constant) = &named.map(|it| imported(it).unwrap_or(it)) else {
+        return false;
+    };
+    let (home, extent) = (program.file(constant.file), program.decl(*constant).extent);
+    let names =
+        (home.facts.refs.iter()).filter(|it| extent.covers(it.span) && it.kind == RefKind::Name);
+    let mut names = names
+        .filter(|it| it.span != program.decl(*constant).span)
+        .peekable();
+    Dialect::is_constant(&TypeScript, program, *constant)
+        && !extent.of(&home.text).contains(['+', '`'])
+        && names.peek().is_some()
+        && names.all(|it| it.name == "Symbol")
 }
 
 /// Whether a string stands where the compiler requires a key of the target's owner.
