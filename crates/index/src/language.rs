@@ -2,7 +2,7 @@ use recut_model::{Edit, Span, Status};
 
 use crate::facts::{CallId, DeclId, ExprId, Facts, Flags, Kind, ScopeKind};
 use crate::libraries::{GLOBAL, Libraries, Reads};
-use crate::outline::Dialect;
+use crate::syntax::Backend;
 use crate::{
     Census, Class, DeclRef, FileId, Found, Hit, Meaning, Module, Occurrence, Program, Query,
     RefRef, Type, Unreadable, Value,
@@ -313,7 +313,7 @@ pub trait Language: Sync {
     }
 
     /// What the refactorings that work on statements need. Without it they are not supported.
-    fn dialect(&self) -> Option<&'static dyn Dialect> {
+    fn backend(&self) -> Option<&'static dyn Backend> {
         None
     }
 

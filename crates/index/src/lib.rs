@@ -11,11 +11,11 @@ mod language;
 pub mod libraries;
 pub mod linking;
 mod locate;
-pub mod outline;
 pub mod paths;
 mod resolve;
 mod sources;
 mod symbol_id;
+pub mod syntax;
 mod unseen;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};

@@ -10,7 +10,6 @@ mod java;
 mod libraries;
 mod new_method;
 mod one_exit;
-mod outlining;
 mod overloads;
 mod parsed;
 mod python;
@@ -22,6 +21,7 @@ mod sql;
 mod statements;
 pub mod syntax;
 mod terraform;
+mod tree_builder;
 mod typescript;
 
 use recut_index::Language;

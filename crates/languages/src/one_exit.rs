@@ -11,7 +11,7 @@
 //! No statement is written twice. Where several ways lead to a last `return` of constants, that
 //! assignment goes first instead, and a `return` in a loop becomes a `break`.
 
-use recut_index::outline::{ATOM, Form, Node, Operand};
+use recut_index::syntax::{ATOM, Form, Node, Operand};
 use recut_index::{Code, FileId, Program, code};
 use recut_model::Span;
 

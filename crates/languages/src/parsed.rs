@@ -1,9 +1,9 @@
-//! A file's syntax tree beside its facts, for dialects that read types and contexts off the tree.
+//! A file's syntax tree beside its facts, for backends that read types and contexts off the tree.
 
 use std::rc::Rc;
 
 use recut_index::facts::{DeclId, Kind, RefId, RefKind, ScopeKind};
-use recut_index::outline::{Constant, Form};
+use recut_index::syntax::{Constant, Form};
 use recut_index::{Code, DeclRef, FileId, Program, RefRef, word_offsets};
 use recut_model::{Refusal, Span};
 use rustc_hash::FxHashMap;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recut_index::outline::Checking;
+use recut_index::syntax::Checking;
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Edit, Evidence, FileProposal, Proposal, Provenance, Refusal, Span, Status};
 
@@ -128,15 +128,14 @@ impl<'a> Changes<'a> {
             conserved: self.conserved,
             ..Promise::default()
         };
-        Ok((
-            Proposal {
-                operation: operation.to_owned(),
-                summary,
-                files,
-                evidence: self.evidence,
-            },
-            promise,
-        ))
+        let mut proposal = Proposal {
+            operation: operation.to_owned(),
+            summary,
+            files,
+            evidence: self.evidence,
+        };
+        crate::wiring::module_path::report(self.program, &mut proposal);
+        Ok((proposal, promise))
     }
 
     /// Like [`Changes::finish`], and a language server is to find no new error.

@@ -7,7 +7,7 @@
 //! ```
 
 use recut_index::facts::{Decl, Kind, ScopeKind};
-use recut_index::outline::Form;
+use recut_index::syntax::Form;
 use recut_index::{DeclRef, File, Program};
 use recut_model::{Edit, Evidence, FileProposal, Proposal, Provenance, Refusal, Span, Status};
 

@@ -30,7 +30,7 @@ pub use inline::inline_function;
 pub use moves::{move_ends, move_file, move_symbol, overlay};
 pub use organize_imports::organize_imports;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
-pub use recut_index::outline::{NewParameter, SignatureChange};
+pub use recut_index::syntax::{NewParameter, SignatureChange};
 pub use rename::{Rename, RenameRequest, rename};
 pub use replace::{Choice, Match, Matches, Replacement};
 pub use signature::change_signature;

@@ -1,6 +1,6 @@
 //! What a refactoring says will stay true, for the pipeline to check on the edited tree.
 
-use recut_index::outline::Checking;
+use recut_index::syntax::Checking;
 use recut_index::{DeclRef, FileId, Occurrence, Reach, Source};
 use recut_model::Span;
 use rustc_hash::{FxHashMap, FxHashSet};

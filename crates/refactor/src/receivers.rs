@@ -68,9 +68,9 @@ fn are_plain_methods(program: &Program, family: &[DeclRef]) -> bool {
 
 /// Where a call with the wrong number of arguments is an error, it isn't a call of the target.
 fn by_arguments(program: &Program, census: &mut Census) {
-    let dialect = program.language(census.target.file).dialect();
+    let backend = program.language(census.target.file).backend();
     let checks_arity =
-        dialect.is_some_and(|it| it.habits(program.path(census.target.file)).checks_arity);
+        backend.is_some_and(|it| it.semantics(program.path(census.target.file)).checks_arity);
     // TypeScript checks none on a receiver of type `any`.
     let is_run_time = !program
         .language(census.target.file)

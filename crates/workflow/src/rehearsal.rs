@@ -1,6 +1,6 @@
 //! Planning on a tree that isn't the one on disk, such as an earlier commit.
 
-use recut_index::outline::Checking;
+use recut_index::syntax::Checking;
 use recut_index::{Answers, Program, Sources};
 use recut_model::{Proposal, Refusal};
 use recut_refactor::Promise;

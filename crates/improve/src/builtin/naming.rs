@@ -2,7 +2,7 @@
 //! neither says, there is no name, and so no change.
 
 use recut_index::is_word_char;
-use recut_index::outline::{Access, Constant, Form, Node};
+use recut_index::syntax::{Access, Constant, Form, Node};
 
 use super::passage::{Passage, Text, Variable};
 

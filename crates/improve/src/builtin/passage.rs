@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind, TextKind};
-use recut_index::outline::{Access, Form, Habits, Node};
+use recut_index::syntax::{Access, Form, Node, Semantics};
 use recut_index::{DeclRef, File, FileId, Program, RefRef};
 use recut_model::Span;
 use recut_refactor::Lines;
@@ -27,7 +27,7 @@ pub struct Text<'a> {
     pub program: &'a Program<'a>,
     pub id: FileId,
     pub file: &'a File,
-    pub habits: Habits,
+    pub semantics: Semantics,
     pub root: Node,
     /// Every use of a local, by where it starts.
     locals: BTreeMap<u32, (Variable<'a>, Access)>,
@@ -43,9 +43,9 @@ impl<'a> Text<'a> {
     pub fn open(program: &'a Program<'a>, path: &str) -> Result<Self, String> {
         let id = program.readable_file(path).map_err(|it| it.reason)?;
         let (language, file) = (program.language(id), program.file(id));
-        let dialect = (language.dialect())
+        let backend = (language.backend())
             .ok_or_else(|| format!("recut doesn't extract functions in {}", language.id()))?;
-        let root = (dialect.outline(program, id)).ok_or(format!("{path} has syntax errors"))?;
+        let root = (backend.parse(program, id)).ok_or(format!("{path} has syntax errors"))?;
         let facts = &file.facts;
         let is_plain = |&it: &_| {
             let reference: &recut_index::facts::Ref = &facts[it];
@@ -73,7 +73,7 @@ impl<'a> Text<'a> {
         };
         Ok(Self {
             locals: root.all().filter_map(local).collect(),
-            habits: dialect.habits(path),
+            semantics: backend.semantics(path),
             program,
             id,
             file,

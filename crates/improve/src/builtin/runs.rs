@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use recut_index::outline::{Access, Form, Node};
+use recut_index::syntax::{Access, Form, Node};
 use recut_index::{Program, word_offsets};
 
 use super::passage::{Passage, Text};

@@ -25,7 +25,7 @@ pub fn joined(words: &[String], is_snake_case: bool) -> String {
 /// The first of `names` that is free, as a helper for these passages would be written.
 pub fn spelled(passages: &[Passage], names: &[Name]) -> Option<(String, u32)> {
     let home = passages.first()?.text;
-    let dialect = home.program.language(home.id).dialect()?;
+    let backend = home.program.language(home.id).backend()?;
     let files: Vec<_> = passages.iter().map(|it| it.text.id).collect();
     // Without the mark, the module would publish one more name.
     let is_marked =
@@ -35,13 +35,13 @@ pub fn spelled(passages: &[Passage], names: &[Name]) -> Option<(String, u32)> {
             let mut hits = word_offsets(&text.file.text, name);
             hits.any(|at| text.file.facts.text_at(at as u32).is_none())
         };
-        !passages.iter().any(|it| is_in(it.text)) && dialect.reject_function_name(name).is_none()
+        !passages.iter().any(|it| is_in(it.text)) && backend.reject_function_name(name).is_none()
     };
     let written = |it: &Name| {
-        let name = joined(&it.words, home.habits.is_snake_case);
+        let name = joined(&it.words, home.semantics.is_snake_case);
         match is_marked {
             true => (format!("_{name}"), it.fit),
-            false => (dialect.helper_name(home.program, &files, &name), it.fit),
+            false => (backend.helper_name(home.program, &files, &name), it.fit),
         }
     };
     names.iter().map(written).find(is_free)

@@ -80,6 +80,12 @@ pub enum Fact {
     NamesByModule,
     /// It evaluates annotations at run time.
     ReadsAnnotations,
+    /// It runs a module again, which renews what the module itself declares and nothing else.
+    ReloadsModule,
+    /// It is a submodule that its package doesn't load.
+    NeedsImport,
+    /// It has whatever members it is asked for, each standing for another object's.
+    MirrorsMembers,
 }
 
 #[derive(Debug, Deserialize)]

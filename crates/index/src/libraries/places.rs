@@ -15,6 +15,13 @@ impl Libraries {
         Some(&library.name)
     }
 
+    /// The names of the rules with this fact, as they are written.
+    pub fn names_with(&self, fact: Fact) -> Vec<&str> {
+        let rules = self.0.iter().flat_map(|library| &library.rules);
+        let rules = rules.filter(|it| it.facts.contains(&fact));
+        rules.flat_map(|it| &it.names).map(String::as_str).collect()
+    }
+
     /// A file that uses something with this fact holds one of these words.
     pub fn words_for(&self, fact: Fact) -> Vec<&str> {
         let mut words = Vec::new();

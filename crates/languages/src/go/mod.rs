@@ -1,7 +1,7 @@
 //! Go. Selectors are resolved from declared types, and interfaces by comparing method sets.
 
+mod backend;
 mod deletion;
-mod dialect;
 mod exposure;
 mod families;
 mod flows;
@@ -103,7 +103,7 @@ impl Language for Go {
         }
     }
 
-    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
         Some(&Go)
     }
 

@@ -1,6 +1,7 @@
 //! What `receiver.name` means, where Python differs from the common rule.
 
 use recut_index::facts::{Kind, RefKind, implicit};
+use recut_index::libraries::Fact;
 use recut_index::{
     DeclRef, Doubt, Found, Module, Outside, OutsideKind, Program, Query, RefRef, Type, Value,
 };
@@ -105,7 +106,11 @@ fn of_outside(program: &Program, outside: &Outside, query: Query) -> Option<Foun
     let (name, path) = (query.name, format!("{}.{}", outside.name, query.name));
     let item = |kind| Found::outside(Type::outside(kind, &path));
     let is_constant = name.contains(char::is_uppercase) && !name.contains(char::is_lowercase);
+    let libraries = program.libraries(&super::Python);
     match outside.kind {
+        _ if libraries.says_of_path(Fact::MirrorsMembers, &outside.name) => {
+            Some(Found::doubtful(Doubt::Unresolved))
+        }
         OutsideKind::Instance if library::is_open_object(&outside.name) => {
             Some(Found::doubtful(Doubt::Unresolved))
         }

@@ -1,9 +1,9 @@
 //! Python, and its stub files.
 
+mod backend;
 mod classify;
 mod consequences;
 mod deletion;
-mod dialect;
 mod escapes;
 mod evaluate;
 mod fixtures;
@@ -172,7 +172,7 @@ impl Language for Python {
         classify::classify(program, target, hit)
     }
 
-    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
         Some(&Python)
     }
 

@@ -1,10 +1,10 @@
 //! Rust. Names are resolved through crates, modules and macros, and members from declared types.
 
+mod backend;
 mod calls;
 mod cargo;
 mod conditions;
 mod deletion;
-mod dialect;
 mod exposure;
 mod families;
 mod hits;
@@ -168,7 +168,7 @@ impl Language for Rust {
         }
     }
 
-    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
         Some(&Rust)
     }
 

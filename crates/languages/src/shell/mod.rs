@@ -1,7 +1,7 @@
 //! Bash and POSIX shell: functions and variables, across the files that source each other.
 
+mod backend;
 mod deletion;
-mod dialect;
 mod exposure;
 mod imports;
 pub(crate) mod lower;
@@ -152,7 +152,7 @@ impl Language for Shell {
         Some(&imports::Imports)
     }
 
-    fn dialect(&self) -> Option<&'static dyn recut_index::outline::Dialect> {
+    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
         Some(&Shell)
     }
 

@@ -1,9 +1,9 @@
 //! TypeScript and JavaScript, with JSX, in ES and CommonJS modules and in scripts.
 
+mod backend;
 mod census;
 mod consequences;
 mod deletion;
-mod dialect;
 mod frameworks;
 mod globals;
 mod held;
@@ -20,7 +20,7 @@ mod values;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags};
 use recut_index::libraries::{Libraries, Reads};
-use recut_index::outline::Dialect;
+use recut_index::syntax::Backend;
 use recut_index::{
     Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
     Query, Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
@@ -175,7 +175,7 @@ impl Language for TypeScript {
         Some(&imports::Imports)
     }
 
-    fn dialect(&self) -> Option<&'static dyn Dialect> {
+    fn backend(&self) -> Option<&'static dyn Backend> {
         Some(&TypeScript)
     }
 

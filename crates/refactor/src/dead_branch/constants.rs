@@ -1,7 +1,7 @@
 //! Whether a condition is provably constant, and if not, what stands in the way.
 
 use recut_index::facts::Kind;
-use recut_index::outline::{Constant, Form, Node};
+use recut_index::syntax::{Constant, Form, Node};
 use recut_index::{DeclRef, Typing};
 use recut_model::{Refusal, Span};
 
@@ -36,7 +36,7 @@ fn unknown(unit: &Unit, node: &Node) -> String {
 
 fn truth(unit: &Unit, node: &Node, steps: usize) -> Result<bool, String> {
     let constant = value(unit, node, steps)?;
-    unit.dialect
+    unit.backend
         .truth(constant)
         .ok_or_else(|| unknown(unit, node))
 }
@@ -87,7 +87,7 @@ fn value(unit: &Unit, node: &Node, steps: usize) -> Known {
 fn is_redefined(unit: &Unit, literal: &Node) -> bool {
     let (program, name) = (unit.program, unit.text(literal.span));
     let namesakes = || program.declarations_of(program.language(unit.file), name);
-    unit.habits.has_dynamic_scope
+    unit.semantics.has_dynamic_scope
         && (namesakes().iter()).any(|&it| program.decl(it).kind.is_function())
 }
 
@@ -116,11 +116,11 @@ fn variable_value(unit: &Unit, decl: DeclRef, read_at: Span, steps: usize) -> Kn
     }
     if !unit.is_local(decl) {
         let origin = match program.related(decl).decls[..] {
-            [origin] if unit.dialect.is_constant(program, origin) => origin,
+            [origin] if unit.backend.is_constant(program, origin) => origin,
             _ => return Err(because("may be given another value elsewhere")),
         };
         if let Some(why) = (origin != decl)
-            .then(|| unit.dialect.may_be_rebound(program, decl))
+            .then(|| unit.backend.may_be_rebound(program, decl))
             .flatten()
         {
             return Err(because(why));

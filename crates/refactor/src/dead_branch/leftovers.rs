@@ -9,7 +9,7 @@ use crate::wiring::names;
 
 pub fn report(unit: &Unit, removed: Span, kept: Option<Span>, evidence: &mut Evidence) {
     let (program, file) = (unit.program, unit.file);
-    let Some(setting) = unit.dialect.ban_on_unused(program, file) else {
+    let Some(setting) = unit.backend.ban_on_unused(program, file) else {
         return;
     };
     let goes = |span: Span| removed.covers(span) && !kept.is_some_and(|it| it.covers(span));

@@ -8,7 +8,7 @@
 mod constants;
 mod leftovers;
 
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{Code, DeclRef, Program, Typing};
 use recut_model::{Proposal, Refusal, Span, Status};
 
@@ -72,7 +72,7 @@ pub fn remove_dead_branch<'a>(
     changes.finish_checked(
         OPERATION,
         format!("remove the dead branch at {path}:{line}"),
-        unit.habits.checking,
+        unit.semantics.checking,
     )
 }
 
@@ -116,7 +116,7 @@ impl Removal<'_> {
         );
         if statements.is_empty() && parent.children.len() == 1 && !std::ptr::eq(parent, &unit.root)
         {
-            statements.extend(unit.dialect.filler().map(Code::from));
+            statements.extend(unit.backend.filler().map(Code::from));
         }
         let end = self
             .unreachable_after(parent)
@@ -149,7 +149,7 @@ impl Removal<'_> {
         };
         let is_reached = completes(unit, self.kept?.statements())
             || std::ptr::eq(block, &unit.root)
-            || unit.habits.drops_at_scope_end;
+            || unit.semantics.drops_at_scope_end;
         rest.last()
             .filter(|_| !is_reached && !rest.iter().flat_map(Node::own).any(matters))
     }
@@ -170,7 +170,7 @@ impl Removal<'_> {
         let is_first = rest.next().is_some_and(|it| std::ptr::eq(it, self.node));
         let kept = self.kept.and_then(|kept| kept.statements().first());
         let has_prologues = unit.program.language(unit.file).typing() == Typing::Dynamic
-            && !unit.habits.has_dynamic_scope;
+            && !unit.semantics.has_dynamic_scope;
         match kept
             .or(rest.next())
             .filter(|it| has_prologues && is_first && is_string(it))
@@ -197,7 +197,7 @@ impl Removal<'_> {
         let first = yields
             .peek()
             .copied()
-            .filter(|_| self.unit.habits.infers_generators);
+            .filter(|_| self.unit.semantics.infers_generators);
         match first.filter(|_| {
             yields.all(|node| self.dead.is_some_and(|dead| dead.span.covers(node.span)))
         }) {
@@ -238,7 +238,7 @@ impl Removal<'_> {
     fn declarations(&self) -> Result<Vec<Code>, Refusal> {
         let (unit, program) = (self.unit, self.unit.program);
         let declare = |variable| {
-            unit.dialect.hoist(program, variable).ok_or_else(|| {
+            unit.backend.hoist(program, variable).ok_or_else(|| {
                 let own = program.decl(variable);
                 unit.blocked(
                     own.span,
@@ -263,7 +263,7 @@ impl Removal<'_> {
                 .is_some_and(|other| std::ptr::eq(other, node));
         let own = is_else
             .then(|| {
-                unit.dialect
+                unit.backend
                     .rechain(unit.program, unit.file, parent, node, self.kept)
             })
             .flatten();
@@ -317,7 +317,7 @@ impl Removal<'_> {
     fn unwrapped(&self, kept: &Node, around: &Node) -> Code {
         let (unit, program) = (self.unit, self.unit.program);
         if kept.form == Form::If {
-            return unit.dialect.unchain(program, unit.file, kept);
+            return unit.backend.unchain(program, unit.file, kept);
         }
         let is_braced = kept.form == Form::Block
             && unit.text(kept.span).starts_with('{')
@@ -346,7 +346,8 @@ impl Removal<'_> {
                 .any(|node| matches!(node.form, Form::Tied(_)))
         };
         if is_braced
-            && (declared.any(|decl| is_used_around(&decl.name) || unit.habits.drops_at_scope_end)
+            && (declared
+                .any(|decl| is_used_around(&decl.name) || unit.semantics.drops_at_scope_end)
                 || ends_lifetimes())
         {
             return Code::copied(program, unit.file, kept.span, &[]);

@@ -2,7 +2,7 @@
 
 use recut_index::facts::{CallId, Flags, ScopeKind};
 use recut_index::linking::Loading;
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{DeclRef, FileId, Program, Role};
 use recut_model::{Refusal, Span, Status};
 
@@ -130,7 +130,7 @@ impl<'a> Function<'a> {
     fn owns_a_default(&self) -> bool {
         let parameters = self.definition.children[0].children.iter();
         let mut parts = parameters.flat_map(|parameter| &parameter.children);
-        self.unit.habits.evaluates_defaults_once
+        self.unit.semantics.evaluates_defaults_once
             && parts.any(|part| !matches!(part.form, Form::Name(_) | Form::Literal(_) | Form::Load))
     }
 
@@ -209,7 +209,7 @@ fn keep<'a>(
                 other.inside(),
                 other
                     .unit
-                    .dialect
+                    .backend
                     .delegate(program, function, other.definition, callee)?,
             );
             continue;

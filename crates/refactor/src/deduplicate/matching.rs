@@ -2,7 +2,7 @@
 //! variables renamed one to one, their literals free to differ, and every other name meaning the same.
 
 use recut_index::facts::{Kind, TextKind};
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{DeclRef, Value, is_word_char};
 use recut_model::{Refusal, Span};
 use rustc_hash::FxHashMap;
@@ -115,7 +115,7 @@ impl<'a> Stretch<'a> {
             };
             match self.own_name {
                 Some(name) if decl.file == unit.file && name == at => true,
-                Some(_) if unit.habits.has_dynamic_scope => {
+                Some(_) if unit.semantics.has_dynamic_scope => {
                     decl.file == unit.file && self.span.covers(at) && !is_seen_outside()
                 }
                 Some(_) => unit.is_local(decl),

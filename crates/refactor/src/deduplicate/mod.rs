@@ -14,10 +14,10 @@ mod titles;
 
 use recut_index::Program;
 use recut_index::facts::Name;
-use recut_index::outline::{Node, Varying};
+use recut_index::syntax::{Node, Varying};
 use recut_model::{Proposal, Refusal, Span, Status};
 
-use crate::extract::{Selection, lift, span_of, without_comments};
+use crate::extract::{Selection, extract, span_of, without_comments};
 use crate::flow::Unit;
 use crate::wiring::loads;
 use crate::{Lines, Promise};
@@ -61,7 +61,7 @@ pub fn deduplicate<'a>(
     }
     let checking = units
         .iter()
-        .map(|unit| unit.habits.checking)
+        .map(|unit| unit.semantics.checking)
         .max()
         .unwrap_or_default();
     let summary = |name: &str| format!("merge {} copies into {name}", locations.len());
@@ -83,7 +83,7 @@ pub fn deduplicate<'a>(
             .map(|index| Selection::of(&units[index], spans[index]))
             .collect::<Result<_, _>>()?;
         let name = name.map_or_else(|| titles::for_function(&selections), Name::from);
-        lift(program, &selections, varying(&selections)?, &name)?.finish_checked(
+        extract(program, &selections, varying(&selections)?, &name)?.finish_checked(
             OPERATION,
             summary(&name),
             checking,

@@ -1,7 +1,7 @@
 //! Names for the literals in which copies differ.
 
 use recut_index::facts::{Flags, Name};
-use recut_index::outline::{Constant, Form, Node};
+use recut_index::syntax::{Constant, Form, Node};
 use recut_index::{is_word_char, word_offsets};
 use recut_model::Span;
 
@@ -12,10 +12,14 @@ pub fn unused(unit: &Unit, around: Span, wanted: &str, taken: &[Name]) -> Name {
     let is_free = |name: &Name| {
         let mut mentions = word_offsets(unit.text(around), name).map(|at| around.start + at as u32);
         !taken.contains(name)
-            && unit.dialect.reject_function_name(name).is_none()
+            && unit.backend.reject_function_name(name).is_none()
             && !mentions.any(|at| unit.named_at(at).is_some() || unit.reference_at(at).is_some())
     };
-    let joint = if unit.habits.is_snake_case { "_" } else { "" };
+    let joint = if unit.semantics.is_snake_case {
+        "_"
+    } else {
+        ""
+    };
     let numbered = (2..).map(|number| Name::from(format!("{wanted}{joint}{number}")));
     std::iter::once(wanted.into())
         .chain(numbered)
@@ -30,7 +34,7 @@ pub fn last_word(text: &str) -> Option<&str> {
 
 pub fn joined(unit: &Unit, first: &str, second: &str) -> String {
     let mut letters = second.trim_start_matches('_').chars();
-    match unit.habits.is_snake_case {
+    match unit.semantics.is_snake_case {
         true => format!("{first}_{}", letters.as_str().to_lowercase()),
         false => format!(
             "{first}{}{}",

@@ -16,7 +16,7 @@ pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
         return Some((word, format!("each has a `{}` of its own", unit.text(word))));
     }
     if let Some((at, what)) = unit
-        .dialect
+        .backend
         .made_per_place(unit.program, unit.file, other.span)
     {
         return Some((at, format!("each has {what} of its own")));
@@ -52,7 +52,7 @@ pub fn name_matters(stretch: &Stretch, decl: DeclRef) -> bool {
     let is_named_thing = own.kind.is_type() || matches!(own.kind, Kind::Import | Kind::Function);
     // The shell and the programs that it runs read variables such as `IFS`.
     let is_setting =
-        stretch.unit.habits.has_dynamic_scope && !own.name.contains(char::is_lowercase);
+        stretch.unit.semantics.has_dynamic_scope && !own.name.contains(char::is_lowercase);
     if (is_named_thing && is_inside(decl.file, own.span))
         || is_setting
         || is_inner_keyword(stretch, decl)
@@ -83,7 +83,7 @@ fn is_inner_keyword(stretch: &Stretch, decl: DeclRef) -> bool {
 fn singleton(stretch: &Stretch) -> Option<Span> {
     let (unit, start) = (stretch.unit, stretch.span.start);
     let text = unit.text(stretch.span);
-    let mut words = unit.habits.singleton_words.iter().flat_map(|word| {
+    let mut words = unit.semantics.singleton_words.iter().flat_map(|word| {
         // Not the lifetime `'static`, nor the switch on `x.(type)`.
         let declaring = word_offsets(text, word).filter(|&at| !text[..at].ends_with(['\'', '(']));
         declaring.map(move |at| Span::new(start + at as u32, start + (at + word.len()) as u32))

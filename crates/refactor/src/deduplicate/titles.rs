@@ -2,7 +2,7 @@
 //! that introduces them, or from what they do.
 
 use recut_index::facts::{Name, TextKind};
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_model::Span;
 
 use super::naming::last_word;
@@ -239,7 +239,7 @@ fn spelled(selections: &[Selection], words: &[String]) -> String {
             .chain(word.chars().skip(1))
             .collect::<String>()
     };
-    let name = match unit.habits.is_snake_case {
+    let name = match unit.semantics.is_snake_case {
         true => words.join("_"),
         false => words[..1]
             .iter()
@@ -248,7 +248,7 @@ fn spelled(selections: &[Selection], words: &[String]) -> String {
             .collect(),
     };
     let files: Vec<_> = selections.iter().map(|one| one.unit.file).collect();
-    unit.dialect.helper_name(unit.program, &files, &name)
+    unit.backend.helper_name(unit.program, &files, &name)
 }
 
 pub fn for_function(selections: &[Selection]) -> Name {

@@ -12,7 +12,7 @@ mod selection;
 mod variables;
 
 use recut_index::facts::ScopeId;
-use recut_index::outline::{Lifting, Variable, Varying};
+use recut_index::syntax::{Extraction, Variable, Varying};
 use recut_index::{Program, Query, ScopeRef, word_offsets};
 use recut_model::{Proposal, Refusal, Span, Status};
 
@@ -33,16 +33,16 @@ pub fn extract_function<'a>(
         "extract_function",
     )?;
     let selection = Selection::of(&unit, span_of(&unit, lines)?)?;
-    let changes = lift(program, &[selection], Vec::new(), name)?;
+    let changes = extract(program, &[selection], Vec::new(), name)?;
     let summary = format!(
         "extract lines {}-{} of {} as {name}",
         lines.start_line, lines.end_line, lines.file
     );
-    changes.finish_checked("extract_function", summary, unit.habits.checking)
+    changes.finish_checked("extract_function", summary, unit.semantics.checking)
 }
 
 /// Makes one function of the first selection, and calls it in place of each.
-pub(crate) fn lift<'a, 's>(
+pub(crate) fn extract<'a, 's>(
     program: &'a Program<'a>,
     selections: &'s [Selection<'s>],
     varying: Vec<Varying<'s>>,
@@ -53,50 +53,50 @@ pub(crate) fn lift<'a, 's>(
         require_free_name(selection.unit, name)?;
         selection.require_movable()?;
     }
-    let lifting = Lifting {
+    let extraction = Extraction {
         name,
-        occasions: variables::occasions(selections)?,
+        fragments: variables::fragments(selections)?,
         varying,
     };
-    require_same_types(home, &lifting)?;
-    let lifted = home.dialect.lift(program, &lifting)?;
+    require_same_types(home, &extraction)?;
+    let extracted = home.backend.extract(program, &extraction)?;
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
-    if lifted.is_top_level {
-        let newcomer = newcomer(home, name, lifting.is_shared());
+    if extracted.is_top_level {
+        let newcomer = newcomer(home, name, extraction.is_shared());
         newcomer.require_no_namesake(program)?;
         newcomer.report_listings(program, &mut changes.evidence);
     }
-    changes.replace_unindented(home.file, Span::at(lifted.at), lifted.definition);
-    for (index, mut call) in lifted.calls.into_iter().enumerate() {
-        let occasion = &lifting.occasions[index];
-        let spelling = wiring.reach_new(name, lifted.is_top_level, home.file, occasion.file)?;
-        if occasion.file != home.file {
-            wiring.doubt_patches(occasion.file, occasion.span);
-            wiring.doubt_patches(home.file, lifting.occasions[0].span);
+    changes.replace_unindented(home.file, Span::at(extracted.at), extracted.definition);
+    for (index, mut call) in extracted.calls.into_iter().enumerate() {
+        let fragment = &extraction.fragments[index];
+        let spelling = wiring.reach_new(name, extracted.is_top_level, home.file, fragment.file)?;
+        if fragment.file != home.file {
+            wiring.doubt_patches(fragment.file, fragment.span);
+            wiring.doubt_patches(home.file, extraction.fragments[0].span);
         }
         if spelling != name {
-            let qualified = Lifting {
+            let qualified = Extraction {
                 name: &spelling,
-                occasions: variables::occasions(selections)?,
-                varying: lifting.varying.clone(),
+                fragments: variables::fragments(selections)?,
+                varying: extraction.varying.clone(),
             };
             call = home
-                .dialect
-                .lift(program, &qualified)?
+                .backend
+                .extract(program, &qualified)?
                 .calls
                 .swap_remove(index);
         }
-        changes.replace(occasion.file, occasion.span, call);
-        if let Some((at, kind, reason)) = home.dialect.risk_of_lifting(program, occasion) {
+        changes.replace(fragment.file, fragment.span, call);
+        if let Some((at, kind, reason)) = home.backend.risk_of_extracting(program, fragment) {
             crate::moves::doubt(
                 program,
                 &mut changes.evidence,
-                (occasion.file, at),
+                (fragment.file, at),
                 kind,
                 reason,
             );
         }
-        occasion
+        fragment
             .variables
             .iter()
             .for_each(|variable| changes.redirect(variable.decl, None));
@@ -106,7 +106,7 @@ pub(crate) fn lift<'a, 's>(
 }
 
 pub(crate) fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> {
-    if let Some(why) = unit.dialect.reject_function_name(name) {
+    if let Some(why) = unit.backend.reject_function_name(name) {
         return Err(Refusal::new(
             Status::InvalidNewName,
             format!("`{name}` can't name a function: {why}"),
@@ -160,9 +160,9 @@ pub(crate) fn newcomer<'n>(unit: &Unit, name: &'n str, is_shared: bool) -> Newco
 }
 
 /// Equal text that works on other types isn't a copy.
-fn require_same_types(home: &Unit, lifting: &Lifting) -> Result<(), Refusal> {
-    let (program, first) = (home.program, &lifting.occasions[0]);
-    for other in &lifting.occasions[1..] {
+fn require_same_types(home: &Unit, extraction: &Extraction) -> Result<(), Refusal> {
+    let (program, first) = (home.program, &extraction.fragments[0]);
+    for other in &extraction.fragments[1..] {
         for (one, two) in first
             .variables
             .iter()
@@ -174,7 +174,7 @@ fn require_same_types(home: &Unit, lifting: &Lifting) -> Result<(), Refusal> {
                     .uses
                     .first()
                     .map_or(program.decl(variable.decl).span, |(span, _)| *span);
-                home.dialect.written_type(program, variable.decl, at)
+                home.backend.written_type(program, variable.decl, at)
             };
             if let Some((a, b)) = written(one)?.zip(written(two)?).filter(|(a, b)| a != b) {
                 let reason = format!(

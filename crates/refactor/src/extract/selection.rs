@@ -1,7 +1,7 @@
 //! From a range of lines to whole statements of one block.
 
 use recut_index::facts::TextKind;
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_model::{Refusal, Span, Status};
 
 use crate::flow::Unit;

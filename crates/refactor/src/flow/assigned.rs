@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use recut_index::DeclRef;
-use recut_index::outline::{Access, ExitKind, Form, Node};
+use recut_index::syntax::{Access, ExitKind, Form, Node};
 
 use super::{Liveness, Set, Unit};
 

@@ -1,7 +1,7 @@
 //! What evaluating an expression can do or depend on.
 
 use recut_index::facts::{Kind, RefId, RefKind};
-use recut_index::outline::{Access, Form, Node};
+use recut_index::syntax::{Access, Form, Node};
 use recut_index::{DeclRef, RefRef};
 
 use super::Unit;
@@ -73,7 +73,7 @@ impl Unit<'_> {
             let origins = program.related(decl).decls;
             let is_fixed = |&origin: &DeclRef| {
                 !matches!(program.decl(origin).kind, Kind::Variable | Kind::Field)
-                    || self.dialect.is_constant(program, origin)
+                    || self.backend.is_constant(program, origin)
             };
             let is_copy = program.decl(decl).kind == Kind::Import;
             let is_assigned =
@@ -92,7 +92,7 @@ impl Unit<'_> {
         let is_shared = |one: &super::Use| {
             one.access == Access::Alias || (one.function != home && one.access.changes())
         };
-        if self.habits.has_dynamic_scope || self.uses(decl).iter().any(is_shared) {
+        if self.semantics.has_dynamic_scope || self.uses(decl).iter().any(is_shared) {
             Effect::Memory
         } else {
             Effect::Local
@@ -108,7 +108,7 @@ impl Unit<'_> {
         let Some(member) = facts.ref_ids().find(is_member) else {
             return Effect::Memory;
         };
-        if self.habits.fixed_members.contains(&self.text(node.span)) {
+        if self.semantics.fixed_members.contains(&self.text(node.span)) {
             return Effect::Constant;
         }
         let decls = program.meaning(RefRef::new(self.file, member)).decls;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use recut_index::DeclRef;
 use recut_index::facts::Name;
-use recut_index::outline::{Access, ExitKind, Form, Node};
+use recut_index::syntax::{Access, ExitKind, Form, Node};
 
 use super::Unit;
 

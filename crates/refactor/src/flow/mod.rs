@@ -1,11 +1,11 @@
-//! Flow and effect analysis, written once over a language's outline and facts.
+//! Flow and effect analysis, written once over a language's syntax tree and facts.
 
 mod assigned;
 mod effects;
 mod liveness;
 
 use recut_index::facts::{Expr, Kind, RefKind, ScopeKind};
-use recut_index::outline::{Access, Dialect, Form, Habits, Node};
+use recut_index::syntax::{Access, Backend, Form, Node, Semantics};
 use recut_index::{Code, DeclRef, File, FileId, Program, RefRef, Site, Source, is_word_char};
 use recut_model::{Refusal, Span, Status};
 use rustc_hash::FxHashMap;
@@ -14,12 +14,12 @@ pub use assigned::{assigned_before, completes};
 pub use effects::Effect;
 pub use liveness::{Liveness, Set};
 
-/// One file, with its outline.
+/// One file, with its syntax tree.
 pub struct Unit<'a> {
     pub program: &'a Program<'a>,
     pub file: FileId,
-    pub dialect: &'static dyn Dialect,
-    pub habits: Habits,
+    pub backend: &'static dyn Backend,
+    pub semantics: Semantics,
     pub root: Node,
     /// The plain names, by where they start.
     names: FxHashMap<u32, Site>,
@@ -37,7 +37,7 @@ impl<'a> Unit<'a> {
     /// `operation` names the refactoring, for a language that doesn't have it.
     pub fn open(program: &'a Program<'a>, file: FileId, operation: &str) -> Result<Self, Refusal> {
         let (language, path) = (program.language(file), program.path(file));
-        let dialect = language.dialect().ok_or_else(|| {
+        let backend = language.backend().ok_or_else(|| {
             let reason = format!("recut has no {operation} for {}", language.id());
             Refusal::new(Status::NotSupported, reason, "Make the change by hand.")
         })?;
@@ -62,15 +62,15 @@ impl<'a> Unit<'a> {
             .map(|id| (facts[id].span, Site::Ref(id)))
             .chain(decls.map(|id| (facts[id].span, Site::Decl(id))));
         Ok(Self {
-            root: dialect.outline(program, file).ok_or_else(unparsed)?,
-            habits: dialect.habits(path),
+            root: backend.parse(program, file).ok_or_else(unparsed)?,
+            semantics: backend.semantics(path),
             names: sites
                 .filter(|(span, _)| !span.is_empty())
                 .map(|(span, site)| (span.start, site))
                 .collect(),
             program,
             file,
-            dialect,
+            backend,
         })
     }
 
@@ -90,7 +90,7 @@ impl<'a> Unit<'a> {
     pub fn named_at(&self, offset: u32) -> Option<DeclRef> {
         let decl = match *self.names.get(&offset)? {
             // An assignment may set a local of its own function, or of a caller.
-            Site::Decl(id) if self.habits.has_dynamic_scope => {
+            Site::Decl(id) if self.semantics.has_dynamic_scope => {
                 let own = DeclRef::new(self.file, id);
                 let mut all = std::iter::once(own).chain(self.program.related(own).decls);
                 all.find(|&decl| self.is_local(decl)).unwrap_or(own)
@@ -174,7 +174,7 @@ impl<'a> Unit<'a> {
         uses
     }
 
-    /// The outline of a function that is declared in this file.
+    /// The syntax tree of a function that is declared in this file.
     pub fn definition(&self, function: DeclRef) -> Option<&Node> {
         let extent = self.program.decl(function).extent;
         let around = self.root.path_to(extent).into_iter().rev().take(3);
@@ -186,7 +186,7 @@ impl<'a> Unit<'a> {
 
     /// Where an unused variable is an error, refuses replacements that drop a variable's last use.
     pub fn require_still_used(&self, replacements: &[(Span, Code)]) -> Result<(), Refusal> {
-        if !self.habits.rejects_unused_variables {
+        if !self.semantics.rejects_unused_variables {
             return Ok(());
         }
         let sources = replacements
@@ -238,7 +238,7 @@ impl<'a> Unit<'a> {
         spans.find(|&word| {
             let is_special =
                 self.text(word).starts_with("__") && self.reference_at(word.start).is_some();
-            (is_special || self.habits.file_bound_words.contains(&self.text(word)))
+            (is_special || self.semantics.file_bound_words.contains(&self.text(word)))
                 && self.source().facts.text_at(word.start).is_none()
                 && self
                     .named_at(word.start)

@@ -3,7 +3,7 @@
 
 use recut_index::Value;
 use recut_index::facts::{CallId, Ref};
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_model::Refusal;
 
 use super::callee::{Callee, Input, Step};
@@ -51,12 +51,12 @@ pub fn of<'a>(
         }
         let is_fixed = |node: &Node| {
             callee.unit.effect(node) == Effect::Constant
-                && (is_atom(node) || !callee.unit.habits.evaluates_defaults_once)
+                && (is_atom(node) || !callee.unit.semantics.evaluates_defaults_once)
         };
         if input.is_receiver
             || !input
                 .default
-                .map_or(caller.dialect.absent().is_some(), is_fixed)
+                .map_or(caller.backend.absent().is_some(), is_fixed)
         {
             return Err(caller.blocked(
                 node.span,
@@ -171,7 +171,7 @@ fn given<'a>(
         });
         // Where a spread argument must be all of the rest, it is that very list.
         let rest = callee.inputs.iter().position(|input| input.is_rest);
-        let is_list = written.spread && caller.habits.spreads_whole_lists && rest.is_some();
+        let is_list = written.spread && caller.semantics.spreads_whole_lists && rest.is_some();
         let value = value.and_then(|value| match &value.children[..] {
             _ if !written.spread => Some(value),
             [list] if is_list && caller.text(value.span).ends_with("...") => Some(list),
@@ -230,7 +230,7 @@ fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument], style: Sty
         let is_misread = |used: &&Node| {
             let (unit, path) = (callee.unit, callee.unit.root.path_to(used.span));
             given.is_some_and(|node| {
-                unit.dialect.takes_as_reference(
+                unit.backend.takes_as_reference(
                     unit.program,
                     unit.file,
                     &path,
@@ -333,7 +333,7 @@ fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
         let scope = caller.program.decl(decl).scope;
         let is_outside = |name: &&Ref| !is_in_loop(name.span);
         is_in_loop(at)
-            && (caller.habits.declares_by_assignment
+            && (caller.semantics.declares_by_assignment
                 || caller
                     .source()
                     .facts

@@ -2,7 +2,7 @@
 
 use recut_index::DeclRef;
 use recut_index::facts::Flags;
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_model::{Refusal, Span};
 
 use crate::flow::{Effect, Unit};
@@ -163,7 +163,7 @@ impl<'a> Callee<'a> {
             );
         }
         let is_type_parameter = |span: &Span| {
-            !unit.habits.erases_types
+            !unit.semantics.erases_types
                 && unit.named_at(span.start).is_some_and(|decl| {
                     decl.file == unit.file && own.type_params.contains(&decl.id)
                 })

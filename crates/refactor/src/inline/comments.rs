@@ -1,7 +1,7 @@
 //! Comments: those that inlining would lose, and those that name the function.
 
 use recut_index::facts::{CallId, TextKind};
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{Code, DeclRef, FileId, Source};
 use recut_model::{Refusal, Span};
 

@@ -3,7 +3,7 @@
 //! becomes a function literal.
 
 use recut_index::Code;
-use recut_index::outline::{ATOM, Access, Form, Landing, Node, Operand};
+use recut_index::syntax::{ATOM, Access, Form, Landing, Node, Operand};
 use recut_model::{Refusal, Span};
 
 use super::arguments::Argument;
@@ -27,7 +27,7 @@ impl Site<'_, '_> {
             if is_returned && completes(callee.unit, body) {
                 let absent = (
                     self.node().span,
-                    caller.dialect.absent().unwrap_or_default().into(),
+                    caller.backend.absent().unwrap_or_default().into(),
                 );
                 statements.push(Code::copied(
                     caller.program,
@@ -54,7 +54,7 @@ impl Site<'_, '_> {
             .then(|| self.landing())
             .flatten();
         let target = landing.as_ref().map(|landing| landing.target.as_str());
-        let flat = caller.dialect.with_one_exit(
+        let flat = caller.backend.with_one_exit(
             caller.program,
             callee.unit.file,
             callee.body,
@@ -133,7 +133,7 @@ impl Site<'_, '_> {
             .is_some_and(|mark| matches!(mark.form, Form::Pinned(_)));
         (!is_pinned).then_some(())?;
         let (then, other) = (self.as_choice(then.statements())?, self.as_choice(other)?);
-        self.caller.dialect.choice(
+        self.caller.backend.choice(
             self.caller.program,
             self.callee.function,
             self.operand(test),
@@ -143,12 +143,10 @@ impl Site<'_, '_> {
     }
 
     fn landing(&mut self) -> Option<Landing> {
-        let (caller, expansion) = (self.caller, self.expansion);
-        if !caller.habits.declares_by_assignment {
+        let (caller, inlining) = (self.caller, self.inlining);
+        if !caller.semantics.declares_by_assignment {
             let mut fresh = |wanted: &str| self.new_name(wanted).to_string();
-            return caller
-                .dialect
-                .landing(caller.program, expansion, &mut fresh);
+            return caller.backend.landing(caller.program, inlining, &mut fresh);
         }
         let assigned = self.statement().children.get(1).filter(|target| {
             self.is_whole(&Form::Assign)
@@ -178,9 +176,9 @@ impl Site<'_, '_> {
             )
         };
         statements.push(self.copy_statements(callee.body.statements()));
-        let literal = caller.dialect.called_literal(
+        let literal = caller.backend.called_literal(
             caller.program,
-            self.expansion,
+            self.inlining,
             Code::join(statements, "\n"),
         );
         let literal =

@@ -8,7 +8,7 @@
 //! ```
 
 use recut_index::Code;
-use recut_index::outline::{ATOM, Access, Form, Node, Operand};
+use recut_index::syntax::{ATOM, Access, Form, Node, Operand};
 use recut_model::{Refusal, Span};
 
 use super::names::word_for;
@@ -44,7 +44,7 @@ impl<'s> Site<'s, '_> {
                     .as_deref()
                     .unwrap_or("value"),
             );
-            let line = caller.dialect.keep(
+            let line = caller.backend.keep(
                 caller.program,
                 caller.file,
                 &name,
@@ -96,7 +96,7 @@ impl<'s> Site<'s, '_> {
     /// The edit that makes that block, with `lines` and then an `if` for what is left of the condition.
     fn opened(&self, at: usize, lines: Code) -> Option<(Span, Code)> {
         let (caller, rewrites) = (self.caller, &self.done.rewrites);
-        let block = |inside| caller.dialect.block(caller.program, caller.file, inside);
+        let block = |inside| caller.backend.block(caller.program, caller.file, inside);
         let is_else = self.path[at].form == Form::If;
         let statement = if is_else {
             self.path[at + 1]
@@ -199,7 +199,7 @@ impl<'s> Site<'s, '_> {
         let (caller, text) = (self.caller, &self.caller.source().text);
         let is_value = match node.form {
             Form::Call => true,
-            Form::Load | Form::Name(Access::Read) => !caller.habits.orders_only_calls,
+            Form::Load | Form::Name(Access::Read) => !caller.semantics.orders_only_calls,
             _ => false,
         };
         let (before, after) = (

@@ -18,7 +18,7 @@ mod site;
 use std::collections::BTreeSet;
 
 use recut_index::facts::{CallId, Flags};
-use recut_index::outline::{Expansion, Form, Node};
+use recut_index::syntax::{Form, Inlining, Node};
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Proposal, Refusal, Span};
 
@@ -87,7 +87,7 @@ pub fn inline_function<'a>(
         let whole = home.whole_of(declaration);
         let is_all_of = |block: &&Node| block.form == Form::Block && block.span == extent;
         let is_alone = home.root.path_to(extent).iter().skip(1).any(is_all_of);
-        match home.dialect.filler().filter(|_| is_alone) {
+        match home.backend.filler().filter(|_| is_alone) {
             Some(filler) => changes.replace(home.file, whole, filler),
             None => changes.delete(home.file, whole),
         }
@@ -103,7 +103,7 @@ pub fn inline_function<'a>(
     changes.finish_checked(
         OPERATION,
         format!("inline {} at {} calls", own.name, uses.calls.len()),
-        home.habits.checking,
+        home.semantics.checking,
     )
 }
 
@@ -166,13 +166,13 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
         own.is(Flags::IMPLEMENTATION) && program.merged_with(target).len() == uses.family.len();
     let reason = if uses.family.len() > 1 && !has_only_signatures {
         "it has other declarations, such as overloads or overrides, so a call may run another body"
-    } else if own.is(Flags::DECORATED) && !home.dialect.ignores_decorators(program, target) {
+    } else if own.is(Flags::DECORATED) && !home.backend.ignores_decorators(program, target) {
         "its decorator may change what a call does"
     } else if uses.calls.is_empty() {
         "nothing calls it"
     } else if uses.calls.iter().any(is_recursive) {
         "it calls itself"
-    } else if !own.kind.is_function() && !home.dialect.is_constant(program, target) {
+    } else if !own.kind.is_function() && !home.backend.is_constant(program, target) {
         "it may be given another value"
     } else {
         return Ok(());
@@ -214,7 +214,7 @@ fn inline_in<'a>(
             )
         };
         path.truncate(node.ok_or_else(unmodelled)? + 1);
-        let expansion = Expansion {
+        let inlining = Inlining {
             function: callee.function,
             definition: callee.definition,
             file,
@@ -223,13 +223,13 @@ fn inline_in<'a>(
             respellings,
             inner: done.rewrites.all(),
         };
-        if let Some((span, code)) = caller.dialect.expand(program, &expansion)? {
+        if let Some((span, code)) = caller.backend.expand(program, &inlining)? {
             done.rewrites.replace(span, code);
             continue;
         }
         callee.require_movable()?;
         let attempt = |style| {
-            let next = Site::new(callee, caller, &expansion, style, done.clone()).expand()?;
+            let next = Site::new(callee, caller, &inlining, style, done.clone()).expand()?;
             caller
                 .require_still_used(next.rewrites.all())
                 .map(|()| next)

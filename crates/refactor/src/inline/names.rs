@@ -1,7 +1,7 @@
 //! The names that the function's variables take at one call.
 
 use recut_index::facts::{Kind, Name};
-use recut_index::outline::{Access, Form, Node};
+use recut_index::syntax::{Access, Form, Node};
 use recut_index::{DeclRef, is_word_char, word_offsets};
 use recut_model::Span;
 
@@ -63,7 +63,7 @@ impl<'s> Site<'s, '_> {
         let (_, mentions) = callee.locals.iter().find(|(decl, _)| *decl == ours)?;
         let (name, own) = (caller.text(target.span), program.decl(ours));
         let has_name = |text| word_offsets(text, name).next().is_some();
-        let can_take_over = match caller.habits.declares_by_assignment {
+        let can_take_over = match caller.semantics.declares_by_assignment {
             // A handler would see the value that it had partway.
             true => {
                 !self
@@ -102,7 +102,7 @@ impl<'s> Site<'s, '_> {
         let (callee, program) = (self.callee, self.caller.program);
         for (decl, mentions) in &callee.locals {
             let own = program.decl(*decl);
-            // An import can't take another name in place, so the dialect has made sure that its own is free.
+            // An import can't take another name in place, so the backend has made sure that its own is free.
             if own.kind == Kind::Import || Some(*decl) == adopted {
                 continue;
             }
@@ -172,12 +172,16 @@ impl<'s> Site<'s, '_> {
                 .any(|span| scope.covers(span) && !is_in_callee(span))
                 || self.done.introduced.contains(&(scope, name.clone()))
                 || (!(is_own && name == wanted)
-                    && (caller.dialect.reject_function_name(name).is_some()
+                    && (caller.backend.reject_function_name(name).is_some()
                         || offsets(callee.unit, name)
                             .into_iter()
                             .any(|span| callee.definition.span.covers(span))))
         };
-        let joint = if caller.habits.is_snake_case { "_" } else { "" };
+        let joint = if caller.semantics.is_snake_case {
+            "_"
+        } else {
+            ""
+        };
         let mut names = std::iter::once(wanted.into())
             .chain((2..).map(|number| Name::from(format!("{wanted}{joint}{number}"))));
         let name = names.find(|name| !is_taken(name)).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! One call's arguments under the new signature.
 
 use recut_index::facts::{Argument, CallId, Flags};
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{Code, DeclRef, Value};
 use recut_model::{Refusal, Span};
 
@@ -219,9 +219,9 @@ impl<'a> Rewriter<'a> {
 
     /// Puts the arguments in order: by position while that works, then by name.
     fn spell(&self, mut given: Vec<Given>) -> Result<Vec<Code>, Refusal> {
-        let dialect = self.unit.dialect;
+        let backend = self.unit.backend;
         let is_gathered = |one: &Given| !one.is_named && one.position.is_none();
-        let has_names = dialect.keyword("", Code::default()).is_some()
+        let has_names = backend.keyword("", Code::default()).is_some()
             && !given
                 .iter()
                 .any(|one| is_gathered(one) && !self.is_named_spread(one));
@@ -263,9 +263,9 @@ impl<'a> Rewriter<'a> {
                 };
                 spelled.resize(
                     next,
-                    dialect
+                    backend
                         .absent()
-                        .filter(|_| dialect.keyword("", Code::default()).is_none())
+                        .filter(|_| backend.keyword("", Code::default()).is_none())
                         .ok_or_else(gap)?
                         .into(),
                 );
@@ -276,7 +276,7 @@ impl<'a> Rewriter<'a> {
         given.sort_by_key(|one| self.is_named_spread(one));
         let by_name =
             |one: Given| match one.name.filter(|_| !one.is_named && one.position.is_some()) {
-                Some(name) => dialect.keyword(name, one.code.clone()).unwrap_or(one.code),
+                Some(name) => backend.keyword(name, one.code.clone()).unwrap_or(one.code),
                 None => one.code,
             };
         Ok(spelled

@@ -1,6 +1,6 @@
 //! What must hold for a parameter to be added, moved or removed.
 
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_index::{DeclRef, Typing};
 use recut_model::{Refusal, Status};
 
@@ -81,7 +81,7 @@ fn require_defaults_commute<'n>(
 }
 
 pub(super) fn require_free_name(unit: &Unit, definition: &Node, name: &str) -> Result<(), Refusal> {
-    if let Some(why) = unit.dialect.reject_function_name(name) {
+    if let Some(why) = unit.backend.reject_function_name(name) {
         return Err(Refusal::new(
             Status::InvalidNewName,
             format!("`{name}` can't name a parameter: {why}"),

@@ -14,7 +14,7 @@ mod rewriting;
 use std::collections::BTreeSet;
 
 use recut_index::facts::{Decl, Flags};
-use recut_index::outline::{Checking, NewParameter, SignatureChange};
+use recut_index::syntax::{Checking, NewParameter, SignatureChange};
 use recut_index::{DeclRef, Program};
 use recut_model::{Proposal, Refusal, Status};
 
@@ -65,9 +65,9 @@ pub fn change_signature<'a>(
     };
     let (mut changes, own) = (Changes::new(program), program.decl(named));
     let checked = home
-        .dialect
+        .backend
         .check_signature(program, target, &uses.calls, change);
-    let own_edits = || home.dialect.renumber(program, target, &uses.calls, change);
+    let own_edits = || home.backend.renumber(program, target, &uses.calls, change);
     if let Some(edits) = checked.err().map(Err).or_else(own_edits) {
         uses.require_only_calls(program, "not every call of it can be changed")?;
         edits?
@@ -75,7 +75,7 @@ pub fn change_signature<'a>(
             .for_each(|(file, span, code)| changes.replace(file, span, code));
     } else {
         let layout = Layout::of(program, &uses, target, change)?;
-        if !(home.habits.checks_arity && layout.is_optional_at_end()) {
+        if !(home.semantics.checks_arity && layout.is_optional_at_end()) {
             uses.require_only_calls(program, "not every call of it can be changed")?;
         }
         let files = uses
@@ -100,7 +100,7 @@ pub fn change_signature<'a>(
     changes.finish_checked(
         OPERATION,
         format!("change the signature of {}", own.name),
-        home.habits.checking.min(Checking::IfInstalled),
+        home.semantics.checking.min(Checking::IfInstalled),
     )
 }
 

@@ -1,7 +1,7 @@
 //! Writes the new list of parameters into declarations and calls.
 
 use recut_index::facts::Flags;
-use recut_index::outline::{Form, Node, SignatureChange};
+use recut_index::syntax::{Form, Node, SignatureChange};
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
 
@@ -74,7 +74,7 @@ impl<'a> Layout<'a> {
         self.require_not_gathered(unit, at, &params)?;
         // One that declares fewer parameters ignores the rest, whatever they are.
         if params.len() < self.first_changed() + usize::from(self.added().is_none()) {
-            return if unit.habits.checks_arity && self.added().is_some() {
+            return if unit.semantics.checks_arity && self.added().is_some() {
                 Err(unwritten())
             } else {
                 Ok(())
@@ -82,7 +82,7 @@ impl<'a> Layout<'a> {
         }
         let items = self.arrange(unit, function, list, &params, &places)?;
         let spell = |(index, item): (usize, &Option<&Node>)| match (item, self.added()) {
-            (Some(node), _) => Ok(unit.dialect.parameter(
+            (Some(node), _) => Ok(unit.backend.parameter(
                 program,
                 unit.file,
                 list,
@@ -90,7 +90,7 @@ impl<'a> Layout<'a> {
                 items.get(index + 1).copied().flatten(),
             )),
             (None, added) => added.map_or(Ok(Code::default()), |(_, new)| {
-                unit.dialect
+                unit.backend
                     .new_parameter(program, function, new)
                     .map(|it| Code::given(&it))
             }),

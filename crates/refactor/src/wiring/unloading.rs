@@ -1,6 +1,9 @@
 //! What may depend on an import whose name the code doesn't use.
 
+use recut_index::Value;
+use recut_index::facts::RefKind;
 use recut_index::facts::{Kind, ScopeId};
+use recut_index::libraries::Fact;
 use recut_index::linking::{Entry, Taken, Target};
 use recut_index::paths::is_test_path;
 use recut_index::{DeclRef, FileId, Program};
@@ -29,7 +32,9 @@ pub fn risk_of_removing(
         entry,
         is_dropped,
     };
-    read().or_else(|| removal.lost_effect(&target, is_deliberate))
+    read()
+        .or_else(|| removal.lost_effect(&target, is_deliberate))
+        .or_else(|| removal.lost_submodule())
 }
 
 /// Whatever loads a module that nothing imports may look for its imported names too.
@@ -109,6 +114,40 @@ impl Removal<'_> {
         (!others.any(|&it| self.keeps_loading(it, target))).then_some(reason)
     }
 
+    /// Code that uses `logging.handlers` without importing it works only while another import,
+    /// such as this one, happens to load it.
+    fn lost_submodule(&self) -> Option<String> {
+        let (program, file) = (self.program, self.file);
+        loads::is_loaded(program, file, self.entry).then_some(())?;
+        let language = program.language(file);
+        let libraries = program.libraries(language);
+        let submodules = libraries.names_with(Fact::NeedsImport);
+        let users = program.sources.containing(Some(language), &submodules);
+        users.into_iter().filter(|_| !submodules.is_empty()).find_map(|user| {
+            let lacks = |it: &&&str| uses_submodule(program, user, it) && !self.imports(user, it);
+            let lacking = submodules.iter().find(lacks)?;
+            let loaded = loads::closure(program, &[user], None);
+            let is_at_risk = loaded.contains(&file) && !loaded.iter().any(|&it| self.imports(it, lacking));
+            is_at_risk.then(|| format!("{} uses {lacking} without importing it, and this import may be what loads it", program.path(user)))
+        })
+    }
+
+    /// Whether `file` goes on importing the module, or one inside it.
+    fn imports(&self, file: FileId, module: &str) -> bool {
+        let outline = self.program.outline(file);
+        let mut kept = outline
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !(self.is_dropped)(file, *index));
+        kept.any(|(_, Entry { link, .. })| match &link.taken {
+            Taken::Name(name) | Taken::Submodule(name) => {
+                format!("{}.{name}", link.specifier).starts_with(module)
+            }
+            _ => link.specifier.starts_with(module),
+        })
+    }
+
     fn is_test(&self, file: FileId) -> bool {
         let (program, path) = (self.program, self.program.path(file));
         is_test_path(path) && !is_test_path(program.path(self.file))
@@ -155,5 +194,15 @@ fn registration(program: &Program, file: FileId) -> Option<String> {
             taker.label(),
             facts[id].name
         ))
+    })
+}
+
+fn uses_submodule(program: &Program, file: FileId, dotted: &str) -> bool {
+    let Some((package, name)) = dotted.rsplit_once('.') else {
+        return false;
+    };
+    let is_package = |value: &Value| matches!(value, Value::Outside(it) if it.name == package);
+    program.facts(file).refs.iter().any(|it| {
+        it.name == name && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_package))
     })
 }

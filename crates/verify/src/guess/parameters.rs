@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use recut_index::DeclRef;
 use recut_index::facts::{Decl, Flags};
-use recut_index::outline::Form;
+use recut_index::syntax::Form;
 use recut_languages::shape::Class;
 use recut_model::Span;
 use recut_refactor::function_of;
@@ -97,8 +97,8 @@ fn constant(view: &View, span: Span) -> Option<String> {
 
 /// A parameter's type and default, if neither runs anything.
 fn written(view: &View, parameter: &Decl) -> Option<(Option<String>, Option<String>)> {
-    let dialect = view.program.language(view.file).dialect()?;
-    let outline = dialect.outline(view.program, view.file)?;
+    let backend = view.program.language(view.file).backend()?;
+    let outline = backend.parse(view.program, view.file)?;
     let path = outline.path_to(parameter.span);
     let (node, has_default) = path.iter().rev().find_map(|it| match it.form {
         Form::Parameter { has_default } => Some((it, has_default)),
@@ -180,8 +180,8 @@ fn additions(
 
 /// Where parameters have numbers for names, what `$1` became.
 fn renumberings(pair: &Pair, function: Span) -> Vec<Parameters> {
-    let dialect = pair.old.program.language(pair.old.file).dialect();
-    if !dialect.is_some_and(|it| it.habits(pair.old.path()).has_dynamic_scope) {
+    let backend = pair.old.program.language(pair.old.file).backend();
+    if !backend.is_some_and(|it| it.semantics(pair.old.path()).has_dynamic_scope) {
         return Vec::new();
     }
     let number = |it: &recut_languages::shape::Shape| {

@@ -1,6 +1,6 @@
 //! Statements that became a function, and branches that went.
 
-use recut_index::outline::{Form, Node};
+use recut_index::syntax::{Form, Node};
 use recut_languages::shape::Shape;
 use recut_model::Span;
 use recut_refactor::function_of;
@@ -15,8 +15,8 @@ use crate::tree::View;
 const TRIES: usize = 6;
 
 fn outline(view: &View) -> Option<Node> {
-    let dialect = view.program.language(view.file).dialect()?;
-    dialect.outline(view.program, view.file)
+    let backend = view.program.language(view.file).backend()?;
+    backend.parse(view.program, view.file)
 }
 
 /// Consecutive statements of the old tree, of which some changed.

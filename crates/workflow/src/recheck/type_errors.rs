@@ -2,7 +2,7 @@
 //! server is shown the edited files, and must find no error that it didn't find before.
 
 use recut_index::Program;
-use recut_index::outline::Checking;
+use recut_index::syntax::Checking;
 use recut_model::{
     Complaint, FileProposal, Oracle, OracleError, Place, Proposal, Refusal, Status, Uncertain,
 };

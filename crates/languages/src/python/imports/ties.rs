@@ -3,7 +3,7 @@
 use recut_index::facts::{Kind, Ref, RefKind, ScopeId, Text, TextKind};
 use recut_index::libraries::Fact;
 use recut_index::linking::{Departure, Tie};
-use recut_index::{DeclRef, FileId, Program, Value, contains_any, word_offsets};
+use recut_index::{DeclRef, FileId, Language, Program, Value, contains_any, word_offsets};
 use recut_model::Span;
 
 use super::specifiers;
@@ -47,6 +47,7 @@ pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
             .find_map(|&class| model(program, class, it.to)),
     );
     ties.extend(postponed_annotations(program, it));
+    ties.extend(it.spans.and_then(|_| reload(program, it.file)));
     // Where a whole package moves, the linker judges the strings that name it.
     ties.extend(
         (it.moves.len() <= 2)
@@ -89,6 +90,22 @@ fn pickling(program: &Program) -> Option<(FileId, Span)> {
         })
     };
     *program.memo("pickling", find)?
+}
+
+/// Reloading a module no longer runs the declarations that have left it.
+fn reload(program: &Program, module: FileId) -> Option<Tie> {
+    let word = Python.module_word(program.path(module));
+    let names_it = |file| {
+        word_offsets(program.sources.text(file), &word)
+            .next()
+            .is_some()
+    };
+    let (file, span) = call_with(program, Fact::ReloadsModule, names_it)?;
+    let reason = format!(
+        "this may reload {}, which would no longer run the moved code",
+        program.path(module)
+    );
+    Some(Tie::new(file, span, "load_effect", reason))
 }
 
 fn task(program: &Program, it: &Departure) -> Option<Tie> {

@@ -4,7 +4,7 @@ mod seen;
 
 use recut_index::DeclRef;
 use recut_index::facts::Kind;
-use recut_index::outline::{Access, Exit, Form, Node, Occasion, Variable};
+use recut_index::syntax::{Access, Exit, Form, Fragment, Node, Variable};
 use recut_model::Refusal;
 
 use super::Selection;
@@ -25,7 +25,7 @@ fn positions(set: Set) -> impl Iterator<Item = usize> {
 }
 
 /// Analyses selections that are copies of each other, or just one, so that one function serves all.
-pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>>, Refusal> {
+pub fn fragments<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Fragment<'a>>, Refusal> {
     let all: Vec<_> = selections.iter().map(Needs::of).collect::<Result<_, _>>()?;
     let shape = |needs: &Needs| {
         (
@@ -37,7 +37,7 @@ pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>
             needs.exits.len(),
         )
     };
-    let declares = selections[0].unit.habits.declares_by_assignment;
+    let declares = selections[0].unit.semantics.declares_by_assignment;
     let differs = |other: &&Needs| {
         if declares {
             other.decls.len() != all[0].decls.len()
@@ -69,7 +69,7 @@ pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>
             .find_map(|needs| needs.variables[position].must_share)
     };
     let reasons: Vec<_> = (0..all[0].decls.len()).map(reason_at).collect();
-    let occasion = |mut needs: Needs<'a>| {
+    let fragment = |mut needs: Needs<'a>| {
         needs.require_assigned(inputs)?;
         for (position, variable) in needs.variables.iter_mut().enumerate() {
             variable.is_input = inputs >> position & 1 == 1;
@@ -78,7 +78,7 @@ pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>
         }
         let exits = needs.exits.into_iter().zip(&at_exits);
         let selection = needs.selection;
-        Ok(Occasion {
+        Ok(Fragment {
             file: selection.unit.file,
             span: selection.span,
             statements: selection.statements,
@@ -93,7 +93,7 @@ pub fn occasions<'a>(selections: &'a [Selection<'a>]) -> Result<Vec<Occasion<'a>
             completes: completes(selection.unit, selection.statements),
         })
     };
-    all.into_iter().map(occasion).collect()
+    all.into_iter().map(fragment).collect()
 }
 
 impl<'a> Needs<'a> {
@@ -171,7 +171,7 @@ impl<'a> Needs<'a> {
             let is_new = self.selection.outer_loop().is_none() || !variable.is_needed_after;
             variable.is_declared_here
                 && (unit.program.decl(variable.decl).kind.is_function()
-                    || (is_new && !unit.habits.declares_by_assignment))
+                    || (is_new && !unit.semantics.declares_by_assignment))
         };
         positions(live)
             .filter(|position| !is_hoisted(position))
@@ -187,7 +187,8 @@ impl<'a> Needs<'a> {
             selection.body(),
             &selection.statements[0],
         );
-        for position in positions(inputs & !assigned).filter(|_| !unit.habits.has_dynamic_scope) {
+        for position in positions(inputs & !assigned).filter(|_| !unit.semantics.has_dynamic_scope)
+        {
             let (variable, own) = (
                 &mut self.variables[position],
                 unit.program.decl(self.decls[position]),

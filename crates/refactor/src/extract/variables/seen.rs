@@ -1,7 +1,7 @@
 //! How one variable is used inside the selection and around it.
 
 use recut_index::facts::{Decl, Kind};
-use recut_index::outline::{Access, Form, Variable};
+use recut_index::syntax::{Access, Form, Variable};
 use recut_index::{DeclRef, FileId, Reach, RefRef, Role};
 use recut_model::{Refusal, Span};
 
@@ -44,7 +44,7 @@ impl Seen<'_> {
         let is_declared_here = self.decl.file == unit.file && selection.span.covers(own.span);
         let is_changed = self.inside().any(|one| one.access.changes());
         let keeps_declaration = is_declared_here
-            && !unit.habits.declares_by_assignment
+            && !unit.semantics.declares_by_assignment
             && self.outside().next().is_some();
         let is_seen_elsewhere = || {
             let here = selection.function().map(|function| function.span);
@@ -54,7 +54,7 @@ impl Seen<'_> {
         };
         let must_share = self
             .reason_to_share(is_declared_here, is_changed, is_live_in_handler)
-            .filter(|_| !unit.habits.has_dynamic_scope);
+            .filter(|_| !unit.semantics.has_dynamic_scope);
         if let Some(reason) =
             must_share.filter(|_| is_declared_here && self.outside().next().is_some())
         {
@@ -94,7 +94,7 @@ impl Seen<'_> {
     fn may_be_read_from_outside(&self) -> bool {
         let (unit, program) = (self.selection.unit, self.selection.unit.program);
         let (language, name) = (program.language(unit.file), &program.decl(self.decl).name);
-        if !unit.habits.declares_by_assignment {
+        if !unit.semantics.declares_by_assignment {
             // A classic script's variables are globals.
             let means_it = |&file: &FileId| {
                 let mut uses = program
@@ -147,7 +147,7 @@ impl Seen<'_> {
                 .then_some("it belongs to an enclosing function, and changes");
         }
         let is_captured = |one: &&Use| one.function != here || one.access == Access::Alias;
-        let is_fresh_each_turn = !unit.habits.declares_by_assignment && self.is_scoped_to_loop();
+        let is_fresh_each_turn = !unit.semantics.declares_by_assignment && self.is_scoped_to_loop();
         let may_come_before = |one: &&Use| {
             one.span < selection.span
                 || (self.is_in_loop_with(one.span) && !is_fresh_each_turn)
@@ -156,7 +156,7 @@ impl Seen<'_> {
         let may_come_after = |one: &&Use| {
             one.span > selection.span || (self.is_in_loop_with(one.span) && !is_fresh_each_turn)
         };
-        let is_new_to_it = is_declared_here && !unit.habits.declares_by_assignment;
+        let is_new_to_it = is_declared_here && !unit.semantics.declares_by_assignment;
         if !is_new_to_it
             && self
                 .outside()

@@ -3,7 +3,7 @@
 mod passing;
 
 use recut_index::facts::Name;
-use recut_index::outline::{ATOM, Expansion, Form, Limits, Node, Operand};
+use recut_index::syntax::{ATOM, Form, Inlining, Limits, Node, Operand};
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
 
@@ -63,7 +63,7 @@ impl<'a> Progress<'a> {
 pub struct Site<'s, 'a> {
     pub callee: &'s Callee<'s>,
     pub caller: &'s Unit<'s>,
-    pub expansion: &'s Expansion<'s>,
+    pub inlining: &'s Inlining<'s>,
     /// From the file inwards to the call.
     pub path: &'s [&'s Node],
     pub style: Style,
@@ -94,18 +94,18 @@ impl<'s, 'a> Site<'s, 'a> {
     pub fn new(
         callee: &'s Callee<'s>,
         caller: &'s Unit<'s>,
-        expansion: &'s Expansion<'s>,
+        inlining: &'s Inlining<'s>,
         style: Style,
         done: Progress<'a>,
     ) -> Self {
         Self {
             callee,
             caller,
-            expansion,
-            path: expansion.path,
+            inlining,
+            path: inlining.path,
             style,
-            limits: caller.dialect.limits(caller.program, expansion),
-            respellings: expansion.respellings.to_vec(),
+            limits: caller.backend.limits(caller.program, inlining),
+            respellings: inlining.respellings.to_vec(),
             substitutes: Vec::new(),
             done,
         }
@@ -148,8 +148,7 @@ impl<'s, 'a> Site<'s, 'a> {
         {
             return Err(caller.blocked(self.node().span, reason, "Keep the function."));
         }
-        let arguments =
-            arguments::of(callee, caller, self.expansion.call, self.node(), self.style)?;
+        let arguments = arguments::of(callee, caller, self.inlining.call, self.node(), self.style)?;
         let adopted = self.adopt_target();
         self.rename_locals(adopted);
         let mut statements = self.pass(&arguments)?;
@@ -174,7 +173,7 @@ impl<'s, 'a> Site<'s, 'a> {
                     self.drop_result(&arguments, statements, result)
                 }
                 result => {
-                    let result = result.or(caller.dialect.absent().map(atom));
+                    let result = result.or(caller.backend.absent().map(atom));
                     let result = result
                         .ok_or_else(|| self.refuse("the function gives no value to put here"))?;
                     self.hoist(
@@ -230,11 +229,11 @@ impl<'s, 'a> Site<'s, 'a> {
             || arguments
                 .iter()
                 .any(|one| one.passing == Passing::Substituted && !one.effect.can_be_dropped());
-        let kept = result.filter(|_| has_effect || caller.habits.rejects_unused_variables);
+        let kept = result.filter(|_| has_effect || caller.semantics.rejects_unused_variables);
         statements
-            .extend(kept.map(|value| caller.dialect.discard(caller.program, caller.file, value)));
+            .extend(kept.map(|value| caller.backend.discard(caller.program, caller.file, value)));
         if statements.is_empty() && self.path[self.depth() - 1].children.len() == 1 {
-            statements.extend(caller.dialect.filler().map(Code::from));
+            statements.extend(caller.backend.filler().map(Code::from));
         }
         self.replace_statement(statements);
     }
@@ -249,7 +248,7 @@ impl<'s, 'a> Site<'s, 'a> {
     pub fn replace_call(&mut self, value: Operand) -> Result<(), Refusal> {
         let (caller, node, text) = (self.caller, self.node(), value.code.text());
         if caller
-            .dialect
+            .backend
             .takes_as_reference(caller.program, caller.file, self.path, &text)
         {
             return Err(self.refuse(&format!(
@@ -298,12 +297,12 @@ impl<'s, 'a> Site<'s, 'a> {
         let (caller, function, home) = (self.caller, self.callee.function, self.callee.unit.file);
         let place = (caller.file, self.node().span);
         match caller
-            .dialect
+            .backend
             .converts_itself(caller.program, function, (home, node.span), place)
         {
             true => Ok(value),
             false => caller
-                .dialect
+                .backend
                 .convert(caller.program, function, home, node, value),
         }
     }

@@ -1,7 +1,7 @@
 //! Puts the call's arguments in the place of the parameters.
 
 use recut_index::Code;
-use recut_index::outline::{Node, Operand};
+use recut_index::syntax::{Node, Operand};
 use recut_model::Refusal;
 
 use super::{Site, Style, atom, bracketed};
@@ -13,18 +13,18 @@ impl<'s, 'a> Site<'s, 'a> {
     /// Substitutes or binds each argument, and returns the statements that go first.
     pub(super) fn pass(&mut self, arguments: &[Argument]) -> Result<Vec<Code>, Refusal> {
         let (callee, caller) = (self.callee, self.caller);
-        let (program, dialect) = (caller.program, caller.dialect);
+        let (program, backend) = (caller.program, caller.backend);
         let mut statements = Vec::new();
         for argument in arguments {
             let plain = match argument.node {
                 Some(node) if argument.is_default => self.operand(node),
                 Some(node) => self.done.operand(node),
-                None => atom(dialect.absent().unwrap_or_default()),
+                None => atom(backend.absent().unwrap_or_default()),
             };
             let input = argument.input.map(|input| &callee.inputs[input]);
             let Some(input) = input.filter(|_| argument.passing != Passing::Discarded) else {
                 let is_needed = !argument.effect.can_be_dropped();
-                statements.extend(is_needed.then(|| dialect.discard(program, caller.file, plain)));
+                statements.extend(is_needed.then(|| backend.discard(program, caller.file, plain)));
                 continue;
             };
             let given = input
@@ -33,7 +33,7 @@ impl<'s, 'a> Site<'s, 'a> {
                 .filter(|_| !argument.is_default);
             let converted = || match given {
                 Some((param, node)) => {
-                    dialect.convert(program, param, caller.file, node, plain.clone())
+                    backend.convert(program, param, caller.file, node, plain.clone())
                 }
                 None => Ok(plain.clone()),
             };
@@ -48,7 +48,7 @@ impl<'s, 'a> Site<'s, 'a> {
             }
             for used in &input.uses {
                 let is_as_it_is = given.is_some_and(|(param, node)| {
-                    dialect.converts_itself(
+                    backend.converts_itself(
                         program,
                         param,
                         (caller.file, node.span),
@@ -76,18 +76,18 @@ impl<'s, 'a> Site<'s, 'a> {
         let Unit {
             program,
             file,
-            dialect,
+            backend,
             ..
         } = *self.caller;
         let param = input.decl.unwrap_or(self.callee.function);
         let Some(parts) = &argument.gathered else {
-            return Ok(dialect.bind(program, file, name, param, input.is_changed, value));
+            return Ok(backend.bind(program, file, name, param, input.is_changed, value));
         };
         let values = parts
             .iter()
             .map(|part| self.done.operand(part).code)
             .collect();
-        dialect
+        backend
             .bind_rest(program, file, name, param, values)
             .ok_or_else(|| {
                 let reason =
@@ -101,7 +101,7 @@ impl<'s, 'a> Site<'s, 'a> {
     fn substitute(&mut self, used: &Node, value: Operand) -> Result<(), Refusal> {
         let unit = self.callee.unit;
         // An argument that was a call may have become a member by now.
-        if unit.dialect.takes_as_reference(
+        if unit.backend.takes_as_reference(
             unit.program,
             unit.file,
             &unit.root.path_to(used.span),

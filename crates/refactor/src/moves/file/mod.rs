@@ -59,9 +59,7 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
         }
     }
     census::report(program, (&from, &to), &moves, &mut changes);
-    let (mut proposal, promise) = changes.finish("move_file", summary)?;
-    crate::wiring::module_path::report(program, &mut proposal);
-    Ok((proposal, promise))
+    changes.finish("move_file", summary)
 }
 
 /// Both paths from the root. A destination that ends in `/`, or is a folder, takes a file in.

@@ -168,7 +168,7 @@ fn carry_out(
     module::report(cargo, &mut changes);
     let (mut proposal, promise) = changes.finish(operation, summary)?;
     module::report_erased_imports(cargo, &mut proposal);
-    crate::wiring::module_path::report(program, &mut proposal);
+
     if program.outline(cargo.file).loading != Loading::Never {
         loading::check(cargo, &mut proposal)?;
     }
