@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recut_index::linking::{Entry, Outline, Relinking, Rewrite};
+use recut_index::linking::{Entry, ImportEdits, Relinking, TopLevel};
 use recut_index::{Code, File, FileId, Program};
 use recut_model::{Refusal, Span, Status};
 
@@ -17,18 +17,17 @@ pub fn blocked(
 }
 
 /// Each statement, with the indexes of its entries.
-pub fn statements(outline: &Outline) -> BTreeMap<Span, Vec<usize>> {
+pub fn statements(top: &TopLevel) -> BTreeMap<Span, Vec<usize>> {
     let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (index, entry) in outline.entries.iter().enumerate() {
+    for (index, entry) in top.entries.iter().enumerate() {
         all.entry(entry.statement).or_default().push(index);
     }
     all
 }
 
 /// Whether an entry comes before all the file's other code.
-pub fn is_leading(outline: &Outline, entry: &Entry) -> bool {
-    outline
-        .items
+pub fn is_leading(top: &TopLevel, entry: &Entry) -> bool {
+    top.items
         .first()
         .is_none_or(|first| entry.span.start < first.span.start)
 }
@@ -68,7 +67,7 @@ struct Around {
 pub struct Editor<'f> {
     file: &'f File,
     around: BTreeMap<Span, Around>,
-    rewrite: Rewrite,
+    rewrite: ImportEdits,
 }
 
 impl<'f> Editor<'f> {
@@ -76,7 +75,7 @@ impl<'f> Editor<'f> {
         Self {
             file,
             around: BTreeMap::new(),
-            rewrite: Rewrite::default(),
+            rewrite: ImportEdits::default(),
         }
     }
 
@@ -190,7 +189,7 @@ impl<'f> Editor<'f> {
         }
     }
 
-    pub fn finish(mut self) -> Rewrite {
+    pub fn finish(mut self) -> ImportEdits {
         for (statement, around) in std::mem::take(&mut self.around) {
             let commented = self.file.with_comments(statement);
             let whole = Span::new(statement.start, commented.end);
@@ -232,10 +231,10 @@ impl<'f> Editor<'f> {
 }
 
 /// The edits that write the imports of a file that doesn't exist yet.
-pub fn fresh(lines: String) -> Rewrite {
-    Rewrite {
+pub fn fresh(lines: String) -> ImportEdits {
+    ImportEdits {
         edits: Vec::from_iter((!lines.is_empty()).then(|| (Span::at(0), lines.into()))),
-        ..Rewrite::default()
+        ..ImportEdits::default()
     }
 }
 

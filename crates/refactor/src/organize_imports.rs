@@ -5,7 +5,7 @@
 //! import { basename, extname } from "path";          import { basename } from "path";
 //! ```
 
-use recut_index::linking::{Entry, Loading, Standing};
+use recut_index::linking::{Entry, Loading, Nesting};
 use recut_index::{FileId, Program};
 use recut_model::{Proposal, Refusal, Status};
 
@@ -18,8 +18,8 @@ pub fn organize_imports(program: &Program, path: &str) -> Result<(Proposal, Prom
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     let mut unused = Vec::new();
     for file in files_at(program, path, &mut changes.evidence.warnings)? {
-        let outline = program.outline(file);
-        let entries = outline.entries.iter().enumerate();
+        let top = program.top_level(file);
+        let entries = top.entries.iter().enumerate();
         for (index, entry) in entries.filter(|(_, entry)| is_unused(program, file, entry)) {
             wiring.drop_unused(file, index);
             unused.push((file, entry.clone()));
@@ -88,7 +88,7 @@ fn files_at(
 fn is_unused(program: &Program, file: FileId, entry: &Entry) -> bool {
     // An import inside a function may be there to fail, or to load something late.
     let is_plain =
-        entry.standing == Standing::Top || program.outline(file).loading == Loading::Never;
+        entry.nesting == Nesting::Top || program.top_level(file).loading == Loading::Never;
     is_plain
         && is_removable(entry)
         && uses::places(program, file, entry).is_empty()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use recut_index::facts::{Kind, RefKind, ScopeId};
-use recut_index::linking::{Home, Loading};
+use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{FileId, Program, RefRef};
 use recut_model::Span;
 
@@ -47,14 +47,14 @@ pub fn ideas(program: &Program, path: &str) -> Result<Vec<Idea>, String> {
         let (path, like) = (path.to_owned(), id);
         linker.unit(
             program,
-            &Home {
+            &PlannedFile {
                 path,
                 file: None,
                 like,
             },
         )
     };
-    let is_open = program.outline(id).loading == Loading::Never
+    let is_open = program.top_level(id).loading == Loading::Never
         || unit(path) == unit(&destination(program, id, "other"));
     let layout = Layout::of(program, id, is_open);
     let mut ranked: Vec<_> = (0..layout.members.len())
@@ -127,7 +127,7 @@ fn destination(program: &Program, id: FileId, symbol: &str) -> String {
 
 impl<'a> Layout<'a> {
     fn of(program: &Program<'a>, id: FileId, is_open: bool) -> Self {
-        let (file, outline) = (program.file(id), program.outline(id));
+        let (file, outline) = (program.file(id), program.top_level(id));
         let facts = &file.facts;
         let mut members: Vec<Member> = Vec::new();
         for item in &outline.items {

@@ -2,12 +2,12 @@
 
 use recut_model::Provenance;
 
-use super::{Bound, Class, Judge, Site, Unknown, flows};
+use super::{Bound, Class, Classifier, Site, Unknown, flows};
 use crate::facts::{Kind, RefKind};
 use crate::{DeclRef, Doubt, Meaning, Query, Reach, Typing, Value};
 
-impl Judge<'_> {
-    pub(super) fn judge_bound(&self, bound: &Bound) -> Class {
+impl Classifier<'_> {
+    pub(super) fn classify_bound(&self, bound: &Bound) -> Class {
         let meaning = &bound.meaning;
         let provenance = if meaning.from_server {
             Provenance::ExactLsp
@@ -20,7 +20,7 @@ impl Judge<'_> {
         let reference = match bound.at.site {
             Site::Decl(_) if is_target => return Class::Target(provenance),
             Site::Decl(id) => {
-                return self.judge_other_decl(DeclRef::new(bound.at.file, id), meaning);
+                return self.classify_other_decl(DeclRef::new(bound.at.file, id), meaning);
             }
             Site::Ref(id) => &self.program.facts(bound.at.file)[id],
         };
@@ -63,7 +63,7 @@ impl Judge<'_> {
             None | Some(Doubt::Ambiguous) => false,
             Some(Doubt::OutsideObject) => {
                 // `this` in an unrelated type is never the owner, whatever it inherits.
-                self.kin.has_outside_base
+                self.related.has_outside_base
                     && self.language.typing() == Typing::Dynamic
                     && meaning.misses.is_empty()
             }
@@ -84,9 +84,9 @@ impl Judge<'_> {
         self.reach == Reach::Calls || self.family.iter().any(is_field)
     }
 
-    fn judge_other_decl(&self, decl: DeclRef, meaning: &Meaning) -> Class {
+    fn classify_other_decl(&self, decl: DeclRef, meaning: &Meaning) -> Class {
         let program = self.program;
-        if self.kin.flows.twins.contains(&decl) {
+        if self.related.flows.twins.contains(&decl) {
             let reason = "its type is shaped like the target's, and a value of unknown type may pass between them";
             return Class::Unknown(Unknown::at_name("same_shape", reason.to_owned()));
         }
@@ -126,7 +126,7 @@ impl Judge<'_> {
     /// Whether an object literal could be an owner of the target, or part of one.
     fn resembles_owner(&self, literal: DeclRef) -> bool {
         let program = self.program;
-        self.kin.owners.iter().any(|&owner| {
+        self.related.owners.iter().any(|&owner| {
             let instance = Value::Instance(owner, Default::default());
             let has = |&key: &DeclRef| {
                 program

@@ -7,7 +7,7 @@ use crate::{DeclRef, Doubt, FileId, InFile, Program, Query, Typing};
 
 /// What the types around a member say about it. All empty for anything that isn't a member.
 #[derive(Default)]
-pub struct Kin {
+pub struct RelatedTypes {
     /// The types that declare a member of the family.
     pub owners: Vec<DeclRef>,
     /// The owners, their subtypes, and the supertypes of both: whatever may be one at run time.
@@ -23,7 +23,7 @@ pub struct Kin {
     pub flows: Flows,
 }
 
-impl Kin {
+impl RelatedTypes {
     /// Joins into `target`'s symbol whatever subtypes and flows of values tie to it.
     pub fn gather(
         program: &Program,
@@ -33,24 +33,24 @@ impl Kin {
     ) -> Self {
         loop {
             let family = survey.family_of(target);
-            let mut kin = Self::default();
+            let mut related = Self::default();
             for &member in &family {
-                kin.add_owners_of(program, survey, member);
+                related.add_owners_of(program, survey, member);
             }
-            if kin.owners.is_empty() {
-                return kin;
+            if related.owners.is_empty() {
+                return related;
             }
-            kin.settle_misses(program, survey, target);
-            kin.files.extend(hit_files);
-            kin.files.sort();
-            kin.files.dedup();
+            related.settle_misses(program, survey, target);
+            related.files.extend(hit_files);
+            related.files.sort();
+            related.files.dedup();
             if program.language(target.file).typing() == Typing::Dynamic
                 && !is_private_name(program, target)
             {
-                kin.flows = Flows::trace(program, survey, target, &kin);
+                related.flows = Flows::trace(program, survey, target, &related);
             }
             if survey.family_of(target).len() == family.len() {
-                return kin;
+                return related;
             }
         }
     }

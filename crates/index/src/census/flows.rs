@@ -2,7 +2,7 @@
 //! for. This follows the written flows of values (arguments, initialisers, results) to find those.
 
 use super::Survey;
-use super::family::Kin;
+use super::family::RelatedTypes;
 use crate::facts::{CallId, Flags, Kind};
 use crate::{DeclRef, FileId, Program, Query, Type, Value};
 
@@ -74,7 +74,12 @@ fn is_outside(member: &crate::Meaning) -> bool {
 }
 
 impl Flows {
-    pub fn trace(program: &Program, survey: &mut Survey, target: DeclRef, kin: &Kin) -> Self {
+    pub fn trace(
+        program: &Program,
+        survey: &mut Survey,
+        target: DeclRef,
+        related: &RelatedTypes,
+    ) -> Self {
         let language = program.language(target.file);
         let symbol = survey.symbol(target);
         let others = survey
@@ -92,7 +97,7 @@ impl Flows {
             own.kind != Kind::Literal || program.eval(of.file, own.value).is_empty()
         };
         let twins = |test: &dyn Fn(DeclRef, DeclRef) -> bool| -> Vec<DeclRef> {
-            let passes = |twin| kin.owners.iter().any(|&owner| test(twin, owner));
+            let passes = |twin| related.owners.iter().any(|&owner| test(twin, owner));
             others
                 .iter()
                 .filter(|(_, of)| passes(*of))
@@ -110,7 +115,7 @@ impl Flows {
         };
         // Twins may meet in a file that names neither.
         let files = match tracer.givers.is_empty() && tracer.takers.is_empty() {
-            true => kin.files.clone(),
+            true => related.files.clone(),
             false => program.sources.search(Some(language), |_| true),
         };
         program.sources.preload(&files);

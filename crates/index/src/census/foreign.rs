@@ -3,16 +3,21 @@
 
 use recut_model::Span;
 
-use super::{Judge, Unknown};
+use super::{Classifier, Unknown};
 use crate::facts::{Argument, Call, CallId, Expr, ExprId, Flags, Kind, RefId, RefKind};
 use crate::{DeclRef, FileId, RefRef, Type, Value};
 
 /// How far a value is followed to its source, and a type into its parts.
 const MAX_DEPTH: usize = 6;
 
-impl Judge<'_> {
+impl Classifier<'_> {
     pub(super) fn foreign_values(&self, files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
-        if !self.kin.owners.iter().any(|&it| self.is_only_a_shape(it)) {
+        if !self
+            .related
+            .owners
+            .iter()
+            .any(|&it| self.is_only_a_shape(it))
+        {
             return Vec::new();
         }
         let program = self.program;

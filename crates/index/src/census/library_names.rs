@@ -4,7 +4,7 @@
 use recut_model::Span;
 
 use super::handovers::{self, Subject};
-use super::{Class, Hit, Judge, Unknown, unparsed};
+use super::{Class, Classifier, Hit, Unknown, unparsed};
 use crate::facts::{Kind, RefKind, TextKind};
 use crate::libraries::{Api, Reads};
 use crate::{DeclRef, FileId, Reach, RefRef, Typing, is_word_char};
@@ -55,7 +55,7 @@ fn tokens_with<'a>(text: &'a str, word: &str) -> Vec<(Span, &'a str)> {
     all
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// Adds the hand-overs of the target, and doubts the strings and names that libraries may tie to it.
     pub(super) fn doubt_libraries(&self, hits: &mut Vec<Hit>) {
         if self.language.readable().is_empty() {

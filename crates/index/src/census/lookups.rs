@@ -1,6 +1,6 @@
 //! Places that may use the target's name without writing it.
 
-use super::{Judge, Unknown};
+use super::{Classifier, Unknown};
 use crate::facts::{Flags, Kind, Lookup, LookupKind, LookupLimit, RefKind, ScopeId, ScopeKind};
 use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value, word_offsets};
 
@@ -33,7 +33,7 @@ fn may_build(text: &str, name: &str) -> bool {
     })
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// An importer may reach the target through any module that passes it on.
     fn exporters(&self) -> Vec<FileId> {
         let program = self.program;
@@ -82,7 +82,7 @@ impl Judge<'_> {
     fn passers(&self) -> &[FileId] {
         self.passers.get_or_init(|| {
             if self.is_member() {
-                return self.kin.files.clone();
+                return self.related.files.clone();
             }
             let (sources, words) = (self.program.sources, self.module_words());
             sources.search_for(Some(self.language), &words, |text, words| {
@@ -119,7 +119,7 @@ impl Judge<'_> {
                 });
             }
         }
-        files.extend(&self.kin.files);
+        files.extend(&self.related.files);
         files.retain(|&file| program.sources.is_in(file, language));
         files.sort();
         files.dedup();
@@ -127,7 +127,7 @@ impl Judge<'_> {
         files
     }
 
-    pub(super) fn judge_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
+    pub(super) fn classify_lookup(&self, file: FileId, lookup: &Lookup) -> Option<Unknown> {
         let receiver = || self.program.eval(file, lookup.receiver);
         let passed_nearby =
             || (self.program).eval_with_callers_in(file, lookup.receiver, self.passers());
@@ -217,11 +217,11 @@ impl Judge<'_> {
         // What is marked as internal isn't among the names that its owner's users choose from.
         let is_offered = !self.name.starts_with('_');
         let is_owner =
-            |name: &str| (self.kin.types.iter()).any(|&it| program.decl(it).name == name);
-        let is_kin = |name: &str| name == self.name || (is_offered && is_owner(name));
-        self.kin.files.contains(&file)
-            && (self.kin.types.iter().any(|it| it.file == file)
-                || facts.refs.iter().any(|it| is_kin(&it.name)))
+            |name: &str| (self.related.types.iter()).any(|&it| program.decl(it).name == name);
+        let is_related = |name: &str| name == self.name || (is_offered && is_owner(name));
+        self.related.files.contains(&file)
+            && (self.related.types.iter().any(|it| it.file == file)
+                || facts.refs.iter().any(|it| is_related(&it.name)))
     }
 
     fn key_may_fit(&self, file: FileId, lookup: &Lookup, has_pattern: bool) -> bool {
@@ -275,7 +275,7 @@ impl Judge<'_> {
             || meaning
                 .misses
                 .iter()
-                .any(|miss| self.kin.types.contains(&miss.receiver))
+                .any(|miss| self.related.types.contains(&miss.receiver))
     }
 
     pub(super) fn holds_deeply(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {

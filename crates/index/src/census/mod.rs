@@ -19,7 +19,7 @@ use recut_model::{Provenance, Span};
 
 use crate::sources::Words;
 use crate::{DeclRef, FileId, Language, Program, Reach};
-use family::Kin;
+use family::RelatedTypes;
 pub use survey::{Bound, Occurrence, Site, Survey};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +96,7 @@ pub struct Census {
 }
 
 /// What is known of the target while its hits are classified.
-struct Judge<'a> {
+struct Classifier<'a> {
     program: &'a Program<'a>,
     language: &'static dyn Language,
     target: DeclRef,
@@ -104,7 +104,7 @@ struct Judge<'a> {
     reach: Reach,
     family: &'a [DeclRef],
     survey: &'a Survey,
-    kin: &'a Kin,
+    related: &'a RelatedTypes,
     open_reflection: OnceCell<bool>,
     module_escapes: OnceCell<bool>,
     holder_is_a_value: OnceCell<bool>,
@@ -140,7 +140,7 @@ impl Program<'_> {
             .iter()
             .filter(|&&target| self.decl(target).name == name)
         {
-            Kin::gather(self, &mut survey, target, &code);
+            RelatedTypes::gather(self, &mut survey, target, &code);
         }
         survey
     }
@@ -165,23 +165,23 @@ impl Census {
         let name = &program.decl(target).name;
         let reach_of = |decls: &[DeclRef]| decls.iter().map(|&d| language.reach(program, d)).max();
         let mut reach = language.reach(program, target);
-        let (files, mut survey, kin) = loop {
+        let (files, mut survey, related) = loop {
             let files = program.files_reaching(target.file, reach, name);
             let code = program.code_in(language, &files);
             let mut survey = Survey::take(program, name, &code);
             survey.join(&[&[target], also].concat());
-            let kin = Kin::gather(program, &mut survey, target, &code);
+            let related = RelatedTypes::gather(program, &mut survey, target, &code);
             let tied = [survey.family_of(target), program.related(target).decls].concat();
             match reach_of(&tied) {
                 Some(wider) if wider > reach => reach = wider,
-                _ => break (files, survey, kin),
+                _ => break (files, survey, related),
             }
         };
         survey
             .bound
             .sort_by_key(|bound| (program.sources.host(bound.at.file), bound.span));
         let family = survey.family_of(target);
-        let judge = Judge {
+        let classifier = Classifier {
             program,
             language,
             target,
@@ -189,16 +189,16 @@ impl Census {
             reach,
             family: &family,
             survey: &survey,
-            kin: &kin,
+            related: &related,
             open_reflection: OnceCell::new(),
             module_escapes: OnceCell::new(),
             holder_is_a_value: OnceCell::new(),
             passers: OnceCell::new(),
             spelling: OnceCell::new(),
         };
-        let hits = judge.hits(&files);
-        let outside = judge.ties_outside();
-        judge.raise_questions(&hits);
+        let hits = classifier.hits(&files);
+        let outside = classifier.ties_outside();
+        classifier.raise_questions(&hits);
         Self {
             target,
             family,
@@ -216,7 +216,7 @@ impl Census {
     }
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     fn is_target(&self, decls: &[DeclRef]) -> bool {
         let symbol = self.survey.symbol(self.target);
         decls.iter().any(|&decl| self.survey.symbol(decl) == symbol)
@@ -224,7 +224,7 @@ impl Judge<'_> {
 
     /// Whether objects have it, as opposed to modules or scopes.
     fn is_member(&self) -> bool {
-        !self.kin.owners.is_empty()
+        !self.related.owners.is_empty()
     }
 
     /// Whether a value of unknown type may have it as a member.
@@ -245,7 +245,7 @@ impl Judge<'_> {
                 file: self.program.sources.host(bound.at.file),
                 span: bound.span,
                 occurrence: Some(bound.at),
-                class: self.judge_bound(bound),
+                class: self.classify_bound(bound),
             })
             .collect();
         let words = self.program.words_for(self.language, self.name);
@@ -314,7 +314,10 @@ impl Judge<'_> {
         let names: Vec<_> = names.collect();
         let classify = |span: Span| match names.iter().any(|name| name.covers(span)) {
             true => hit(span, Class::Other),
-            false => hit(span, self.judge_uncovered(id, views.first().copied(), span)),
+            false => hit(
+                span,
+                self.classify_uncovered(id, views.first().copied(), span),
+            ),
         };
         uncovered.into_iter().map(classify).collect()
     }
@@ -341,10 +344,10 @@ impl Judge<'_> {
             .collect()
     }
 
-    fn judge_uncovered(&self, file: FileId, view: Option<FileId>, span: Span) -> Class {
+    fn classify_uncovered(&self, file: FileId, view: Option<FileId>, span: Span) -> Class {
         let text_in = |file: FileId| Some((file, self.program.facts(file).text_at(span.start)?));
         if let Some((file, text)) = view.and_then(text_in).or_else(|| text_in(file)) {
-            return self.judge_text(file, text, span);
+            return self.classify_text(file, text, span);
         }
         let word = span.of(&self.program.file(file).text);
         if view != Some(file) || self.language.is_keyword(word) {
@@ -360,7 +363,7 @@ impl Judge<'_> {
             .iter()
             .filter(is_asked)
             .map(|hit| (hit.file, hit.span.start));
-        let bases = self.kin.opaque_bases.iter().filter_map(|base| {
+        let bases = self.related.opaque_bases.iter().filter_map(|base| {
             let facts = self.program.facts(base.file);
             Some((base.file, facts[facts.head(base.id)?].span.start))
         });

@@ -2,7 +2,7 @@
 
 use recut_model::Span;
 
-use super::{Class, Judge, Unknown};
+use super::{Class, Classifier, Unknown};
 use crate::facts::{ExprId, Text, TextKind};
 use crate::{FileId, Query, Reach, Typing, is_word_char};
 
@@ -59,8 +59,8 @@ fn form(before: &str, after: &str) -> Form {
     }
 }
 
-impl Judge<'_> {
-    pub(super) fn judge_text(&self, file: FileId, text: &Text, hit: Span) -> Class {
+impl Classifier<'_> {
+    pub(super) fn classify_text(&self, file: FileId, text: &Text, hit: Span) -> Class {
         let source = &self.program.file(file).text;
         let before = Span::new(text.span.start, hit.start).of(source);
         let after = Span::new(hit.end, text.span.end.max(hit.end)).of(source);
@@ -81,7 +81,7 @@ impl Judge<'_> {
             (TextKind::Shown | TextKind::Code, _) | (_, Form::Sentence) => prose,
             _ if self.reach != Reach::Project => prose,
             (TextKind::Key(receiver), Form::Whole) if is_own_language => {
-                self.judge_key(file, receiver)
+                self.classify_key(file, receiver)
             }
             (_, Form::Whole) if self.is_looked_up_by_strings(is_own_language) => {
                 looked_up("code may look the symbol up by this string")
@@ -113,7 +113,7 @@ impl Judge<'_> {
             && (is_dynamic_member || (self.has_open_reflection() && self.may_be_anywhere()))
     }
 
-    fn judge_key(&self, file: FileId, receiver: ExprId) -> Class {
+    fn classify_key(&self, file: FileId, receiver: ExprId) -> Class {
         let receiver = self.program.eval(file, receiver);
         let found = self
             .program

@@ -2,7 +2,7 @@
 
 use recut_model::Span;
 
-use super::{Census, Class, Hit, Judge, Unknown, unparsed};
+use super::{Census, Class, Classifier, Hit, Unknown, unparsed};
 use crate::facts::{Flags, Kind, RefKind, ScopeKind, TextKind};
 use crate::sources::Words;
 use crate::{DeclRef, File, Program, Reach, Role, Sought, Typing, Unseen, paths, word_offsets};
@@ -25,7 +25,7 @@ impl Program<'_> {
     }
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// `hits` are those in the listed files.
     pub(super) fn unseen_uses(&self, words: &Words, hits: &[Hit]) -> Vec<Hit> {
         if self.reach == Reach::File || !self.program.sources.in_repository(self.target.file) {

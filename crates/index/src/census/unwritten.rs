@@ -3,11 +3,11 @@
 use recut_model::Span;
 
 use super::survey::Bound;
-use super::{Class, Judge, Unknown, unparsed};
+use super::{Class, Classifier, Unknown, unparsed};
 use crate::facts::{ExprId, Kind};
 use crate::{Doubt, FileId, InFile, Reach, contains_any, word_offsets};
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// Places that may depend on the name without holding it.
     pub(super) fn unwritten_uses(&self, hit_files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
         let (program, name) = (self.program, self.name);
@@ -15,7 +15,9 @@ impl Judge<'_> {
         let files = self.files_with_lookups(hit_files);
         for &file in &files {
             let lookups = program.facts(file).lookups.iter();
-            uses.extend(lookups.filter_map(|l| Some((file, l.span, self.judge_lookup(file, l)?))));
+            uses.extend(
+                lookups.filter_map(|l| Some((file, l.span, self.classify_lookup(file, l)?))),
+            );
         }
         let mut foreign = self.foreign_values(&files);
         foreign.retain(|new| !uses.iter().any(|old| (old.0, old.1) == (new.0, new.1)));
@@ -34,7 +36,7 @@ impl Judge<'_> {
             uses.push((bound.at.file, bound.span, unknown));
         }
         uses.extend(
-            self.kin
+            self.related
                 .opaque_bases
                 .iter()
                 .map(|&base| self.opaque_base(base)),
@@ -132,10 +134,10 @@ impl Judge<'_> {
         let tied = self.survey.bound.iter().filter(is_tied);
         let tied = tied.map(|bound| (bound.at.file, bound.span.start));
         tied.chain(
-            self.kin
+            self.related
                 .outside
                 .iter()
-                .chain(&self.kin.flows.outside)
+                .chain(&self.related.flows.outside)
                 .copied(),
         )
         .collect()

@@ -3,8 +3,8 @@
 use recut_model::{Refusal, Span};
 
 use super::{
-    Access, Departure, Edits, Entry, Exposure, Home, Link, Moves, Outline, Relinking, Relisting,
-    Rewrite, Target, Tie, Unnamed,
+    Access, Edits, Entry, Exposure, ImportChanges, ImportEdits, Link, Moves, PlannedFile,
+    Relinking, Relocation, Risk, Target, TopLevel, Unnamed,
 };
 use crate::facts::ScopeId;
 use crate::{DeclRef, FileId, Program, Value};
@@ -34,8 +34,8 @@ pub struct Conventions {
 pub trait Linker: Sync {
     fn conventions(&self) -> &'static Conventions;
 
-    /// Ask [`Program::outline`], which remembers it.
-    fn outline(&self, program: &Program, file: FileId) -> Outline;
+    /// Ask [`Program::top_level`], which remembers it.
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel;
 
     fn target(&self, program: &Program, file: FileId, link: &Link) -> Target;
 
@@ -44,7 +44,7 @@ pub trait Linker: Sync {
         Vec::new()
     }
 
-    fn unit(&self, _program: &Program, home: &Home) -> String {
+    fn unit(&self, _program: &Program, home: &PlannedFile) -> String {
         home.path.clone()
     }
 
@@ -54,7 +54,7 @@ pub trait Linker: Sync {
     }
 
     /// The declarations and imports that hold a name at the top level of `home`.
-    fn holders(&self, program: &Program, home: &Home, name: &str) -> Vec<DeclRef> {
+    fn holders(&self, program: &Program, home: &PlannedFile, name: &str) -> Vec<DeclRef> {
         let own = |file| {
             let named = program.facts(file).named_in(ScopeId::FILE, name);
             named.map(move |id| DeclRef::new(file, id))
@@ -108,7 +108,7 @@ pub trait Linker: Sync {
         program: &Program,
         file: FileId,
         link: &Link,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Link, Refusal>;
 
     /// Respells what depends on the place of the code in `span`, or says why it can't go to `to`.
@@ -117,24 +117,25 @@ pub trait Linker: Sync {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Edits, Refusal>;
 
-    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite;
+    fn rewrite(&self, program: &Program, home: &PlannedFile, wanted: &ImportChanges)
+    -> ImportEdits;
 
     /// Readies `home` for declarations from `home.like`, or says why they can't live there. A new
     /// file is made part of the program, and what is created at its path is its header.
-    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal>;
+    fn receive(&self, program: &Program, home: &PlannedFile) -> Result<Relinking, Refusal>;
 
     /// Whether a tool finds the declaration by where it is, and wouldn't find it in `to`.
-    fn is_found_by_place(&self, _program: &Program, _decl: DeclRef, _to: &Home) -> bool {
+    fn is_found_by_place(&self, _program: &Program, _decl: DeclRef, _to: &PlannedFile) -> bool {
         false
     }
 
     /// Whether code outside the repository takes the declaration from its file by design, so that
     /// the file must go on providing it.
     fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
-        program.outline(decl.file).is_entry
+        program.top_level(decl.file).is_entry
     }
 
     /// The path that names a moved declaration in `home` with no import, in the manner of `written`.
@@ -142,7 +143,7 @@ pub trait Linker: Sync {
         &self,
         _program: &Program,
         _at: crate::RefRef,
-        _home: &Home,
+        _home: &PlannedFile,
         _written: &str,
     ) -> Option<String> {
         None
@@ -164,7 +165,7 @@ pub trait Linker: Sync {
         _program: &Program,
         _file: FileId,
         _spans: &[Span],
-        _to: &Home,
+        _to: &PlannedFile,
     ) -> Unnamed {
         Unnamed::default()
     }
@@ -175,7 +176,7 @@ pub trait Linker: Sync {
     }
 
     /// What depends on the place of the code, apart from imports and paths that are written out.
-    fn ties(&self, _program: &Program, _departure: &Departure) -> Vec<Tie> {
+    fn risks(&self, _program: &Program, _departure: &Relocation) -> Vec<Risk> {
         Vec::new()
     }
 

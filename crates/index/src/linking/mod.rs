@@ -21,7 +21,7 @@ pub type Edits = Vec<(Span, Code)>;
 pub type Moves = BTreeMap<FileId, String>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Home {
+pub struct PlannedFile {
     pub path: String,
     /// `None` while it doesn't exist.
     pub file: Option<FileId>,
@@ -29,7 +29,7 @@ pub struct Home {
     pub like: FileId,
 }
 
-impl Home {
+impl PlannedFile {
     pub fn of(program: &Program, file: FileId) -> Self {
         Self {
             path: program.path(file).to_owned(),
@@ -43,14 +43,14 @@ impl Home {
         self.file.into_iter().chain([self.like])
     }
 
-    pub fn outline(&self, program: &Program) -> Rc<Outline> {
+    pub fn top_level(&self, program: &Program) -> Rc<TopLevel> {
         self.file
-            .map_or_else(Rc::default, |file| program.outline(file))
+            .map_or_else(Rc::default, |file| program.top_level(file))
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Taken {
+pub enum Imported {
     Name(Name),
     /// A module, taken by this name from its package.
     Submodule(Name),
@@ -65,7 +65,7 @@ pub enum Taken {
 pub struct Link {
     /// Empty in a list of the file's own exports.
     pub specifier: Name,
-    pub taken: Taken,
+    pub imported: Imported,
     /// What the file, or its importers, then write. Dotted for Python's `import a.b`.
     pub local: Name,
     /// Gone at run time.
@@ -83,12 +83,12 @@ impl Link {
     }
 
     pub fn is_module(&self) -> bool {
-        matches!(self.taken, Taken::Module | Taken::Submodule(_))
+        matches!(self.imported, Imported::Module | Imported::Submodule(_))
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Nesting {
     Top,
     /// At the top level, under a condition or a handler.
     Conditional,
@@ -101,7 +101,7 @@ pub struct Entry {
     pub statement: Span,
     pub span: Span,
     pub link: Link,
-    pub standing: Standing,
+    pub nesting: Nesting,
     /// It is meant to stay, whether or not the file uses it.
     pub is_pinned: bool,
 }
@@ -123,14 +123,14 @@ pub struct Item {
 
 /// A place that may change what a name holds.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct Mutation {
     /// The name that the expression starts from. Empty if it starts from anything else.
     pub root: Span,
-    pub how: How,
+    pub kind: MutationKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum How {
+pub enum MutationKind {
     Rebinds,
     /// Assigns to the member with this name, at any depth.
     Sets(Span),
@@ -156,11 +156,11 @@ pub enum Loading {
 
 /// A file's top level.
 #[derive(Debug, Default)]
-pub struct Outline {
+pub struct TopLevel {
     /// In order of position.
     pub entries: Vec<Entry>,
     pub items: Vec<Item>,
-    pub touches: Vec<Touch>,
+    pub mutations: Vec<Mutation>,
     /// Code that doesn't run when the file loads.
     pub deferred: Vec<Span>,
     /// Annotations that are never evaluated, where the facts don't tell.
@@ -178,7 +178,7 @@ pub struct Outline {
     pub as_program: Option<Span>,
 }
 
-impl Outline {
+impl TopLevel {
     pub fn is_deferred(&self, span: Span) -> bool {
         self.deferred.iter().any(|body| body.covers(span))
     }
@@ -239,14 +239,14 @@ pub struct Addition {
 
 /// What is to change in one file's imports.
 #[derive(Clone, Debug, Default)]
-pub struct Relisting {
+pub struct ImportChanges {
     pub added: Vec<Addition>,
     /// By index of entry: whether its module must go on being loaded there.
     pub removed: BTreeMap<usize, bool>,
 }
 
 #[derive(Debug, Default)]
-pub struct Rewrite {
+pub struct ImportEdits {
     /// For a new file, insertions at its start.
     pub edits: Edits,
     /// Statements that go, with their lines.
@@ -258,8 +258,8 @@ pub struct Rewrite {
 /// A declaration, where it will be and who is to use it.
 pub struct Access<'a> {
     pub decl: DeclRef,
-    pub home: &'a Home,
-    pub user: &'a Home,
+    pub home: &'a PlannedFile,
+    pub user: &'a PlannedFile,
     /// The user needs it only as a type.
     pub is_type: bool,
     /// The entry of `user` by which it came until now.
@@ -278,15 +278,15 @@ pub struct Exposure {
 #[derive(Default)]
 pub struct Unnamed {
     /// Declarations that must be in scope, each with its user.
-    pub imported: Vec<(DeclRef, Home)>,
+    pub imported: Vec<(DeclRef, PlannedFile)>,
     /// Members that must be visible, each with its user.
-    pub visible: Vec<(DeclRef, Home)>,
+    pub visible: Vec<(DeclRef, PlannedFile)>,
     /// In the file that the code leaves.
     pub edits: Edits,
 }
 
 /// Code that leaves the path that it has.
-pub struct Departure<'a> {
+pub struct Relocation<'a> {
     pub file: FileId,
     /// `None` where the file itself moves.
     pub spans: Option<&'a [Span]>,
@@ -295,21 +295,21 @@ pub struct Departure<'a> {
     pub moves: &'a Moves,
 }
 
-impl Departure<'_> {
+impl Relocation<'_> {
     pub fn takes(&self, span: Span) -> bool {
         (self.spans).is_none_or(|spans| spans.iter().any(|it| it.covers(span)))
     }
 }
 
 /// A place that depends on where some code is, in a way that no edit can follow.
-pub struct Tie {
+pub struct Risk {
     pub file: FileId,
     pub span: Span,
     pub kind: &'static str,
     pub reason: String,
 }
 
-impl Tie {
+impl Risk {
     pub fn new(file: FileId, span: Span, kind: &'static str, reason: impl Into<String>) -> Self {
         let reason = reason.into();
         Self {
@@ -334,7 +334,7 @@ pub struct Relinking {
 
 impl Relinking {
     /// Takes in the changes to one file's imports.
-    pub fn add(&mut self, file: FileId, rewrite: Rewrite) {
+    pub fn add(&mut self, file: FileId, rewrite: ImportEdits) {
         let edits = rewrite.edits.into_iter();
         self.edits
             .extend(edits.map(|(span, code)| (file, span, code)));
@@ -349,11 +349,11 @@ impl Program<'_> {
     }
 
     /// Empty for a file that can't be read, or whose language has no [`Linker`].
-    pub fn outline(&self, file: FileId) -> Rc<Outline> {
+    pub fn top_level(&self, file: FileId) -> Rc<TopLevel> {
         let linker = self
             .linker(file)
             .filter(|_| self.file(file).problem.is_none());
-        let make = || linker.map_or_else(Outline::default, |it| it.outline(self, file));
+        let make = || linker.map_or_else(TopLevel::default, |it| it.top_level(self, file));
         self.memo(self.path(file), make).unwrap_or_default()
     }
 }

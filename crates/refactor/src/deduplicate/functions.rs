@@ -118,7 +118,7 @@ impl<'a> Function<'a> {
 
     /// Code that runs while the file loads, once this is defined and before `later` is.
     fn may_run_before(&self, later: &Function) -> Option<Span> {
-        let outline = self.unit.program.outline(self.unit.file);
+        let outline = self.unit.program.top_level(self.unit.file);
         let is_in_order = matches!(outline.loading, Loading::Copying | Loading::Live);
         (is_in_order && self.unit.file == later.unit.file).then_some(())?;
         let between = self.definition.span.end..later.definition.span.start;

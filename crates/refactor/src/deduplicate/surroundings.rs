@@ -1,7 +1,7 @@
 //! Why equal code may do different things because of where it stands, or what it calls things.
 
 use recut_index::facts::{Flags, Kind};
-use recut_index::linking::{Entry, Home, Taken};
+use recut_index::linking::{Entry, Imported, PlannedFile};
 use recut_index::{Census, Class, Consequence, DeclRef, word_offsets};
 use recut_model::Span;
 
@@ -28,7 +28,7 @@ pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
         let why = format!("`{}` depends on the file that it is in", unit.text(word));
         return Some((word, why));
     }
-    let (program, there) = (unit.program, Home::of(unit.program, first.unit.file));
+    let (program, there) = (unit.program, PlannedFile::of(unit.program, first.unit.file));
     let linker = program.linker(unit.file)?;
     match linker.relocate(program, unit.file, other.span, &there) {
         Err(refusal) => Some((other.span, refusal.reason.to_string())),
@@ -96,9 +96,9 @@ fn singleton(stretch: &Stretch) -> Option<Span> {
 /// The imports that the code needs without naming them, such as traits, with what they import.
 fn implied(stretch: &Stretch) -> Vec<(Entry, Vec<DeclRef>)> {
     let (program, file) = (stretch.unit.program, stretch.unit.file);
-    let (outline, linker) = (program.outline(file), program.linker(file));
+    let (outline, linker) = (program.top_level(file), program.linker(file));
     let entries = outline.entries.iter().filter(|entry| {
-        matches!(entry.link.taken, Taken::Name(_))
+        matches!(entry.link.imported, Imported::Name(_))
             && linker.is_some_and(|it| it.implies(program, file, stretch.span, entry))
     });
     let resolved = |entry: &Entry| {
@@ -117,7 +117,8 @@ fn rival_import(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
     let is_in = |all: &[(Entry, Vec<DeclRef>)], (entry, decls): &(Entry, Vec<DeclRef>)| {
         all.iter().any(|(it, found)| match decls.is_empty() {
             true => {
-                (&it.link.specifier, &it.link.taken) == (&entry.link.specifier, &entry.link.taken)
+                (&it.link.specifier, &it.link.imported)
+                    == (&entry.link.specifier, &entry.link.imported)
             }
             false => found == decls,
         })
@@ -128,7 +129,7 @@ fn rival_import(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
         .find(|(entry, decls)| {
             let mut own = ours.iter().filter(|it| !is_in(&theirs, it));
             own.any(|(it, found)| {
-                it.link.taken == entry.link.taken || !(found.is_empty() || decls.is_empty())
+                it.link.imported == entry.link.imported || !(found.is_empty() || decls.is_empty())
             })
         })?;
     let name = entry.link.bound();

@@ -17,7 +17,7 @@ use recut_index::{Program, Query, ScopeRef, word_offsets};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::flow::Unit;
-use crate::wiring::namesakes::Newcomer;
+use crate::wiring::namesakes::NewName;
 use crate::{Changes, Promise, Wiring};
 pub use selection::Lines;
 pub(crate) use selection::{Selection, span_of, without_comments};
@@ -149,9 +149,9 @@ pub(crate) fn require_free_name(unit: &Unit, name: &str) -> Result<(), Refusal> 
 }
 
 /// `is_shared` says that other files are to call the function.
-pub(crate) fn newcomer<'n>(unit: &Unit, name: &'n str, is_shared: bool) -> Newcomer<'n> {
+pub(crate) fn newcomer<'n>(unit: &Unit, name: &'n str, is_shared: bool) -> NewName<'n> {
     let linker = unit.program.linker(unit.file);
-    Newcomer {
+    NewName {
         name,
         home: unit.file,
         is_exported: is_shared || linker.is_some_and(|it| it.conventions().shares_imports),

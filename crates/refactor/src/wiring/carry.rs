@@ -2,7 +2,7 @@
 
 use recut_index::facts::RefKind;
 use recut_index::linking::{
-    Edits, Entry, Home, How, Link, Loading, Standing, Taken, Target, Touch,
+    Edits, Entry, Imported, Link, Loading, Mutation, MutationKind, Nesting, PlannedFile, Target,
 };
 use recut_index::{Code, DeclRef, FileId, Found, Query, RefRef};
 use recut_model::{Refusal, Span, Status};
@@ -14,14 +14,14 @@ impl Wiring<'_> {
         &mut self,
         file: FileId,
         span: Span,
-        into: &Home,
+        into: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let program = self.program;
         let linker = linker_of(program, file)?;
         let mut edits = linker.relocate(program, file, span, into)?;
-        let outline = program.outline(file);
-        for entry in outline.entries.iter().filter(|it| !span.covers(it.span)) {
-            if entry.standing == Standing::Top && linker.implies(program, file, span, entry) {
+        let top = program.top_level(file);
+        for entry in top.entries.iter().filter(|it| !span.covers(it.span)) {
+            if entry.nesting == Nesting::Top && linker.implies(program, file, span, entry) {
                 self.copy_entry(file, entry, into, &[])?;
             }
         }
@@ -63,35 +63,35 @@ impl Wiring<'_> {
         file: FileId,
         span: Span,
     ) -> Result<(), Refusal> {
-        let (program, outline) = (self.program, self.program.outline(file));
+        let (program, top) = (self.program, self.program.top_level(file));
         let read = names::within(program, file, span)
             .into_iter()
             .flat_map(|it| program.find(it).decls);
         let read: Vec<_> = read
             .map(|it| it.0)
-            .filter(|_| outline.loading == Loading::Copying)
+            .filter(|_| top.loading == Loading::Copying)
             .collect();
-        let splits = |touch: &&Touch| {
-            let found = names::at(program, file, touch.root);
+        let splits = |mutation: &&Mutation| {
+            let found = names::at(program, file, mutation.root);
             let mut variables = found
                 .decls
                 .iter()
                 .map(|it| it.0)
                 .filter(|&it| names::is_top_level(program, it));
             variables.any(|it| {
-                span.covers(touch.root)
+                span.covers(mutation.root)
                     || (read.contains(&it)
-                        && outline.is_deferred(touch.root)
+                        && top.is_deferred(mutation.root)
                         && found.decls.len() > 1)
             })
         };
-        let mut rebinds = outline
-            .touches
+        let mut rebinds = top
+            .mutations
             .iter()
-            .filter(|it| it.how == How::Rebinds && outline.loading != Loading::Acyclic);
+            .filter(|it| it.kind == MutationKind::Rebinds && top.loading != Loading::Acyclic);
         match rebinds.find(splits) {
-            Some(touch) => {
-                let name = touch.root.of(&program.file(file).text);
+            Some(mutation) => {
+                let name = mutation.root.of(&program.file(file).text);
                 let reason = format!(
                     "the module variable `{name}` is reassigned, and the two files couldn't share it"
                 );
@@ -99,7 +99,7 @@ impl Wiring<'_> {
                 Err(
                     Refusal::new(Status::Blocked, reason, next).at(program.place(
                         file,
-                        touch.root.start,
+                        mutation.root.start,
                         "the assignment",
                     )),
                 )
@@ -109,7 +109,7 @@ impl Wiring<'_> {
     }
 
     /// A member of unknown type may be any of that name in its file.
-    fn expose_member(&mut self, reference: RefRef, user: &Home) -> Result<(), Refusal> {
+    fn expose_member(&mut self, reference: RefRef, user: &PlannedFile) -> Result<(), Refusal> {
         let program = self.program;
         let found = program.find(reference);
         let mut decls: Vec<_> = found.decls.iter().map(|&(decl, _)| decl).collect();
@@ -137,21 +137,21 @@ impl Wiring<'_> {
         reference: RefRef,
         found: &Found,
         span: Span,
-        into: &Home,
+        into: &PlannedFile,
     ) -> Result<Option<(Span, Code)>, Refusal> {
         let (program, file) = (self.program, reference.file);
-        let (own, outline) = (program.reference(reference), program.outline(file));
+        let (own, top) = (program.reference(reference), program.top_level(file));
         let decls = found.decls.iter().map(|&(decl, _)| decl);
         let decls: Vec<_> = decls
             .filter(|it| program.sources.in_repository(it.file))
             .collect();
         let entry_of = |decl: &DeclRef| {
-            let index = outline
+            let index = top
                 .entry_at(program.decl(*decl).span)
                 .filter(|_| decl.file == file);
             index
-                .map(|index| &outline.entries[index])
-                .filter(|it| it.standing != Standing::Conditional)
+                .map(|index| &top.entries[index])
+                .filter(|it| it.nesting != Nesting::Conditional)
         };
         let Some(&first) = decls.first() else {
             return self.carry_global(reference, into).map(|()| None);
@@ -187,7 +187,7 @@ impl Wiring<'_> {
     }
 
     /// A built-in name, or one from a glob of something outside.
-    fn carry_global(&mut self, reference: RefRef, into: &Home) -> Result<(), Refusal> {
+    fn carry_global(&mut self, reference: RefRef, into: &PlannedFile) -> Result<(), Refusal> {
         let (program, file) = (self.program, reference.file);
         let (linker, own) = (linker_of(program, file)?, program.reference(reference));
         let holders = linker.holders(program, into, &own.name);
@@ -200,9 +200,9 @@ impl Wiring<'_> {
         if program.in_prelude(Query::implied(&own.name, file)).exists() {
             return Ok(());
         }
-        for entry in &program.outline(file).entries {
-            if entry.link.taken == Taken::Everything
-                && entry.standing == Standing::Top
+        for entry in &program.top_level(file).entries {
+            if entry.link.imported == Imported::Everything
+                && entry.nesting == Nesting::Top
                 && !entry.link.exports
                 && !matches!(linker.target(program, file, &entry.link), Target::Files(_))
             {
@@ -217,12 +217,12 @@ impl Wiring<'_> {
         reference: RefRef,
         entries: &[&Entry],
         span: Span,
-        into: &Home,
+        into: &PlannedFile,
     ) -> Result<Option<(Span, Code)>, Refusal> {
         let (program, file) = (self.program, reference.file);
         let (linker, own) = (linker_of(program, file)?, program.reference(reference));
         let unit = linker.unit(program, into);
-        let is_there = |it: FileId| linker.unit(program, &Home::of(program, it)) == unit;
+        let is_there = |it: FileId| linker.unit(program, &PlannedFile::of(program, it)) == unit;
         let ends = names::of_reference(program, reference);
         let mut spelling = own.name.to_string();
         for entry in written_out(entries, &program.file(file).text[own.span.start as usize..]) {
@@ -230,7 +230,7 @@ impl Wiring<'_> {
             if entry.link.is_module() && target.files().iter().any(|&it| is_there(it)) {
                 return self.unqualified(reference, span, into, &is_there).map(Some);
             }
-            let is_named = matches!(entry.link.taken, Taken::Name(_));
+            let is_named = matches!(entry.link.imported, Imported::Name(_));
             let need = Need {
                 is_type: entry.link.is_type,
                 may_qualify: false,
@@ -261,7 +261,7 @@ impl Wiring<'_> {
         &self,
         reference: RefRef,
         span: Span,
-        into: &Home,
+        into: &PlannedFile,
         is_there: &dyn Fn(FileId) -> bool,
     ) -> Result<(Span, Code), Refusal> {
         let program = self.program;
@@ -293,14 +293,14 @@ impl Wiring<'_> {
         &mut self,
         file: FileId,
         entry: &Entry,
-        into: &Home,
+        into: &PlannedFile,
         uses: &[RefRef],
     ) -> Result<String, Refusal> {
         let program = self.program;
         let linker = linker_of(program, file)?;
         let link = linker.rebase(program, file, &entry.link, into)?;
         let target = linker.target(program, file, &entry.link);
-        let outline = into.outline(program);
+        let top = into.top_level(program);
         let need = Need {
             is_type: link.is_type,
             may_qualify: false,
@@ -311,10 +311,10 @@ impl Wiring<'_> {
             _ => other.specifier == link.specifier,
         };
         let known = self.rely_on(into, need, |there, index| {
-            let other = &outline.entries[index].link;
+            let other = &top.entries[index].link;
             let is_alike = other.local == link.local
                 || !(uses.is_empty() || other.local.contains('.') || link.local.contains('.'));
-            other.taken == link.taken && is_alike && leads_there(there, other)
+            other.imported == link.imported && is_alike && leads_there(there, other)
         });
         if let Some(known) = known {
             return Ok(known);

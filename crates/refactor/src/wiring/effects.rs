@@ -4,7 +4,7 @@
 //! call. An outside function acts if its result is discarded, or if its language lists it.
 
 use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
-use recut_index::linking::{How, Item, Touch};
+use recut_index::linking::{Item, Mutation, MutationKind};
 use recut_index::{DeclRef, FileId, Program, RefRef};
 use recut_model::Span;
 use rustc_hash::FxHashSet;
@@ -85,17 +85,17 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
             // Data has no effects, and a style sheet or a component may.
             return FileEffect((!program.path(file).ends_with(".json")).then_some((file, 0)));
         };
-        let outline = program.outline(file);
-        let loads_unseen = outline.entries.iter().find(|entry| {
-            use recut_index::linking::{Taken, Target};
+        let top = program.top_level(file);
+        let loads_unseen = top.entries.iter().find(|entry| {
+            use recut_index::linking::{Imported, Target};
             match linker.target(program, file, &entry.link) {
                 _ if !super::loads::is_loaded(program, file, entry) => false,
                 Target::Acting => true,
-                Target::Library | Target::Unknown => entry.link.taken == Taken::Nothing,
+                Target::Library | Target::Unknown => entry.link.imported == Imported::Nothing,
                 Target::Files(_) | Target::Inert => false,
             }
         });
-        let unit = |it| linker.unit(program, &recut_index::linking::Home::of(program, it));
+        let unit = |it| linker.unit(program, &recut_index::linking::PlannedFile::of(program, it));
         let is_own = |decl: DeclRef| decl.file == file || unit(decl.file) == unit(file);
         let unreadable = program.file(file).problem.as_ref().map(|_| (file, 0));
         let facts = program.facts(file);
@@ -112,10 +112,9 @@ pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
             of_items(
                 program,
                 file,
-                outline
-                    .items
+                top.items
                     .iter()
-                    .filter(|it| outline.as_program != Some(it.span)),
+                    .filter(|it| top.as_program != Some(it.span)),
                 &is_own,
             )
             .effects
@@ -138,16 +137,16 @@ impl Walk<'_> {
         if !self.seen.insert((file, span, entered.has_state)) {
             return;
         }
-        let outline = self.program.outline(file);
-        let deferred: Vec<_> = outline
+        let top = self.program.top_level(file);
+        let deferred: Vec<_> = top
             .deferred
             .iter()
             .filter(|it| entered.is_loading && span.covers(**it))
             .collect();
         let runs = |at: Span| span.covers(at) && !deferred.iter().any(|it| it.covers(at));
-        for touch in outline.touches.iter().filter(|it| runs(it.root)) {
-            if self.is_effect(file, touch, entered) {
-                self.acts(file, touch.root);
+        for mutation in top.mutations.iter().filter(|it| runs(it.root)) {
+            if self.is_effect(file, mutation, entered) {
+                self.acts(file, mutation.root);
             }
         }
         for reference in names::within(self.program, file, span) {
@@ -159,27 +158,29 @@ impl Walk<'_> {
         }
     }
 
-    fn is_effect(&self, file: FileId, touch: &Touch, entered: Entered) -> bool {
+    fn is_effect(&self, file: FileId, mutation: &Mutation, entered: Entered) -> bool {
         let program = self.program;
-        let found = names::at(program, file, touch.root);
+        let found = names::at(program, file, mutation.root);
         let ends = names::ends(program, &found);
         if ends.is_empty() {
             return found.exists() || entered.is_loading || entered.has_state;
         }
         ends.iter().any(|&decl| {
             let own = program.decl(decl);
-            match touch.how {
-                How::Calls => {
+            match mutation.kind {
+                MutationKind::Calls => {
                     names::is_import(program, decl)
                         || (entered.is_loading && own.kind == Kind::Variable)
                 }
                 _ if !names::is_top_level(program, decl) => {
-                    own.kind == Kind::Parameter && entered.has_state && touch.how != How::Rebinds
+                    own.kind == Kind::Parameter
+                        && entered.has_state
+                        && mutation.kind != MutationKind::Rebinds
                 }
                 _ if names::is_import(program, decl) || !(self.is_own)(decl) => true,
                 // A variable that a call made, or that is an alias, may stand for anything.
-                How::Changes => own.kind == Kind::Variable && self.is_borrowed(decl),
-                How::Rebinds | How::Sets(_) => false,
+                MutationKind::Changes => own.kind == Kind::Variable && self.is_borrowed(decl),
+                MutationKind::Rebinds | MutationKind::Sets(_) => false,
             }
         })
     }
@@ -283,7 +284,7 @@ impl Walk<'_> {
 
     fn callee(&mut self, decl: DeclRef, is_called: bool, entered: Entered) {
         let (program, own) = (self.program, self.program.decl(decl));
-        let outline = program.outline(decl.file);
+        let top = program.top_level(decl.file);
         match own.kind {
             _ if program.scope_kind(decl) == ScopeKind::Local => {}
             Kind::Function => self.code(decl.file, own.extent, entered),
@@ -291,9 +292,7 @@ impl Walk<'_> {
                 self.code(decl.file, own.extent, entered)
             }
             Kind::Variable if is_called => {
-                let span = outline
-                    .item_at(own.span)
-                    .map_or(own.extent, |item| item.span);
+                let span = top.item_at(own.span).map_or(own.extent, |item| item.span);
                 self.code(decl.file, span, entered);
             }
             Kind::Class => self.class(decl, is_called, entered),
@@ -312,7 +311,7 @@ impl Walk<'_> {
             return;
         }
         let head_end = program
-            .outline(class.file)
+            .top_level(class.file)
             .deferred
             .iter()
             .filter(|it| own.extent.covers(**it))

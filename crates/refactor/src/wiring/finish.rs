@@ -1,12 +1,13 @@
 //! Decides which imports go, and writes the edits.
 
 use recut_index::linking::{
-    Addition, Entry, Home, Linker, Loading, Relisting, Rewrite, Standing, Taken, Target,
+    Addition, Entry, ImportChanges, ImportEdits, Imported, Linker, Loading, Nesting, PlannedFile,
+    Target,
 };
 use recut_index::{Code, FileId, Source, code, word_offsets};
 use recut_model::Span;
 
-use super::{Newcomer, Wired, Wiring, loads, unloading, uses};
+use super::{FileImports, NewName, Wiring, loads, unloading, uses};
 use crate::Changes;
 
 impl Wiring<'_> {
@@ -19,24 +20,25 @@ impl Wiring<'_> {
         let orphans = self
             .files
             .values()
-            .flat_map(|wired| self.orphans(wired, changes));
+            .flat_map(|imports| self.orphans(imports, changes));
         for (file, entry) in orphans.collect::<Vec<_>>() {
             self.drop_unused(file, entry);
         }
         let mut removed = Vec::new();
-        for wired in self.files.values() {
+        for imports in self.files.values() {
             if let Some(linker) = self
                 .program
-                .linker(wired.home.file.unwrap_or(wired.home.like))
+                .linker(imports.home.file.unwrap_or(imports.home.like))
             {
-                let relisting = self.relisting(wired, linker);
-                let unloaded = relisting.removed.iter().filter(|(_, is_kept)| !**is_kept);
-                removed.extend(unloaded.filter_map(|(index, _)| Some((wired.home.file?, *index))));
-                let rewrite = match relisting.added.is_empty() && relisting.removed.is_empty() {
-                    true => Rewrite::default(),
-                    false => linker.rewrite(self.program, &wired.home, &relisting),
+                let wanted = self.import_changes(imports, linker);
+                let unloaded = wanted.removed.iter().filter(|(_, is_kept)| !**is_kept);
+                removed
+                    .extend(unloaded.filter_map(|(index, _)| Some((imports.home.file?, *index))));
+                let rewrite = match wanted.added.is_empty() && wanted.removed.is_empty() {
+                    true => ImportEdits::default(),
+                    false => linker.rewrite(self.program, &imports.home, &wanted),
                 };
-                self.write(wired, rewrite, linker.conventions().gap, changes);
+                self.write(imports, rewrite, linker.conventions().gap, changes);
             }
         }
         self.doubt_removals(&removed);
@@ -44,7 +46,7 @@ impl Wiring<'_> {
             changes.replace(file, span, code);
         }
         for decl in self.exported.drain(..) {
-            Newcomer::exported(self.program, decl, &|_| false)
+            NewName::exported(self.program, decl, &|_| false)
                 .report_listings(self.program, &mut changes.evidence);
         }
         for (at, kind, reason) in self.doubts.drain(..) {
@@ -57,7 +59,7 @@ impl Wiring<'_> {
         let program = self.program;
         let is_dropped = |file, index| removed.contains(&(file, index));
         for &(file, index) in removed {
-            let entry = &program.outline(file).entries[index];
+            let entry = &program.top_level(file).entries[index];
             let loaded = loads::loaded_by(program, file, entry);
             // What goes along with moved code is still loaded for it.
             let is_carried = |(added, paths): &(Addition, Vec<String>)| {
@@ -79,25 +81,25 @@ impl Wiring<'_> {
 
     /// Writes only the deletions of statements, and leaves the imports alone.
     pub(crate) fn write_deletions(&self, changes: &mut Changes) {
-        for wired in self.files.values() {
-            self.write(wired, Rewrite::default(), "", changes);
+        for imports in self.files.values() {
+            self.write(imports, ImportEdits::default(), "", changes);
         }
     }
 
     /// The entries that had uses, and have none left.
-    fn orphans(&self, wired: &Wired, changes: &Changes) -> Vec<(FileId, usize)> {
-        let Some(file) = wired.home.file else {
+    fn orphans(&self, imports: &FileImports, changes: &Changes) -> Vec<(FileId, usize)> {
+        let Some(file) = imports.home.file else {
             return Vec::new();
         };
-        let (program, outline) = (self.program, self.program.outline(file));
+        let (program, top) = (self.program, self.program.top_level(file));
         let edits = changes.edits(file);
-        let dead = wired.dead.iter().map(|&index| outline.entries[index].span);
+        let dead = imports.dead.iter().map(|&index| top.entries[index].span);
         let replaced = edits
             .iter()
             .map(|(span, _)| *span)
             .filter(|span| !span.is_empty());
         let gone: Vec<_> = replaced
-            .chain(wired.deleted.iter().copied())
+            .chain(imports.deleted.iter().copied())
             .chain(dead)
             .collect();
         let (mut copied, mut written) = (Vec::new(), String::new());
@@ -119,7 +121,7 @@ impl Wiring<'_> {
             let is_written =
                 word_offsets(&written, entry.link.bound()).any(|at| !written[..at].ends_with('.'));
             if !is_removable(entry)
-                || wired.needed.contains(index)
+                || imports.needed.contains(index)
                 || gone.iter().any(|it| it.covers(entry.span))
                 || is_written
             {
@@ -128,7 +130,7 @@ impl Wiring<'_> {
             let places = uses::places(program, file, entry);
             !places.is_empty() && !places.iter().any(survives) && !self.stays_shared(file, entry)
         };
-        let orphans = outline
+        let orphans = top
             .entries
             .iter()
             .enumerate()
@@ -138,44 +140,47 @@ impl Wiring<'_> {
     }
 
     fn stays_shared(&self, file: FileId, entry: &Entry) -> bool {
-        entry.standing != Standing::Inner && uses::is_shared(self.program, file, entry)
+        entry.nesting != Nesting::Inner && uses::is_shared(self.program, file, entry)
     }
 
-    fn relisting(&self, wired: &Wired, linker: &dyn Linker) -> Relisting {
-        let mut relisting = Relisting::default();
-        for (addition, paths) in &wired.added {
+    fn import_changes(&self, imports: &FileImports, linker: &dyn Linker) -> ImportChanges {
+        let mut wanted = ImportChanges::default();
+        for (addition, paths) in &imports.added {
             let mut addition = addition.clone();
-            addition.goes_last = self.program.outline(wired.home.like).loading != Loading::Never
-                && !loads::acting(self.program, &self.existing(paths), wired.home.file).is_empty();
-            relisting.added.push(addition);
+            addition.goes_last = self.program.top_level(imports.home.like).loading
+                != Loading::Never
+                && !loads::acting(self.program, &self.existing(paths), imports.home.file)
+                    .is_empty();
+            wanted.added.push(addition);
         }
-        let Some(file) = wired.home.file else {
+        let Some(file) = imports.home.file else {
             // A new file loads what it needs in the order in which its code did.
-            let model = self.program.outline(wired.home.like);
+            let model = self.program.top_level(imports.home.like);
             let rank = |local: &str| model.entries.iter().position(|it| it.link.local == local);
-            relisting
+            wanted
                 .added
                 .sort_by_key(|it| rank(&it.link.local).unwrap_or(usize::MAX));
-            return relisting;
+            return wanted;
         };
         let mut dropped = Vec::new();
-        for &index in wired
+        for &index in imports
             .dead
-            .union(&wired.unused)
+            .union(&imports.unused)
             .collect::<Vec<_>>()
             .into_iter()
             .rev()
         {
             dropped.push(index);
-            let must_load = self.must_load(wired, file, linker, &dropped);
+            let must_load = self.must_load(imports, file, linker, &dropped);
             if must_load {
                 dropped.pop();
             }
-            if !must_load || wired.dead.contains(&index) || linker.conventions().has_bare_imports {
-                relisting.removed.insert(index, must_load);
+            if !must_load || imports.dead.contains(&index) || linker.conventions().has_bare_imports
+            {
+                wanted.removed.insert(index, must_load);
             }
         }
-        relisting
+        wanted
     }
 
     /// The files at these paths, with a new file standing for those that it loads.
@@ -197,33 +202,32 @@ impl Wiring<'_> {
     /// Whether the effects of loading the file change if it stops loading the last of `dropped`.
     fn must_load(
         &self,
-        wired: &Wired,
+        imports: &FileImports,
         file: FileId,
         linker: &dyn Linker,
         dropped: &[usize],
     ) -> bool {
-        let (program, outline) = (self.program, self.program.outline(file));
-        let Some(entry) = dropped.last().map(|&index| &outline.entries[index]) else {
+        let (program, top) = (self.program, self.program.top_level(file));
+        let Some(entry) = dropped.last().map(|&index| &top.entries[index]) else {
             return false;
         };
-        let is_lazy = entry.standing == Standing::Inner
-            && !entry.link.is_type
-            && outline.loading != Loading::Never;
+        let is_lazy =
+            entry.nesting == Nesting::Inner && !entry.link.is_type && top.loading != Loading::Never;
         if !(is_lazy || loads::is_loaded(program, file, entry))
-            || self.is_loaded_beside(&wired.home, entry, linker)
+            || self.is_loaded_beside(&imports.home, entry, linker)
         {
             return false;
         }
         let kept = |index: &usize| !dropped.contains(index);
         let is_twin = |index: usize| {
-            let other = &outline.entries[index];
+            let other = &top.entries[index];
             other.statement == entry.statement
                 && (is_lazy || loads::is_loaded(program, file, other))
                 && linker.target(program, file, &other.link)
                     == linker.target(program, file, &entry.link)
         };
         match linker.target(program, file, &entry.link) {
-            _ if (0..outline.entries.len()).filter(kept).any(is_twin) => false,
+            _ if (0..top.entries.len()).filter(kept).any(is_twin) => false,
             Target::Inert | Target::Library => false,
             Target::Acting | Target::Unknown => true,
             Target::Files(files) if is_lazy => {
@@ -237,18 +241,18 @@ impl Wiring<'_> {
             }
             Target::Files(_) => {
                 let added = |beside: Option<usize>| {
-                    let there = wired
+                    let there = imports
                         .added
                         .iter()
                         .filter(move |(it, _)| it.beside == beside && !it.link.is_type);
                     there.flat_map(|(_, paths)| self.existing(paths))
                 };
                 let own = |index: usize| {
-                    let loaded = kept(&index)
-                        .then(|| loads::loaded_by(program, file, &outline.entries[index]));
+                    let loaded =
+                        kept(&index).then(|| loads::loaded_by(program, file, &top.entries[index]));
                     loaded.into_iter().flatten().chain(added(Some(index)))
                 };
-                let roots: Vec<_> = (0..outline.entries.len())
+                let roots: Vec<_> = (0..top.entries.len())
                     .flat_map(own)
                     .chain(added(None))
                     .collect();
@@ -259,13 +263,13 @@ impl Wiring<'_> {
     }
 
     /// Whether another file of the same unit imports the module, or is about to.
-    fn is_loaded_beside(&self, home: &Home, entry: &Entry, linker: &dyn Linker) -> bool {
+    fn is_loaded_beside(&self, home: &PlannedFile, entry: &Entry, linker: &dyn Linker) -> bool {
         let (program, specifier) = (self.program, &entry.link.specifier);
         let unit = linker.unit(program, home);
-        let gains_it = |wired: &Wired| {
-            wired.home.path != home.path
-                && linker.unit(program, &wired.home) == unit
-                && wired
+        let gains_it = |imports: &FileImports| {
+            imports.home.path != home.path
+                && linker.unit(program, &imports.home) == unit
+                && imports
                     .added
                     .iter()
                     .any(|(it, _)| it.link.specifier == *specifier)
@@ -275,7 +279,7 @@ impl Wiring<'_> {
             !self.files.contains_key(path)
                 && !path.contains("_test.")
                 && program
-                    .outline(file)
+                    .top_level(file)
                     .entries
                     .iter()
                     .any(|it| it.link.specifier == *specifier)
@@ -285,14 +289,14 @@ impl Wiring<'_> {
                 || loads::unit_files(program, home).iter().any(has_it))
     }
 
-    fn write(&self, wired: &Wired, rewrite: Rewrite, gap: &str, changes: &mut Changes) {
-        let (before, arrival) = wired.arrival.clone().unwrap_or_default();
-        let Some(file) = wired.home.file else {
-            let imports = Code::join(rewrite.edits.into_iter().map(|(_, code)| code), "");
-            let parts = [imports, arrival, rewrite.trailer]
+    fn write(&self, imports: &FileImports, rewrite: ImportEdits, gap: &str, changes: &mut Changes) {
+        let (before, arrival) = imports.arrival.clone().unwrap_or_default();
+        let Some(file) = imports.home.file else {
+            let header = Code::join(rewrite.edits.into_iter().map(|(_, code)| code), "");
+            let parts = [header, arrival, rewrite.trailer]
                 .into_iter()
                 .filter(|it| !it.is_empty());
-            return changes.create(&wired.home.path, code!(Code::join(parts, gap), "\n"));
+            return changes.create(&imports.home.path, code!(Code::join(parts, gap), "\n"));
         };
         let source = self.program.file(file);
         let written = changes
@@ -316,7 +320,7 @@ impl Wiring<'_> {
         ending.retain(|it| !it.is_empty());
         let deleted = merged(
             &source.text,
-            [rewrite.deleted, wired.deleted.clone()].concat(),
+            [rewrite.deleted, imports.deleted.clone()].concat(),
             &inserted,
         );
         if !ending.is_empty() {
@@ -348,8 +352,8 @@ impl Wiring<'_> {
 }
 
 pub fn is_removable(entry: &Entry) -> bool {
-    let is_named = matches!(entry.link.taken, Taken::Name(_)) || entry.link.is_module();
-    is_named && !entry.is_pinned && !entry.link.exports && entry.standing != Standing::Conditional
+    let is_named = matches!(entry.link.imported, Imported::Name(_)) || entry.link.is_module();
+    is_named && !entry.is_pinned && !entry.link.exports && entry.nesting != Nesting::Conditional
 }
 
 /// Joins the spans that have only white space between them, and nothing new.

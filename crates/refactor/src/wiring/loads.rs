@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use recut_index::facts::RefKind;
-use recut_index::linking::{Entry, Home, Loading, Standing};
+use recut_index::linking::{Entry, Loading, Nesting, PlannedFile};
 use recut_index::{FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 use rustc_hash::FxHashSet;
@@ -14,20 +14,20 @@ pub const LOAD_EFFECT: &str = "load_effect";
 
 /// Whether an entry loads its module when its file loads.
 pub fn is_loaded(program: &Program, file: FileId, entry: &Entry) -> bool {
-    let (outline, facts, link) = (program.outline(file), program.facts(file), &entry.link);
+    let (top, facts, link) = (program.top_level(file), program.facts(file), &entry.link);
     let is_value = |id: recut_index::facts::RefId| {
         facts[id].kind == RefKind::Name
             && facts[id].name == link.local
             && !names::is_type_use(program, RefRef::new(file, id))
     };
     let is_dropped = || {
-        outline.drops_unused
+        top.drops_unused
             && !link.exports
             && !link.local.is_empty()
             && !facts.ref_ids().any(is_value)
     };
-    outline.loading != Loading::Never
-        && entry.standing != Standing::Inner
+    top.loading != Loading::Never
+        && entry.nesting != Nesting::Inner
         && !link.is_type
         && !link.specifier.is_empty()
         && !is_dropped()
@@ -52,8 +52,8 @@ pub struct Loaded(pub Vec<FileId>);
 /// The files that a file loads itself, in order.
 pub fn direct(program: &Program, file: FileId) -> Rc<Loaded> {
     let list = || {
-        let outline = program.outline(file);
-        let all = outline
+        let top = program.top_level(file);
+        let all = top
             .entries
             .iter()
             .flat_map(|entry| loaded_by(program, file, entry));
@@ -86,7 +86,7 @@ pub fn acting(program: &Program, roots: &[FileId], loading: Option<FileId>) -> V
 }
 
 /// The files of `home`'s unit that exist.
-pub fn unit_files(program: &Program, home: &Home) -> Vec<FileId> {
+pub fn unit_files(program: &Program, home: &PlannedFile) -> Vec<FileId> {
     let Some(linker) = program.linker(home.like) else {
         return Vec::new();
     };
@@ -99,7 +99,7 @@ pub fn unit_files(program: &Program, home: &Home) -> Vec<FileId> {
     };
     let is_in_unit = |&file: &FileId| {
         program.sources.is_in(file, program.language(home.like))
-            && linker.unit(program, &Home::of(program, file)) == unit
+            && linker.unit(program, &PlannedFile::of(program, file)) == unit
     };
     program
         .sources
@@ -111,22 +111,22 @@ pub fn unit_files(program: &Program, home: &Home) -> Vec<FileId> {
 
 impl Wiring<'_> {
     /// Refuses where the imports added to a file close a cycle. Effects that they load are a risk.
-    pub(super) fn require_same_loading(&mut self, home: &Home) -> Result<(), Refusal> {
+    pub(super) fn require_same_loading(&mut self, home: &PlannedFile) -> Result<(), Refusal> {
         let program = self.program;
-        let (Some(wired), Some(file)) = (self.files.get(&home.path), home.file) else {
+        let (Some(imports), Some(file)) = (self.files.get(&home.path), home.file) else {
             return Ok(());
         };
-        let added = wired.added.iter().filter(|(it, _)| !it.link.is_type);
+        let added = imports.added.iter().filter(|(it, _)| !it.link.is_type);
         let mut roots: Vec<_> = added
             .flat_map(|(_, paths)| paths)
             .filter_map(|it| program.sources.find(it))
             .collect();
-        if roots.is_empty() || program.outline(file).loading == Loading::Never {
+        if roots.is_empty() || program.top_level(file).loading == Loading::Never {
             return Ok(());
         }
         roots = roots
             .iter()
-            .flat_map(|&it| unit_files(program, &Home::of(program, it)))
+            .flat_map(|&it| unit_files(program, &PlannedFile::of(program, it)))
             .collect();
         let unit = unit_files(program, home);
         let known: Vec<_> = unit

@@ -23,16 +23,16 @@ pub(crate) mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use recut_index::linking::{Access, Addition, Edits, Home, Link, Linker, Taken};
+use recut_index::linking::{Access, Addition, Edits, Imported, Link, Linker, PlannedFile};
 use recut_index::{Code, DeclRef, FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
 pub use finish::is_removable;
-use namesakes::Newcomer;
+use namesakes::NewName;
 
 /// What is to change at the top level of one file.
-struct Wired {
-    home: Home,
+struct FileImports {
+    home: PlannedFile,
     /// Each with the paths of the files that it loads.
     added: Vec<(Addition, Vec<String>)>,
     /// Entries that would name nothing.
@@ -50,7 +50,7 @@ struct Wired {
 pub(crate) struct Moving {
     pub file: FileId,
     pub spans: Vec<Span>,
-    pub to: Home,
+    pub to: PlannedFile,
     /// The two files will need each other, so an import for types alone should load nothing.
     pub is_mutual: bool,
 }
@@ -67,7 +67,7 @@ pub(crate) struct Need<'u> {
 
 pub struct Wiring<'a> {
     program: &'a Program<'a>,
-    files: BTreeMap<String, Wired>,
+    files: BTreeMap<String, FileImports>,
     /// Edits that make declarations visible.
     exposed: Vec<(FileId, Span, Code)>,
     moving: Option<Moving>,
@@ -112,9 +112,9 @@ impl<'a> Wiring<'a> {
         if file == into {
             return Ok(Vec::new());
         }
-        let into = Home {
+        let into = PlannedFile {
             like: file,
-            ..Home::of(self.program, into)
+            ..PlannedFile::of(self.program, into)
         };
         self.require_no_split_variable(file, span)?;
         let respellings = self.carry_into(file, span, &into)?;
@@ -133,8 +133,8 @@ impl<'a> Wiring<'a> {
         while let Some(word) = words.get(done).cloned() {
             done += 1;
             for &file in program.files_with(language, &word).iter() {
-                for (index, entry) in program.outline(file).entries.iter().enumerate() {
-                    if matches!(&entry.link.taken, Taken::Name(name) if *name == word || entry.link.local == word)
+                for (index, entry) in program.top_level(file).entries.iter().enumerate() {
+                    if matches!(&entry.link.imported, Imported::Name(name) if *name == word || entry.link.local == word)
                         && names::of_entry(program, file, entry).contains(&decl)
                     {
                         self.kill(file, index);
@@ -147,8 +147,8 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    fn of(&mut self, home: &Home) -> &mut Wired {
-        let new = || Wired {
+    fn of(&mut self, home: &PlannedFile) -> &mut FileImports {
+        let new = || FileImports {
             home: home.clone(),
             added: Vec::new(),
             dead: BTreeSet::new(),
@@ -160,10 +160,10 @@ impl<'a> Wiring<'a> {
         self.files.entry(home.path.clone()).or_insert_with(new)
     }
 
-    fn of_file(&mut self, file: FileId) -> &mut Wired {
+    fn of_file(&mut self, file: FileId) -> &mut FileImports {
         let like = self.moving.as_ref().map_or(file, |moving| moving.file);
-        let home = Home::of(self.program, file);
-        self.of(&Home { like, ..home })
+        let home = PlannedFile::of(self.program, file);
+        self.of(&PlannedFile { like, ..home })
     }
 
     pub(crate) fn kill(&mut self, file: FileId, entry: usize) {
@@ -178,7 +178,7 @@ impl<'a> Wiring<'a> {
         self.of_file(file).deleted.push(span);
     }
 
-    pub(crate) fn place(&mut self, home: &Home, before: Option<u32>, code: Code) {
+    pub(crate) fn place(&mut self, home: &PlannedFile, before: Option<u32>, code: Code) {
         self.of(home).arrival = Some((before, code));
     }
 
@@ -205,19 +205,19 @@ impl<'a> Wiring<'a> {
             .is_some_and(|it| it.file == decl.file && it.spans.iter().any(|at| at.covers(span)))
     }
 
-    fn home_of(&self, decl: DeclRef) -> Home {
+    fn home_of(&self, decl: DeclRef) -> PlannedFile {
         match self.moving.as_ref().filter(|_| self.is_moving(decl)) {
             Some(moving) => moving.to.clone(),
-            None => Home::of(self.program, decl.file),
+            None => PlannedFile::of(self.program, decl.file),
         }
     }
 
-    pub(crate) fn is_dead(&self, home: &Home, entry: usize) -> bool {
-        (self.files.get(&home.path)).is_some_and(|wired| wired.dead.contains(&entry))
+    pub(crate) fn is_dead(&self, home: &PlannedFile, entry: usize) -> bool {
+        (self.files.get(&home.path)).is_some_and(|imports| imports.dead.contains(&entry))
     }
 
     /// Makes a declaration, which may be a member, visible to `user`.
-    pub(crate) fn expose(&mut self, decl: DeclRef, user: &Home) -> Result<(), Refusal> {
+    pub(crate) fn expose(&mut self, decl: DeclRef, user: &PlannedFile) -> Result<(), Refusal> {
         let (linker, home) = (linker_of(self.program, decl.file)?, self.home_of(decl));
         if linker.unit(self.program, &home) == linker.unit(self.program, user) {
             return Ok(());
@@ -235,7 +235,7 @@ impl<'a> Wiring<'a> {
             && !self.is_moving(decl);
         if is_new_export && !self.exported.contains(&decl) {
             let is_itself = |it| it == decl || self.forgotten.contains(&it);
-            Newcomer::exported(self.program, decl, &is_itself).require_no_namesake(self.program)?;
+            NewName::exported(self.program, decl, &is_itself).require_no_namesake(self.program)?;
             self.exported.push(decl);
         }
         for (span, code) in exposure.edits {
@@ -257,7 +257,7 @@ impl<'a> Wiring<'a> {
     fn link(
         &mut self,
         decl: DeclRef,
-        user: &Home,
+        user: &PlannedFile,
         is_type: bool,
         was: Option<&Link>,
     ) -> Result<Option<Link>, Refusal> {
@@ -286,15 +286,15 @@ impl<'a> Wiring<'a> {
         is_type: bool,
     ) -> Result<(), Refusal> {
         let user = self.of_file(file).home.clone();
-        let outline = self.program.outline(file);
-        let was = &outline.entries[index].link;
+        let top = self.program.top_level(file);
+        let was = &top.entries[index].link;
         if let Some(mut link) = self.link(decl, &user, is_type, Some(was))? {
-            if was.taken != Taken::Everything {
+            if was.imported != Imported::Everything {
                 (link.local, link.is_type) = (was.local.clone(), was.is_type);
             }
-            link.is_type |= was.exports && is_type && was.taken == Taken::Everything;
+            link.is_type |= was.exports && is_type && was.imported == Imported::Everything;
             link.exports = was.exports;
-            if was.taken != Taken::Everything || was.exports {
+            if was.imported != Imported::Everything || was.exports {
                 link.attributes = was.attributes.clone();
             }
             self.push(&user, link, Some(index), vec![self.home_of(decl).path]);
@@ -306,11 +306,11 @@ impl<'a> Wiring<'a> {
     pub(crate) fn pass_on(
         &mut self,
         decl: DeclRef,
-        user: &Home,
+        user: &PlannedFile,
         is_type: bool,
     ) -> Result<(), Refusal> {
         if let Some(mut link) = self.link(decl, user, is_type, None)? {
-            if let Taken::Name(name) = &link.taken {
+            if let Imported::Name(name) = &link.imported {
                 link.local = name.clone();
             }
             (link.exports, link.is_type) = (true, is_type);

@@ -9,9 +9,9 @@ use crate::moves::{doubt, is_imported, overlay};
 
 pub fn report(before: &Program, proposal: &mut Proposal) {
     let is_started = |file: FileId| {
-        let outline = before.outline(file);
-        outline.loading == Loading::Copying
-            && (outline.as_program.is_some()
+        let top = before.top_level(file);
+        top.loading == Loading::Copying
+            && (top.as_program.is_some()
                 || is_test_path(before.path(file))
                 || !is_imported(before, file))
     };

@@ -1,7 +1,7 @@
 //! What names lead to, through imports and aliases.
 
 use recut_index::facts::{Expr, ExprId, Kind, RefId, RefKind, ScopeId, ScopeKind, Space};
-use recut_index::linking::{Entry, Home};
+use recut_index::linking::{Entry, PlannedFile};
 use recut_index::{DeclRef, Facts, FileId, Found, Program, RefRef, Value};
 use recut_model::{Refusal, Span, Status};
 
@@ -76,10 +76,9 @@ pub fn bound_by(program: &Program, file: FileId, entry: &Entry) -> Vec<DeclRef> 
 /// The imports of its own file by which a plain name comes. Some languages' lookups pass over them.
 pub fn imports_for(program: &Program, reference: RefRef) -> Vec<DeclRef> {
     let (facts, own) = (program.facts(reference.file), program.reference(reference));
-    let (found, outline) = (program.find(reference), program.outline(reference.file));
-    let is_imported = |it: &DeclRef| {
-        it.file == reference.file && outline.entry_at(program.decl(*it).span).is_some()
-    };
+    let (found, top) = (program.find(reference), program.top_level(reference.file));
+    let is_imported =
+        |it: &DeclRef| it.file == reference.file && top.entry_at(program.decl(*it).span).is_some();
     let met: Vec<_> = found
         .decls
         .iter()
@@ -88,7 +87,7 @@ pub fn imports_for(program: &Program, reference: RefRef) -> Vec<DeclRef> {
         .collect();
     if !met.is_empty()
         || own.kind != RefKind::Name
-        || outline.loading != recut_index::linking::Loading::Never
+        || top.loading != recut_index::linking::Loading::Never
     {
         return met;
     }
@@ -151,7 +150,7 @@ pub fn is_top_level(program: &Program, decl: DeclRef) -> bool {
 
 pub fn is_type_use(program: &Program, reference: RefRef) -> bool {
     let own = program.reference(reference);
-    let erased = &program.outline(reference.file).erased;
+    let erased = &program.top_level(reference.file).erased;
     let has_types = program
         .linker(reference.file)
         .is_some_and(|it| it.conventions().has_type_imports);
@@ -204,7 +203,12 @@ pub fn is_hidden_at(program: &Program, uses: &[RefRef], name: &str) -> bool {
     })
 }
 
-pub fn capture(program: &Program, home: &Home, name: &str, rival: Option<DeclRef>) -> Refusal {
+pub fn capture(
+    program: &Program,
+    home: &PlannedFile,
+    name: &str,
+    rival: Option<DeclRef>,
+) -> Refusal {
     let reason = format!("`{name}` already means something else in {}", home.path);
     let next = "Rename one of the two, then try again.";
     let place = |it: DeclRef| program.place(it.file, program.decl(it).span.start, "its namesake");

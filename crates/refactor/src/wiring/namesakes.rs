@@ -15,7 +15,7 @@ use recut_model::{Evidence, Refusal, Status};
 use super::names;
 use crate::moves::doubt;
 
-pub struct Newcomer<'a> {
+pub struct NewName<'a> {
     pub name: &'a str,
     pub home: FileId,
     /// Other modules can take it from its own.
@@ -39,17 +39,18 @@ pub fn require_import_unseen(
         return Ok(());
     };
     let is_itself = |decl: DeclRef| loads.iter().any(|it| it == program.path(decl.file));
-    let newcomer = Newcomer {
+    let new_name = NewName {
         name: link.bound(),
         home,
         is_exported: false,
         is_itself: &is_itself,
     };
     let imports_it_too = |file| {
-        let outline = program.outline(file);
-        let mut links = outline.entries.iter().map(|it| &it.link);
+        let top = program.top_level(file);
+        let mut links = top.entries.iter().map(|it| &it.link);
         links.any(|it| {
-            (&it.specifier, &it.taken, &it.local) == (&link.specifier, &link.taken, &link.local)
+            (&it.specifier, &it.imported, &it.local)
+                == (&link.specifier, &link.imported, &link.local)
         })
     };
     let holders = program.files_with(language, link.bound());
@@ -60,14 +61,14 @@ pub fn require_import_unseen(
     others
         .filter(|&file| !imports_it_too(file))
         .try_for_each(|file| {
-            let namesake = newcomer.namesake_in(program, linker, file);
+            let namesake = new_name.namesake_in(program, linker, file);
             namesake.map_or(Ok(()), |offset| {
-                Err(newcomer.conflict(program, file, offset))
+                Err(new_name.conflict(program, file, offset))
             })
         })
 }
 
-impl<'a> Newcomer<'a> {
+impl<'a> NewName<'a> {
     /// A declaration that is there already, and is to be exported.
     pub fn exported(
         program: &'a Program,

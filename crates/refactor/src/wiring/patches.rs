@@ -22,7 +22,7 @@ impl Wiring<'_> {
             );
             self.doubts.push((at, "mocked", reason));
         }
-        if program.outline(file).loading != Loading::Copying {
+        if program.top_level(file).loading != Loading::Copying {
             return;
         }
         let is_own = |it: &recut_index::RefRef| {

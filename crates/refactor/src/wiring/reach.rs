@@ -1,7 +1,7 @@
 //! Lets one file call a function of another, whether it is there already or the change writes it.
 
 use recut_index::facts::{DeclId, Kind, ScopeId};
-use recut_index::linking::{Access, Home, Link, Loading, Taken};
+use recut_index::linking::{Access, Imported, Link, Loading, PlannedFile};
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Refusal, Status};
 
@@ -11,9 +11,9 @@ impl Wiring<'_> {
     /// How `from` names a top-level declaration, which is imported if need be.
     pub fn reach(&mut self, decl: DeclRef, from: FileId) -> Result<Code, Refusal> {
         self.require_built_with(decl.file, from)?;
-        let from = Home {
+        let from = PlannedFile {
             like: decl.file,
-            ..Home::of(self.program, from)
+            ..PlannedFile::of(self.program, from)
         };
         let need = Need {
             may_qualify: true,
@@ -38,9 +38,9 @@ impl Wiring<'_> {
         {
             return plain;
         }
-        let user = Home {
+        let user = PlannedFile {
             like: decl.file,
-            ..Home::of(self.program, from)
+            ..PlannedFile::of(self.program, from)
         };
         let link = self.link(decl, &user, false, None)?;
         let Some(mut link) = link.filter(|it| !it.is_module()) else {
@@ -76,17 +76,17 @@ impl Wiring<'_> {
             return Ok(name.to_owned());
         }
         self.require_built_with(home, from)?;
-        let (linker, there) = (linker_of(program, home)?, Home::of(program, home));
-        let user = Home {
+        let (linker, there) = (linker_of(program, home)?, PlannedFile::of(program, home));
+        let user = PlannedFile {
             like: home,
-            ..Home::of(program, from)
+            ..PlannedFile::of(program, from)
         };
         if linker.unit(program, &there) == linker.unit(program, &user) {
             return Ok(name.to_owned());
         }
         let link = link_to_new(program, name, is_top_level, (home, &there), (from, &user))?;
         let named = Link {
-            taken: Taken::Name(name.into()),
+            imported: Imported::Name(name.into()),
             local: name.into(),
             ..Link::default()
         };
@@ -107,7 +107,8 @@ impl Wiring<'_> {
                 &[],
             )?
         };
-        if program.outline(home).loading == Loading::Copying && !linker.conventions().shares_imports
+        if program.top_level(home).loading == Loading::Copying
+            && !linker.conventions().shares_imports
         {
             self.push(
                 &there,
@@ -128,8 +129,8 @@ fn link_to_new(
     program: &Program,
     name: &str,
     is_top_level: bool,
-    (home, there): (FileId, &Home),
-    (from, user): (FileId, &Home),
+    (home, there): (FileId, &PlannedFile),
+    (from, user): (FileId, &PlannedFile),
 ) -> Result<Link, Refusal> {
     let linker = linker_of(program, home)?;
     let unreachable = || {

@@ -1,6 +1,6 @@
 //! How a file names a declaration, by an import that it has or by a new one.
 
-use recut_index::linking::{Addition, Home, Link, Standing, Taken};
+use recut_index::linking::{Addition, Imported, Link, Nesting, PlannedFile};
 use recut_index::{DeclRef, FileId, RefRef};
 use recut_model::Refusal;
 
@@ -11,7 +11,7 @@ impl<'a> Wiring<'a> {
     pub(crate) fn spell(
         &mut self,
         decl: DeclRef,
-        from: &Home,
+        from: &PlannedFile,
         need: Need,
     ) -> Result<String, Refusal> {
         let program = self.program;
@@ -40,13 +40,13 @@ impl<'a> Wiring<'a> {
     /// The first entry of `from` that serves the whole file and passes `test`. It is then needed.
     pub(super) fn rely_on(
         &mut self,
-        from: &Home,
+        from: &PlannedFile,
         need: Need,
         test: impl Fn(FileId, usize) -> bool,
     ) -> Option<String> {
-        let (file, outline) = (from.file?, from.outline(self.program));
-        let (index, entry) = outline.entries.iter().enumerate().find(|(index, entry)| {
-            entry.standing == Standing::Top
+        let (file, top) = (from.file?, from.top_level(self.program));
+        let (index, entry) = top.entries.iter().enumerate().find(|(index, entry)| {
+            entry.nesting == Nesting::Top
                 && !entry.link.exports
                 && (need.is_type || !entry.link.is_type)
                 && !self.is_dead(from, *index)
@@ -57,29 +57,35 @@ impl<'a> Wiring<'a> {
         Some(entry.link.local.to_string())
     }
 
-    pub(super) fn imported_as(&mut self, decl: DeclRef, from: &Home, need: Need) -> Option<String> {
-        let (program, outline) = (self.program, from.outline(self.program));
+    pub(super) fn imported_as(
+        &mut self,
+        decl: DeclRef,
+        from: &PlannedFile,
+        need: Need,
+    ) -> Option<String> {
+        let (program, top) = (self.program, from.top_level(self.program));
         let is_moving = self.is_moving(decl);
         self.rely_on(from, need, |file, index| {
-            let entry = &outline.entries[index];
+            let entry = &top.entries[index];
             !is_moving
-                && matches!(entry.link.taken, Taken::Name(_))
+                && matches!(entry.link.imported, Imported::Name(_))
                 && names::of_entry(program, file, entry).contains(&decl)
         })
     }
 
     pub(super) fn module_imported_as(
         &mut self,
-        home: &Home,
-        from: &Home,
+        home: &PlannedFile,
+        from: &PlannedFile,
         need: Need,
     ) -> Option<String> {
-        let (program, outline) = (self.program, from.outline(self.program));
+        let (program, top) = (self.program, from.top_level(self.program));
         let linker = program.linker(from.like)?;
         let unit = linker.unit(program, home);
         self.rely_on(from, need, |file, index| {
-            let link = &outline.entries[index].link;
-            let is_home = |&it: &FileId| linker.unit(program, &Home::of(program, it)) == unit;
+            let link = &top.entries[index].link;
+            let is_home =
+                |&it: &FileId| linker.unit(program, &PlannedFile::of(program, it)) == unit;
             link.is_module()
                 && linker
                     .target(program, file, link)
@@ -93,21 +99,25 @@ impl<'a> Wiring<'a> {
     /// numbered where the usual one is taken.
     pub(super) fn add(
         &mut self,
-        home: &Home,
+        home: &PlannedFile,
         mut link: Link,
         loads: Vec<String>,
         uses: &[RefRef],
     ) -> Result<String, Refusal> {
-        let (program, outline) = (self.program, home.outline(self.program));
+        let (program, top) = (self.program, home.top_level(self.program));
         let says_same = |other: &Link, link: &Link| {
-            (&other.specifier, &other.taken, &other.local, other.exports)
-                == (&link.specifier, &link.taken, &link.local, link.exports)
+            (
+                &other.specifier,
+                &other.imported,
+                &other.local,
+                other.exports,
+            ) == (&link.specifier, &link.imported, &link.local, link.exports)
         };
         let usual = link.local.clone();
         for number in 2.. {
             let is_hidden = link.is_module() && names::is_hidden_at(program, uses, link.bound());
-            let known = (outline.entries.iter().enumerate()).find(|(index, it)| {
-                it.standing == Standing::Top
+            let known = (top.entries.iter().enumerate()).find(|(index, it)| {
+                it.nesting == Nesting::Top
                     && says_same(&it.link, &link)
                     && !self.is_dead(home, *index)
             });
@@ -145,19 +155,16 @@ impl<'a> Wiring<'a> {
     }
 
     /// What has the name that a link would bind in `home`, and will go on having it.
-    fn rival(&self, home: &Home, link: &Link) -> Option<DeclRef> {
-        let outline = home.outline(self.program);
+    fn rival(&self, home: &PlannedFile, link: &Link) -> Option<DeclRef> {
+        let top = home.top_level(self.program);
         let stays = |decl: &DeclRef| {
             let span = self.program.decl(*decl).span;
-            match outline
-                .entry_at(span)
-                .filter(|_| home.file == Some(decl.file))
-            {
+            match top.entry_at(span).filter(|_| home.file == Some(decl.file)) {
                 // `import a.b` and `import a.c` bind the same `a`.
                 Some(index) => {
-                    let other = &outline.entries[index].link;
+                    let other = &top.entries[index].link;
                     let is_plain =
-                        |it: &Link| it.taken == Taken::Module && it.local == it.specifier;
+                        |it: &Link| it.imported == Imported::Module && it.local == it.specifier;
                     !(self.is_dead(home, index) || (is_plain(other) && is_plain(link)))
                 }
                 None => !self.is_moving(*decl) && !self.forgotten.contains(decl),
@@ -170,7 +177,7 @@ impl<'a> Wiring<'a> {
 
     pub(super) fn push(
         &mut self,
-        home: &Home,
+        home: &PlannedFile,
         link: Link,
         beside: Option<usize>,
         loads: Vec<String>,

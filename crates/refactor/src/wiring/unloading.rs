@@ -4,7 +4,7 @@ use recut_index::Value;
 use recut_index::facts::RefKind;
 use recut_index::facts::{Kind, ScopeId};
 use recut_index::libraries::Fact;
-use recut_index::linking::{Entry, Taken, Target};
+use recut_index::linking::{Entry, Imported, Target};
 use recut_index::paths::is_test_path;
 use recut_index::{DeclRef, FileId, Program};
 
@@ -47,9 +47,9 @@ fn outside_reader(
     let (linker, path) = (program.linker(file)?, program.path(file));
     let is_exposed = linker.conventions().shares_imports
         && loads::is_loaded(program, file, entry)
-        && matches!(entry.link.taken, Taken::Name(_))
+        && matches!(entry.link.imported, Imported::Name(_))
         && *target != Target::Inert;
-    if !is_exposed || program.outline(file).as_program.is_some() || is_imported(program, file) {
+    if !is_exposed || program.top_level(file).as_program.is_some() || is_imported(program, file) {
         return None;
     }
     let name = &entry.link.local;
@@ -134,14 +134,14 @@ impl Removal<'_> {
 
     /// Whether `file` goes on importing the module, or one inside it.
     fn imports(&self, file: FileId, module: &str) -> bool {
-        let outline = self.program.outline(file);
-        let mut kept = outline
+        let top = self.program.top_level(file);
+        let mut kept = top
             .entries
             .iter()
             .enumerate()
             .filter(|(index, _)| !(self.is_dropped)(file, *index));
-        kept.any(|(_, Entry { link, .. })| match &link.taken {
-            Taken::Name(name) | Taken::Submodule(name) => {
+        kept.any(|(_, Entry { link, .. })| match &link.imported {
+            Imported::Name(name) | Imported::Submodule(name) => {
                 format!("{}.{name}", link.specifier).starts_with(module)
             }
             _ => link.specifier.starts_with(module),
@@ -154,8 +154,8 @@ impl Removal<'_> {
     }
 
     fn kept_in(&self, file: FileId) -> Vec<Entry> {
-        let outline = self.program.outline(file);
-        let entries = outline.entries.iter().enumerate();
+        let top = self.program.top_level(file);
+        let entries = top.entries.iter().enumerate();
         let kept = entries.filter(|(index, it)| {
             !(self.is_dropped)(file, *index) && loads::is_loaded(self.program, file, it)
         });

@@ -1,7 +1,7 @@
 //! What an import is used by.
 
 use recut_index::facts::{LookupKind, RefKind, TextKind};
-use recut_index::linking::{Entry, Taken};
+use recut_index::linking::{Entry, Imported};
 use recut_index::{DeclRef, FileId, Program, RefRef, Value, word_offsets};
 use recut_model::Span;
 
@@ -52,9 +52,9 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
             .map(|it| it.span),
     );
     if let Some(linker) = program.linker(file) {
-        let outline = program.outline(file);
-        let header = Span::new(0, outline.header_end);
-        let spans = outline.items.iter().map(|item| item.span).chain([header]);
+        let top = program.top_level(file);
+        let header = Span::new(0, top.header_end);
+        let spans = top.items.iter().map(|item| item.span).chain([header]);
         all.extend(spans.filter(|&span| linker.implies(program, file, span, entry)));
     }
     all
@@ -62,7 +62,7 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
 
 /// `from a import b` also makes `b` a member of `a`, under whatever name `a` has.
 fn through_package(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
-    let (Taken::Name(taken) | Taken::Submodule(taken)) = &entry.link.taken else {
+    let (Imported::Name(taken) | Imported::Submodule(taken)) = &entry.link.imported else {
         return Vec::new();
     };
     let is_package = |value: &Value| match value {
@@ -70,12 +70,12 @@ fn through_package(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> 
         Value::Module(_) => entry.link.is_module(),
         _ => false,
     };
-    let is_copying = program.outline(file).loading == recut_index::linking::Loading::Copying;
+    let is_copying = program.top_level(file).loading == recut_index::linking::Loading::Copying;
     let named = (program.facts(file).refs.iter())
         .filter(|it| is_copying && it.name == *taken && !entry.span.covers(it.span));
     let imports = |it: &&recut_index::facts::Ref| {
         program
-            .outline(file)
+            .top_level(file)
             .entries
             .iter()
             .any(|entry| entry.span.covers(it.span))
@@ -95,20 +95,20 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
     let (language, name) = (program.language(file), entry.link.bound());
     let module = language.module_word(program.path(file));
     let dotted = format!("{module}.{name}");
-    let passes_over = program.outline(file).loading == recut_index::linking::Loading::Never;
+    let passes_over = program.top_level(file).loading == recut_index::linking::Loading::Never;
     let is_taken = |reference: RefRef| {
         let takes_all = |it: &Entry| {
             let target = program
                 .linker(file)
                 .map(|linker| linker.target(program, reference.file, &it.link));
-            it.link.taken == Taken::Everything
+            it.link.imported == Imported::Everything
                 && target.is_some_and(|it| it.files().contains(&file))
         };
         match program.reference(reference).kind {
             RefKind::Name => {
                 names::imports_for(program, reference).is_empty()
                     && program
-                        .outline(reference.file)
+                        .top_level(reference.file)
                         .entries
                         .iter()
                         .any(takes_all)
@@ -193,7 +193,7 @@ fn loads_for_others(program: &Program, file: FileId, entry: &Entry) -> bool {
                 .sources
                 .text(other)
                 .contains(entry.link.local.as_str())
-            && !program.outline(other).entries.iter().any(imports_it)
+            && !program.top_level(other).entries.iter().any(imports_it)
             && facts.ref_ids().any(is_use)
     };
     program
@@ -210,14 +210,14 @@ fn serves_globs(program: &Program, file: FileId, entry: &Entry) -> bool {
 
     let takes_all = |&other: &FileId| {
         let is_glob = |it: &Entry| {
-            it.link.taken == Taken::Everything
+            it.link.imported == Imported::Everything
                 && linker
                     .target(program, other, &it.link)
                     .files()
                     .contains(&file)
         };
         other != file
-            && program.outline(other).entries.iter().any(is_glob)
+            && program.top_level(other).entries.iter().any(is_glob)
             && linker.implies_in(program, file, entry, other)
     };
     program

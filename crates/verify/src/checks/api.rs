@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use recut_index::facts::{Flags, ScopeKind};
-use recut_index::linking::{Home, Loading};
+use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{DeclRef, Program, Role};
 use recut_insight::is_test_path;
 use recut_refactor::function_of;
@@ -15,10 +15,10 @@ use crate::{Code, Finding};
 /// Where outsiders take a file's names from. Empty where a package's entry point decides that.
 fn address(view: &View) -> String {
     let (program, file) = (view.program, view.file);
-    let outline = program.outline(file);
+    let outline = program.top_level(file);
     match program.linker(file) {
         _ if outline.loading == Loading::Live && !outline.is_entry => String::new(),
-        Some(linker) => linker.unit(program, &Home::of(program, file)),
+        Some(linker) => linker.unit(program, &PlannedFile::of(program, file)),
         None => recut_architecture::package_of(view.path()).to_owned(),
     }
 }

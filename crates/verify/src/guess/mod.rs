@@ -94,7 +94,7 @@ pub fn guesses(scene: &Scene) -> Vec<Guess> {
 }
 
 fn unused_imports(pair: &Pair) -> Option<Guess> {
-    let (path, outline) = (pair.old.path(), pair.old.program.outline(pair.old.file));
+    let (path, outline) = (pair.old.path(), pair.old.program.top_level(pair.old.file));
     let is_changed = |it: &recut_index::linking::Entry| pair.touches(it.span);
     outline.entries.iter().any(is_changed).then(|| {
         let about = format!("removing unused imports from {path}");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use recut_index::facts::ScopeId;
-use recut_index::linking::{Entry, Link, Loading, Standing, Taken, Target};
+use recut_index::linking::{Entry, Imported, Link, Loading, Nesting, Target};
 use recut_languages::shape::{Class, Shape};
 use recut_refactor::loading;
 
@@ -42,20 +42,20 @@ pub fn origin(view: &View, link: &Link) -> String {
         .map(|&it| view.program.path(it))
         .collect();
     // A Rust file may hold several modules.
-    match paths.is_empty() || view.program.outline(view.file).loading == Loading::Never {
-        true => format!("{} {:?}", link.specifier, link.taken),
-        false => format!("{paths:?} {:?}", link.taken),
+    match paths.is_empty() || view.program.top_level(view.file).loading == Loading::Never {
+        true => format!("{} {:?}", link.specifier, link.imported),
+        false => format!("{paths:?} {:?}", link.imported),
     }
 }
 
 impl<'a> Imports<'a> {
     /// The imports whose place among the other statements doesn't count, and the file without them.
     pub fn split(view: &'a View<'a>) -> (Self, Shape) {
-        let outline = view.program.outline(view.file);
+        let outline = view.program.top_level(view.file);
         let (mut entries, mut rest, mut has_begun) = (Vec::new(), Vec::new(), false);
         for child in &view.shape.children {
             let is_own = |it: &&Entry| {
-                it.standing == Standing::Top
+                it.nesting == Nesting::Top
                     && it.statement.covers(child.span)
                     && child.span.covers(it.span)
             };
@@ -155,15 +155,15 @@ impl<'a> Imports<'a> {
     /// Whether a later import may replace what an earlier one bound.
     fn depends_on_order(&self) -> bool {
         let clash = |one: &Entry, other: &Entry| {
-            let are_packages = one.link.taken == Taken::Module
-                && other.link.taken == Taken::Module
+            let are_packages = one.link.imported == Imported::Module
+                && other.link.imported == Imported::Module
                 && one.link.local == one.link.specifier
                 && other.link.local == other.link.specifier;
             one.link.bound() == other.link.bound() && one.link != other.link && !are_packages
         };
         self.loading == Loading::Copying
             && self.entries.iter().any(|one| {
-                one.link.taken == Taken::Everything
+                one.link.imported == Imported::Everything
                     || self.entries.iter().any(|other| clash(one, other))
             })
     }
@@ -181,7 +181,7 @@ impl<'a> Imports<'a> {
     fn unloads_nothing(&self, entry: &Entry, new: &Imports) -> bool {
         let (program, file) = (self.view.program, self.view.file);
         let is_dropped = |at, index: usize| {
-            let link = &program.outline(at).entries[index].link;
+            let link = &program.top_level(at).entries[index].link;
             at == file
                 && !new
                     .entries
@@ -271,7 +271,7 @@ impl<'a> Imports<'a> {
                 _ if entry.link.specifier == "__future__" => true,
                 Target::Inert => false,
                 Target::Library | Target::Unknown => {
-                    entry.link.taken == Taken::Nothing || entry.is_pinned
+                    entry.link.imported == Imported::Nothing || entry.is_pinned
                 }
                 Target::Files(_) => !loading::acting(program, &files, Some(file)).is_empty(),
             };

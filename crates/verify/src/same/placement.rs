@@ -66,7 +66,7 @@ pub fn is_inert(view: &View, function: &Shape, annotation: &Shape) -> bool {
             None => BUILT_IN_TYPES.split_whitespace().any(|it| it == name.label) || is_member(),
         }
     };
-    let outline = view.program.outline(view.file);
+    let outline = view.program.top_level(view.file);
     let last = annotation
         .children
         .last()
@@ -91,7 +91,7 @@ pub fn is_defined_in_time(view: &View, name: Span) -> bool {
     if function.class == Class::Hoisted {
         return true;
     }
-    let outline = view.program.outline(view.file);
+    let outline = view.program.top_level(view.file);
     let is_eager = |it: &&Shape| !outline.is_deferred(it.span);
     let is_plain = match function.class {
         Class::Defined => {
@@ -165,7 +165,7 @@ fn may_cross(moved: &Shape, other: &Shape, parent: &Shape, view: &View, is_fresh
     if moved.class == Class::Hoisted {
         return true;
     }
-    let outline = view.program.outline(view.file);
+    let outline = view.program.top_level(view.file);
     let eager = || other.all().filter(|it| !outline.is_deferred(it.span));
     let names_it = |it: &Shape| it.is_token() && written_name(it).contains(moved.name.as_str());
     let is_bound_there = |name: &Shape| {

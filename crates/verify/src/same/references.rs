@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_index::facts::{Kind, RefKind, ScopeKind};
-use recut_index::linking::{How, Loading};
+use recut_index::linking::{Loading, MutationKind};
 use recut_index::{DeclRef, Program, RefRef, Value};
 use recut_languages::shape::{Class, Shape};
 use recut_model::Span;
@@ -37,7 +37,7 @@ pub fn may_agree(one: &Shape, other: &Shape) -> bool {
 }
 
 pub fn resolved(view: &View, shape: &Shape) -> Shape {
-    let (facts, loading) = (view.facts(), view.program.outline(view.file).loading);
+    let (facts, loading) = (view.facts(), view.program.top_level(view.file).loading);
     let mut references = BTreeMap::<u32, Vec<RefRef>>::new();
     for id in facts.ref_ids().filter(|&id| !facts[id].span.is_empty()) {
         let at = references.entry(facts[id].span.start).or_default();
@@ -97,7 +97,7 @@ fn plain_meaning(view: &View, reference: RefRef) -> Option<String> {
     ) {
         return None;
     }
-    let outline = program.outline(view.file);
+    let outline = program.top_level(view.file);
     let imports = imports_for(program, reference);
     let entries = imports
         .iter()
@@ -126,7 +126,7 @@ fn declared(view: &View, reference: RefRef, is_imported: bool) -> Option<String>
     let program = view.program;
     let found = program.find(reference);
     let decls = ends(program, &found);
-    let copies = is_imported && program.outline(view.file).loading == Loading::Copying;
+    let copies = is_imported && program.top_level(view.file).loading == Loading::Copying;
     let is_settled = |decl: &DeclRef| {
         program.scope_kind(*decl) != ScopeKind::Local
             && program.decl(*decl).kind != Kind::Import
@@ -148,11 +148,15 @@ fn is_never_rebound(program: &Program, decl: DeclRef) -> bool {
             it.span.of(&source.text).rsplit('.').next() == Some(own.name.as_str())
         };
         source.facts.texts.iter().any(in_string)
-            || program.outline(file).touches.iter().any(|it| match it.how {
-                How::Rebinds => is_it(it.root),
-                How::Sets(member) => is_it(member),
-                How::Changes | How::Calls => false,
-            })
+            || program
+                .top_level(file)
+                .mutations
+                .iter()
+                .any(|it| match it.kind {
+                    MutationKind::Rebinds => is_it(it.root),
+                    MutationKind::Sets(member) => is_it(member),
+                    MutationKind::Changes | MutationKind::Calls => false,
+                })
     };
     let users = program.files_with(program.language(decl.file), &own.name);
     matches!(own.kind, Kind::Function | Kind::Class)

@@ -1,9 +1,9 @@
 //! Imports of packages.
 
 pub(super) mod builds;
-mod outline;
 mod relink;
-mod ties;
+mod risks;
+mod top_level;
 mod unnamed;
 mod write;
 
@@ -101,8 +101,8 @@ impl Linker for Imports {
         &CONVENTIONS
     }
 
-    fn outline(&self, program: &Program, file: FileId) -> Outline {
-        outline::of(program, file)
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
+        top_level::of(program, file)
     }
 
     fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
@@ -118,7 +118,7 @@ impl Linker for Imports {
         }
     }
 
-    fn unit(&self, program: &Program, home: &Home) -> String {
+    fn unit(&self, program: &Program, home: &PlannedFile) -> String {
         match home.file {
             Some(file) => packages::package_of(program, file).to_string(),
             None => format!(
@@ -144,7 +144,7 @@ impl Linker for Imports {
         files
     }
 
-    fn holders(&self, program: &Program, home: &Home, name: &str) -> Vec<DeclRef> {
+    fn holders(&self, program: &Program, home: &PlannedFile, name: &str) -> Vec<DeclRef> {
         let mut all = packages::members(
             program,
             &self.unit(program, home),
@@ -166,7 +166,7 @@ impl Linker for Imports {
             "unsafe" => "//go:linkname",
             _ => return false,
         };
-        entry.link.taken == Taken::Nothing && text.contains(directive)
+        entry.link.imported == Imported::Nothing && text.contains(directive)
     }
 
     fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal> {
@@ -188,7 +188,7 @@ impl Linker for Imports {
             Some(path) if may_import(program, &user.path, &path) => {
                 return Ok(Some(Link {
                     specifier: path.into(),
-                    taken: Taken::Module,
+                    imported: Imported::Module,
                     local: name.into(),
                     attributes: name.into(),
                     ..Link::default()
@@ -232,7 +232,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         link: &Link,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Link, Refusal> {
         let reason = match link.specifier.as_str() {
             "C" => "the code uses cgo, whose preamble belongs to its file".to_owned(),
@@ -251,7 +251,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let source = program.file(file);
         let is_beside = self.unit(program, to) == *packages::package_of(program, file);
@@ -273,10 +273,10 @@ impl Linker for Imports {
             return Err(blocked(program, file, span.start, reason, ELSEWHERE));
         }
         let has_dot = program
-            .outline(file)
+            .top_level(file)
             .entries
             .iter()
-            .any(|it| it.link.taken == Taken::Everything);
+            .any(|it| it.link.imported == Imported::Everything);
         let is_unresolved = |&id: &recut_index::facts::RefId| {
             let own = &source.facts[id];
             own.kind == RefKind::Name
@@ -321,8 +321,8 @@ impl Linker for Imports {
         import_path(program, path)
     }
 
-    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
-        ties::of(program, departure)
+    fn risks(&self, program: &Program, relocation: &Relocation) -> Vec<Risk> {
+        risks::of(program, relocation)
     }
 
     /// A command goes by the name of its folder.
@@ -331,22 +331,33 @@ impl Linker for Imports {
             || program.facts(file).named("main").is_empty()
     }
 
-    fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {
+    fn unnamed_uses(
+        &self,
+        program: &Program,
+        file: FileId,
+        spans: &[Span],
+        to: &PlannedFile,
+    ) -> Unnamed {
         Unnamed {
             visible: unnamed::members(program, file, spans, to),
             ..Unnamed::default()
         }
     }
 
-    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
-        write::rewrite(program, home, relisting)
+    fn rewrite(
+        &self,
+        program: &Program,
+        home: &PlannedFile,
+        wanted: &ImportChanges,
+    ) -> ImportEdits {
+        write::rewrite(program, home, wanted)
     }
 
     fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
         builds::is_built_with(program, file, user)
     }
 
-    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+    fn receive(&self, program: &Program, home: &PlannedFile) -> Result<Relinking, Refusal> {
         let (file, from) = (home.like, program.path(home.like));
         let line = builds::line(&program.file(file).text);
         let other_line = home

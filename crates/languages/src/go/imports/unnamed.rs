@@ -1,7 +1,7 @@
 //! Members that code needs from another package without naming them.
 
 use recut_index::facts::Kind;
-use recut_index::linking::Home;
+use recut_index::linking::PlannedFile;
 use recut_index::{DeclRef, FileId, Program, Value};
 use recut_model::Span;
 
@@ -10,14 +10,19 @@ use crate::go::packages;
 
 /// The fields that a literal fills by position, and the methods by which a type may fit an
 /// interface, where `spans` going to `to` would part them from their user.
-pub fn members(program: &Program, file: FileId, spans: &[Span], to: &Home) -> Vec<(DeclRef, Home)> {
+pub fn members(
+    program: &Program,
+    file: FileId,
+    spans: &[Span],
+    to: &PlannedFile,
+) -> Vec<(DeclRef, PlannedFile)> {
     let is_moving =
         |at: FileId, offset: u32| at == file && spans.iter().any(|it| it.contains(offset));
     let home = |at: FileId, offset: u32| {
         if is_moving(at, offset) {
             to.clone()
         } else {
-            Home::of(program, at)
+            PlannedFile::of(program, at)
         }
     };
     let package = packages::package_of(program, file);
@@ -60,7 +65,7 @@ pub fn members(program: &Program, file: FileId, spans: &[Span], to: &Home) -> Ve
             .iter()
             .filter(|&&it| is_method(it) && !is_moving(it.file, program.decl(it).span.start));
         let tied = left.filter(|&&it| is_required(it) || is_required(method));
-        all.extend(tied.map(|it| (method, Home::of(program, it.file))));
+        all.extend(tied.map(|it| (method, PlannedFile::of(program, it.file))));
     }
     all
 }

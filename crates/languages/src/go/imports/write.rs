@@ -1,16 +1,16 @@
 //! Writes imports as gofmt would leave them.
 
 use recut_index::Program;
-use recut_index::linking::{Home, Link, Relisting, Rewrite, Taken};
+use recut_index::linking::{ImportChanges, ImportEdits, Imported, Link, PlannedFile};
 use recut_model::Span;
 
 use crate::go::packages::is_standard;
 use crate::import_editor::{self, Editor};
 
 fn spec(link: &Link) -> String {
-    let name = match link.taken {
-        Taken::Nothing => "_ ".to_owned(),
-        Taken::Everything => ". ".to_owned(),
+    let name = match link.imported {
+        Imported::Nothing => "_ ".to_owned(),
+        Imported::Everything => ". ".to_owned(),
         _ if link.local == link.attributes => String::new(),
         _ => format!("{} ", link.local),
     };
@@ -39,12 +39,12 @@ fn declaration(mut links: Vec<(&Link, bool)>) -> String {
     }
 }
 
-pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) -> ImportEdits {
     let module = super::module_of(program, &home.path).map_or("", |(_, name)| name);
     let is_standard = |link: &Link| {
         is_standard(&link.specifier) && (module.is_empty() || !link.specifier.starts_with(module))
     };
-    let mut added: Vec<_> = relisting
+    let mut added: Vec<_> = wanted
         .added
         .iter()
         .map(|it| (&it.link, is_standard(&it.link)))
@@ -53,21 +53,21 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     let Some(file) = home.file else {
         return import_editor::fresh(declaration(added));
     };
-    let (source, outline) = (program.file(file), program.outline(file));
+    let (source, top) = (program.file(file), program.top_level(file));
     let mut editor = Editor::new(source);
-    for (statement, indexes) in import_editor::statements(&outline).into_iter().rev() {
-        let link_of = |index: usize| match relisting.removed.get(&index) {
-            None => Some(outline.entries[index].link.clone()),
+    for (statement, indexes) in import_editor::statements(&top).into_iter().rev() {
+        let link_of = |index: usize| match wanted.removed.get(&index) {
+            None => Some(top.entries[index].link.clone()),
             Some(must_load) => must_load.then(|| Link {
-                specifier: outline.entries[index].link.specifier.clone(),
+                specifier: top.entries[index].link.specifier.clone(),
                 ..Link::default()
             }),
         };
         let kept: Vec<_> = indexes
             .iter()
-            .filter_map(|&it| Some((outline.entries[it].span, link_of(it)?)))
+            .filter_map(|&it| Some((top.entries[it].span, link_of(it)?)))
             .collect();
-        let is_changed = indexes.iter().any(|it| relisting.removed.contains_key(it));
+        let is_changed = indexes.iter().any(|it| wanted.removed.contains_key(it));
         if kept.iter().any(|(_, link)| link.specifier == "C") || (added.is_empty() && !is_changed) {
             continue;
         }
@@ -85,9 +85,9 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
         }
         for index in indexes
             .into_iter()
-            .filter(|it| relisting.removed.contains_key(it))
+            .filter(|it| wanted.removed.contains_key(it))
         {
-            let span = outline.entries[index].span;
+            let span = top.entries[index].span;
             match link_of(index) {
                 Some(blank) => editor.replace(span, spec(&blank)),
                 None => editor.delete(span),
@@ -110,7 +110,7 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
         }
     }
     if !added.is_empty() {
-        editor.open(outline.header_end, &declaration(added), "\n\n");
+        editor.open(top.header_end, &declaration(added), "\n\n");
     }
     editor.finish()
 }

@@ -1,10 +1,10 @@
 //! Imports, relative and absolute.
 
 mod module_path;
-mod outline;
 mod relink;
+mod risks;
 mod specifiers;
-mod ties;
+mod top_level;
 mod write;
 
 use recut_index::facts::{Ref, RefKind};
@@ -37,7 +37,7 @@ const RESTATED: &str = "as";
 
 /// `from a import b` may be all that loads `a.b`, for code in `span` that has only `import a`.
 fn loads_submodule_for(program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
-    let (Taken::Name(name) | Taken::Submodule(name)) = &entry.link.taken else {
+    let (Imported::Name(name) | Imported::Submodule(name)) = &entry.link.imported else {
         return false;
     };
     let mut parts = entry.link.specifier.split('.').chain([name.as_str()]);
@@ -58,13 +58,13 @@ fn loads_submodule_for(program: &Program, file: FileId, span: Span, entry: &Entr
         |it: &Entry| it.link.is_module() && it.link.local.split('.').take(2).eq([package, member]);
     member.starts_with(char::is_lowercase)
         && facts.refs.iter().any(is_use)
-        && !program.outline(file).entries.iter().any(loads_it)
+        && !program.top_level(file).entries.iter().any(loads_it)
 }
 
 /// The whole name of the module that a link loads.
 fn module_name(link: &Link) -> String {
-    match &link.taken {
-        Taken::Submodule(name) => specifiers::child(&link.specifier, name),
+    match &link.imported {
+        Imported::Submodule(name) => specifiers::child(&link.specifier, name),
         _ => link.specifier.to_string(),
     }
 }
@@ -116,8 +116,8 @@ impl Linker for Imports {
         &CONVENTIONS
     }
 
-    fn outline(&self, program: &Program, file: FileId) -> Outline {
-        outline::of(program, file)
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
+        top_level::of(program, file)
     }
 
     fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
@@ -186,7 +186,7 @@ impl Linker for Imports {
         }
         if home
             .file
-            .is_some_and(|it| program.outline(it).as_program.is_some())
+            .is_some_and(|it| program.top_level(it).as_program.is_some())
             && user.like == decl.file
             && home.file == Some(decl.file)
         {
@@ -205,10 +205,10 @@ impl Linker for Imports {
         let was = user.file.zip(access.was.map(|it| it.specifier.as_str()));
         Ok(Some(Link {
             specifier: specifiers::for_home(program, user, modules::stem(&home.path), was).into(),
-            taken: Taken::Name(own.name.clone()),
+            imported: Imported::Name(own.name.clone()),
             local: own.name.clone(),
             // What is declared for type checkers alone isn't there at run time.
-            is_type: access.is_type || program.outline(decl.file).is_deferred(own.span),
+            is_type: access.is_type || program.top_level(decl.file).is_deferred(own.span),
             ..Link::default()
         }))
     }
@@ -218,7 +218,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         link: &Link,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Link, Refusal> {
         let mut link = link.clone();
         link.attributes.clear();
@@ -248,9 +248,9 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
-        let (source, outline) = (program.file(file), program.outline(file));
+        let (source, top) = (program.file(file), program.top_level(file));
         let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
         let is_placed = |name: &str| {
             is_among("__file__ __name__ __spec__ __doc__ globals", name)
@@ -260,7 +260,7 @@ impl Linker for Imports {
         if let Some(it) = refs.find(|it| {
             span.covers(it.span)
                 && ((it.kind == RefKind::Name && is_placed(&it.name))
-                    || (!is_beside && ties::reads_own_resources(program, file, it)))
+                    || (!is_beside && risks::reads_own_resources(program, file, it)))
         }) {
             let reason = format!("`{}` depends on the module that the code is in", it.name);
             return Err(blocked(
@@ -272,7 +272,7 @@ impl Linker for Imports {
             ));
         }
         let mut edits = Edits::new();
-        for entry in outline.entries.iter().filter(|it| span.covers(it.span)) {
+        for entry in top.entries.iter().filter(|it| span.covers(it.span)) {
             let new = self.rebase(program, file, &entry.link, to)?.specifier;
             let at = from_span(&source.text, entry.statement, &entry.link.specifier)
                 .filter(|_| new != entry.link.specifier);
@@ -296,15 +296,15 @@ impl Linker for Imports {
     }
 
     fn module_name(&self, program: &Program, path: &str) -> Option<String> {
-        Some(ties::module_name(program, path)).filter(|it| !it.is_empty())
+        Some(risks::module_name(program, path)).filter(|it| !it.is_empty())
     }
 
-    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
-        ties::of(program, departure)
+    fn risks(&self, program: &Program, relocation: &Relocation) -> Vec<Risk> {
+        risks::of(program, relocation)
     }
 
     fn finder(&self, program: &Program, path: &str) -> Option<String> {
-        ties::finder(program, path)
+        risks::finder(program, path)
     }
 
     fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
@@ -322,27 +322,32 @@ impl Linker for Imports {
     }
 
     fn displaced_by(&self, program: &Program, path: &str) -> Vec<recut_index::DeclRef> {
-        ties::displaced_by(program, path)
+        risks::displaced_by(program, path)
     }
 
     fn annotation_reader(&self, program: &Program, file: FileId) -> Option<(FileId, Span)> {
-        ties::annotation_reader(program, file)
+        risks::annotation_reader(program, file)
     }
 
     fn is_published(&self, program: &Program, decl: recut_index::DeclRef) -> bool {
-        let (outline, name) = (program.outline(decl.file), &program.decl(decl).name);
-        let is_listed = outline
+        let (top, name) = (program.top_level(decl.file), &program.decl(decl).name);
+        let is_listed = top
             .entries
             .iter()
             .any(|it| it.link.exports && it.link.local == *name);
-        is_listed || (outline.is_entry && !name.starts_with('_'))
+        is_listed || (top.is_entry && !name.starts_with('_'))
     }
 
-    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
-        write::rewrite(program, home, relisting)
+    fn rewrite(
+        &self,
+        program: &Program,
+        home: &PlannedFile,
+        wanted: &ImportChanges,
+    ) -> ImportEdits {
+        write::rewrite(program, home, wanted)
     }
 
-    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+    fn receive(&self, program: &Program, home: &PlannedFile) -> Result<Relinking, Refusal> {
         let (file, from) = (home.like, program.path(home.like));
         if paths::extension(from) != paths::extension(&home.path)
             || program.sources.find(&format!("{from}i")).is_some()
@@ -363,7 +368,12 @@ impl Linker for Imports {
         })
     }
 
-    fn is_found_by_place(&self, program: &Program, decl: recut_index::DeclRef, to: &Home) -> bool {
+    fn is_found_by_place(
+        &self,
+        program: &Program,
+        decl: recut_index::DeclRef,
+        to: &PlannedFile,
+    ) -> bool {
         let (own, from) = (program.decl(decl), program.path(decl.file));
         let is_hook = own.name.starts_with("pytest")
             || own.name.starts_with("setup_")

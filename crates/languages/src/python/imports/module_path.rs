@@ -16,8 +16,8 @@ fn root(program: &Program, file: FileId, entry: &Entry) -> Option<String> {
 }
 
 fn roots(program: &Program, file: FileId) -> Vec<String> {
-    let outline = program.outline(file);
-    let entries = outline.entries.iter();
+    let top = program.top_level(file);
+    let entries = top.entries.iter();
     entries.filter_map(|it| root(program, file, it)).collect()
 }
 
@@ -26,16 +26,16 @@ pub fn unreachable(
     (before, old): (&Program, FileId),
     (after, new): (&Program, FileId),
 ) -> Option<String> {
-    let (path, outline) = (after.path(new), after.outline(new));
+    let (path, top) = (after.path(new), after.top_level(new));
     let (is_test, folder) = (is_test_file(path), paths::folder(path));
     let is_in_package = specifiers::is_package(after, folder);
-    let module = super::ties::module_name(before, before.path(old));
+    let module = super::risks::module_name(before, before.path(old));
     let as_module = [format!("-m {module}"), format!("{module}:")];
     let is_run_as_module = || {
         let marks = as_module.each_ref().map(String::as_str);
         path.ends_with("__main__.py") || !before.sources.containing(None, &marks).is_empty()
     };
-    if !is_test && is_in_package && (outline.as_program.is_none() || is_run_as_module()) {
+    if !is_test && is_in_package && (top.as_program.is_none() || is_run_as_module()) {
         return None;
     }
     let mut known = roots(before, old);
@@ -55,7 +55,7 @@ pub fn unreachable(
                 .map(str::to_owned),
         );
     }
-    outline.entries.iter().find_map(|entry| {
+    top.entries.iter().find_map(|entry| {
         let needed = root(after, new, entry).filter(|it| !known.contains(it))?;
         let needed = if needed.is_empty() { "the repository's root" } else { &needed };
         Some(format!(

@@ -1,6 +1,6 @@
 //! From a file to the dotted name of its module.
 
-use recut_index::linking::Home;
+use recut_index::linking::PlannedFile;
 use recut_index::{FileId, Program, Value};
 
 use crate::paths;
@@ -76,7 +76,12 @@ pub fn relative(program: &Program, from: &str, stem: &str) -> Option<String> {
 }
 
 /// Names the module at `stem` as `was` names its own, or else as the file's other imports do.
-pub fn for_home(program: &Program, from: &Home, stem: &str, was: Option<(FileId, &str)>) -> String {
+pub fn for_home(
+    program: &Program,
+    from: &PlannedFile,
+    stem: &str,
+    was: Option<(FileId, &str)>,
+) -> String {
     let top = top_package(program, paths::folder(&from.path));
     let model_of = |(file, specifier): (FileId, &str)| {
         Some((specifier.to_owned(), key(program, file, specifier)?))
@@ -101,10 +106,10 @@ pub fn for_home(program: &Program, from: &Home, stem: &str, was: Option<(FileId,
         .map_or(top.is_some(), |(it, _)| it.starts_with('.'));
     let is_program = from
         .file
-        .is_some_and(|it| program.outline(it).as_program.is_some())
+        .is_some_and(|it| program.top_level(it).as_program.is_some())
         && !from.path.ends_with("__main__.py");
     let has_relative = || {
-        from.outline(program)
+        from.top_level(program)
             .entries
             .iter()
             .any(|it| it.link.specifier.starts_with('.'))

@@ -1,8 +1,8 @@
 //! `use`, `mod` and visibility.
 
-mod outline;
 mod relative;
 mod relink;
+mod top_level;
 mod traits;
 mod tree;
 mod visibility;
@@ -36,7 +36,7 @@ static CONVENTIONS: Conventions = Conventions {
     acting: "",
 };
 
-fn module_of(program: &Program, home: &Home) -> Result<ModulePath, Refusal> {
+fn module_of(program: &Program, home: &PlannedFile) -> Result<ModulePath, Refusal> {
     let refuse = || {
         blocked(
             program,
@@ -59,8 +59,8 @@ impl Linker for Imports {
         program.globbed(file, globs.map(|glob| glob.source), name)
     }
 
-    fn outline(&self, program: &Program, file: FileId) -> Outline {
-        outline::of(program, file)
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
+        top_level::of(program, file)
     }
 
     fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
@@ -154,7 +154,7 @@ impl Linker for Imports {
             specifier: module
                 .text_in(program, user.file.unwrap_or(user.like))
                 .into(),
-            taken: Taken::Name(own.name.clone()),
+            imported: Imported::Name(own.name.clone()),
             local: own.name.clone(),
             attributes: if variants == 1 {
                 conditions(program, decl)
@@ -166,7 +166,13 @@ impl Linker for Imports {
         }))
     }
 
-    fn path_to(&self, program: &Program, at: RefRef, home: &Home, _: &str) -> Option<String> {
+    fn path_to(
+        &self,
+        program: &Program,
+        at: RefRef,
+        home: &PlannedFile,
+        _: &str,
+    ) -> Option<String> {
         let (module, user) = (
             tree::of_home(program, home)?,
             tree::of_scope(program, at.with(program.reference(at).scope))?,
@@ -202,10 +208,16 @@ impl Linker for Imports {
         Ok(exposure)
     }
 
-    fn unnamed_uses(&self, program: &Program, file: FileId, spans: &[Span], to: &Home) -> Unnamed {
-        let (source, outline) = (program.file(file), program.outline(file));
+    fn unnamed_uses(
+        &self,
+        program: &Program,
+        file: FileId,
+        spans: &[Span],
+        to: &PlannedFile,
+    ) -> Unnamed {
+        let (source, top) = (program.file(file), program.top_level(file));
         let is_moving = |at: Span| spans.iter().any(|it| it.covers(at));
-        let rest: Vec<_> = outline
+        let rest: Vec<_> = top
             .items
             .iter()
             .map(|it| it.span)
@@ -219,7 +231,7 @@ impl Linker for Imports {
         {
             let own = program.decl(decl);
             let (across, user) = if is_moving(own.span) {
-                (&rest[..], Home::of(program, file))
+                (&rest[..], PlannedFile::of(program, file))
             } else {
                 (spans, to.clone())
             };
@@ -258,7 +270,13 @@ impl Linker for Imports {
         unnamed
     }
 
-    fn rebase(&self, _: &Program, _: FileId, link: &Link, _: &Home) -> Result<Link, Refusal> {
+    fn rebase(
+        &self,
+        _: &Program,
+        _: FileId,
+        link: &Link,
+        _: &PlannedFile,
+    ) -> Result<Link, Refusal> {
         let conditions = link
             .attributes
             .split_inclusive('\n')
@@ -275,7 +293,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let source = program.file(file);
         let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
@@ -304,7 +322,7 @@ impl Linker for Imports {
             }
         }
         let (old, new) = (
-            module_of(program, &Home::of(program, file))?,
+            module_of(program, &PlannedFile::of(program, file))?,
             module_of(program, to)?,
         );
         let stays_right =
@@ -317,8 +335,13 @@ impl Linker for Imports {
             .collect())
     }
 
-    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
-        write::rewrite(program, home, relisting)
+    fn rewrite(
+        &self,
+        program: &Program,
+        home: &PlannedFile,
+        wanted: &ImportChanges,
+    ) -> ImportEdits {
+        write::rewrite(program, home, wanted)
     }
 
     fn is_built_with(&self, program: &Program, file: FileId, user: FileId) -> bool {
@@ -335,9 +358,9 @@ impl Linker for Imports {
         of(file).lines().all(|one| met.lines().any(|it| it == one))
     }
 
-    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+    fn receive(&self, program: &Program, home: &PlannedFile) -> Result<Relinking, Refusal> {
         let (old, new) = (
-            module_of(program, &Home::of(program, home.like))?,
+            module_of(program, &PlannedFile::of(program, home.like))?,
             module_of(program, home)?,
         );
         let all_conditions = |path: &ModulePath| {

@@ -1,7 +1,7 @@
 //! Traits, which must be in scope for their methods though nothing names them.
 
 use recut_index::facts::{Kind, RefKind};
-use recut_index::linking::{Entry, Taken};
+use recut_index::linking::{Entry, Imported};
 use recut_index::{DeclRef, FileId, Program, RefRef};
 use recut_model::Span;
 
@@ -76,9 +76,9 @@ pub fn implies(
             && facts[id].call.is_some()
             && find(id).decls.is_empty()
     };
-    let name = match &entry.link.taken {
-        Taken::Name(name) if name.starts_with(char::is_uppercase) => name,
-        Taken::Everything => {
+    let name = match &entry.link.imported {
+        Imported::Name(name) if name.starts_with(char::is_uppercase) => name,
+        Imported::Everything => {
             return implies_glob(program, file, span, entry)
                 || (entry.link.specifier.ends_with("prelude")
                     && inside(span).any(is_foreign_method));

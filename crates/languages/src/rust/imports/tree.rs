@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use recut_index::facts::Kind;
-use recut_index::linking::Home;
+use recut_index::linking::PlannedFile;
 use recut_index::{DeclRef, FileId, Program, ScopeRef};
 use tree_sitter::Tree;
 
@@ -130,7 +130,7 @@ pub fn of_path(program: &Program, root: FileId, path: &str) -> Option<ModulePath
         .then_some(ModulePath { root, names })
 }
 
-pub fn of_home(program: &Program, home: &Home) -> Option<ModulePath> {
+pub fn of_home(program: &Program, home: &PlannedFile) -> Option<ModulePath> {
     match home.file {
         Some(file) => of_file(program, file),
         None => of_path(program, of_file(program, home.like)?.root, &home.path),

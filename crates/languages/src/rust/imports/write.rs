@@ -2,13 +2,14 @@
 
 use recut_index::facts::{Kind, ScopeId};
 use recut_index::linking::{
-    Addition, Entry, Home, Link, Outline, Relinking, Relisting, Rewrite, Standing, Taken,
+    Addition, Entry, ImportChanges, ImportEdits, Imported, Link, Nesting, PlannedFile, Relinking,
+    TopLevel,
 };
 use recut_index::{File, FileId, Program};
 use recut_model::Span;
 use tree_sitter::Node;
 
-use super::{outline::with_attributes, tree};
+use super::{top_level::with_attributes, tree};
 use crate::import_editor::{self, Editor};
 use crate::syntax::{named_children, span};
 
@@ -24,9 +25,9 @@ fn section(link: &Link) -> u8 {
 }
 
 fn statement(group: &[&Addition]) -> String {
-    let name = |it: &&Addition| match &it.link.taken {
-        Taken::Name(name) if *name != it.link.local => format!("{name} as {}", it.link.local),
-        Taken::Everything => "*".to_owned(),
+    let name = |it: &&Addition| match &it.link.imported {
+        Imported::Name(name) if *name != it.link.local => format!("{name} as {}", it.link.local),
+        Imported::Everything => "*".to_owned(),
         _ => it.link.local.to_string(),
     };
     let mut names: Vec<_> = group.iter().map(name).collect();
@@ -40,8 +41,8 @@ fn statement(group: &[&Addition]) -> String {
     };
     let (head, path) = (format!("{}{public}use", link.attributes), &link.specifier);
     match &names[..] {
-        [only] if link.taken == Taken::Module && only == path => format!("{head} {path};"),
-        [only] if link.taken == Taken::Module => format!("{head} {path} as {only};"),
+        [only] if link.imported == Imported::Module && only == path => format!("{head} {path};"),
+        [only] if link.imported == Imported::Module => format!("{head} {path} as {only};"),
         [only] => format!("{head} {path}::{only};"),
         _ if path.len() + names.join(", ").len() + 10 <= WIDTH => {
             format!("{head} {path}::{{{}}};", names.join(", "))
@@ -50,12 +51,12 @@ fn statement(group: &[&Addition]) -> String {
     }
 }
 
-pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
-    let outline = home.outline(program);
+pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) -> ImportEdits {
+    let top = home.top_level(program);
     let inner = |it: &Addition| {
         it.beside
-            .map(|it| &outline.entries[it])
-            .filter(|it| it.standing != Standing::Top)
+            .map(|it| &top.entries[it])
+            .filter(|it| it.nesting != Nesting::Top)
             .map(|it| it.statement)
     };
     let key = |it: &Addition| {
@@ -65,18 +66,18 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
             it.link.specifier.clone(),
             it.link.attributes.clone(),
             it.link.exports,
-            it.link.taken == Taken::Module,
+            it.link.imported == Imported::Module,
         )
     };
     let passes_on = |it: &Addition| {
-        relisting.added.iter().any(|other| {
+        wanted.added.iter().any(|other| {
             other.link.exports
                 && !it.link.exports
                 && other.link.local == it.link.local
                 && inner(it).is_none()
         })
     };
-    let mut added: Vec<_> = relisting.added.iter().filter(|it| !passes_on(it)).collect();
+    let mut added: Vec<_> = wanted.added.iter().filter(|it| !passes_on(it)).collect();
     added.sort_by_cached_key(|it| key(it));
     let mut groups: Vec<_> = added.chunk_by(|a, b| key(a) == key(b)).collect();
     let block = |groups: &[&[&Addition]]| {
@@ -98,15 +99,15 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     };
     let source = program.file(file);
     let mut editor = Editor::new(source);
-    remove(program, file, &outline, relisting, &mut editor);
-    groups.retain(|group| !place(&outline, group, &mut editor));
+    remove(program, file, &top, wanted, &mut editor);
+    groups.retain(|group| !place(&top, group, &mut editor));
     if !groups.is_empty() {
         let is_head = |it: &&recut_index::linking::Item| {
             it.obstacle.is_some() && it.span.of(&source.text).ends_with(';')
         };
-        let heads = outline.items.iter().take_while(is_head).last();
+        let heads = top.items.iter().take_while(is_head).last();
         editor.open(
-            heads.map_or(outline.header_end, |it| source.with_comments(it.span).end),
+            heads.map_or(top.header_end, |it| source.with_comments(it.span).end),
             &block(&groups),
             "\n\n",
         );
@@ -114,12 +115,12 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     editor.finish()
 }
 
-fn place(outline: &Outline, group: &[&Addition], editor: &mut Editor) -> bool {
+fn place(top: &TopLevel, group: &[&Addition], editor: &mut Editor) -> bool {
     let (link, line) = (&group[0].link, statement(group));
-    let peers: Vec<&Entry> = outline
+    let peers: Vec<&Entry> = top
         .entries
         .iter()
-        .filter(|it| it.standing == Standing::Top)
+        .filter(|it| it.nesting == Nesting::Top)
         .collect();
     let alike: Vec<_> = peers
         .iter()
@@ -131,7 +132,7 @@ fn place(outline: &Outline, group: &[&Addition], editor: &mut Editor) -> bool {
         earlier,
         alike.first(),
     ) {
-        (Some(beside), ..) => editor.below(outline.entries[beside].statement, line),
+        (Some(beside), ..) => editor.below(top.entries[beside].statement, line),
         (_, Some(earlier), _) => editor.below(earlier.statement, line),
         (_, _, Some(first)) => editor.above(first.statement, line),
         _ => match (
@@ -149,26 +150,26 @@ fn place(outline: &Outline, group: &[&Addition], editor: &mut Editor) -> bool {
 fn remove(
     program: &Program,
     file: FileId,
-    outline: &Outline,
-    relisting: &Relisting,
+    top: &TopLevel,
+    wanted: &ImportChanges,
     editor: &mut Editor,
 ) {
     let Some(syntax) = tree::syntax_tree(program, file) else {
         return;
     };
     let is_gone = |at: Span| {
-        let mut inside = outline
+        let mut inside = top
             .entries
             .iter()
             .enumerate()
             .filter(|(_, it)| at.covers(it.span))
             .peekable();
-        inside.peek().is_some() && inside.all(|(index, _)| relisting.removed.contains_key(&index))
+        inside.peek().is_some() && inside.all(|(index, _)| wanted.removed.contains_key(&index))
     };
-    for (statement, indexes) in import_editor::statements(outline) {
+    for (statement, indexes) in import_editor::statements(top) {
         if is_gone(statement) {
             editor.delete(statement);
-        } else if indexes.iter().any(|it| relisting.removed.contains_key(it)) {
+        } else if indexes.iter().any(|it| wanted.removed.contains_key(it)) {
             let end = statement.end as usize;
             let node = syntax
                 .root_node()
@@ -242,14 +243,14 @@ pub fn declare_module(
         (Some(earlier), _) => editor.below(earlier.1, line),
         (None, Some(first)) => editor.above(first.1, line),
         (None, None) => {
-            let outline = program.outline(file);
-            let macros = outline.items.iter().rfind(|it| {
+            let top = program.top_level(file);
+            let macros = top.items.iter().rfind(|it| {
                 it.span.of(&source.text).contains("macro_rules!")
                     && it.obstacle.is_some()
-                    && Some(it.span.start) < outline.trailer.or(Some(u32::MAX))
+                    && Some(it.span.start) < top.trailer.or(Some(u32::MAX))
             });
             editor.open(
-                macros.map_or(outline.header_end, |it| it.span.end),
+                macros.map_or(top.header_end, |it| it.span.end),
                 &line,
                 "\n\n",
             );

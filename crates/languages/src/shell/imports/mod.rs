@@ -155,8 +155,8 @@ impl Linker for Imports {
         scripts::company(program, file).files.clone()
     }
 
-    fn outline(&self, _: &Program, _: FileId) -> Outline {
-        Outline::default()
+    fn top_level(&self, _: &Program, _: FileId) -> TopLevel {
+        TopLevel::default()
     }
 
     fn target(&self, _: &Program, _: FileId, _: &Link) -> Target {
@@ -168,7 +168,7 @@ impl Linker for Imports {
         Ok(None)
     }
 
-    fn rebase(&self, _: &Program, _: FileId, _: &Link, _: &Home) -> Result<Link, Refusal> {
+    fn rebase(&self, _: &Program, _: FileId, _: &Link, _: &PlannedFile) -> Result<Link, Refusal> {
         unsupported()
     }
 
@@ -177,7 +177,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        _: &Home,
+        _: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let mut refs = program.facts(file).refs.iter();
         match refs.find(|it| span.covers(it.span) && it.name == "BASH_SOURCE") {
@@ -190,11 +190,11 @@ impl Linker for Imports {
         }
     }
 
-    fn rewrite(&self, _: &Program, _: &Home, _: &Relisting) -> Rewrite {
-        Rewrite::default()
+    fn rewrite(&self, _: &Program, _: &PlannedFile, _: &ImportChanges) -> ImportEdits {
+        ImportEdits::default()
     }
 
-    fn receive(&self, _: &Program, _: &Home) -> Result<Relinking, Refusal> {
+    fn receive(&self, _: &Program, _: &PlannedFile) -> Result<Relinking, Refusal> {
         unsupported()
     }
 

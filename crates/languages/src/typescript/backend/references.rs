@@ -58,7 +58,7 @@ pub fn may_be_rebound(program: &Program, import: DeclRef) -> Option<&'static str
     let mut current = import;
     for _ in 0..MAX_HOPS {
         let own = program.decl(current);
-        let statement = program.outline(current.file);
+        let statement = program.top_level(current.file);
         let entry = statement
             .entry_at(own.span)
             .map(|index| &statement.entries[index]);

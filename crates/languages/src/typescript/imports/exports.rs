@@ -31,8 +31,8 @@ pub(super) fn exported_as<'s>(program: &Program<'s>, decl: DeclRef) -> Option<&'
 pub fn require_exportable(program: &Program, access: &Access) -> Result<(), Refusal> {
     let (decl, own) = (access.decl, program.decl(access.decl));
     let header =
-        Span::new(0, program.outline(decl.file).header_end).of(&program.file(decl.file).text);
-    let why = match super::ties::finder(program, &access.home.path) {
+        Span::new(0, program.top_level(decl.file).header_end).of(&program.file(decl.file).text);
+    let why = match super::risks::finder(program, &access.home.path) {
         _ if own.space == Space::TYPE => return Ok(()),
         _ if super::is_marked(program, decl, "declare ") => {
             "it is only declared, so there is nothing to import".to_owned()

@@ -1,13 +1,13 @@
 //! Imports and exports, in ES and CommonJS modules.
 
 mod exports;
-mod outline;
 mod projects;
 mod relink;
+mod risks;
 pub(super) mod settings;
 mod specifiers;
 pub(super) mod strictness;
-mod ties;
+mod top_level;
 mod write;
 
 use recut_index::facts::{ScopeId, Space, TextKind, implicit};
@@ -51,8 +51,8 @@ fn is_script(program: &Program, file: FileId) -> bool {
 
 /// Whether the statement that declares it starts with these words, after any decorators.
 fn is_marked(program: &Program, decl: DeclRef, words: &str) -> bool {
-    let (own, outline) = (program.decl(decl), program.outline(decl.file));
-    let head = outline
+    let (own, top) = (program.decl(decl), program.top_level(decl.file));
+    let head = top
         .item_at(own.span)
         .map(|item| Span::new(item.span.start, own.span.start));
     head.is_some_and(|head| head.of(&program.file(decl.file).text).contains(words))
@@ -63,8 +63,8 @@ impl Linker for Imports {
         &CONVENTIONS
     }
 
-    fn outline(&self, program: &Program, file: FileId) -> Outline {
-        outline::of(program, file)
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
+        top_level::of(program, file)
     }
 
     fn target(&self, program: &Program, file: FileId, link: &Link) -> Target {
@@ -130,7 +130,7 @@ impl Linker for Imports {
         };
         let says_type = |file| {
             program
-                .outline(file)
+                .top_level(file)
                 .entries
                 .iter()
                 .any(|it| it.link.is_type && !it.link.exports)
@@ -144,7 +144,7 @@ impl Linker for Imports {
         let was = user.file.zip(access.was.map(|it| it.specifier.as_str()));
         Ok(Some(Link {
             specifier: specifiers::for_home(program, user, &home.path, was).into(),
-            taken: Taken::Name(name.into()),
+            imported: Imported::Name(name.into()),
             local: own.name.clone(),
             is_type: (is_only_type
                 || (access.is_type && !settings::emits_metadata(program, user.like)))
@@ -164,7 +164,7 @@ impl Linker for Imports {
 
     fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
         let (decl, own) = (access.decl, program.decl(access.decl));
-        let (outline, text) = (program.outline(decl.file), &program.file(decl.file).text);
+        let (top, text) = (program.top_level(decl.file), &program.file(decl.file).text);
         let stays_exported =
             access.home.file == Some(decl.file) && exported_as(program, decl).is_some();
         let mut exposure = Exposure::default();
@@ -172,13 +172,10 @@ impl Linker for Imports {
             return Ok(exposure);
         }
         exports::require_exportable(program, access)?;
-        let items = outline
-            .items
-            .iter()
-            .filter(|it| it.names.contains(&own.name));
+        let items = top.items.iter().filter(|it| it.names.contains(&own.name));
         let starts: Vec<_> = items.map(|it| it.span.start).collect();
         let is_plain = |&start: &u32| !text[start as usize..].starts_with("export");
-        if outline.loading == Loading::Live && !starts.is_empty() && starts.iter().all(is_plain) {
+        if top.loading == Loading::Live && !starts.is_empty() && starts.iter().all(is_plain) {
             exposure.edits.extend(starts.into_iter().map(|at| {
                 (
                     Span::at(keyword_after_decorators(text, at, own.span.start)),
@@ -187,7 +184,7 @@ impl Linker for Imports {
             }));
         } else {
             exposure.listed = Some(Link {
-                taken: Taken::Name(own.name.clone()),
+                imported: Imported::Name(own.name.clone()),
                 local: own.name.clone(),
                 exports: true,
                 ..Link::default()
@@ -201,12 +198,12 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         link: &Link,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Link, Refusal> {
         let specifier = rebased(program, file, &link.specifier, &to.path).into();
-        let is_erased = program.outline(file).drops_unused
+        let is_erased = program.top_level(file).drops_unused
             && !settings::drops_unused_imports(program, &to.path);
-        if is_erased && settings::is_typescript(&to.path) && link.taken != Taken::Nothing {
+        if is_erased && settings::is_typescript(&to.path) && link.imported != Imported::Nothing {
             let reason = format!("{} is compiled with other rules for imports", to.path);
             return Err(blocked(program, file, 0, reason, ELSEWHERE));
         }
@@ -221,7 +218,7 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &Home,
+        to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let (source, path) = (program.file(file), program.path(file));
         let is_beside = paths::folder(path) == paths::folder(&to.path);
@@ -304,42 +301,47 @@ impl Linker for Imports {
         relink::companions(program, file, to)
     }
 
-    fn ties(&self, program: &Program, departure: &Departure) -> Vec<Tie> {
-        ties::of(program, departure)
+    fn risks(&self, program: &Program, relocation: &Relocation) -> Vec<Risk> {
+        risks::of(program, relocation)
     }
 
     fn mock_of(&self, program: &Program, module: FileId) -> Option<(FileId, Span)> {
-        ties::replacement(program, module)
+        risks::replacement(program, module)
     }
 
     fn finder(&self, program: &Program, path: &str) -> Option<String> {
-        ties::finder(program, path)
+        risks::finder(program, path)
     }
 
     fn is_taken_in(&self, program: &Program, file: FileId, to: &str) -> bool {
         let from = program.path(file);
-        ties::is_collected(from) && ties::is_collected(to) && stays_with_tests(from, to)
+        risks::is_collected(from) && risks::is_collected(to) && stays_with_tests(from, to)
     }
 
     fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
-        program.outline(decl.file).is_entry && exported_as(program, decl).is_some()
+        program.top_level(decl.file).is_entry && exported_as(program, decl).is_some()
     }
 
-    fn rewrite(&self, program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
-        write::rewrite(program, home, relisting)
+    fn rewrite(
+        &self,
+        program: &Program,
+        home: &PlannedFile,
+        wanted: &ImportChanges,
+    ) -> ImportEdits {
+        write::rewrite(program, home, wanted)
     }
 
-    fn receive(&self, program: &Program, home: &Home) -> Result<Relinking, Refusal> {
+    fn receive(&self, program: &Program, home: &PlannedFile) -> Result<Relinking, Refusal> {
         let (file, to) = (home.like, home.path.as_str());
         let (from, source) = (program.path(file), program.file(file));
         let has_code = |&it: &FileId| !program.file(it).text.trim().is_empty();
         let existing = home.file.filter(has_code);
         let is_declarations = |path: &str| paths::file_name(path).contains(".d.");
-        let header = Span::new(0, program.outline(file).header_end).of(&source.text);
+        let header = Span::new(0, program.top_level(file).header_end).of(&source.text);
         let reason = if is_script(program, file)
             || existing.is_some_and(|it| {
                 is_script(program, it)
-                    && program.outline(it).loading != program.outline(file).loading
+                    && program.top_level(it).loading != program.top_level(file).loading
             }) {
             "one of the files isn't a module, so its names are global".to_owned()
         } else if settings::is_typescript(from) != settings::is_typescript(to)
@@ -351,7 +353,7 @@ impl Linker for Imports {
         } else if !modules::twins(program, file).is_empty() {
             format!("{from} has a declaration file beside it, which would be left behind")
         } else if existing
-            .is_some_and(|it| program.outline(it).loading != program.outline(file).loading)
+            .is_some_and(|it| program.top_level(it).loading != program.top_level(file).loading)
             || settings::is_in_module_package(program, from)
                 != settings::is_in_module_package(program, to)
         {

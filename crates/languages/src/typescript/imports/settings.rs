@@ -86,6 +86,6 @@ pub fn is_jsx_automatic(program: &Program, path: &str) -> bool {
 
 /// Whether the file starts with `"use client"`, and with `"use server"`.
 pub fn directives(program: &Program, file: recut_index::FileId) -> [bool; 2] {
-    let header = &program.sources.text(file)[..program.outline(file).header_end as usize];
+    let header = &program.sources.text(file)[..program.top_level(file).header_end as usize];
     ["use client", "use server"].map(|it| header.contains(it))
 }

@@ -1,6 +1,6 @@
 //! From a file to the specifier that names it, in the importer's own style.
 
-use recut_index::linking::Home;
+use recut_index::linking::PlannedFile;
 use recut_index::{FileId, Program};
 
 use super::{projects, settings};
@@ -130,7 +130,12 @@ pub fn like(tree: &Program, from: FileId, to: &str, model: Model) -> String {
 }
 
 /// Spells `to` as `was` is spelled, or else as the file's other imports are.
-pub fn for_home(program: &Program, from: &Home, to: &str, was: Option<(FileId, &str)>) -> String {
+pub fn for_home(
+    program: &Program,
+    from: &PlannedFile,
+    to: &str,
+    was: Option<(FileId, &str)>,
+) -> String {
     let model_of = |(file, specifier): (FileId, &str)| {
         let target = *files(program, file, specifier).first()?;
         let is_code = EXTENSIONS.contains(&paths::extension(program.path(target)));

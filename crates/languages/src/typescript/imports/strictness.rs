@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use recut_index::facts::{Kind, TextKind};
-use recut_index::linking::{Home, Loading};
+use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{FileId, Program};
 use recut_model::{Refusal, Span};
 use regex::Regex;
@@ -18,9 +18,9 @@ static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn is_strict(program: &Program, file: FileId) -> bool {
-    let (outline, path) = (program.outline(file), program.path(file));
-    let header = Span::new(0, outline.header_end).of(&program.file(file).text);
-    outline.loading == Loading::Live
+    let (top, path) = (program.top_level(file), program.path(file));
+    let header = Span::new(0, top.header_end).of(&program.file(file).text);
+    top.loading == Loading::Live
         || settings::is_typescript(path)
         || settings::is_in_module_package(program, path)
         || header.contains("use strict")
@@ -53,7 +53,12 @@ pub fn differs(program: &Program, from: (FileId, Span), to: (FileId, Span)) -> b
         && sensitive_place(program, from.0, from.1).is_some()
 }
 
-pub fn require_same(program: &Program, file: FileId, span: Span, to: &Home) -> Result<(), Refusal> {
+pub fn require_same(
+    program: &Program,
+    file: FileId,
+    span: Span,
+    to: &PlannedFile,
+) -> Result<(), Refusal> {
     let text = span.of(&program.file(file).text);
     let is_class = text.trim_start().starts_with("class ");
     if is_class || (to.file).is_none_or(|it| is_strict(program, it) == is_strict(program, file)) {

@@ -1,7 +1,8 @@
 //! Writes imports and exports as the file writes them.
 
 use recut_index::linking::{
-    Addition, Entry, Home, Link, Loading, Outline, Relisting, Rewrite, Standing, Taken,
+    Addition, Entry, ImportChanges, ImportEdits, Imported, Link, Loading, Nesting, PlannedFile,
+    TopLevel,
 };
 use recut_index::{Code, Program};
 use recut_model::Span;
@@ -23,14 +24,13 @@ struct Style {
 }
 
 impl Style {
-    fn of(program: &Program, home: &Home) -> Self {
+    fn of(program: &Program, home: &PlannedFile) -> Self {
         let written = |file| {
             let text = &*program.file(file).text;
-            let outline = program.outline(file);
-            outline
-                .entries
+            let top = program.top_level(file);
+            top.entries
                 .iter()
-                .filter(|it| it.standing == Standing::Top)
+                .filter(|it| it.nesting == Nesting::Top)
                 .map(|it| it.statement.of(text))
                 .collect::<Vec<_>>()
         };
@@ -81,13 +81,13 @@ impl Style {
                 .find_map(|it| program.file(it).indent_unit())
                 .unwrap_or("  ")
                 .to_owned(),
-            is_commonjs: program.outline(own).loading == Loading::Copying,
+            is_commonjs: program.top_level(own).loading == Loading::Copying,
             assigns,
         }
     }
 
     fn name(&self, link: &Link, in_type_statement: bool) -> String {
-        let Taken::Name(name) = &link.taken else {
+        let Imported::Name(name) = &link.imported else {
             return link.local.to_string();
         };
         let modifier = if link.is_type && !in_type_statement {
@@ -120,10 +120,10 @@ impl Style {
         let keyword = if first.exports { "export" } else { "import" };
         let keyword = format!("{keyword}{}", if first.is_type { " type" } else { "" });
         let local = &first.local;
-        let text = match (&first.taken, self.is_commonjs) {
-            (Taken::Nothing, true) => format!("require({source})"),
-            (Taken::Nothing, false) => format!("import {source}"),
-            (Taken::Name(name), true) if first.exports => {
+        let text = match (&first.imported, self.is_commonjs) {
+            (Imported::Nothing, true) => format!("require({source})"),
+            (Imported::Nothing, false) => format!("import {source}"),
+            (Imported::Name(name), true) if first.exports => {
                 match (self.assigns, first.specifier.is_empty()) {
                     (assigns, false) => format!(
                         "{}{local} = require({source}).{name}",
@@ -138,14 +138,18 @@ impl Style {
                     }
                 }
             }
-            (Taken::Name(_), true) => format!("const {} = require({source})", self.braces(links)),
+            (Imported::Name(_), true) => {
+                format!("const {} = require({source})", self.braces(links))
+            }
             (_, true) => format!("const {local} = require({source})"),
-            (Taken::Name(_), _) if is_default(first) => format!("{keyword} {local} from {source}"),
-            (Taken::Name(_), _) if first.specifier.is_empty() => {
+            (Imported::Name(_), _) if is_default(first) => {
+                format!("{keyword} {local} from {source}")
+            }
+            (Imported::Name(_), _) if first.specifier.is_empty() => {
                 format!("{keyword} {}", self.braces(links))
             }
-            (Taken::Name(_), _) => format!("{keyword} {} from {source}", self.braces(links)),
-            (Taken::Everything, _) => format!("{keyword} * from {source}"),
+            (Imported::Name(_), _) => format!("{keyword} {} from {source}", self.braces(links)),
+            (Imported::Everything, _) => format!("{keyword} * from {source}"),
             _ => format!("{keyword} * as {local} from {source}"),
         };
         text + semicolon
@@ -153,11 +157,11 @@ impl Style {
 }
 
 fn is_default(link: &Link) -> bool {
-    !link.exports && matches!(&link.taken, Taken::Name(name) if name == "default")
+    !link.exports && matches!(&link.imported, Imported::Name(name) if name == "default")
 }
 
 fn is_listed(link: &Link) -> bool {
-    matches!(link.taken, Taken::Name(_)) && !is_default(link)
+    matches!(link.imported, Imported::Name(_)) && !is_default(link)
 }
 
 fn shares_statement(one: &Link, other: &Link) -> bool {
@@ -186,20 +190,20 @@ fn links<'a>(group: &[&'a Addition]) -> Vec<&'a Link> {
     group.iter().map(|it| &it.link).collect()
 }
 
-pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) -> ImportEdits {
     let style = Style::of(program, home);
-    let outline = home.outline(program);
-    let mut groups = grouped(relisting.added.iter());
+    let top = home.top_level(program);
+    let mut groups = grouped(wanted.added.iter());
     let source = home.file.map(|file| program.file(file));
     let mut editor = source.map(Editor::new);
     if let Some((editor, source)) = editor.as_mut().zip(source) {
-        for (statement, indexes) in import_editor::statements(&outline) {
+        for (statement, indexes) in import_editor::statements(&top) {
             let written = Written {
                 statement,
                 text: &source.text,
                 entries: indexes
                     .iter()
-                    .map(|it| (&outline.entries[*it], relisting.removed.get(it).copied()))
+                    .map(|it| (&top.entries[*it], wanted.removed.get(it).copied()))
                     .collect(),
             };
             written.edit(editor, &style, &mut groups, &indexes);
@@ -208,7 +212,7 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     let (mut opening, mut trailer) = (Vec::new(), Vec::new());
     for group in groups {
         let line = style.statement(&links(&group));
-        match (editor.as_mut(), anchor(&outline, &group)) {
+        match (editor.as_mut(), anchor(&top, &group)) {
             (Some(editor), Some((statement, true))) => editor.below(statement, line),
             (Some(editor), Some((statement, false))) => editor.above(statement, line),
             _ if group[0].link.exports => trailer.push(line),
@@ -218,7 +222,7 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     let mut rewrite = match editor {
         Some(mut editor) => {
             if !opening.is_empty() {
-                editor.open(outline.header_end, &opening.join("\n"), "\n\n");
+                editor.open(top.header_end, &opening.join("\n"), "\n\n");
             }
             editor.finish()
         }
@@ -229,17 +233,17 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
 }
 
 /// The statement that new links go next to, and whether they go below it.
-fn anchor(outline: &Outline, group: &[&Addition]) -> Option<(Span, bool)> {
+fn anchor(top: &TopLevel, group: &[&Addition]) -> Option<(Span, bool)> {
     if let Some(index) = group.iter().find_map(|it| it.beside) {
-        return Some((outline.entries[index].statement, true));
+        return Some((top.entries[index].statement, true));
     }
     let link = &group[0].link;
     let is_peer = |it: &&Entry| {
-        it.standing == Standing::Top
+        it.nesting == Nesting::Top
             && it.link.exports == link.exports
-            && (link.exports || import_editor::is_leading(outline, it))
+            && (link.exports || import_editor::is_leading(top, it))
     };
-    let peers: Vec<_> = outline.entries.iter().filter(is_peer).collect();
+    let peers: Vec<_> = top.entries.iter().filter(is_peer).collect();
     let last = (peers.last()?.statement, true);
     if link.exports || group.iter().any(|it| it.goes_last) {
         return Some(last);
@@ -252,11 +256,13 @@ fn anchor(outline: &Outline, group: &[&Addition]) -> Option<(Span, bool)> {
     let is_sorted = alike.is_sorted_by_key(|it| key(&it.link));
     let later = alike
         .iter()
-        .find(|it| is_sorted && it.link.taken != Taken::Nothing && key(&it.link) > key(link));
+        .find(|it| is_sorted && it.link.imported != Imported::Nothing && key(&it.link) > key(link));
     Some(match (later, alike.last()) {
         (Some(later), _) => (later.statement, false),
         (None, Some(alike)) => (alike.statement, true),
-        (None, None) if is_relative(&link.specifier) || peers[0].link.taken == Taken::Nothing => {
+        (None, None)
+            if is_relative(&link.specifier) || peers[0].link.imported == Imported::Nothing =>
+        {
             last
         }
         (None, None) => (peers[0].statement, false),
@@ -361,7 +367,7 @@ impl Written<'_> {
         let text = self.statement.of(self.text);
         let is_heir = |group: &Vec<&Addition>| {
             let is_same = |(new, (old, _)): (&&Addition, &(&Entry, _))| {
-                (&new.link.taken, &new.link.local) == (&old.link.taken, &old.link.local)
+                (&new.link.imported, &new.link.local) == (&old.link.imported, &old.link.local)
             };
             group.len() == indexes.len()
                 && group[0].beside == indexes.first().copied()

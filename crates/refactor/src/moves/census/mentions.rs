@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use recut_index::facts::TextKind;
-use recut_index::linking::{Home, Taken};
+use recut_index::linking::{Imported, PlannedFile};
 use recut_index::{FileId, OutsideKind, Program, Sought, Value, paths, word_offsets};
 use recut_model::Span;
 
@@ -31,7 +31,7 @@ fn changed_modules(it: &Move) -> Vec<(String, String)> {
         let old = linker.module_name(program, program.path(file))?;
         let new = linker.module_name(&after, to)?;
         // A package of many files keeps its name while one of them stays.
-        let unit = unit_files(program, &Home::of(program, file));
+        let unit = unit_files(program, &PlannedFile::of(program, file));
         (old != new && unit.iter().all(|file| it.moves.contains_key(file))).then_some((old, new))
     };
     let mut outermost: Vec<(String, String)> = Vec::new();
@@ -119,7 +119,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         spans.sort();
         spans
             .into_iter()
-            .for_each(|span| judge(program, (file, span), changes));
+            .for_each(|span| classify(program, (file, span), changes));
         report_unresolved_imports(program, file, it.from, changes);
     }
     let place = |path: &str, text: &str| {
@@ -175,7 +175,7 @@ fn is_command(string: &str) -> bool {
         || string.contains("-m ")
 }
 
-fn judge(program: &Program, (file, span): (FileId, Span), changes: &mut Changes) {
+fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Changes) {
     let (source, path) = (program.file(file), program.path(file));
     let line = line_around(&source.text, span.start as usize)
         .0
@@ -231,7 +231,7 @@ pub fn report_unresolved_imports(
         .then(|| linker.module_name(program, from))
         .flatten();
     let has_dotted_names = linker.conventions().shares_imports;
-    let outline = program.outline(file);
+    let top = program.top_level(file);
     for import in &program.facts(file).imports {
         let specifier = import.specifier.as_str();
         if specifier.is_empty() || is_edited(changes, file, import.span) {
@@ -250,12 +250,14 @@ pub fn report_unresolved_imports(
                 .to_owned(),
         ];
         if has_dotted_names {
-            let entries = outline
+            let entries = top
                 .entries
                 .iter()
                 .filter(|it| it.link.specifier == specifier);
-            tails.extend(entries.filter_map(|it| match &it.link.taken {
-                Taken::Name(name) | Taken::Submodule(name) => Some(format!("{specifier}/{name}")),
+            tails.extend(entries.filter_map(|it| match &it.link.imported {
+                Imported::Name(name) | Imported::Submodule(name) => {
+                    Some(format!("{specifier}/{name}"))
+                }
                 _ => None,
             }));
             tails.iter_mut().for_each(|it| *it = it.replace('.', "/"));

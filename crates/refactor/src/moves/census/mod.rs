@@ -15,7 +15,7 @@ mod neighbours;
 mod spelling;
 mod unimported;
 
-use recut_index::linking::{Departure, Moves};
+use recut_index::linking::{Moves, Relocation};
 use recut_index::{FileId, Program, paths};
 use recut_model::Span;
 
@@ -78,30 +78,30 @@ pub fn report(program: &Program, (from, to): (&str, &str), moves: &Moves, change
         report_relative_paths(program, (file, whole), to, moves, changes);
     }
     for (file, to) in it.displaced() {
-        let departure = Departure {
+        let relocation = Relocation {
             file,
             spans: None,
             to,
             moves,
         };
-        report_ties(program, &departure, changes);
+        report_risks(program, &relocation, changes);
     }
     neighbours::report_companions(&it, changes);
     report_links(program, changes);
     unimported::report(&it, changes);
 }
 
-pub fn report_ties(program: &Program, departure: &Departure, changes: &mut Changes) {
-    let ties = program
-        .linker(departure.file)
-        .map(|it| it.ties(program, departure));
-    for tie in ties.into_iter().flatten() {
+pub fn report_risks(program: &Program, relocation: &Relocation, changes: &mut Changes) {
+    let risks = program
+        .linker(relocation.file)
+        .map(|it| it.risks(program, relocation));
+    for risk in risks.into_iter().flatten() {
         doubt(
             program,
             &mut changes.evidence,
-            (tie.file, tie.span),
-            tie.kind,
-            tie.reason,
+            (risk.file, risk.span),
+            risk.kind,
+            risk.reason,
         );
     }
 }

@@ -41,7 +41,7 @@ pub fn is_imported(program: &Program, file: FileId) -> bool {
                 .values()
                 .iter()
                 .any(is_it)
-        }) || (program.outline(other).entries.iter()).any(|it| {
+        }) || (program.top_level(other).entries.iter()).any(|it| {
             linker
                 .target(program, other, &it.link)
                 .files()

@@ -7,7 +7,7 @@
 //! import { quote } from "./price.js";         import { quote } from "./billing/price.js";
 //! ```
 
-use recut_index::linking::{Home, Linker, Loading, Moves};
+use recut_index::linking::{Linker, Loading, Moves, PlannedFile};
 use recut_index::{FileId, Overlay, Program, Unreadable};
 use recut_model::{Proposal, Refusal, Status};
 
@@ -168,13 +168,13 @@ fn leaving_unit(program: &Program, moves: &Moves) -> Result<Option<FileId>, Refu
     };
     let Some(linker) = program
         .linker(file)
-        .filter(|_| program.outline(file).loading == Loading::Acyclic)
+        .filter(|_| program.top_level(file).loading == Loading::Acyclic)
     else {
         return Ok(None);
     };
     let (old, new) = (
-        Home::of(program, file),
-        Home {
+        PlannedFile::of(program, file),
+        PlannedFile {
             path: to.clone(),
             file: None,
             like: file,
@@ -188,23 +188,23 @@ fn leaving_unit(program: &Program, moves: &Moves) -> Result<Option<FileId>, Refu
 /// The files of one unit are initialised in the order of their names.
 fn require_same_initialisation(program: &Program, moves: &Moves) -> Result<(), Refusal> {
     let acts = |file| {
-        effects::of_items(program, file, &program.outline(file).items, &|_| false)
+        effects::of_items(program, file, &program.top_level(file).items, &|_| false)
             .effects
             .first()
             .copied()
     };
     let reads = |file| {
         let reads =
-            effects::of_items(program, file, &program.outline(file).items, &|_| false).reads;
+            effects::of_items(program, file, &program.top_level(file).items, &|_| false).reads;
         reads.iter().any(|it| {
             it.0.file != file && program.decl(it.0).kind == recut_index::facts::Kind::Variable
         })
     };
     for (&file, to) in moves
         .iter()
-        .filter(|it| program.outline(*it.0).loading == Loading::Acyclic)
+        .filter(|it| program.top_level(*it.0).loading == Loading::Acyclic)
     {
-        for other in loads::unit_files(program, &Home::of(program, file)) {
+        for other in loads::unit_files(program, &PlannedFile::of(program, file)) {
             let (was, is) = (
                 program.path(other),
                 moves.get(&other).map_or(program.path(other), |it| it),

@@ -1,27 +1,28 @@
 //! What loading the edited tree does differently.
 
-use recut_index::linking::{Home, Loading};
+use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{FileId, Program};
 use recut_model::{Proposal, Refusal, Span, Status};
 
-use super::Cargo;
+use super::Selection;
 use crate::moves::{doubt, overlay};
 use crate::wiring::{effects, loads};
 
-pub fn check(cargo: &Cargo, proposal: &mut Proposal) -> Result<(), Refusal> {
-    let before = cargo.program;
+pub fn check(moved: &Selection, proposal: &mut Proposal) -> Result<(), Refusal> {
+    let before = moved.program;
     let sources = before.sources.with_overlay(&overlay(&proposal.files));
     let after = Program::new(&sources, before.answers());
     require_same_loading(before, &after, proposal)?;
-    let folder = cargo.to.path.rsplit_once('/').map_or("", |it| it.0);
+    let folder = moved.to.path.rsplit_once('/').map_or("", |it| it.0);
     let beside = before
         .sources
         .under(folder)
-        .filter(|&it| before.path(it).matches('/').count() == cargo.to.path.matches('/').count());
+        .filter(|&it| before.path(it).matches('/').count() == moved.to.path.matches('/').count());
     let mut beside = beside.filter(|_| {
-        cargo.to.file.is_some() && before.outline(cargo.file).loading == Loading::Copying
+        moved.to.file.is_some() && before.top_level(moved.file).loading == Loading::Copying
     });
-    let Some(entry) = beside.find(|&it| before.linker(it).is_some() && before.outline(it).is_entry)
+    let Some(entry) =
+        beside.find(|&it| before.linker(it).is_some() && before.top_level(it).is_entry)
     else {
         return Ok(());
     };
@@ -38,7 +39,7 @@ pub fn check(cargo: &Cargo, proposal: &mut Proposal) -> Result<(), Refusal> {
         doubt(
             before,
             &mut proposal.evidence,
-            (cargo.file, cargo.items[0].span),
+            (moved.file, moved.items[0].span),
             "loaded_earlier",
             reason,
         );
@@ -48,8 +49,8 @@ pub fn check(cargo: &Cargo, proposal: &mut Proposal) -> Result<(), Refusal> {
 
 fn outside_modules(program: &Program, root: FileId) -> Vec<String> {
     let of_file = |file| {
-        let outline = program.outline(file);
-        let loaded = outline.entries.iter().filter(|it| {
+        let top = program.top_level(file);
+        let loaded = top.entries.iter().filter(|it| {
             loads::is_loaded(program, file, it) && loads::loaded_by(program, file, it).is_empty()
         });
         loaded
@@ -98,11 +99,11 @@ fn require_same_loading(
     }
     for (old, new) in edited().filter_map(|(old, new)| Some((old?, new))) {
         let acting = |program: &Program, file| {
-            let unit = loads::unit_files(program, &Home::of(program, file));
+            let unit = loads::unit_files(program, &PlannedFile::of(program, file));
             let mut all = loads::acting(program, &unit, None);
             all.retain(|it| !unit.contains(it));
             let mut all = paths(program, all);
-            if program.outline(file).loading == Loading::Acyclic {
+            if program.top_level(file).loading == Loading::Acyclic {
                 all.sort();
             }
             all
@@ -137,7 +138,7 @@ fn require_same_loading(
 }
 
 fn require_safe_edge(after: &Program, from: FileId, to: FileId) -> Result<(), Refusal> {
-    let unit = loads::unit_files(after, &Home::of(after, from));
+    let unit = loads::unit_files(after, &PlannedFile::of(after, from));
     let leads_back = |file| {
         loads::closure(after, &[file], None)
             .iter()
@@ -151,14 +152,15 @@ fn require_safe_edge(after: &Program, from: FileId, to: FileId) -> Result<(), Re
         after.path(from),
         after.path(to)
     );
-    if after.outline(from).loading == Loading::Live {
+    if after.top_level(from).loading == Loading::Live {
         // A cycle does no harm if nothing in it is used until all of it has loaded.
         let cycle: Vec<_> = loads::closure(after, &[to], None)
             .into_iter()
             .filter(|&it| leads_back(it))
             .collect();
         let early = cycle.iter().find_map(|&file| {
-            let reads = effects::of_items(after, file, &after.outline(file).items, &|_| true).reads;
+            let reads =
+                effects::of_items(after, file, &after.top_level(file).items, &|_| true).reads;
             reads
                 .into_iter()
                 .find(|(decl, _)| decl.file != file && cycle.contains(&decl.file))

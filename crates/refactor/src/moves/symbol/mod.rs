@@ -9,22 +9,22 @@
 //!                                  def squeeze(s): re.sub(…)
 //! ```
 
-mod cargo;
 mod hazards;
 mod loading;
 mod module;
+mod selection;
 mod unknowns;
 mod users;
 
-use recut_index::linking::{Home, Loading};
+use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{Code, FileId, Found, Program, code};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use super::{absorb, census, normalised};
 use crate::wiring::{Moving, linker_of, names};
 use crate::{Changes, Promise, Wiring};
-use cargo::Cargo;
 pub(super) use module::require_free_module_name;
+use selection::Selection;
 
 pub fn move_symbol(
     program: &Program,
@@ -41,10 +41,10 @@ pub fn move_symbol(
         ends.first().copied().unwrap_or(located)
     };
     let home = destination(program, decl.file, to_file)?;
-    let cargo = Cargo::around(program, decl, home)?;
+    let moved = Selection::around(program, decl, home)?;
     let own = program.decl(decl);
-    let summary = format!("move {} {} to {}", own.kind.word(), own.name, cargo.to.path);
-    carry_out(&cargo, "move_symbol", summary)
+    let summary = format!("move {} {} to {}", own.kind.word(), own.name, moved.to.path);
+    carry_out(&moved, "move_symbol", summary)
 }
 
 /// Namesakes at the top of one file move together, and nothing else among the candidates can move.
@@ -68,11 +68,11 @@ pub(super) fn move_all(
     to: &str,
     summary: String,
 ) -> Result<(Proposal, Promise), Refusal> {
-    let cargo = Cargo::of_file(program, file, destination(program, file, to)?)?;
-    carry_out(&cargo, "move_file", summary)
+    let moved = Selection::of_file(program, file, destination(program, file, to)?)?;
+    carry_out(&moved, "move_file", summary)
 }
 
-fn destination(program: &Program, from: FileId, given: &str) -> Result<Home, Refusal> {
+fn destination(program: &Program, from: FileId, given: &str) -> Result<PlannedFile, Refusal> {
     linker_of(program, from)?;
     let (path, language) = (normalised(program, given)?, program.language(from));
     let file = program.sources.find(&path);
@@ -94,7 +94,7 @@ fn destination(program: &Program, from: FileId, given: &str) -> Result<Home, Ref
         ));
     }
     file.map(|_| program.readable_file(&path)).transpose()?;
-    let home = Home {
+    let home = PlannedFile {
         path,
         file,
         like: from,
@@ -105,72 +105,72 @@ fn destination(program: &Program, from: FileId, given: &str) -> Result<Home, Ref
 }
 
 fn carry_out(
-    cargo: &Cargo,
+    moved: &Selection,
     operation: &str,
     summary: String,
 ) -> Result<(Proposal, Promise), Refusal> {
-    let (program, to) = (cargo.program, &cargo.to);
+    let (program, to) = (moved.program, &moved.to);
     let mut changes = Changes::new(program);
     let moving = Moving {
-        file: cargo.file,
-        spans: cargo.spans.clone(),
+        file: moved.file,
+        spans: moved.spans.clone(),
         to: to.clone(),
-        is_mutual: cargo.is_mutual(),
+        is_mutual: moved.is_mutual(),
     };
     let mut wiring = Wiring::for_move(program, moving);
-    let relinking = cargo.linker.receive(program, to)?;
-    if cargo.is_whole_file {
-        changes.create(&to.path, cargo.opening_comments());
+    let relinking = moved.linker.receive(program, to)?;
+    if moved.is_whole_file {
+        changes.create(&to.path, moved.opening_comments());
     }
     absorb(program, relinking, &mut wiring, &mut changes);
-    hazards::require_free_names(cargo)?;
+    hazards::require_free_names(moved)?;
     if to.file.is_none() {
-        require_free_module_name(program, cargo.file, &to.path, &|it| cargo.holds(it))?;
+        require_free_module_name(program, moved.file, &to.path, &|it| moved.holds(it))?;
     }
-    hazards::require_same_state(cargo)?;
-    let position = hazards::position(cargo)?;
-    users::redirect(cargo, &mut wiring, &mut changes)?;
+    hazards::require_same_state(moved)?;
+    let position = hazards::position(moved)?;
+    users::redirect(moved, &mut wiring, &mut changes)?;
     let mut respellings = Vec::new();
-    for &span in &cargo.spans {
-        respellings.extend(wiring.carry_into(cargo.file, span, to)?);
+    for &span in &moved.spans {
+        respellings.extend(wiring.carry_into(moved.file, span, to)?);
     }
     let mut parts = Vec::new();
-    for &span in &cargo.spans {
-        let opener = cargo
+    for &span in &moved.spans {
+        let opener = moved
             .items
             .iter()
-            .find(|it| span.covers(it.span) && !it.opener.is_empty() && !cargo.is_whole_file);
+            .find(|it| span.covers(it.span) && !it.opener.is_empty() && !moved.is_whole_file);
         respellings.extend(opener.map(|it| (Span::at(it.span.start), it.opener.into())));
-        respellings.extend(wiring.take_exposed(cargo.file, span));
-        parts.push(code!(Code::copied(program, cargo.file, span, &respellings)));
-        wiring.delete(cargo.file, span);
+        respellings.extend(wiring.take_exposed(moved.file, span));
+        parts.push(code!(Code::copied(program, moved.file, span, &respellings)));
+        wiring.delete(moved.file, span);
     }
     wiring.place(
         to,
         position,
-        Code::join(parts, cargo.linker.conventions().gap),
+        Code::join(parts, moved.linker.conventions().gap),
     );
-    if cargo.is_whole_file {
-        wiring.abandon(cargo.file);
+    if moved.is_whole_file {
+        wiring.abandon(moved.file);
     }
     wiring.finish(&mut changes);
-    if cargo.is_whole_file {
-        changes.move_file(cargo.file, None);
-        let moves = [(cargo.file, to.path.clone())].into();
+    if moved.is_whole_file {
+        changes.move_file(moved.file, None);
+        let moves = [(moved.file, to.path.clone())].into();
         census::report(
             program,
-            (program.path(cargo.file), &to.path),
+            (program.path(moved.file), &to.path),
             &moves,
             &mut changes,
         );
     }
-    unknowns::report(cargo, &mut changes.evidence);
-    module::report(cargo, &mut changes);
+    unknowns::report(moved, &mut changes.evidence);
+    module::report(moved, &mut changes);
     let (mut proposal, promise) = changes.finish(operation, summary)?;
-    module::report_erased_imports(cargo, &mut proposal);
+    module::report_erased_imports(moved, &mut proposal);
 
-    if program.outline(cargo.file).loading != Loading::Never {
-        loading::check(cargo, &mut proposal)?;
+    if program.top_level(moved.file).loading != Loading::Never {
+        loading::check(moved, &mut proposal)?;
     }
     Ok((proposal, promise))
 }

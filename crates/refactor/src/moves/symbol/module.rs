@@ -1,11 +1,11 @@
 //! What depends on the module that a declaration leaves, or on the one that it makes.
 
 use recut_index::facts::{Flags, Space};
-use recut_index::linking::{Departure, Entry, Loading, Moves};
+use recut_index::linking::{Entry, Loading, Moves, Relocation};
 use recut_index::{DeclRef, FileId, Found, Program, word_offsets};
 use recut_model::{Proposal, Refusal};
 
-use super::Cargo;
+use super::Selection;
 use crate::Changes;
 use crate::moves::{census, doubt, overlay};
 use crate::wiring::names;
@@ -39,15 +39,15 @@ pub fn require_free_module_name(
     ))
 }
 
-pub fn report(cargo: &Cargo, changes: &mut Changes) {
-    let (program, file, to, moves) = (cargo.program, cargo.file, &cargo.to.path, &Moves::new());
-    for &span in &cargo.spans {
+pub fn report(moved: &Selection, changes: &mut Changes) {
+    let (program, file, to, moves) = (moved.program, moved.file, &moved.to.path, &Moves::new());
+    for &span in &moved.spans {
         census::report_relative_paths(program, (file, span), to, moves, changes);
     }
-    let spans = Some(&cargo.spans[..]);
-    census::report_ties(
+    let spans = Some(&moved.spans[..]);
+    census::report_risks(
         program,
-        &Departure {
+        &Relocation {
             file,
             spans,
             to,
@@ -55,7 +55,7 @@ pub fn report(cargo: &Cargo, changes: &mut Changes) {
         },
         changes,
     );
-    if !cargo.leaves_unit {
+    if !moved.leaves_unit {
         return;
     }
     census::report_links(program, changes);
@@ -66,37 +66,37 @@ pub fn report(cargo: &Cargo, changes: &mut Changes) {
     {
         let text = program.sources.text(other);
         let is_named = |&it: &DeclRef| word_offsets(text, &program.decl(it).name).next().is_some();
-        if other != file && cargo.decls.iter().any(is_named) {
+        if other != file && moved.decls.iter().any(is_named) {
             census::report_unresolved_imports(program, other, program.path(file), changes);
         }
     }
     if matches!(
-        program.outline(file).loading,
+        program.top_level(file).loading,
         Loading::Copying | Loading::Live
     ) {
-        report_lost_export(cargo, changes);
+        report_lost_export(moved, changes);
     }
 }
 
 /// Whatever finds a file without importing it may look for the name there.
-fn report_lost_export(cargo: &Cargo, changes: &mut Changes) {
-    let (program, file, linker) = (cargo.program, cargo.file, cargo.linker);
+fn report_lost_export(moved: &Selection, changes: &mut Changes) {
+    let (program, file, linker) = (moved.program, moved.file, moved.linker);
     let (path, facts) = (program.path(file), program.facts(file));
     let shares_imports = linker.conventions().shares_imports;
     // Where any top-level name is exported, a framework's file also holds ones that it ignores.
     let libraries = program.libraries(program.language(file));
     let finder = |path| {
-        let mut names = cargo.decls.iter().map(|&it| &program.decl(it).name);
+        let mut names = moved.decls.iter().map(|&it| &program.decl(it).name);
         let by_name = names.find_map(|name| libraries.finder(path, name).filter(|it| it.1));
         let by_name = by_name
             .map(|it| it.0.to_owned())
-            .filter(|_| !linker.is_taken_in(program, file, &cargo.to.path));
+            .filter(|_| !linker.is_taken_in(program, file, &moved.to.path));
         by_name.or_else(|| linker.finder(program, path).filter(|_| !shares_imports))
     };
     let is_lost = |&&decl: &&DeclRef| {
         let own = program.decl(decl);
         let is_used_there =
-            || (facts.refs.iter()).any(|it| it.name == own.name && !cargo.covers(file, it.span));
+            || (facts.refs.iter()).any(|it| it.name == own.name && !moved.covers(file, it.span));
         let is_exported = match shares_imports {
             true => !own.name.starts_with('_'),
             false => own.is(Flags::EXPORTED) && own.space.contains(Space::VALUE),
@@ -105,14 +105,14 @@ fn report_lost_export(cargo: &Cargo, changes: &mut Changes) {
             && !linker.is_published(program, decl)
             && (finder(path).is_some() || !is_used_there())
     };
-    let Some(&decl) = cargo.decls.iter().find(is_lost).or(cargo
+    let Some(&decl) = moved.decls.iter().find(is_lost).or(moved
         .decls
         .first()
-        .filter(|_| finder(&cargo.to.path).is_some()))
+        .filter(|_| finder(&moved.to.path).is_some()))
     else {
         return;
     };
-    let (own, to) = (program.decl(decl), &cargo.to.path);
+    let (own, to) = (program.decl(decl), &moved.to.path);
     let is_flagged = (changes.evidence.uncertain_references.iter()).any(|it| it.file == path);
     let (kind, reason) = match (finder(path), finder(to)) {
         (Some(finder), _) => (
@@ -147,25 +147,25 @@ fn report_lost_export(cargo: &Cargo, changes: &mut Changes) {
 }
 
 /// A name that is imported only for type checkers is missing when annotations are read at run time.
-pub fn report_erased_imports(cargo: &Cargo, proposal: &mut Proposal) {
-    let before = cargo.program;
-    let Some(reader) = cargo.linker.annotation_reader(before, cargo.file) else {
+pub fn report_erased_imports(moved: &Selection, proposal: &mut Proposal) {
+    let before = moved.program;
+    let Some(reader) = moved.linker.annotation_reader(before, moved.file) else {
         return;
     };
     let sources = before.sources.with_overlay(&overlay(&proposal.files));
     let after = Program::new(&sources, before.answers());
     let was_erased = |entry: &Entry| {
-        let mut outlines = cargo.to.models().map(|it| before.outline(it));
-        outlines.any(|it| {
+        let mut tops = moved.to.models().map(|it| before.top_level(it));
+        tops.any(|it| {
             it.entries
                 .iter()
                 .any(|it| it.link.is_type && it.link.local == entry.link.local)
         })
     };
-    let mut ends = [before.path(cargo.file), &cargo.to.path].into_iter();
+    let mut ends = [before.path(moved.file), &moved.to.path].into_iter();
     let erased = ends.find_map(|path| {
-        let outline = after.outline(sources.find(path)?);
-        let entry = outline
+        let top = after.top_level(sources.find(path)?);
+        let entry = top
             .entries
             .iter()
             .find(|it| it.link.is_type && !was_erased(it))?;

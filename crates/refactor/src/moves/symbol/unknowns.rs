@@ -5,46 +5,46 @@ use recut_index::{Census, Class, DeclRef, File, Role, word_offsets};
 use recut_model::{Evidence, Span};
 
 use crate::moves::census::is_documented_from;
-use crate::moves::symbol::Cargo;
+use crate::moves::symbol::Selection;
 use crate::moves::symbol::hazards::{is_about_place, report_patches, report_subclass_listings};
 use crate::moves::{doubt, mention};
-use crate::wiring::namesakes::Newcomer;
+use crate::wiring::namesakes::NewName;
 
 /// Lists the places that may name the declaration by its old module, and can't be edited.
-pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
-    let (program, language) = (cargo.program, cargo.program.language(cargo.file));
-    let module = language.module_word(program.path(cargo.file));
-    let mut names: Vec<_> = cargo
+pub fn report(moved: &Selection, evidence: &mut Evidence) {
+    let (program, language) = (moved.program, moved.program.language(moved.file));
+    let module = language.module_word(program.path(moved.file));
+    let mut names: Vec<_> = moved
         .decls
         .iter()
         .map(|&it| (program.decl(it).name.as_str(), it))
         .collect();
     names.dedup_by_key(|it| it.0);
-    if names.len() > 1 && !cargo.is_whole_file {
+    if names.len() > 1 && !moved.is_whole_file {
         let all: Vec<_> = names.iter().map(|it| it.0).collect();
         evidence.warnings.push(format!(
             "one statement declares {}, so they move together",
             all.join(", ")
         ));
     }
-    for &(name, decl) in names.iter().filter(|_| cargo.leaves_unit) {
-        if let Some(home) = cargo.to.file {
-            let newcomer = Newcomer {
+    for &(name, decl) in names.iter().filter(|_| moved.leaves_unit) {
+        if let Some(home) = moved.to.file {
+            let new_name = NewName {
                 name,
                 home,
                 is_exported: true,
                 is_itself: &|_| false,
             };
-            newcomer.report_listings(program, evidence);
+            new_name.report_listings(program, evidence);
         }
-        report_subclass_listings(cargo, decl, evidence);
+        report_subclass_listings(moved, decl, evidence);
         let census = Census::take(program, decl, &[]);
-        report_other_parts(cargo, &census, evidence);
-        let dotted = cargo.linker.module_name(program, program.path(cargo.file));
+        report_other_parts(moved, &census, evidence);
+        let dotted = moved.linker.module_name(program, program.path(moved.file));
         let is_documented = |file, at| {
             (dotted.as_ref())
                 .is_some_and(|it| is_documented_from(program.sources.text(file), at, it))
-                && !cargo.linker.is_published(program, decl)
+                && !moved.linker.is_published(program, decl)
         };
         for hit in census.hits {
             let source = program.file(hit.file);
@@ -56,7 +56,7 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
             match hit.class {
                 Class::Unknown(unknown)
                     if is_about_place(
-                        cargo,
+                        moved,
                         hit.file,
                         hit.span,
                         unknown.kind,
@@ -89,29 +89,29 @@ pub fn report(cargo: &Cargo, evidence: &mut Evidence) {
             }
         }
         let is_public = language.role(program, decl) == Some(Role::Public)
-            && !cargo.linker.conventions().has_type_imports;
-        if is_public && !cargo.linker.is_published(program, decl) && !cargo.is_whole_file {
+            && !moved.linker.conventions().has_type_imports;
+        if is_public && !moved.linker.is_published(program, decl) && !moved.is_whole_file {
             evidence.warnings.push(format!(
                 "code outside the repository may import `{name}` from {}",
-                program.path(cargo.file)
+                program.path(moved.file)
             ));
         }
     }
-    if program.outline(cargo.file).loading == Loading::Copying {
-        report_patches(cargo, &module, evidence);
+    if program.top_level(moved.file).loading == Loading::Copying {
+        report_patches(moved, &module, evidence);
     }
 }
 
 /// A declaration in another file that is one with this by way of the old module: an augmentation
 /// of it, or its twin under another of a package's conditions.
-fn report_other_parts(cargo: &Cargo, census: &Census, evidence: &mut Evidence) {
-    let program = cargo.program;
+fn report_other_parts(moved: &Selection, census: &Census, evidence: &mut Evidence) {
+    let program = moved.program;
     let is_apart = |it: &&DeclRef| {
-        it.file != cargo.file && program.decl(**it).kind == program.decl(census.target).kind
+        it.file != moved.file && program.decl(**it).kind == program.decl(census.target).kind
     };
     let part = census.family.iter().find(is_apart);
-    if let Some(&part) = part.filter(|_| cargo.linker.conventions().has_type_imports) {
-        let (own, from) = (program.decl(part), program.path(cargo.file));
+    if let Some(&part) = part.filter(|_| moved.linker.conventions().has_type_imports) {
+        let (own, from) = (program.decl(part), program.path(moved.file));
         let reason = format!(
             "this adds to or stands in for `{}` only while that is in {from}",
             own.name

@@ -1,16 +1,16 @@
 //! Points everything that names a moving declaration at its new home.
 
 use recut_index::facts::{Kind, RefKind, ScopeKind};
-use recut_index::linking::{Entry, Home, Loading, Standing, Taken};
+use recut_index::linking::{Entry, Imported, Loading, Nesting, PlannedFile};
 use recut_index::{Code, DeclRef, FileId, Program, Query, RefRef, is_word_char};
 use recut_model::{Refusal, Span};
 
-use super::Cargo;
+use super::Selection;
 use crate::wiring::{Need, names, uses};
 use crate::{Changes, Wiring};
 
 struct Users<'u, 'a> {
-    cargo: &'u Cargo<'a>,
+    moved: &'u Selection<'a>,
     program: &'a Program<'a>,
     wiring: &'u mut Wiring<'a>,
     changes: &'u mut Changes<'a>,
@@ -19,38 +19,38 @@ struct Users<'u, 'a> {
 }
 
 pub fn redirect<'a>(
-    cargo: &Cargo<'a>,
+    moved: &Selection<'a>,
     wiring: &mut Wiring<'a>,
     changes: &mut Changes<'a>,
 ) -> Result<(), Refusal> {
-    let program = cargo.program;
-    let language = program.language(cargo.file);
-    let mut words: Vec<_> = cargo
+    let program = moved.program;
+    let language = program.language(moved.file);
+    let mut words: Vec<_> = moved
         .decls
         .iter()
         .map(|&it| program.decl(it).name.to_string())
         .collect();
-    words.push(language.module_word(program.path(cargo.file)));
+    words.push(language.module_word(program.path(moved.file)));
     let mut files: Vec<_> = words
         .iter()
         .flat_map(|it| program.files_with(language, it).to_vec())
-        .chain([cargo.file])
-        .chain(cargo.to.file)
+        .chain([moved.file])
+        .chain(moved.to.file)
         .collect();
     files.sort();
     files.dedup();
     program.sources.preload(&files);
-    files.retain(|&file| !cargo.linker.is_outsider(program, file, cargo.file));
-    if !cargo.leaves_unit {
+    files.retain(|&file| !moved.linker.is_outsider(program, file, moved.file));
+    if !moved.leaves_unit {
         return Ok(());
     }
-    let published = cargo
+    let published = moved
         .decls
         .iter()
-        .filter(|&&it| cargo.linker.is_published(program, it));
+        .filter(|&&it| moved.linker.is_published(program, it));
     let mut users = Users {
         passed_on: published.copied().collect(),
-        cargo,
+        moved,
         program,
         wiring,
         changes,
@@ -62,87 +62,86 @@ pub fn redirect<'a>(
         users.references(file)?;
     }
     users.members()?;
-    let source = users.home(cargo.file);
+    let source = users.home(moved.file);
     for decl in std::mem::take(&mut users.passed_on) {
         users
             .wiring
-            .pass_on(decl, &source, is_only_type(cargo, decl))?;
+            .pass_on(decl, &source, is_only_type(moved, decl))?;
     }
     Ok(())
 }
 
-fn is_only_type(cargo: &Cargo, decl: DeclRef) -> bool {
-    let (program, name) = (cargo.program, &cargo.program.decl(decl).name);
-    let mut namesakes = cargo
+fn is_only_type(moved: &Selection, decl: DeclRef) -> bool {
+    let (program, name) = (moved.program, &moved.program.decl(decl).name);
+    let mut namesakes = moved
         .decls
         .iter()
         .map(|&it| program.decl(it))
         .filter(|it| it.name == *name);
-    cargo.linker.conventions().has_type_imports
+    moved.linker.conventions().has_type_imports
         && namesakes.all(|it| matches!(it.kind, Kind::Interface | Kind::TypeAlias))
 }
 
 impl Users<'_, '_> {
-    fn home(&self, file: FileId) -> Home {
-        Home {
-            like: self.cargo.file,
-            ..Home::of(self.program, file)
+    fn home(&self, file: FileId) -> PlannedFile {
+        PlannedFile {
+            like: self.moved.file,
+            ..PlannedFile::of(self.program, file)
         }
     }
 
     fn is_destination(&self, file: FileId) -> bool {
-        let unit = |home: &Home| self.cargo.linker.unit(self.program, home);
-        unit(&self.home(file)) == unit(&self.cargo.to)
+        let unit = |home: &PlannedFile| self.moved.linker.unit(self.program, home);
+        unit(&self.home(file)) == unit(&self.moved.to)
     }
 
     fn leads_to(&self, file: FileId, entry: &Entry, module: Option<FileId>) -> bool {
-        let target = self.cargo.linker.target(self.program, file, &entry.link);
+        let target = self.moved.linker.target(self.program, file, &entry.link);
         module.is_some_and(|it| target.files().contains(&it))
     }
 
     fn entries(&mut self, file: FileId) -> Result<(), Refusal> {
-        let (program, cargo, outline) = (self.program, self.cargo, self.program.outline(file));
-        for (index, entry) in outline
+        let (program, moved, top) = (self.program, self.moved, self.program.top_level(file));
+        for (index, entry) in top
             .entries
             .iter()
             .enumerate()
-            .filter(|(_, it)| !cargo.covers(file, it.span))
+            .filter(|(_, it)| !moved.covers(file, it.span))
         {
-            match &entry.link.taken {
-                Taken::Name(name) => {
+            match &entry.link.imported {
+                Imported::Name(name) => {
                     let may_be = name == "default"
                         || entry.link.specifier.is_empty()
-                        || self.leads_to(file, entry, Some(cargo.file));
+                        || self.leads_to(file, entry, Some(moved.file));
                     let ends = if may_be {
                         names::of_entry(program, file, entry)
                     } else {
                         Vec::new()
                     };
-                    if let Some(&decl) = ends.iter().find(|it| cargo.decls.contains(it)) {
+                    if let Some(&decl) = ends.iter().find(|it| moved.decls.contains(it)) {
                         self.named_entry(decl, file, index, entry)?;
                     }
                 }
-                Taken::Everything
-                    if (entry.link.exports || outline.is_entry || self.brings_trait(file))
-                        && self.leads_to(file, entry, Some(cargo.file)) =>
+                Imported::Everything
+                    if (entry.link.exports || top.is_entry || self.brings_trait(file))
+                        && self.leads_to(file, entry, Some(moved.file)) =>
                 {
                     let takes_all = |it: &Entry| {
-                        it.link.taken == Taken::Everything
+                        it.link.imported == Imported::Everything
                             && it.link.exports == entry.link.exports
-                            && self.leads_to(file, it, cargo.to.file)
+                            && self.leads_to(file, it, moved.to.file)
                     };
-                    let is_served =
-                        self.is_destination(file) || outline.entries.iter().any(takes_all);
-                    for &decl in cargo.decls.iter().filter(|_| !is_served) {
+                    let is_served = self.is_destination(file) || top.entries.iter().any(takes_all);
+                    for &decl in moved.decls.iter().filter(|_| !is_served) {
                         if self.is_globbed(decl)
                             && !self.passed_on.contains(&decl)
-                            && cargo
+                            && moved
                                 .linker
                                 .holders(program, &self.home(file), &program.decl(decl).name)
                                 .is_empty()
                         {
                             self.wiring
-                                .relink(decl, file, index, is_only_type(cargo, decl))?;
+                                .relink(decl, file, index, is_only_type(moved, decl))?;
                         }
                     }
                 }
@@ -155,9 +154,9 @@ impl Users<'_, '_> {
     /// Whether a glob may serve a file by a trait that the file never names.
     fn brings_trait(&self, file: FileId) -> bool {
         let is_trait = |&it: &DeclRef| self.program.decl(it).kind == Kind::Interface;
-        file != self.cargo.file
-            && self.program.outline(file).loading == Loading::Never
-            && self.cargo.decls.iter().any(is_trait)
+        file != self.moved.file
+            && self.program.top_level(file).loading == Loading::Never
+            && self.moved.decls.iter().any(is_trait)
     }
 
     /// Whether taking everything from the old file takes this.
@@ -183,16 +182,16 @@ impl Users<'_, '_> {
         index: usize,
         entry: &Entry,
     ) -> Result<(), Refusal> {
-        let (program, cargo, link) = (self.program, self.cargo, &entry.link);
+        let (program, moved, link) = (self.program, self.moved, &entry.link);
         let name = &program.decl(decl).name;
         if link.specifier.is_empty() {
-            if file == cargo.file && !entry.is_pinned && link.local == *name {
+            if file == moved.file && !entry.is_pinned && link.local == *name {
                 self.wiring.kill(file, index);
                 self.wiring.expose(decl, &self.home(file))?;
             }
             return Ok(());
         }
-        if !self.leads_to(file, entry, Some(cargo.file)) {
+        if !self.leads_to(file, entry, Some(moved.file)) {
             return Ok(());
         }
         self.wiring.kill(file, index);
@@ -200,7 +199,7 @@ impl Users<'_, '_> {
         if !self.is_destination(file) || (link.exports && link.local != *name) {
             return self
                 .wiring
-                .relink(decl, file, index, is_only_type(cargo, decl));
+                .relink(decl, file, index, is_only_type(moved, decl));
         }
         for reference in uses::references(program, file, entry)
             .into_iter()
@@ -215,12 +214,12 @@ impl Users<'_, '_> {
     }
 
     fn references(&mut self, file: FileId) -> Result<(), Refusal> {
-        let (program, cargo) = (self.program, self.cargo);
-        let (facts, outline) = (program.facts(file), program.outline(file));
+        let (program, moved) = (self.program, self.moved);
+        let (facts, top) = (program.facts(file), program.top_level(file));
         for id in facts.ref_ids() {
             let (own, reference) = (&facts[id], RefRef::new(file, id));
             if own.span.is_empty()
-                || !cargo
+                || !moved
                     .decls
                     .iter()
                     .any(|&it| program.decl(it).name == own.name)
@@ -228,18 +227,18 @@ impl Users<'_, '_> {
                 continue;
             }
             self.changes.watch(file);
-            let entry = outline.entry_at(own.span);
+            let entry = top.entry_at(own.span);
             let is_settled =
                 entry.is_some_and(|index| self.wiring.is_dead(&self.home(file), index));
-            let Some(decl) = cargo.meant_by(reference).filter(|_| !is_settled) else {
+            let Some(decl) = moved.meant_by(reference).filter(|_| !is_settled) else {
                 continue;
             };
             match own.kind {
-                RefKind::Member(_) if names::is_member_of(program, reference, cargo.file) => {
+                RefKind::Member(_) if names::is_member_of(program, reference, moved.file) => {
                     self.qualified(decl, reference, entry.is_some())?
                 }
                 RefKind::Name | RefKind::Custom(_)
-                    if !cargo.covers(file, own.span)
+                    if !moved.covers(file, own.span)
                         && names::imports_for(program, reference).is_empty() =>
                 {
                     self.plain(decl, reference)?
@@ -261,7 +260,7 @@ impl Users<'_, '_> {
             reference.file,
             self.program.reference(reference),
         );
-        let separator = self.cargo.linker.conventions().separator;
+        let separator = self.moved.linker.conventions().separator;
         let before = &program.file(file).text[..own.span.start as usize];
         let mut start = before;
         while let Some(rest) = start.strip_suffix(separator) {
@@ -276,7 +275,7 @@ impl Users<'_, '_> {
             return Ok(());
         }
         let span = Span::new(start.len() as u32, own.span.end);
-        if self.cargo.covers(file, span) {
+        if self.moved.covers(file, span) {
             self.wiring.edit(file, span, Code::naming(&own.name, decl));
             return Ok(());
         }
@@ -287,9 +286,9 @@ impl Users<'_, '_> {
             uses: &[reference],
         };
         let spelling = match self
-            .cargo
+            .moved
             .linker
-            .path_to(program, reference, &self.cargo.to, written)
+            .path_to(program, reference, &self.moved.to, written)
         {
             Some(path) => self.wiring.expose(decl, &home).map(|()| path)?,
             None if is_in_import => {
@@ -305,26 +304,25 @@ impl Users<'_, '_> {
 
     /// A name that its own unit declares, or that a glob brings in.
     fn plain(&mut self, decl: DeclRef, reference: RefRef) -> Result<(), Refusal> {
-        let (program, cargo, file) = (self.program, self.cargo, reference.file);
-        let (span, outline) = (program.reference(reference).span, program.outline(file));
-        let item = outline.item_at(span).map(|it| it.span);
+        let (program, moved, file) = (self.program, self.moved, reference.file);
+        let (span, top) = (program.reference(reference).span, program.top_level(file));
+        let item = top.item_at(span).map(|it| it.span);
         let serves = |it: &Entry| {
             let is_near =
-                it.standing != Standing::Inner || item.is_some_and(|item| item.covers(it.span));
-            it.link.taken == Taken::Everything
+                it.nesting != Nesting::Inner || item.is_some_and(|item| item.covers(it.span));
+            it.link.imported == Imported::Everything
                 && is_near
-                && self.leads_to(file, it, Some(cargo.file))
+                && self.leads_to(file, it, Some(moved.file))
         };
         let is_passed_on =
-            self.passed_on.contains(&decl) && cargo.linker.conventions().shares_imports;
-        let unit = |file| cargo.linker.unit(program, &self.home(file));
-        match outline.entries.iter().rposition(serves) {
+            self.passed_on.contains(&decl) && moved.linker.conventions().shares_imports;
+        let unit = |file| moved.linker.unit(program, &self.home(file));
+        match top.entries.iter().rposition(serves) {
             _ if is_passed_on || self.is_destination(file) => Ok(()),
             Some(glob) => self.wiring.relink(decl, file, glob, false),
-            None if unit(file) == unit(cargo.file) => {
+            None if unit(file) == unit(moved.file) => {
                 let need = Need {
-                    is_type: names::is_type_use(program, reference)
-                        && outline.entry_at(span).is_none(),
+                    is_type: names::is_type_use(program, reference) && top.entry_at(span).is_none(),
                     may_qualify: false,
                     uses: &[reference],
                 };
@@ -341,42 +339,42 @@ impl Users<'_, '_> {
 
     /// Opens the members of what moves to the code that stays behind and uses them.
     fn members(&mut self) -> Result<(), Refusal> {
-        let (program, cargo) = (self.program, self.cargo);
+        let (program, moved) = (self.program, self.moved);
         if matches!(
-            program.outline(cargo.file).loading,
+            program.top_level(moved.file).loading,
             Loading::Copying | Loading::Live
         ) {
             return Ok(());
         }
         let all = program
-            .facts(cargo.file)
+            .facts(moved.file)
             .decl_ids()
-            .map(|id| DeclRef::new(cargo.file, id));
+            .map(|id| DeclRef::new(moved.file, id));
         for member in
-            all.filter(|&it| cargo.holds(it) && program.scope_kind(it) == ScopeKind::Members)
+            all.filter(|&it| moved.holds(it) && program.scope_kind(it) == ScopeKind::Members)
         {
             let name = &program.decl(member).name;
             for &file in program
-                .files_with(program.language(cargo.file), name)
+                .files_with(program.language(moved.file), name)
                 .iter()
             {
                 let facts = program.facts(file);
                 let named = facts
                     .ref_ids()
-                    .filter(|&id| facts[id].name == *name && !cargo.covers(file, facts[id].span));
+                    .filter(|&id| facts[id].name == *name && !moved.covers(file, facts[id].span));
                 let may_mean = |id| {
                     let found = program.find(RefRef::new(file, id));
                     found.decls.iter().any(|it| it.0 == member)
-                        || (!found.exists() && file == cargo.file)
+                        || (!found.exists() && file == moved.file)
                 };
                 if named.into_iter().any(may_mean) {
                     self.wiring.expose(member, &self.home(file))?;
                 }
             }
         }
-        let unnamed = cargo
+        let unnamed = moved
             .linker
-            .unnamed_uses(program, cargo.file, &cargo.spans, &cargo.to);
+            .unnamed_uses(program, moved.file, &moved.spans, &moved.to);
         for (decl, user) in unnamed.imported {
             self.wiring.spell(decl, &user, Need::default())?;
         }
@@ -384,7 +382,7 @@ impl Users<'_, '_> {
             self.wiring.expose(decl, &user)?;
         }
         for (span, code) in unnamed.edits {
-            self.wiring.edit(cargo.file, span, code);
+            self.wiring.edit(moved.file, span, code);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ mod strings;
 use std::collections::BTreeMap;
 
 use recut_index::facts::RefKind;
-use recut_index::linking::{Entry, Link, Moves, Relinking, Taken};
+use recut_index::linking::{Entry, Imported, Link, Moves, Relinking};
 use recut_index::{FileId, Program, RefRef, is_word_char, word_offsets};
 use recut_model::{Refusal, Span};
 
@@ -191,19 +191,19 @@ impl Relinker<'_> {
     }
 
     fn file(&mut self, file: FileId) {
-        let (source, outline) = (self.program.file(file), self.program.outline(file));
+        let (source, top) = (self.program.file(file), self.program.top_level(file));
         let mut editor = Editor::new(source);
-        for (statement, indexes) in import_editor::statements(&outline) {
-            let entries: Vec<_> = indexes.iter().map(|&it| &outline.entries[it]).collect();
+        for (statement, indexes) in import_editor::statements(&top) {
+            let entries: Vec<_> = indexes.iter().map(|&it| &top.entries[it]).collect();
             let links: Vec<_> = entries
                 .iter()
                 .map(|it| self.link(file, it, &mut editor))
                 .collect();
-            let is_listed = |link: &Link| link.taken != Taken::Module;
+            let is_listed = |link: &Link| link.imported != Imported::Module;
             let keeps_names = |(old, new): (&&Entry, &Link)| {
                 is_listed(new)
-                    && (&old.link.taken, &old.link.local, &new.specifier)
-                        == (&new.taken, &new.local, &links[0].specifier)
+                    && (&old.link.imported, &old.link.local, &new.specifier)
+                        == (&new.imported, &new.local, &links[0].specifier)
             };
             let list: Vec<_> = entries
                 .iter()
@@ -272,10 +272,10 @@ impl Relinker<'_> {
         else {
             return link;
         };
-        let is_plain = old.taken == Taken::Module && old.local == old.specifier;
-        let has_own_name = is_plain || old.taken == Taken::Submodule(old.local.clone());
+        let is_plain = old.imported == Imported::Module && old.local == old.specifier;
+        let has_own_name = is_plain || old.imported == Imported::Submodule(old.local.clone());
         if !old.is_module()
-            || (old.taken == Taken::Module && (!is_plain || old.local.contains('.')))
+            || (old.imported == Imported::Module && (!is_plain || old.local.contains('.')))
         {
             link.local = if is_plain {
                 new.as_str().into()
@@ -286,21 +286,21 @@ impl Relinker<'_> {
             return link;
         }
         let name = new.rsplit('.').next().unwrap_or_default();
-        (link.specifier, link.taken) = match specifiers::split(&new) {
-            Some((package, name)) => (package.into(), Taken::Submodule(name.into())),
-            None => (name.into(), Taken::Module),
+        (link.specifier, link.imported) = match specifiers::split(&new) {
+            Some((package, name)) => (package.into(), Imported::Submodule(name.into())),
+            None => (name.into(), Imported::Module),
         };
-        let (facts, outline) = (self.program.facts(file), self.program.outline(file));
+        let (facts, top) = (self.program.facts(file), self.program.top_level(file));
         let is_taken = !facts.named(name).is_empty()
             || facts
                 .refs
                 .iter()
                 .any(|it| it.kind == RefKind::Name && it.name == name);
-        let is_dotted_too = outline
+        let is_dotted_too = top
             .entries
             .iter()
             .any(|it| it.link.local.contains('.') && it.link.bound() == old.local);
-        let is_for_others = outline.is_entry
+        let is_for_others = top.is_entry
             && paths::folder(self.new_path(file))
                 != self
                     .stems
@@ -320,12 +320,11 @@ impl Relinker<'_> {
 
     /// Respells `a.b.name` where `import a.b` or `import a` binds the `a`.
     fn dotted_uses(&self, file: FileId, editor: &mut Editor) {
-        let (text, outline) = (&self.program.file(file).text, self.program.outline(file));
+        let (text, top) = (&self.program.file(file).text, self.program.top_level(file));
         let plain = || {
-            outline
-                .entries
-                .iter()
-                .filter(|it| it.link.taken == Taken::Module && it.link.local == it.link.specifier)
+            top.entries.iter().filter(|it| {
+                it.link.imported == Imported::Module && it.link.local == it.link.specifier
+            })
         };
         let is_single = |it: &Entry| {
             !plain().any(|other| {

@@ -84,10 +84,10 @@ impl Relinker<'_> {
     }
 
     fn moved_away(&mut self, file: FileId) {
-        let (program, outline) = (self.program, self.program.outline(file));
+        let (program, top) = (self.program, self.program.top_level(file));
         let placed = program.facts(file).refs.iter().filter(|it| {
             matches!(it.name.as_str(), "__file__" | "__package__")
-                || crate::python::imports::ties::reads_own_resources(program, file, it)
+                || crate::python::imports::risks::reads_own_resources(program, file, it)
         });
         let whole = program
             .sources
@@ -110,10 +110,10 @@ impl Relinker<'_> {
                     == Some(paths::folder(program.path(file)))
             })
         };
-        let beside = outline
+        let beside = top
             .entries
             .iter()
-            .filter(|_| outline.as_program.is_some() && !whole)
+            .filter(|_| top.as_program.is_some() && !whole)
             .find(is_beside);
         let reason = "run as a program from its new folder, the file wouldn't find this module";
         self.relinking

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use recut_index::linking::{Addition, Taken};
+use recut_index::linking::{Addition, Imported};
 use recut_index::{File, word_offsets};
 use recut_model::Span;
 
@@ -19,7 +19,7 @@ impl Writer<'_> {
         let is_in_use = self.kept().any(|it| block.covers(it.span))
             || groups.iter().any(|it| it[0].link.is_type);
         let holds_more = self
-            .outline
+            .top
             .items
             .iter()
             .any(|it| it.span.start < block.end && block.start < it.span.end);
@@ -28,9 +28,9 @@ impl Writer<'_> {
 
     /// The import that serves only the test of that block.
     pub(super) fn lone_guard_import(&self, source: &File) -> Option<usize> {
-        self.outline.entries.iter().position(|it| {
+        self.top.entries.iter().position(|it| {
             let is_guard = it.link.local == CHECKING
-                || (it.link.taken == Taken::Module && it.link.specifier == "typing");
+                || (it.link.imported == Imported::Module && it.link.specifier == "typing");
             let uses = source
                 .facts
                 .refs

@@ -4,7 +4,7 @@ mod blocks;
 mod spelling;
 
 use recut_index::linking::{
-    Addition, Entry, Home, Link, Outline, Relisting, Rewrite, Standing, Taken,
+    Addition, Entry, ImportChanges, ImportEdits, Imported, Link, Nesting, PlannedFile, TopLevel,
 };
 use recut_index::{File, Program};
 use recut_model::Span;
@@ -28,18 +28,18 @@ fn loading(specifier: &str) -> String {
 
 struct Writer<'a> {
     program: &'a Program<'a>,
-    home: &'a Home,
-    outline: &'a Outline,
-    relisting: &'a Relisting,
+    home: &'a PlannedFile,
+    top: &'a TopLevel,
+    wanted: &'a ImportChanges,
     unit: &'a str,
     /// The project gives each imported name a statement of its own.
     is_one_per_line: bool,
 }
 
-pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite {
+pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) -> ImportEdits {
     let repeats = |file| {
-        let outline = program.outline(file);
-        let listed: Vec<_> = outline
+        let top = program.top_level(file);
+        let listed: Vec<_> = top
             .entries
             .iter()
             .filter(|it| is_listed(&it.link) && !it.link.exports)
@@ -54,15 +54,15 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
     let writer = Writer {
         program,
         home,
-        outline: &home.outline(program),
-        relisting,
+        top: &home.top_level(program),
+        wanted,
         unit: home
             .models()
             .find_map(|it| program.file(it).indent_unit())
             .unwrap_or("    "),
         is_one_per_line: home.models().find_map(repeats).unwrap_or(false),
     };
-    let mut added = relisting.added.clone();
+    let mut added = wanted.added.clone();
     let guard = writer.guard(&mut added);
     let groups = writer.grouped(added);
     match home.file {
@@ -73,10 +73,10 @@ pub fn rewrite(program: &Program, home: &Home, relisting: &Relisting) -> Rewrite
 
 impl Writer<'_> {
     fn kept(&self) -> impl Iterator<Item = &Entry> {
-        let entries = self.outline.entries.iter().enumerate();
+        let entries = self.top.entries.iter().enumerate();
         entries
             .filter(|(index, it)| {
-                it.standing == Standing::Top && !self.relisting.removed.contains_key(index)
+                it.nesting == Nesting::Top && !self.wanted.removed.contains_key(index)
             })
             .map(|(_, it)| it)
     }
@@ -84,10 +84,10 @@ impl Writer<'_> {
     /// The test of a new block of imports for type checkers. Its own import is added if need be.
     fn guard(&self, added: &mut Vec<Addition>) -> String {
         let has_block = self
-            .outline
+            .top
             .entries
             .iter()
-            .any(|it| it.link.is_type && it.standing == Standing::Top);
+            .any(|it| it.link.is_type && it.nesting == Nesting::Top);
         if has_block
             || !added
                 .iter()
@@ -99,17 +99,17 @@ impl Writer<'_> {
             .kept()
             .map(|it| &it.link)
             .chain(added.iter().map(|it| &it.link));
-        let spelled = |link: &Link| match &link.taken {
+        let spelled = |link: &Link| match &link.imported {
             _ if link.specifier != "typing" || link.is_type => None,
-            Taken::Module => Some(format!("{}.{CHECKING}", link.local)),
-            Taken::Name(name) if name == CHECKING => Some(link.local.to_string()),
+            Imported::Module => Some(format!("{}.{CHECKING}", link.local)),
+            Imported::Name(name) if name == CHECKING => Some(link.local.to_string()),
             _ => None,
         };
         let known = links.filter_map(spelled).next();
         known.unwrap_or_else(|| {
             let link = Link {
                 specifier: "typing".into(),
-                taken: Taken::Name(CHECKING.into()),
+                imported: Imported::Name(CHECKING.into()),
                 local: CHECKING.into(),
                 ..Link::default()
             };
@@ -125,8 +125,8 @@ impl Writer<'_> {
 
     /// The statement of a function or a condition that an addition must stay beside.
     fn tied_to(&self, addition: &Addition) -> Option<Span> {
-        let entry = &self.outline.entries[addition.beside?];
-        (entry.standing != Standing::Top).then_some(entry.statement)
+        let entry = &self.top.entries[addition.beside?];
+        (entry.nesting != Nesting::Top).then_some(entry.statement)
     }
 
     fn grouped(&self, added: Vec<Addition>) -> Vec<Vec<Addition>> {
@@ -167,7 +167,7 @@ impl Writer<'_> {
                 .any(|it| specifiers::key(self.program, it, first).is_some());
             known
                 || self
-                    .relisting
+                    .wanted
                     .added
                     .iter()
                     .any(|it| it.link.specifier == specifier && it.is_own)
@@ -212,34 +212,33 @@ impl Writer<'_> {
         parts.join("\n\n")
     }
 
-    fn edit(&self, source: &File, mut groups: Vec<Vec<Addition>>, guard: &str) -> Rewrite {
+    fn edit(&self, source: &File, mut groups: Vec<Vec<Addition>>, guard: &str) -> ImportEdits {
         let mut editor = Editor::new(source);
         let emptied = self.emptied_block(source, &groups);
         let guard_import = emptied.and_then(|_| self.lone_guard_import(source));
-        let statements = import_editor::statements(self.outline);
+        let statements = import_editor::statements(self.top);
         for (&statement, indexes) in statements
             .iter()
             .filter(|(at, _)| !emptied.is_some_and(|it| it.covers(**at)))
         {
             let is_removed = |index: usize| {
-                self.relisting.removed.contains_key(&index) || guard_import == Some(index)
+                self.wanted.removed.contains_key(&index) || guard_import == Some(index)
             };
             let list: Vec<_> = indexes
                 .iter()
-                .map(|&it| (self.outline.entries[it].span, is_removed(it)))
+                .map(|&it| (self.top.entries[it].span, is_removed(it)))
                 .collect();
-            let first = &self.outline.entries[indexes[0]];
+            let first = &self.top.entries[indexes[0]];
             if indexes
                 .iter()
-                .any(|it| self.relisting.removed.get(it) == Some(&true))
+                .any(|it| self.wanted.removed.get(it) == Some(&true))
             {
                 editor.above(statement, loading(&first.link.specifier));
             }
             let joins = |group: &mut Vec<Addition>| {
                 let link = &group[0].link;
                 let is_there = self.tied_to(&group[0]).map_or(
-                    first.standing == Standing::Top
-                        && import_editor::is_leading(self.outline, first),
+                    first.nesting == Nesting::Top && import_editor::is_leading(self.top, first),
                     |it| it == statement,
                 );
                 is_there
@@ -275,7 +274,7 @@ impl Writer<'_> {
             (_, true) => {}
             (Some(last), _) => editor.below(last, format!("\n{}", self.block(groups, guard))),
             (None, _) => editor.open(
-                self.outline.header_end,
+                self.top.header_end,
                 &self.block(groups, guard),
                 self.gap_before_code(source),
             ),
@@ -287,7 +286,7 @@ impl Writer<'_> {
 
     fn gap_before_code(&self, source: &File) -> &'static str {
         let first = self
-            .outline
+            .top
             .items
             .first()
             .map_or("", |it| it.span.of(&source.text));
@@ -302,17 +301,17 @@ impl Writer<'_> {
 
     fn leading(&self, is_type: bool) -> Vec<&Entry> {
         let is_peer = |it: &&Entry| {
-            it.standing == Standing::Top
+            it.nesting == Nesting::Top
                 && it.link.is_type == is_type
                 && (is_type || self.opens_file(it))
         };
-        self.outline.entries.iter().filter(is_peer).collect()
+        self.top.entries.iter().filter(is_peer).collect()
     }
 
     /// Whether only `__all__` and its like come before the entry.
     fn opens_file(&self, entry: &Entry) -> bool {
         let mut before = self
-            .outline
+            .top
             .items
             .iter()
             .take_while(|it| it.span.start < entry.span.start);
@@ -327,7 +326,7 @@ impl Writer<'_> {
         let beside = group
             .iter()
             .find_map(|it| it.beside)
-            .map(|it| &self.outline.entries[it]);
+            .map(|it| &self.top.entries[it]);
         let key = self.key(link);
         let is_sorted = peers.is_sorted_by_key(|it| {
             (
@@ -339,7 +338,7 @@ impl Writer<'_> {
         let stays_beside = |it: &&Entry| {
             goes_last
                 || !is_sorted
-                || it.link.taken == Taken::Everything
+                || it.link.imported == Imported::Everything
                 || !peers.iter().any(|peer| peer.span == it.span)
         };
         if let Some(entry) = beside.filter(stays_beside) {

@@ -1,14 +1,14 @@
 //! The text of one import statement.
 
-use recut_index::linking::{Addition, Link, Taken};
+use recut_index::linking::{Addition, Imported, Link};
 
 const WIDTH: usize = 88;
 
 pub fn name(link: &Link) -> String {
-    let own = match &link.taken {
-        Taken::Name(name) | Taken::Submodule(name) => name,
-        Taken::Everything => return "*".to_owned(),
-        Taken::Module | Taken::Nothing => &link.specifier,
+    let own = match &link.imported {
+        Imported::Name(name) | Imported::Submodule(name) => name,
+        Imported::Everything => return "*".to_owned(),
+        Imported::Module | Imported::Nothing => &link.specifier,
     };
     match *own == link.local && link.attributes != crate::python::imports::RESTATED {
         true => own.to_string(),
@@ -17,11 +17,11 @@ pub fn name(link: &Link) -> String {
 }
 
 pub(super) fn is_from(link: &Link) -> bool {
-    !matches!(link.taken, Taken::Module | Taken::Nothing)
+    !matches!(link.imported, Imported::Module | Imported::Nothing)
 }
 
 pub(super) fn is_listed(link: &Link) -> bool {
-    matches!(link.taken, Taken::Name(_) | Taken::Submodule(_))
+    matches!(link.imported, Imported::Name(_) | Imported::Submodule(_))
 }
 
 pub(super) fn statement(group: &[Addition], unit: &str) -> String {

@@ -241,7 +241,7 @@ impl Shift<'_> {
             _ if self.new.names.len() == 1 => "",
             _ => "pub(crate) ",
         };
-        let first = statement.start.max(program.outline(file).header_end);
+        let first = statement.start.max(program.top_level(file).header_end);
         let start = source.text.len() - source.text[first as usize..].trim_start().len();
         relinking
             .deleted

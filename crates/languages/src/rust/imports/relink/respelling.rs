@@ -1,7 +1,7 @@
 //! Respells the paths that lead into a moved module and out of it.
 
 use recut_index::facts::{RefKind, TextKind};
-use recut_index::linking::{Addition, Home, Relinking, Relisting, Taken};
+use recut_index::linking::{Addition, ImportChanges, Imported, PlannedFile, Relinking};
 use recut_index::{FileId, RefRef, Value, is_word_char};
 use recut_model::Span;
 
@@ -40,8 +40,8 @@ impl Shift<'_> {
         let is_deeper = self.new.is_within(&self.old.up(1));
         let way = self.new.names[(self.old.names.len() - 1).min(self.new.names.len())..].join("::");
         for &file in program.files_with(&Rust, name).iter() {
-            let (source, outline) = (program.file(file), program.outline(file));
-            let mut relisting = Relisting::default();
+            let (source, top) = (program.file(file), program.top_level(file));
+            let mut wanted = ImportChanges::default();
             let named = source
                 .facts
                 .ref_ids()
@@ -54,11 +54,11 @@ impl Shift<'_> {
                 let is_relative = own.kind == RefKind::Name
                     && modules::around(program, reference.with(own.scope))
                         != modules::scope_of(program, self.decl);
-                let (span, text) = match outline.entries.iter().any(in_use) {
+                let (span, text) = match top.entries.iter().any(in_use) {
                     _ if !is_direct || self.keeps_parent() => (own.span, self.name().to_owned()),
                     _ if is_deeper && !is_relative => (own.span, way.clone()),
                     true => {
-                        self.relist(file, own.span, &mut relisting);
+                        self.relist(file, own.span, &mut wanted);
                         continue;
                     }
                     false => (
@@ -70,16 +70,16 @@ impl Shift<'_> {
                     relinking.edits.push((file, span, text.into()));
                 }
             }
-            let rewrite = write::rewrite(program, &Home::of(program, file), &relisting);
+            let rewrite = write::rewrite(program, &PlannedFile::of(program, file), &wanted);
             relinking.add(file, rewrite);
         }
     }
 
     /// Takes the leaves that pass through the module out of a `use`, into one of their own.
-    fn relist(&self, file: FileId, at: Span, relisting: &mut Relisting) {
+    fn relist(&self, file: FileId, at: Span, wanted: &mut ImportChanges) {
         let (program, old) = (self.program, self.old.text_in(self.program, file));
         for (index, entry) in program
-            .outline(file)
+            .top_level(file)
             .entries
             .iter()
             .enumerate()
@@ -90,26 +90,26 @@ impl Shift<'_> {
                 link.specifier
                     .strip_prefix(old.as_str())
                     .filter(|it| it.is_empty() || it.starts_with("::")),
-                &link.taken,
+                &link.imported,
             ) {
                 (Some(rest), _) => {
                     link.specifier = format!("{}{rest}", self.new.text_in(program, file)).into()
                 }
-                (None, Taken::Name(name)) if format!("{}::{name}", link.specifier) == old => {
+                (None, Imported::Name(name)) if format!("{}::{name}", link.specifier) == old => {
                     link.local = if link.local == *name {
                         self.name().into()
                     } else {
                         link.local
                     };
-                    (link.specifier, link.taken) = (
+                    (link.specifier, link.imported) = (
                         self.new.up(1).text_in(program, file).into(),
-                        Taken::Name(self.name().into()),
+                        Imported::Name(self.name().into()),
                     );
                 }
                 _ => continue,
             }
-            relisting.removed.insert(index, false);
-            relisting.added.push(Addition {
+            wanted.removed.insert(index, false);
+            wanted.added.push(Addition {
                 link,
                 beside: Some(index),
                 goes_last: false,

@@ -102,7 +102,7 @@ impl Writer<'_> {
                     .path
                     .get(1)
                     .map_or(first.span, |statement| source.with_comments(statement.span));
-                let is_module = program.outline(first.file).loading == Loading::Live;
+                let is_module = program.top_level(first.file).loading == Loading::Live;
                 let export = if self.extraction.is_shared() && is_module {
                     "export "
                 } else {

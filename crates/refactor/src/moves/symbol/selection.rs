@@ -1,17 +1,17 @@
 //! What moves: the statements that make a symbol, with their comments.
 
 use recut_index::facts::{Kind, ScopeId, TextKind};
-use recut_index::linking::{Home, Item, Linker, Loading};
+use recut_index::linking::{Item, Linker, Loading, PlannedFile};
 use recut_index::{Code, DeclRef, FileId, Program, RefRef};
 use recut_model::{Refusal, Span, Status};
 
 use crate::wiring::{linker_of, loads, names};
 
-pub struct Cargo<'a> {
+pub struct Selection<'a> {
     pub program: &'a Program<'a>,
     pub linker: &'static dyn Linker,
     pub file: FileId,
-    pub to: Home,
+    pub to: PlannedFile,
     pub items: Vec<Item>,
     /// The items with their comments.
     pub spans: Vec<Span>,
@@ -21,24 +21,22 @@ pub struct Cargo<'a> {
     pub is_whole_file: bool,
 }
 
-impl<'a> Cargo<'a> {
+impl<'a> Selection<'a> {
     fn new(
         program: &'a Program<'a>,
         file: FileId,
-        to: Home,
+        to: PlannedFile,
         items: Vec<Item>,
     ) -> Result<Self, Refusal> {
-        let (linker, source, outline) = (
+        let (linker, source, top) = (
             linker_of(program, file)?,
             program.file(file),
-            program.outline(file),
+            program.top_level(file),
         );
         let with_comments = |item: &Item| {
             let span = source.with_comments(item.span);
-            let after_header = source.text.len()
-                - source.text[outline.header_end as usize..]
-                    .trim_start()
-                    .len();
+            let after_header =
+                source.text.len() - source.text[top.header_end as usize..].trim_start().len();
             Span::new(
                 span.start.max(after_header as u32).min(item.span.start),
                 span.end,
@@ -68,7 +66,7 @@ impl<'a> Cargo<'a> {
             spans,
             decls: items.iter().flat_map(declared).collect(),
             leaves_unit: linker.unit(program, &to)
-                != linker.unit(program, &Home::of(program, file)),
+                != linker.unit(program, &PlannedFile::of(program, file)),
             is_whole_file: false,
             program,
             linker,
@@ -78,8 +76,12 @@ impl<'a> Cargo<'a> {
         })
     }
 
-    pub fn around(program: &'a Program<'a>, decl: DeclRef, to: Home) -> Result<Self, Refusal> {
-        let (own, outline) = (program.decl(decl), program.outline(decl.file));
+    pub fn around(
+        program: &'a Program<'a>,
+        decl: DeclRef,
+        to: PlannedFile,
+    ) -> Result<Self, Refusal> {
+        let (own, top) = (program.decl(decl), program.top_level(decl.file));
         let refuse = |why: &str, next: &str| {
             let reason = format!("`{}` can't be moved: {why}", own.name);
             Refusal::new(Status::Blocked, reason, next).at(program.place(
@@ -92,7 +94,7 @@ impl<'a> Cargo<'a> {
             Kind::Method => item.span == own.extent && item.extends.is_some(),
             _ => own.scope == ScopeId::FILE && item.names.contains(&own.name),
         };
-        let Some(item) = outline.item_at(own.span).filter(is_own_statement) else {
+        let Some(item) = top.item_at(own.span).filter(is_own_statement) else {
             return Err(refuse(
                 "it isn't declared by a statement of its own at the top of its file",
                 "Move what holds it.",
@@ -106,13 +108,13 @@ impl<'a> Cargo<'a> {
                     .chain(&other.extends)
                     .any(|it| item.names.contains(it))
         };
-        let cargo = Self::new(
+        let moved = Self::new(
             program,
             decl.file,
             to,
-            outline.items.iter().filter(belongs).cloned().collect(),
+            top.items.iter().filter(belongs).cloned().collect(),
         )?;
-        if own.kind == Kind::Method && cargo.leaves_unit {
+        if own.kind == Kind::Method && moved.leaves_unit {
             return Err(refuse(
                 "a method must be in the package of its type",
                 "Move the type.",
@@ -125,10 +127,10 @@ impl<'a> Cargo<'a> {
         let namesakes: Vec<_> = namesakes
             .filter(|it| own.kind != Kind::Method && program.decl(*it).space.intersects(own.space))
             .collect();
-        let variables = cargo.decls.iter().filter(|it| {
+        let variables = moved.decls.iter().filter(|it| {
             program.decl(**it).kind == Kind::Variable && program.decl(**it).name == own.name
         });
-        if variables.count() > 1 || namesakes.iter().any(|it| !cargo.holds(*it)) {
+        if variables.count() > 1 || namesakes.iter().any(|it| !moved.holds(*it)) {
             let again = namesakes.iter().find(|it| **it != decl);
             let places = again.map(|it| {
                 program.place(it.file, program.decl(*it).span.start, "its other binding")
@@ -139,34 +141,38 @@ impl<'a> Cargo<'a> {
             );
             return Err(places.into_iter().fold(refusal, Refusal::at));
         }
-        if cargo.linker.is_found_by_place(program, decl, &cargo.to) {
+        if moved.linker.is_found_by_place(program, decl, &moved.to) {
             return Err(refuse(
                 &format!(
                     "a tool finds it by where it is, and wouldn't find it in {}",
-                    cargo.to.path
+                    moved.to.path
                 ),
                 "Choose another file.",
             ));
         }
-        cargo.require_separable().map(|()| cargo)
+        moved.require_separable().map(|()| moved)
     }
 
-    pub fn of_file(program: &'a Program<'a>, file: FileId, to: Home) -> Result<Self, Refusal> {
-        let (outline, text) = (program.outline(file), &program.file(file).text);
-        let mut cargo = Self::new(program, file, to, outline.items.clone())?;
-        let imports_end = outline.entries.last().map_or(outline.header_end, |it| {
+    pub fn of_file(
+        program: &'a Program<'a>,
+        file: FileId,
+        to: PlannedFile,
+    ) -> Result<Self, Refusal> {
+        let (top, text) = (program.top_level(file), &program.file(file).text);
+        let mut moved = Self::new(program, file, to, top.items.clone())?;
+        let imports_end = top.entries.last().map_or(top.header_end, |it| {
             program.file(file).with_comments(it.statement).end
         });
         let rest = &text[imports_end as usize..];
         let start = text.len() - rest.trim_start().len();
-        cargo.spans = vec![(start..text.trim_end().len().max(start)).into()];
-        cargo.is_whole_file = true;
-        let loads_only = outline
+        moved.spans = vec![(start..text.trim_end().len().max(start)).into()];
+        moved.is_whole_file = true;
+        let loads_only = top
             .entries
             .iter()
-            .find(|it| it.link.taken == recut_index::linking::Taken::Nothing);
+            .find(|it| it.link.imported == recut_index::linking::Imported::Nothing);
         if let Some(entry) =
-            loads_only.filter(|it| !cargo.linker.implies(program, file, cargo.spans[0], it))
+            loads_only.filter(|it| !moved.linker.implies(program, file, moved.spans[0], it))
         {
             let reason =
                 "the file imports a package for its effects, which its old package would lose";
@@ -177,7 +183,7 @@ impl<'a> Cargo<'a> {
             )
             .at(program.place(file, entry.span.start, "the import")));
         }
-        cargo.require_separable().map(|()| cargo)
+        moved.require_separable().map(|()| moved)
     }
 
     fn require_separable(&self) -> Result<(), Refusal> {
@@ -199,12 +205,12 @@ impl<'a> Cargo<'a> {
                 ),
             );
         }
-        if !self.leaves_unit || program.outline(self.file).loading != Loading::Acyclic {
+        if !self.leaves_unit || program.top_level(self.file).loading != Loading::Acyclic {
             return Ok(());
         }
         // Where a unit is many files, a type and its methods may be in any of them.
-        for file in loads::unit_files(program, &Home::of(program, self.file)) {
-            for item in &program.outline(file).items {
+        for file in loads::unit_files(program, &PlannedFile::of(program, self.file)) {
+            for item in &program.top_level(file).items {
                 if let Some(name) = &item.extends
                     && self.items.iter().any(|it| it.names.contains(name))
                         != self.covers(file, item.span)
@@ -259,14 +265,14 @@ impl<'a> Cargo<'a> {
             .facts
             .texts
             .iter()
-            .take_while(|it| it.span.end <= self.program.outline(self.file).header_end);
+            .take_while(|it| it.span.end <= self.program.top_level(self.file).header_end);
         let first = comments
             .filter(|it| it.kind == TextKind::Comment)
             .take(1)
             .find(|it| it.span.start == 0);
         let end = first
             .and_then(|_| source.text.find("\n\n"))
-            .filter(|&at| at < self.program.outline(self.file).header_end as usize);
+            .filter(|&at| at < self.program.top_level(self.file).header_end as usize);
         end.map(|at| &source.text[..at + 2])
             .filter(|it| !it.contains(":build"))
             .unwrap_or_default()

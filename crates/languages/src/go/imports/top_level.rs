@@ -1,7 +1,9 @@
 //! A file's imports and other top-level declarations.
 
 use recut_index::facts::RefKind;
-use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_index::linking::{
+    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+};
 use recut_index::{FileId, Program, RefRef, Value};
 use recut_model::Span;
 use tree_sitter::Node;
@@ -9,34 +11,32 @@ use tree_sitter::Node;
 use crate::go::packages;
 use crate::syntax::{self, field_children, named_children, span};
 
-pub fn of(program: &Program, file: FileId) -> Outline {
+pub fn of(program: &Program, file: FileId) -> TopLevel {
     let text = &*program.file(file).text;
-    let mut outline = Outline {
+    let mut top = TopLevel {
         loading: Loading::Acyclic,
-        ..Outline::default()
+        ..TopLevel::default()
     };
     let Ok(tree) = syntax::parse(crate::grammars::go(), &format!("{text}\n")) else {
-        return outline;
+        return top;
     };
     for node in named_children(tree.root_node()) {
         match node.kind() {
             "comment" => {}
-            "package_clause" => {
-                outline.header_end = program.file(file).with_comments(span(node)).end
-            }
+            "package_clause" => top.header_end = program.file(file).with_comments(span(node)).end,
             "import_declaration" => {
                 let entries = specs(node)
                     .into_iter()
                     .filter_map(|spec| entry(program, file, node, spec));
-                outline.entries.extend(entries);
+                top.entries.extend(entries);
             }
             _ => {
-                items(node, text, &mut outline);
-                walk(node, text, &mut outline);
+                items(node, text, &mut top);
+                walk(node, text, &mut top);
             }
         }
     }
-    outline
+    top
 }
 
 fn specs(node: Node) -> Vec<Node> {
@@ -75,23 +75,23 @@ fn entry(program: &Program, file: FileId, statement: Node, spec: Node) -> Option
     let is_unresolved = |id: recut_index::facts::RefId| {
         source.facts[id].kind == RefKind::Name && !program.find(RefRef::new(file, id)).exists()
     };
-    let (taken, local) = match written {
-        Some("_") => (Taken::Nothing, ""),
-        Some(".") => (Taken::Everything, ""),
-        _ => (Taken::Module, written.unwrap_or(&own)),
+    let (imported, local) = match written {
+        Some("_") => (Imported::Nothing, ""),
+        Some(".") => (Imported::Everything, ""),
+        _ => (Imported::Module, written.unwrap_or(&own)),
     };
     Some(Entry {
         statement: span(statement),
         span: span(spec),
         link: Link {
             specifier: path.into(),
-            taken,
+            imported,
             local: local.into(),
             // The name that the package goes by where none is written.
             attributes: if written.is_none() { local } else { "" }.into(),
             ..Link::default()
         },
-        standing: Standing::Top,
+        nesting: Nesting::Top,
         is_pinned: path == "C"
             || (written.is_none() && is_guessed && source.facts.ref_ids().any(is_unresolved)),
     })
@@ -103,7 +103,7 @@ fn holds(node: Node, kind: &str) -> bool {
             && named_children(node).into_iter().any(|it| holds(it, kind)))
 }
 
-fn items(node: Node, text: &str, outline: &mut Outline) {
+fn items(node: Node, text: &str, top: &mut TopLevel) {
     let names_of = |node: Node| {
         let names = field_children(node, "name")
             .into_iter()
@@ -143,7 +143,7 @@ fn items(node: Node, text: &str, outline: &mut Outline) {
                     "var_declaration" => "var ",
                     _ => "type ",
                 };
-                return outline.items.extend(specs.into_iter().map(|spec| Item {
+                return top.items.extend(specs.into_iter().map(|spec| Item {
                     span: span(spec),
                     names: names_of(spec),
                     opener,
@@ -159,10 +159,10 @@ fn items(node: Node, text: &str, outline: &mut Outline) {
             item.runs = kind == "var_declaration" && holds(node, "call_expression");
         }
     }
-    outline.items.push(item);
+    top.items.push(item);
 }
 
-fn touch(mut at: Node, how: How, outline: &mut Outline) {
+fn mutation(mut at: Node, kind: MutationKind, top: &mut TopLevel) {
     while let Some(inner) = at.child_by_field_name("operand") {
         at = inner;
     }
@@ -171,19 +171,19 @@ fn touch(mut at: Node, how: How, outline: &mut Outline) {
     } else {
         Span::at(span(at).start)
     };
-    outline.touches.push(Touch { root, how });
+    top.mutations.push(Mutation { root, kind });
 }
 
-fn walk(node: Node, text: &str, outline: &mut Outline) {
+fn walk(node: Node, text: &str, top: &mut TopLevel) {
     let field = |name| node.child_by_field_name(name);
     let mut assigned = |target: Node| {
-        let how = match (target.kind(), target.child_by_field_name("field")) {
+        let kind = match (target.kind(), target.child_by_field_name("field")) {
             ("identifier", _) if span(target).of(text) == "_" => return,
-            ("identifier", _) => How::Rebinds,
-            (_, Some(field)) => How::Sets(span(field)),
-            _ => How::Changes,
+            ("identifier", _) => MutationKind::Rebinds,
+            (_, Some(field)) => MutationKind::Sets(span(field)),
+            _ => MutationKind::Changes,
         };
-        touch(target, how, outline);
+        mutation(target, kind, top);
     };
     match node.kind() {
         "assignment_statement" => field("left")
@@ -198,13 +198,13 @@ fn walk(node: Node, text: &str, outline: &mut Outline) {
                 .named_child(0)
                 .and_then(|it| it.child_by_field_name("function"))
             {
-                let how = if callee.kind() == "identifier" {
-                    How::Calls
+                let kind = if callee.kind() == "identifier" {
+                    MutationKind::Calls
                 } else {
-                    How::Changes
+                    MutationKind::Changes
                 };
                 if span(callee).of(text) != "panic" {
-                    touch(callee, how, outline);
+                    mutation(callee, kind, top);
                 }
             }
         }
@@ -217,10 +217,10 @@ fn walk(node: Node, text: &str, outline: &mut Outline) {
         | "method_declaration"
         | "func_literal"
         | "type_declaration"
-        | "const_declaration" => outline.deferred.push(span(node)),
+        | "const_declaration" => top.deferred.push(span(node)),
         _ => {}
     }
     named_children(node)
         .into_iter()
-        .for_each(|it| walk(it, text, outline));
+        .for_each(|it| walk(it, text, top));
 }

@@ -1,21 +1,21 @@
 //! What depends on the package that Go code is in, though no import says so.
 
 use recut_index::facts::ScopeId;
-use recut_index::linking::{Departure, Tie};
+use recut_index::linking::{Relocation, Risk};
 use recut_index::{Program, word_offsets};
 use recut_model::Span;
 
 use crate::go::{Go, packages};
 use crate::paths;
 
-pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
+pub fn of(program: &Program, it: &Relocation) -> Vec<Risk> {
     let (old, new) = (paths::folder(program.path(it.file)), paths::folder(it.to));
     if old == new {
         return Vec::new();
     }
-    let mut ties = Vec::from_iter(registration(program, it));
+    let mut risks = Vec::from_iter(registration(program, it));
     if it.spans.is_none() || !it.to.ends_with("_test.go") {
-        return ties;
+        return risks;
     }
     for file in [old, new]
         .into_iter()
@@ -26,19 +26,19 @@ pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
             .named_in(ScopeId::FILE, "TestMain")
             .map(|id| facts[id].span);
         let reason = "this sets up its package's tests, and the moved code changes package";
-        ties.extend(mains.map(|span| Tie::new(file, span, "companion", reason)));
+        risks.extend(mains.map(|span| Risk::new(file, span, "companion", reason)));
     }
     let hits = word_offsets(program.sources.text(it.file), "testdata");
     let data = hits
         .map(|at| Span::at(at as u32))
         .find(|&span| it.takes(span));
     let reason = "a test runs in its package's folder, and the data stays behind";
-    ties.extend(data.map(|span| Tie::new(it.file, span, "companion", reason)));
-    ties
+    risks.extend(data.map(|span| Risk::new(it.file, span, "companion", reason)));
+    risks
 }
 
 /// `gob` writes a registered type's import path into what it encodes.
-fn registration(program: &Program, it: &Departure) -> Option<Tie> {
+fn registration(program: &Program, it: &Relocation) -> Option<Risk> {
     const CALL: &str = "gob.Register(";
     let facts = program.facts(it.file);
     let moved = facts.decls_in(ScopeId::FILE).map(|id| &facts[id]);
@@ -55,6 +55,6 @@ fn registration(program: &Program, it: &Departure) -> Option<Tie> {
                 .any(|own| word_offsets(line, &own.name).next().is_some())
         })?;
         let reason = "stored data names this type by its package, so it wouldn't decode";
-        Some(Tie::new(file, Span::at(at as u32), "module_name", reason))
+        Some(Risk::new(file, Span::at(at as u32), "module_name", reason))
     })
 }

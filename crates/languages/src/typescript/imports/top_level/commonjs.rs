@@ -1,7 +1,7 @@
 //! `require` calls and assignments to `exports`.
 
 use oxc_ast::ast::*;
-use recut_index::linking::{Link, Taken};
+use recut_index::linking::{Imported, Link};
 use recut_model::Span;
 
 use super::{link, named, span};
@@ -26,7 +26,7 @@ pub(super) fn requiring(it: &VariableDeclaration) -> Option<Vec<(Span, Link)>> {
     match &only.id {
         BindingPattern::BindingIdentifier(id) => Some(vec![(
             span(&**id),
-            link(specifier, Taken::Module, &id.name),
+            link(specifier, Imported::Module, &id.name),
         )]),
         BindingPattern::ObjectPattern(list)
             if list.rest.is_none() && !list.properties.is_empty() =>
@@ -49,7 +49,7 @@ pub(super) fn requiring(it: &VariableDeclaration) -> Option<Vec<(Span, Link)>> {
 /// `require("x")`, `exports.a = a` and `module.exports = { a, b: c }`.
 pub(super) fn commonjs_statement(it: &Expression) -> Option<Vec<(Span, Link)>> {
     if let Some(specifier) = required(it) {
-        return Some(vec![(span(it), link(specifier, Taken::Nothing, ""))]);
+        return Some(vec![(span(it), link(specifier, Imported::Nothing, ""))]);
     }
     let Expression::AssignmentExpression(assignment) = it else {
         return None;

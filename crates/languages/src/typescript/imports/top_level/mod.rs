@@ -8,7 +8,9 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::ScopeFlags;
 use oxc_span::GetSpan;
 use recut_index::FileId;
-use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_index::linking::{
+    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+};
 use recut_model::Span;
 
 use super::settings;
@@ -20,51 +22,51 @@ fn span(node: &impl GetSpan) -> Span {
     Span::new(node.span().start, node.span().end)
 }
 
-pub fn of(program: &recut_index::Program, file: FileId) -> Outline {
+pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
     let (source, path) = (program.file(file), program.path(file));
     let allocator = Allocator::default();
     let tree = lower::parse(&allocator, path, &source.text).program;
     let mut reader = Reader {
         text: &source.text,
-        outline: Outline::default(),
+        top: TopLevel::default(),
         calls: Vec::new(),
         is_callback_run: false,
     };
     tree.body.iter().for_each(|it| reader.statement(it));
-    let mut outline = reader.outline;
+    let mut top = reader.top;
     for import in source
         .facts
         .imports
         .iter()
         .filter(|it| !it.lazy && !it.type_only)
     {
-        if !outline
+        if !top
             .entries
             .iter()
             .any(|it| it.statement.covers(import.span))
         {
-            outline.entries.push(Entry {
+            top.entries.push(Entry {
                 statement: import.span,
                 span: import.span,
-                link: link(&import.specifier, Taken::Nothing, ""),
-                standing: Standing::Conditional,
+                link: link(&import.specifier, Imported::Nothing, ""),
+                nesting: Nesting::Conditional,
                 is_pinned: true,
             });
         }
     }
-    outline.entries.sort_by_key(|it| it.span);
+    top.entries.sort_by_key(|it| it.span);
     let first = tree
         .body
         .first()
         .map_or(source.text.len() as u32, |it| it.span().start);
     let directives_end = tree.directives.last().map_or(0, |it| it.span.end);
-    outline.header_end = opening_comments_end(source, first).max(directives_end);
+    top.header_end = opening_comments_end(source, first).max(directives_end);
     let is_module = tree.body.iter().any(Statement::is_module_declaration);
-    outline.loading = match is_module || settings::expects_modules(program, path, &source.text) {
+    top.loading = match is_module || settings::expects_modules(program, path, &source.text) {
         true => Loading::Live,
         false => Loading::Copying,
     };
-    let exports = outline
+    let exports = top
         .entries
         .iter()
         .find(|it| it.link.exports)
@@ -74,34 +76,34 @@ pub fn of(program: &recut_index::Program, file: FileId) -> Outline {
         .last()
         .map(span)
         .filter(|it| it.of(&source.text).starts_with("module.exports"));
-    outline.trailer = last
+    top.trailer = last
         .or(exports)
         .filter(|_| !is_module)
         .map(|it| source.with_comments(it).start);
-    outline.drops_unused = settings::drops_unused_imports(program, path);
-    let may_be_entry = !outline.items.is_empty();
-    outline.is_entry = may_be_entry
+    top.drops_unused = settings::drops_unused_imports(program, path);
+    let may_be_entry = !top.items.is_empty();
+    top.is_entry = may_be_entry
         && modules::package_of(program, file)
             .is_some_and(|it| !it.is_private && it.entries.contains(&file));
-    outline
+    top
 }
 
-fn link(specifier: &str, taken: Taken, local: &str) -> Link {
+fn link(specifier: &str, imported: Imported, local: &str) -> Link {
     Link {
         specifier: specifier.into(),
-        taken,
+        imported,
         local: local.into(),
         ..Link::default()
     }
 }
 
-fn named(name: &str) -> Taken {
-    Taken::Name(name.into())
+fn named(name: &str) -> Imported {
+    Imported::Name(name.into())
 }
 
 struct Reader<'t> {
     text: &'t str,
-    outline: Outline,
+    top: TopLevel,
     calls: Vec<Span>,
     /// In a statement that declares nothing, a callback is taken to run at once.
     is_callback_run: bool,
@@ -113,13 +115,13 @@ impl Reader<'_> {
         if let Some(links) = self.links(it) {
             let is_pinned = matches!(it, Statement::ImportDeclaration(it) if it.phase.is_some());
             return self
-                .outline
+                .top
                 .entries
                 .extend(links.into_iter().map(|(span, link)| Entry {
                     statement,
                     span,
                     link,
-                    standing: Standing::Top,
+                    nesting: Nesting::Top,
                     is_pinned,
                 }));
         }
@@ -145,15 +147,15 @@ impl Reader<'_> {
         let decorators = class.iter().flat_map(|it| &it.decorators);
         item.span.start = decorators.fold(item.span.start, |start, it| start.min(it.span.start));
         self.is_callback_run = matches!(it, Statement::ExpressionStatement(it) if !matches!(it.expression, Expression::AssignmentExpression(_)));
-        let known = self.outline.deferred.len();
+        let known = self.top.deferred.len();
         self.calls.clear();
         self.visit_statement(it);
-        let deferred = &self.outline.deferred[known..];
+        let deferred = &self.top.deferred[known..];
         item.runs = self
             .calls
             .iter()
             .any(|call| !deferred.iter().any(|it| it.covers(*call)));
-        self.outline.items.push(item);
+        self.top.items.push(item);
     }
 
     fn links(&self, it: &Statement) -> Option<Vec<(Span, Link)>> {
@@ -170,15 +172,15 @@ impl Reader<'_> {
             each.collect::<Vec<_>>()
         };
         let (mut links, source) = match it {
-            Statement::ImportDeclaration(it) => (imported(it), &it.source),
+            Statement::ImportDeclaration(it) => (import_links(it), &it.source),
             Statement::ExportFromDeclaration(it) => (
                 exported(&it.specifiers, &it.source.value, it.export_kind),
                 &it.source,
             ),
             Statement::ExportAllDeclaration(it) => {
                 let mut link = match &it.exported {
-                    Some(name) => link(&it.source.value, Taken::Module, &name.name()),
-                    None => link(&it.source.value, Taken::Everything, ""),
+                    Some(name) => link(&it.source.value, Imported::Module, &name.name()),
+                    None => link(&it.source.value, Imported::Everything, ""),
                 };
                 (link.exports, link.is_type) = (true, it.export_kind.is_type());
                 (vec![(span(&**it), link)], &it.source)
@@ -196,7 +198,7 @@ impl Reader<'_> {
         Some(links)
     }
 
-    fn touch(&mut self, mut at: &Expression, how: How) {
+    fn mutation(&mut self, mut at: &Expression, kind: MutationKind) {
         while let Some(object) = at
             .get_inner_expression()
             .as_member_expression()
@@ -209,7 +211,7 @@ impl Reader<'_> {
             it @ Expression::Identifier(_) => span(it),
             it => Span::at(it.span().start),
         };
-        self.outline.touches.push(Touch { root, how });
+        self.top.mutations.push(Mutation { root, kind });
     }
 
     fn discarded(&mut self, expression: &Expression) {
@@ -223,7 +225,7 @@ impl Reader<'_> {
             Expression::AwaitExpression(it) => return self.discarded(&it.argument),
             Expression::LogicalExpression(it) => return self.discarded(&it.right),
             Expression::UnaryExpression(it) if it.operator.is_delete() => {
-                return self.touch(&it.argument, How::Changes);
+                return self.mutation(&it.argument, MutationKind::Changes);
             }
             Expression::UnaryExpression(it) => return self.discarded(&it.argument),
             _ => return,
@@ -241,9 +243,9 @@ impl Reader<'_> {
         };
         match (callee, first) {
             (Expression::Super(_), _) => {}
-            (_, Some(changed)) if is_object_method => self.touch(changed, How::Changes),
-            (Expression::Identifier(_), _) => self.touch(callee, How::Calls),
-            _ => self.touch(callee, How::Changes),
+            (_, Some(changed)) if is_object_method => self.mutation(changed, MutationKind::Changes),
+            (Expression::Identifier(_), _) => self.mutation(callee, MutationKind::Calls),
+            _ => self.mutation(callee, MutationKind::Changes),
         }
     }
 }
@@ -272,22 +274,22 @@ fn describe<'d, 'a>(it: &'d Declaration<'a>, item: &mut Item) -> Option<&'d Clas
     }
 }
 
-fn imported(it: &ImportDeclaration) -> Vec<(Span, Link)> {
+fn import_links(it: &ImportDeclaration) -> Vec<(Span, Link)> {
     use ImportDeclarationSpecifier as Specifier;
     let each = it.specifiers.iter().flatten().map(|one| {
-        let (taken, is_type) = match one {
+        let (imported, is_type) = match one {
             Specifier::ImportSpecifier(one) => {
                 (named(&one.imported.name()), one.import_kind.is_type())
             }
             Specifier::ImportDefaultSpecifier(_) => (named("default"), false),
-            Specifier::ImportNamespaceSpecifier(_) => (Taken::Module, false),
+            Specifier::ImportNamespaceSpecifier(_) => (Imported::Module, false),
         };
-        let mut link = link(&it.source.value, taken, &one.local().name);
+        let mut link = link(&it.source.value, imported, &one.local().name);
         link.is_type = is_type || it.import_kind.is_type();
         (span(one), link)
     });
     match each.collect::<Vec<_>>() {
-        none if none.is_empty() => vec![(span(it), link(&it.source.value, Taken::Nothing, ""))],
+        none if none.is_empty() => vec![(span(it), link(&it.source.value, Imported::Nothing, ""))],
         all => all,
     }
 }
@@ -295,7 +297,7 @@ fn imported(it: &ImportDeclaration) -> Vec<(Span, Link)> {
 impl<'a> Visit<'a> for Reader<'_> {
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
         if !self.is_callback_run {
-            self.outline
+            self.top
                 .deferred
                 .push(Span::new(it.params.span.start, it.span.end));
         }
@@ -304,13 +306,13 @@ impl<'a> Visit<'a> for Reader<'_> {
 
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
         if !self.is_callback_run {
-            self.outline.deferred.push(span(it));
+            self.top.deferred.push(span(it));
         }
         walk::walk_arrow_function_expression(self, it);
     }
 
     fn visit_property_definition(&mut self, it: &PropertyDefinition<'a>) {
-        self.outline
+        self.top
             .deferred
             .extend(it.value.as_ref().filter(|_| !it.r#static).map(span));
         walk::walk_property_definition(self, it);
@@ -354,25 +356,25 @@ impl<'a> Visit<'a> for Reader<'_> {
         &mut self,
         it: &AssignmentTargetPropertyIdentifier<'a>,
     ) {
-        let (root, how) = (span(&it.binding), How::Rebinds);
-        self.outline.touches.push(Touch { root, how });
+        let (root, kind) = (span(&it.binding), MutationKind::Rebinds);
+        self.top.mutations.push(Mutation { root, kind });
         walk::walk_assignment_target_property_identifier(self, it);
     }
 
     fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {
         match (it, it.as_member_expression()) {
             (_, Some(MemberExpression::StaticMemberExpression(it))) => {
-                self.touch(&it.object, How::Sets(span(&it.property)))
+                self.mutation(&it.object, MutationKind::Sets(span(&it.property)))
             }
-            (_, Some(other)) => self.touch(other.object(), How::Changes),
+            (_, Some(other)) => self.mutation(other.object(), MutationKind::Changes),
             (SimpleAssignmentTarget::AssignmentTargetIdentifier(name), _) => {
-                let (root, how) = (span(&**name), How::Rebinds);
-                self.outline.touches.push(Touch { root, how });
+                let (root, kind) = (span(&**name), MutationKind::Rebinds);
+                self.top.mutations.push(Mutation { root, kind });
             }
             _ => it
                 .get_expression()
                 .into_iter()
-                .for_each(|it| self.touch(it, How::Rebinds)),
+                .for_each(|it| self.mutation(it, MutationKind::Rebinds)),
         }
         walk::walk_simple_assignment_target(self, it);
     }

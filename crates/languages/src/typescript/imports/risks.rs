@@ -1,7 +1,7 @@
 //! What depends on the file that TypeScript code is in, though no import says so.
 
 use recut_index::facts::{Flags, Kind, ScopeId};
-use recut_index::linking::{Departure, Taken, Tie};
+use recut_index::linking::{Imported, Relocation, Risk};
 use recut_index::{FileId, Language, Program, RefRef, word_offsets};
 use recut_model::Span;
 
@@ -16,31 +16,31 @@ const MARKS: [&str; 7] = [
 const RUNES: [&str; 4] = ["$state", "$derived", "$effect", "$inspect"];
 const MOCKING: [&str; 4] = [".mock(", ".doMock(", "mockModule(", "mock.module("];
 
-pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
-    let mut ties = Vec::from_iter(left_project(program, it));
-    ties.extend(changed_mark(program, it));
+pub fn of(program: &Program, it: &Relocation) -> Vec<Risk> {
+    let mut risks = Vec::from_iter(left_project(program, it));
+    risks.extend(changed_mark(program, it));
     if it.spans.is_some() {
-        ties.extend(mock_of(
+        risks.extend(mock_of(
             program,
             it.file,
             "the moved code would no longer be replaced",
         ));
         let destination = program.sources.find(it.to);
-        ties.extend(
+        risks.extend(
             destination.and_then(|to| mock_of(program, to, "the moved code would be replaced too")),
         );
-        ties.extend(
+        risks.extend(
             [it.file]
                 .into_iter()
                 .chain(destination)
                 .filter_map(|file| type_of_module(program, file)),
         );
-        ties.extend(metadata_in_cycle(program, it));
+        risks.extend(metadata_in_cycle(program, it));
     }
-    ties
+    risks
 }
 
-fn left_project(program: &Program, it: &Departure) -> Option<Tie> {
+fn left_project(program: &Program, it: &Relocation) -> Option<Risk> {
     let from = program.path(it.file);
     let mut all = projects::around(program, from).into_iter();
     all.find_map(|project| {
@@ -52,11 +52,11 @@ fn left_project(program: &Program, it: &Departure) -> Option<Tie> {
             (false, true) => return None,
         };
         let at = program.sources.text(project.file).find(key).unwrap_or(0);
-        Some(Tie::new(project.file, Span::at(at as u32), "project_settings", format!("{} {why}", it.to)))
+        Some(Risk::new(project.file, Span::at(at as u32), "project_settings", format!("{} {why}", it.to)))
     })
 }
 
-fn changed_mark(program: &Program, it: &Departure) -> Option<Tie> {
+fn changed_mark(program: &Program, it: &Relocation) -> Option<Risk> {
     let (from, text) = (program.path(it.file), program.sources.text(it.file));
     let has = |path: &str, mark: &str| {
         paths::file_name(specifiers::bare(path))
@@ -77,7 +77,7 @@ fn changed_mark(program: &Program, it: &Departure) -> Option<Tie> {
         it.to
     );
     let start = it.spans.and_then(|spans| spans.first().copied());
-    Some(Tie::new(
+    Some(Risk::new(
         it.file,
         rune.or(start).unwrap_or_default(),
         "found_by_place",
@@ -85,10 +85,10 @@ fn changed_mark(program: &Program, it: &Departure) -> Option<Tie> {
     ))
 }
 
-fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Tie> {
+fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Risk> {
     let (test, span) = replacement(program, module)?;
     let reason = format!("this replaces {}, so {effect}", program.path(module));
-    Some(Tie::new(test, span, "mocked", reason))
+    Some(Risk::new(test, span, "mocked", reason))
 }
 
 /// A test that replaces the whole module.
@@ -113,15 +113,15 @@ pub fn replacement(program: &Program, module: FileId) -> Option<(FileId, Span)> 
 }
 
 /// `typeof shapes`, where that is a whole module, is a type with a key for each export.
-fn type_of_module(program: &Program, module: FileId) -> Option<Tie> {
+fn type_of_module(program: &Program, module: FileId) -> Option<Risk> {
     let files = program.files_with(&TypeScript, &TypeScript.module_word(program.path(module)));
     let mut files = files
         .iter()
         .filter(|&&it| program.sources.text(it).contains("typeof "));
     files.find_map(|&file| {
-        let (source, outline) = (program.file(file), program.outline(file));
-        let whole = outline.entries.iter().filter(|it| {
-            it.link.taken == Taken::Module
+        let (source, top) = (program.file(file), program.top_level(file));
+        let whole = top.entries.iter().filter(|it| {
+            it.link.imported == Imported::Module
                 && modules::leads_to(program, file, &it.link.specifier, module)
         });
         let mut uses = whole
@@ -132,12 +132,12 @@ fn type_of_module(program: &Program, module: FileId) -> Option<Tie> {
             "this type has a key for each export of {}, and those change",
             program.path(module)
         );
-        Some(Tie::new(file, span, "enumerated", reason))
+        Some(Risk::new(file, span, "enumerated", reason))
     })
 }
 
 /// Under `emitDecoratorMetadata`, a decorated class reads the classes in its signatures as it loads.
-fn metadata_in_cycle(program: &Program, it: &Departure) -> Option<Tie> {
+fn metadata_in_cycle(program: &Program, it: &Relocation) -> Option<Risk> {
     settings::emits_metadata(program, it.file).then_some(())?;
     let facts = program.facts(it.file);
     let crossing = |is_moving: bool| {
@@ -162,7 +162,7 @@ fn metadata_in_cycle(program: &Program, it: &Departure) -> Option<Tie> {
         "decorator metadata reads `{}` as the file loads, and the two files would import each other",
         class.name
     );
-    Some(Tie::new(it.file, span, "annotation", reason))
+    Some(Risk::new(it.file, span, "annotation", reason))
 }
 
 /// The framework that finds a module by its path.

@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Kind, Ref, RefKind, ScopeId, Text, TextKind};
 use recut_index::libraries::Fact;
-use recut_index::linking::{Departure, Tie};
+use recut_index::linking::{Relocation, Risk};
 use recut_index::{DeclRef, FileId, Language, Program, Value, contains_any, word_offsets};
 use recut_model::Span;
 
@@ -18,7 +18,7 @@ pub fn module_name(program: &Program, path: &str) -> String {
     specifiers::absolute(program, path, modules::stem(path), None)
 }
 
-pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
+pub fn of(program: &Program, it: &Relocation) -> Vec<Risk> {
     let (from, facts) = (program.path(it.file), program.facts(it.file));
     if module_name(program, from) == module_name(program, it.to) {
         return Vec::new();
@@ -28,33 +28,33 @@ pub fn of(program: &Program, it: &Departure) -> Vec<Tie> {
         .filter(|&id| it.takes(facts[id].span));
     let classes = top.filter(|&id| facts[id].kind == Kind::Class);
     let classes: Vec<_> = classes.map(|id| DeclRef::new(it.file, id)).collect();
-    let mut ties = Vec::from_iter(task(program, it));
+    let mut risks = Vec::from_iter(task(program, it));
     if !classes.is_empty() && !is_test_file(from) {
         let reason =
             "stored pickles name a class by its module, so those of a moved class wouldn't load";
-        ties.extend(
-            pickling(program).map(|(file, span)| Tie::new(file, span, "module_name", reason)),
+        risks.extend(
+            pickling(program).map(|(file, span)| Risk::new(file, span, "module_name", reason)),
         );
     }
-    ties.extend(
+    risks.extend(
         classes
             .iter()
             .find_map(|&class| module_read(program, class)),
     );
-    ties.extend(
+    risks.extend(
         classes
             .iter()
             .find_map(|&class| model(program, class, it.to)),
     );
-    ties.extend(postponed_annotations(program, it));
-    ties.extend(it.spans.and_then(|_| reload(program, it.file)));
+    risks.extend(postponed_annotations(program, it));
+    risks.extend(it.spans.and_then(|_| reload(program, it.file)));
     // Where a whole package moves, the linker judges the strings that name it.
-    ties.extend(
+    risks.extend(
         (it.moves.len() <= 2)
             .then(|| strings(program, it))
             .flatten(),
     );
-    ties
+    risks
 }
 
 /// The first call, in a file that `is_wanted`, of something that a library has with this fact.
@@ -93,7 +93,7 @@ fn pickling(program: &Program) -> Option<(FileId, Span)> {
 }
 
 /// Reloading a module no longer runs the declarations that have left it.
-fn reload(program: &Program, module: FileId) -> Option<Tie> {
+fn reload(program: &Program, module: FileId) -> Option<Risk> {
     let word = Python.module_word(program.path(module));
     let names_it = |file| {
         word_offsets(program.sources.text(file), &word)
@@ -105,10 +105,10 @@ fn reload(program: &Program, module: FileId) -> Option<Tie> {
         "this may reload {}, which would no longer run the moved code",
         program.path(module)
     );
-    Some(Tie::new(file, span, "load_effect", reason))
+    Some(Risk::new(file, span, "load_effect", reason))
 }
 
-fn task(program: &Program, it: &Departure) -> Option<Tie> {
+fn task(program: &Program, it: &Relocation) -> Option<Risk> {
     let decorator = Notes::of(program, it.file)
         .decorators
         .iter()
@@ -120,11 +120,11 @@ fn task(program: &Program, it: &Departure) -> Option<Tie> {
         })?;
     let reason =
         "the task is named after its module, so queued messages and schedules would miss it";
-    Some(Tie::new(it.file, decorator.span, "module_name", reason))
+    Some(Risk::new(it.file, decorator.span, "module_name", reason))
 }
 
 /// A read of `__module__` by the class or one of its bases, or of `Class.__module__`.
-fn module_read(program: &Program, class: DeclRef) -> Option<Tie> {
+fn module_read(program: &Program, class: DeclRef) -> Option<Risk> {
     let ancestry = program.ancestry(class);
     let is_about = |value: &Value| matches!(value, Value::Type(it) | Value::Instance(it, _) | Value::Param(it) if ancestry.includes(*it) && program.sources.in_repository(it.file));
     let files = program.files_with(&Python, "__module__");
@@ -134,12 +134,12 @@ fn module_read(program: &Program, class: DeclRef) -> Option<Tie> {
                 && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_about))
         })?;
         let reason = format!("this reads the module of `{}`, which changes", program.decl(class).name);
-        Some(Tie::new(file, read.span, "module_name", reason))
+        Some(Risk::new(file, read.span, "module_name", reason))
     })
 }
 
 /// Django names a model's table after the app whose `models` module loads it.
-fn model(program: &Program, class: DeclRef, to: &str) -> Option<Tie> {
+fn model(program: &Program, class: DeclRef, to: &str) -> Option<Risk> {
     let ancestry = program.ancestry(class);
     let is_model = |value: &Value| matches!(value, Value::Outside(it) if it.name.starts_with("django.") && it.name.contains(".models.") && (it.name.ends_with("Model") || it.name.contains("Abstract")));
     let mut bases = ancestry.outside.iter().chain(&ancestry.unknown);
@@ -157,14 +157,14 @@ fn model(program: &Program, class: DeclRef, to: &str) -> Option<Tie> {
         own.name
     );
     let is_kept = app(to).is_some() && app(to) == app(program.path(class.file));
-    (!is_kept).then(|| Tie::new(class.file, own.span, "found_by_place", reason))
+    (!is_kept).then(|| Risk::new(class.file, own.span, "found_by_place", reason))
 }
 
 /// Under `from __future__ import annotations`, what were types become strings.
-fn postponed_annotations(program: &Program, it: &Departure) -> Option<Tie> {
+fn postponed_annotations(program: &Program, it: &Relocation) -> Option<Risk> {
     let postpones = |file| {
-        let outline = program.outline(file);
-        (outline.entries.iter())
+        let top = program.top_level(file);
+        (top.entries.iter())
             .any(|it| it.link.specifier == "__future__" && it.link.local == "annotations")
     };
     (!postpones(it.file) && postpones(program.sources.find(it.to)?)).then_some(())?;
@@ -179,7 +179,7 @@ fn postponed_annotations(program: &Program, it: &Departure) -> Option<Tie> {
         it.to
     );
     (is_handed_over || annotation_reader(program, it.file).is_some())
-        .then(|| Tie::new(it.file, annotation.span, "annotation", reason))
+        .then(|| Risk::new(it.file, annotation.span, "annotation", reason))
 }
 
 /// A place that may evaluate the annotations of `file`'s declarations.
@@ -241,7 +241,7 @@ pub fn finder(program: &Program, path: &str) -> Option<String> {
 
 /// Strings from which code may get the module: its own name, where a declaration leaves it, and
 /// its package's, with the rest built at run time or looked up as a member.
-fn strings(program: &Program, it: &Departure) -> Option<Tie> {
+fn strings(program: &Program, it: &Relocation) -> Option<Risk> {
     let (facts, module) = (
         program.facts(it.file),
         module_name(program, program.path(it.file)),
@@ -300,7 +300,7 @@ fn strings(program: &Program, it: &Departure) -> Option<Tie> {
         });
         let span =
             (facts.texts.iter().find(leads_there).map(|it| it.span)).or(listed.map(|it| it.span))?;
-        Some(Tie::new(
+        Some(Risk::new(
             file,
             span,
             "path",

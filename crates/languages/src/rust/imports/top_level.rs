@@ -1,7 +1,7 @@
 //! A file's `use` declarations, with each path made absolute, and its other items.
 
 use recut_index::facts::{Kind, ScopeId};
-use recut_index::linking::{Entry, Item, Link, Outline, Standing, Taken};
+use recut_index::linking::{Entry, Imported, Item, Link, Nesting, TopLevel};
 use recut_index::{FileId, Program};
 use recut_model::Span;
 use tree_sitter::Node;
@@ -9,27 +9,27 @@ use tree_sitter::Node;
 use super::tree::{self, ModulePath};
 use crate::syntax::{named_children, span};
 
-pub fn of(program: &Program, file: FileId) -> Outline {
-    let (mut outline, text) = (Outline::default(), &*program.file(file).text);
+pub fn of(program: &Program, file: FileId) -> TopLevel {
+    let (mut top, text) = (TopLevel::default(), &*program.file(file).text);
     let Some(syntax) = tree::syntax_tree(program, file) else {
-        return outline;
+        return top;
     };
     for node in named_children(syntax.root_node()) {
         let written = span(node).of(text);
         match node.kind() {
-            "inner_attribute_item" => outline.header_end = span(node).end,
+            "inner_attribute_item" => top.header_end = span(node).end,
             _ if written.starts_with("//!") || written.starts_with("/*!") => {
-                outline.header_end = span(node).start + written.trim_end().len() as u32
+                top.header_end = span(node).start + written.trim_end().len() as u32
             }
             "attribute_item" | "use_declaration" | "empty_statement" => {}
             _ if node.is_extra() => {}
-            _ => outline.items.push(item(node, text)),
+            _ => top.items.push(item(node, text)),
         }
     }
-    let tests = outline.items.iter().find(|it| {
+    let tests = top.items.iter().find(|it| {
         it.span.of(text).starts_with("#[cfg(") && it.span.of(text).contains("mod tests {")
     });
-    outline.trailer = tests.map(|it| program.file(file).with_comments(it.span).start);
+    top.trailer = tests.map(|it| program.file(file).with_comments(it.span).start);
     let mut reader = Reader {
         program,
         file,
@@ -37,8 +37,8 @@ pub fn of(program: &Program, file: FileId) -> Outline {
         entries: Vec::new(),
     };
     reader.walk(syntax.root_node(), tree::of_file(program, file).as_ref());
-    outline.entries = reader.entries;
-    outline
+    top.entries = reader.entries;
+    top
 }
 
 /// With its attributes, and the comments among them.
@@ -165,13 +165,13 @@ impl Reader<'_> {
         let is_top =
             module.is_some_and(|it| Some(it) == tree::of_file(self.program, self.file).as_ref());
         let imported = self.entries.iter().find(|it| {
-            is_top && supers == 0 && it.standing == Standing::Top && it.link.local == path[0]
+            is_top && supers == 0 && it.nesting == Nesting::Top && it.link.local == path[0]
         });
         let start = match (
             module,
-            imported.map(|it| (&it.link.specifier, &it.link.taken)),
+            imported.map(|it| (&it.link.specifier, &it.link.imported)),
         ) {
-            (_, Some((specifier, Taken::Name(name)))) => {
+            (_, Some((specifier, Imported::Name(name)))) => {
                 return specifier
                     .split("::")
                     .chain([name.as_str()])
@@ -214,27 +214,27 @@ impl Reader<'_> {
             .any(|it| it.kind() == "visibility_modifier");
         let last = if path.len() > 1 { path.pop() } else { None };
         let specifier = path.join("::");
-        let (taken, name) = match last.as_deref() {
-            Some("*") => (Taken::Everything, ""),
-            Some(name) => (Taken::Name(name.into()), name),
-            None => (Taken::Module, specifier.as_str()),
+        let (imported, name) = match last.as_deref() {
+            Some("*") => (Imported::Everything, ""),
+            Some(name) => (Imported::Name(name.into()), name),
+            None => (Imported::Module, specifier.as_str()),
         };
         self.entries.push(Entry {
             statement: whole,
             span: span(leaf),
             is_pinned: is_public || head.contains("unused"),
-            standing: if statement
+            nesting: if statement
                 .parent()
                 .is_some_and(|it| it.kind() == "source_file")
             {
-                Standing::Top
+                Nesting::Top
             } else {
-                Standing::Inner
+                Nesting::Inner
             },
             link: Link {
                 specifier: specifier.as_str().into(),
-                exports: is_public && taken == Taken::Everything,
-                taken,
+                exports: is_public && imported == Imported::Everything,
+                imported,
                 local: alias.unwrap_or(name).into(),
                 is_type: false,
                 attributes: head.into(),

@@ -1,6 +1,8 @@
 //! A module's imports and other top-level statements.
 
-use recut_index::linking::{Entry, How, Item, Link, Loading, Outline, Standing, Taken, Touch};
+use recut_index::linking::{
+    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+};
 use recut_index::{FileId, Program, Query, Value};
 use recut_model::Span;
 use ruff_python_ast::visitor::{self, Visitor};
@@ -16,18 +18,18 @@ fn span(node: &impl Ranged) -> Span {
     Span::new(node.start().to_u32(), node.end().to_u32())
 }
 
-pub fn of(program: &Program, file: FileId) -> Outline {
+pub fn of(program: &Program, file: FileId) -> TopLevel {
     let (source, name) = (program.file(file), paths::file_name(program.path(file)));
     let Ok(parsed) = ruff_python_parser::parse_module(&source.text) else {
-        return Outline::default();
+        return TopLevel::default();
     };
     let text = &*source.text;
     let mut reader = Reader {
         program,
         file,
         text,
-        outline: Outline::default(),
-        standing: Standing::Top,
+        top: TopLevel::default(),
+        nesting: Nesting::Top,
         is_type: false,
         runs: false,
         is_deferring: false,
@@ -48,45 +50,44 @@ pub fn of(program: &Program, file: FileId) -> Outline {
     let has_docstring =
         matches!(suite.first(), Some(Stmt::Expr(it)) if it.value.is_string_literal_expr());
     let (docstring, body) = suite.split_at(usize::from(has_docstring));
-    body.iter().for_each(|it| reader.top_level(it));
-    let mut outline = reader.outline;
+    body.iter().for_each(|it| reader.statement(it));
+    let mut top = reader.top;
     let first = body.first().map_or(text.len() as u32, |it| span(it).start);
-    outline.header_end = docstring
+    top.header_end = docstring
         .first()
         .map_or_else(|| opening_comments_end(source, first), |it| span(it).end);
     for &id in Notes::of(program, file).all.iter().flat_map(|it| &it.names) {
         let own = &source.facts[id];
         let quoted = Span::new(own.span.start.saturating_sub(1), own.span.end + 1);
-        let statement = outline.item_at(own.span).map(|it| it.span);
+        let statement = top.item_at(own.span).map(|it| it.span);
         let is_alone =
             quoted.of(text).starts_with(['"', '\'']) && quoted.of(text).ends_with(['"', '\'']);
-        outline
-            .entries
+        top.entries
             .extend(statement.filter(|_| is_alone).map(|statement| Entry {
                 statement,
                 span: quoted,
                 link: Link {
-                    taken: Taken::Name(own.name.clone()),
+                    imported: Imported::Name(own.name.clone()),
                     local: own.name.clone(),
                     exports: true,
                     ..Link::default()
                 },
-                standing: Standing::Conditional,
+                nesting: Nesting::Conditional,
                 is_pinned: true,
             }));
     }
-    outline.entries.sort_by_key(|it| it.span);
-    outline.loading = Loading::Copying;
-    outline.is_entry = name.starts_with("__init__.");
-    outline
+    top.entries.sort_by_key(|it| it.span);
+    top.loading = Loading::Copying;
+    top.is_entry = name.starts_with("__init__.");
+    top
 }
 
 struct Reader<'a> {
     program: &'a Program<'a>,
     file: FileId,
     text: &'a str,
-    outline: Outline,
-    standing: Standing,
+    top: TopLevel,
+    nesting: Nesting,
     /// Under `if TYPE_CHECKING:`.
     is_type: bool,
     runs: bool,
@@ -113,12 +114,12 @@ fn names_in(target: &Expr, item: &mut Item) {
 }
 
 impl<'a> Reader<'a> {
-    fn top_level(&mut self, statement: &Stmt) {
+    fn statement(&mut self, statement: &Stmt) {
         let mut item = Item {
             span: span(statement),
             ..Item::default()
         };
-        (self.runs, self.standing) = (false, Standing::Top);
+        (self.runs, self.nesting) = (false, Nesting::Top);
         match statement {
             _ if is_import(statement) => return self.visit_stmt(statement),
             Stmt::If(it) if self.is_for_checkers(it) && it.elif_else_clauses.is_empty() => {
@@ -126,20 +127,20 @@ impl<'a> Reader<'a> {
                 if it.body.iter().all(is_import) {
                     return;
                 }
-                return self.outline.items.push(item);
+                return self.top.items.push(item);
             }
             Stmt::If(it)
                 if span(&*it.test).of(self.text).replace('\'', "\"")
                     == "__name__ == \"__main__\"" =>
             {
                 let source = self.program.file(self.file);
-                self.outline.trailer = Some(source.with_comments(item.span).start);
-                self.standing = Standing::Conditional;
+                self.top.trailer = Some(source.with_comments(item.span).start);
+                self.nesting = Nesting::Conditional;
                 // It runs only when the file is the program, which nothing then imports.
                 self.visit_stmt(statement);
                 item.runs = true;
-                self.outline.as_program = Some(item.span);
-                return self.outline.items.push(item);
+                self.top.as_program = Some(item.span);
+                return self.top.items.push(item);
             }
             Stmt::FunctionDef(ast::StmtFunctionDef { name, .. })
             | Stmt::ClassDef(ast::StmtClassDef { name, .. }) => {
@@ -157,10 +158,10 @@ impl<'a> Reader<'a> {
         {
             item.obstacle = Some("Python looks it up in its own module");
         }
-        self.standing = Standing::Conditional;
+        self.nesting = Nesting::Conditional;
         self.visit_stmt(statement);
         item.runs = self.runs;
-        self.outline.items.push(item);
+        self.top.items.push(item);
     }
 
     fn is_for_checkers(&self, it: &ast::StmtIf) -> bool {
@@ -168,7 +169,7 @@ impl<'a> Reader<'a> {
         test.rsplit('.').next() == Some("TYPE_CHECKING") && !test.contains(' ')
     }
 
-    fn entry(&mut self, statement: Span, alias: &ast::Alias, specifier: &str, taken: Taken) {
+    fn entry(&mut self, statement: Span, alias: &ast::Alias, specifier: &str, imported: Imported) {
         let local = alias.asname.as_ref().unwrap_or(&alias.name).as_str();
         let source = self.program.file(self.file);
         let line = |offset| {
@@ -197,26 +198,27 @@ impl<'a> Reader<'a> {
                 .split('#')
                 .next()
                 .is_some_and(|code| code.contains(';'))
-            || self.is_fixture(specifier, &taken);
-        self.outline.entries.push(Entry {
+            || self.is_fixture(specifier, &imported);
+        self.top.entries.push(Entry {
             statement,
             span: span(alias),
             link: Link {
                 specifier: specifier.into(),
                 local: if local == "*" { "" } else { local }.into(),
-                taken,
+                imported,
                 is_type: self.is_type,
                 attributes: if is_restated { super::RESTATED } else { "" }.into(),
                 ..Link::default()
             },
-            standing: self.standing,
+            nesting: self.nesting,
             is_pinned,
         });
     }
 
     /// pytest finds fixtures and tests among a test module's names.
-    fn is_fixture(&self, specifier: &str, taken: &Taken) -> bool {
-        let (Taken::Name(name), true) = (taken, is_test_file(self.program.path(self.file))) else {
+    fn is_fixture(&self, specifier: &str, imported: &Imported) -> bool {
+        let (Imported::Name(name), true) = (imported, is_test_file(self.program.path(self.file)))
+        else {
             return false;
         };
         let module = modules::resolve(self.program, self.file, specifier);
@@ -231,7 +233,7 @@ impl<'a> Reader<'a> {
             .any(|&it| self.program.decl(it).is(FIXTURE) || name.to_lowercase().starts_with("test"))
     }
 
-    fn taken(&self, specifier: &str, name: &str) -> Taken {
+    fn imported(&self, specifier: &str, name: &str) -> Imported {
         let module = modules::resolve(self.program, self.file, specifier);
         let is_submodule = |value: &Value| {
             let Value::Module(package) = value else {
@@ -253,13 +255,13 @@ impl<'a> Reader<'a> {
                     .all(is_import)
         };
         match name {
-            "*" => Taken::Everything,
-            _ if module.values().iter().any(is_submodule) => Taken::Submodule(name.into()),
-            _ => Taken::Name(name.into()),
+            "*" => Imported::Everything,
+            _ if module.values().iter().any(is_submodule) => Imported::Submodule(name.into()),
+            _ => Imported::Name(name.into()),
         }
     }
 
-    fn touch(&mut self, mut at: &Expr, how: How) {
+    fn mutation(&mut self, mut at: &Expr, kind: MutationKind) {
         while let Expr::Attribute(ast::ExprAttribute { value, .. })
         | Expr::Subscript(ast::ExprSubscript { value, .. }) = at
         {
@@ -270,17 +272,17 @@ impl<'a> Reader<'a> {
             Expr::Name(_) => span(at),
             _ => Span::at(span(at).start),
         };
-        self.outline.touches.push(Touch { root, how });
+        self.top.mutations.push(Mutation { root, kind });
     }
 
     fn deferring(&mut self, body: Span, visit: impl FnOnce(&mut Self)) {
-        self.outline.deferred.push(body);
+        self.top.deferred.push(body);
         let was = (
-            std::mem::replace(&mut self.standing, Standing::Inner),
+            std::mem::replace(&mut self.nesting, Nesting::Inner),
             std::mem::replace(&mut self.is_deferring, true),
         );
         visit(self);
-        (self.standing, self.is_deferring) = was;
+        (self.nesting, self.is_deferring) = was;
     }
 
     fn function(&mut self, it: &ast::StmtFunctionDef) {
@@ -302,17 +304,22 @@ impl Visitor<'_> for Reader<'_> {
             Stmt::Import(it) => it
                 .names
                 .iter()
-                .for_each(|one| self.entry(span(it), one, &one.name, Taken::Module)),
+                .for_each(|one| self.entry(span(it), one, &one.name, Imported::Module)),
             Stmt::ImportFrom(it) => {
                 let specifier =
                     ".".repeat(it.level as usize) + it.module.as_ref().map_or("", |it| it.as_str());
                 for one in &it.names {
-                    self.entry(span(it), one, &specifier, self.taken(&specifier, &one.name));
+                    self.entry(
+                        span(it),
+                        one,
+                        &specifier,
+                        self.imported(&specifier, &one.name),
+                    );
                 }
             }
             Stmt::FunctionDef(it) => self.function(it),
             Stmt::If(it) if self.is_for_checkers(it) => {
-                self.outline.deferred.extend(it.body.iter().map(span));
+                self.top.deferred.extend(it.body.iter().map(span));
                 let was = std::mem::replace(&mut self.is_type, true);
                 self.visit_body(&it.body);
                 self.is_type = was;
@@ -329,13 +336,13 @@ impl Visitor<'_> for Reader<'_> {
                                 .args
                                 .first()
                                 .into_iter()
-                                .for_each(|it| self.touch(it, How::Changes));
+                                .for_each(|it| self.mutation(it, MutationKind::Changes));
                         }
                         Some(call) if call.func.is_name_expr() => {
-                            self.touch(&call.func, How::Calls)
+                            self.mutation(&call.func, MutationKind::Calls)
                         }
                         Some(call) if !span(&*call.func).of(self.text).starts_with("super(") => {
-                            self.touch(&call.func, How::Changes)
+                            self.mutation(&call.func, MutationKind::Changes)
                         }
                         _ => {}
                     },
@@ -354,8 +361,8 @@ impl Visitor<'_> for Reader<'_> {
     fn visit_annotation(&mut self, annotation: &Expr) {
         let is_late = self.defers_annotations || annotation.is_string_literal_expr();
         match (is_late, self.reads_annotations) {
-            (true, false) => self.outline.erased.push(span(annotation)),
-            (true, true) => self.outline.deferred.push(span(annotation)),
+            (true, false) => self.top.erased.push(span(annotation)),
+            (true, true) => self.top.deferred.push(span(annotation)),
             (false, _) => visitor::walk_annotation(self, annotation),
         }
     }
@@ -366,14 +373,14 @@ impl Visitor<'_> for Reader<'_> {
                 return self.deferring(span(&*it.body), |reader| visitor::walk_expr(reader, expr));
             }
             Expr::Call(_) => self.runs |= !self.is_deferring,
-            Expr::Name(it) if !it.ctx.is_load() => self.touch(expr, How::Rebinds),
+            Expr::Name(it) if !it.ctx.is_load() => self.mutation(expr, MutationKind::Rebinds),
             Expr::Attribute(it) if !it.ctx.is_load() => {
-                self.touch(&it.value, How::Sets(span(&it.attr)))
+                self.mutation(&it.value, MutationKind::Sets(span(&it.attr)))
             }
-            Expr::Subscript(it) if !it.ctx.is_load() => self.touch(&it.value, How::Changes),
-            Expr::StringLiteral(_) if !self.reads_annotations => {
-                self.outline.erased.push(span(expr))
+            Expr::Subscript(it) if !it.ctx.is_load() => {
+                self.mutation(&it.value, MutationKind::Changes)
             }
+            Expr::StringLiteral(_) if !self.reads_annotations => self.top.erased.push(span(expr)),
             _ => {}
         }
         visitor::walk_expr(self, expr);
