@@ -111,27 +111,44 @@ impl Call<'_> {
         }
     }
 
+    /// The folder that relative paths start from.
+    fn start(&self) -> &Path {
+        match &self.origin {
+            Origin::Shell { folder, .. } => folder,
+            Origin::Mcp => self.session.root(),
+        }
+    }
+
     /// `given` relative to the root, if it is absolute or exists relative to the shell's folder.
     /// Anything else is taken to be relative to the root already.
     pub fn path(&self, given: &str) -> String {
-        let root = self.session.root();
-        let folder = match &self.origin {
-            Origin::Shell { folder, .. } => folder,
-            Origin::Mcp => root,
-        };
-        within(root, &folder.join(given)).unwrap_or_else(|| given.to_owned())
+        within(self.session.root(), &self.start().join(given)).unwrap_or_else(|| given.to_owned())
     }
 
-    /// Like [`path`](Self::path), but `.` and `..` are resolved too. The root is the empty path.
+    /// Like [`path`](Self::path), but links, `.` and `..` are resolved too. The root is "".
     pub fn folder_or_file(&self, given: &str) -> String {
+        let real = self.start().join(given).canonicalize().ok();
         let root = self.session.root();
-        let folder = match &self.origin {
-            Origin::Shell { folder, .. } => folder,
-            Origin::Mcp => root,
-        };
-        let real = folder.join(given).canonicalize().ok();
         let inside = real.and_then(|it| Some(it.strip_prefix(root).ok()?.to_str()?.to_owned()));
         inside.unwrap_or_else(|| given.to_owned())
+    }
+
+    /// Like [`path`](Self::path), and also for `.` and `..` alone.
+    pub fn place(&self, given: &str) -> String {
+        match given.trim_end_matches('/') {
+            "." | ".." => format!("./{}", self.folder_or_file(given)),
+            _ => self.path(given),
+        }
+    }
+
+    /// A path that need not exist. It starts from the shell's folder unless `source` doesn't.
+    pub fn destination(&self, source: &str, given: &str) -> String {
+        let is_from_root = self.path(source) == source && self.session.root().join(source).exists();
+        match self.folder_or_file(".").as_str() {
+            "" | "." => given.to_owned(),
+            _ if is_from_root || given.starts_with('/') => given.to_owned(),
+            folder => format!("{folder}/{given}"),
+        }
     }
 
     /// A symbol id, with its path made relative to the root.

@@ -70,8 +70,11 @@ impl Request {
             }
             Self::Mcp { tool, arguments } => {
                 let mut served = repeatable().filter_map(|tool| tool.mcp.as_ref());
-                let parse = served.find(|it| it.name == tool)?.parse;
-                Some((parse(arguments.into()).ok()?, root.to_owned()))
+                let tool = served.find(|it| it.name == tool)?;
+                Some((
+                    tool.parse(Effect::Edits, arguments.into()).ok()?,
+                    root.to_owned(),
+                ))
             }
         };
         parsed().ok_or_else(|| {

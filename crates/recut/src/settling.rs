@@ -22,7 +22,7 @@ pub struct Settling {
 }
 
 /// A write tool's own arguments, with those.
-pub struct Settled<A>(pub Settling, pub A);
+pub struct Settled(pub Settling, pub Box<dyn Run>);
 
 impl Settling {
     /// Takes its arguments out of a call's.
@@ -32,11 +32,11 @@ impl Settling {
     }
 }
 
-impl<A: Run> Run for Settled<A> {
+impl Run for Settled {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         let Self(settling, arguments) = *self;
         let mut call = call.clone();
         call.asked.vouch = Vouch::parse(&settling.include, &settling.exclude)?;
-        Box::new(arguments).run(&call)
+        arguments.run(&call)
     }
 }

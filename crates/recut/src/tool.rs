@@ -2,9 +2,10 @@
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use recut_model::{Refusal, Status};
+use recut_workflow::refactor::Refactoring;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::reply::Reply;
@@ -68,8 +69,9 @@ pub struct AsCommand {
 pub struct AsMcp {
     pub name: &'static str,
     profiles: &'static [Profile],
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    pub parse: fn(Value) -> Result<Box<dyn Run>, Refusal>,
+    /// Both take the tool's name first.
+    schema: fn(&str, &mut SchemaGenerator) -> Schema,
+    parse: fn(&str, Value) -> Result<Box<dyn Run>, Refusal>,
 }
 
 impl Tool {
@@ -80,6 +82,21 @@ impl Tool {
             command: None,
             mcp: None,
         }
+    }
+
+    /// The MCP tool for the variant of [`Refactoring`] that has this name.
+    pub const fn refactoring(name: &'static str, profiles: &'static [Profile]) -> Self {
+        let mut tool = Self::new(Effect::Edits);
+        tool.mcp = Some(AsMcp {
+            name,
+            profiles,
+            schema: variant_schema,
+            parse: |name, arguments| {
+                let call = json!({"tool": name, "args": arguments});
+                Ok(Box::new(from_json::<Refactoring>(call)?))
+            },
+        });
+        tool
     }
 
     pub const fn runs(mut self, runs: Runs) -> Self {
@@ -94,7 +111,8 @@ impl Tool {
                 describe: |command| Settling::augment_args(A::augment_args(command)),
                 parse: |matches| {
                     let settling = Settling::from_arg_matches(matches)?;
-                    Ok(Box::new(Settled(settling, A::from_arg_matches(matches)?)))
+                    let own = Box::new(A::from_arg_matches(matches)?);
+                    Ok(Box::new(Settled(settling, own)))
                 },
             },
             Effect::Reads | Effect::Restores => AsCommand {
@@ -115,20 +133,38 @@ impl Tool {
         self.mcp = Some(AsMcp {
             name,
             profiles,
-            schema: A::json_schema,
-            parse: match self.effect {
-                Effect::Edits => |mut arguments| {
-                    let settling = Settling::take(&mut arguments)?;
-                    Ok(Box::new(Settled(settling, from_json::<A>(arguments)?)))
-                },
-                Effect::Reads | Effect::Restores => |it| Ok(Box::new(from_json::<A>(it)?)),
-            },
+            schema: |_, generator| A::json_schema(generator),
+            parse: |_, arguments| Ok(Box::new(from_json::<A>(arguments)?)),
         });
         self
     }
 }
 
+/// The schema of one variant's arguments, with the variant's description.
+fn variant_schema(name: &str, generator: &mut SchemaGenerator) -> Schema {
+    let all = Refactoring::json_schema(generator).to_value();
+    let mut variants = all["oneOf"].as_array().into_iter().flatten();
+    let variant = variants.find(|it| it["properties"]["tool"]["const"] == name);
+    let variant = variant.expect("a refactoring's tool is named after its variant");
+    let mut schema = variant["properties"]["args"].clone();
+    schema["description"] = variant["description"].clone();
+    Schema::try_from(schema).expect("a schema is an object")
+}
+
 impl AsMcp {
+    pub fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        (self.schema)(self.name, generator)
+    }
+
+    pub fn parse(&self, effect: Effect, mut arguments: Value) -> Result<Box<dyn Run>, Refusal> {
+        if effect != Effect::Edits {
+            return (self.parse)(self.name, arguments);
+        }
+        let settling = Settling::take(&mut arguments)?;
+        let own = (self.parse)(self.name, arguments)?;
+        Ok(Box::new(Settled(settling, own)))
+    }
+
     pub fn is_in(&self, profile: Profile) -> bool {
         profile == Profile::All || self.profiles.contains(&profile)
     }
@@ -137,9 +173,11 @@ impl AsMcp {
 /// Deserializes arguments; the refusal names the field at fault.
 pub fn from_json<A: DeserializeOwned>(arguments: Value) -> Result<A, Refusal> {
     serde_path_to_error::deserialize(arguments).map_err(|error| {
-        bad_arguments(match error.path().iter().next() {
-            Some(_) => format!("`{}`: {}", error.path(), error.inner()),
-            None => error.inner().to_string(),
+        let path = error.path().to_string();
+        // A refactoring's arguments are wrapped, which the caller didn't write.
+        bad_arguments(match path.strip_prefix("args.").unwrap_or(&path) {
+            "." | "args" => error.inner().to_string(),
+            field => format!("`{field}`: {}", error.inner()),
         })
     })
 }

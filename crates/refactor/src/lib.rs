@@ -4,6 +4,7 @@ mod changes;
 mod constructions;
 mod dead_branch;
 mod deduplicate;
+mod delete;
 mod edit_symbol;
 mod extract;
 mod flow;
@@ -15,25 +16,21 @@ mod promise;
 mod receivers;
 mod rename;
 mod replace;
+mod request;
 mod rewrites;
 mod signature;
 mod uses;
 mod wiring;
 
 pub use changes::Changes;
-pub use dead_branch::remove_dead_branch;
-pub use deduplicate::deduplicate;
 pub use edit_symbol::{Anchor, edit_symbol};
-pub use extract::{Lines, extract_function};
+pub use extract::Lines;
 pub use flow::function_of;
-pub use inline::inline_function;
 pub use moves::{move_ends, move_file, move_symbol, overlay};
-pub use organize_imports::organize_imports;
 pub use promise::{Conserved, Landed, Promise, Surveyed};
-pub use recut_index::syntax::{NewParameter, SignatureChange};
-pub use rename::{Rename, RenameRequest, rename};
+pub use rename::{Rename, RenameRequest};
 pub use replace::{Choice, Match, Matches, Replacement};
-pub use signature::change_signature;
+pub use request::{ParameterChange, ParameterChangeKind, Refactoring, Tier};
 pub use wiring::Wiring;
 
 /// The warning of an operation that writes the user's own text.

@@ -26,17 +26,22 @@ impl Diff {
     pub fn open(root: &Path, base: Option<&str>) -> Result<Self, Refusal> {
         let commit = fork_point(root, base)?;
         let changes = drift_from(root, &commit)?;
+        Ok(Self::of(root, commit, changes))
+    }
+
+    /// The same, given how `root` differs from `commit`, in order of path.
+    pub fn of(root: &Path, commit: String, changes: Vec<Changed>) -> Self {
         let on_disk = Tree::new(Planner::new(root, false).sources());
         let tree = |side: fn(&Changed) -> &Option<Stored>| {
             let text = |it: &Changed| (it.path.clone(), side(it).as_ref().map(text_or_digest));
             on_disk.with(&changes.iter().map(text).collect::<Overlay>())
         };
-        Ok(Self {
+        Self {
             base: tree(|it| &it.before),
             work: tree(|it| &it.after),
             commit,
             changes,
-        })
+        }
     }
 
     pub fn root(&self) -> &Path {

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use recut_architecture::package_of;
 use recut_index::Program;
 
-use crate::replay::{Replay, Taken};
-use crate::step::Step;
+use crate::replay::Replay;
+
 use crate::{Diff, Explanation, Tier, same};
 
 pub const FORMATTING: &str = "formatting";
@@ -25,7 +24,7 @@ pub fn of<'a>(
         .map(|it| Explanation {
             operation: it.proposal.operation.clone(),
             summary: it.proposal.summary.clone(),
-            tier: tier(it),
+            tier: it.step.tier(&it.proposal),
         })
         .collect();
     let files = || replay.steps.iter().flat_map(|it| &it.proposal.files);
@@ -75,27 +74,9 @@ pub fn warnings(replay: &Replay) -> Vec<String> {
     let shown = replay
         .steps
         .iter()
-        .filter(|it| !it.is_adjustment && !matches!(it.step, Step::Unextract { .. }));
+        .filter(|it| !it.is_adjustment && !it.is_backward);
     let all: BTreeSet<_> = shown
         .flat_map(|it| &it.proposal.evidence.warnings)
         .collect();
     all.into_iter().cloned().collect()
-}
-
-/// The tier of a move.
-pub fn between(from: &str, to: &str) -> Tier {
-    match package_of(from) == package_of(to) {
-        true => Tier::O2,
-        false => Tier::O3,
-    }
-}
-
-fn tier(taken: &Taken) -> Tier {
-    match &taken.step {
-        Step::MoveFile { from, to } => between(from, to),
-        Step::MoveSymbol { symbol, to } => between(symbol.split('#').next().unwrap_or(symbol), to),
-        Step::Signature { .. } | Step::Imports { .. } => Tier::O2,
-        Step::Rename(_) if taken.proposal.files.len() > 1 => Tier::O2,
-        _ => Tier::O1,
-    }
 }

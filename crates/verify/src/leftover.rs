@@ -12,9 +12,9 @@ use crate::diff::text_of;
 use crate::plain::{Judge, excerpt};
 use crate::replay::Replay;
 use crate::same::{self, Mismatch};
-use crate::step::Step;
 use crate::tree::View;
 use crate::{Code, Diff, Finding};
+use recut_refactor::Refactoring;
 
 pub struct Leftover<'a> {
     diff: &'a Diff,
@@ -306,22 +306,18 @@ impl<'a> Leftover<'a> {
     /// Why recut wouldn't do what the diff seems to, for the guesses that are worth telling.
     fn refusals(&self) -> Vec<Finding> {
         let refused = &self.replay.refused;
-        let has = |is_it: fn(&Step) -> bool| refused.values().any(|it| is_it(&it.step));
-        let is_telling = |step: &Step| match step {
-            Step::Rename(request) => request.renames.len() == 1,
-            Step::Imports { .. } | Step::Unextract { .. } | Step::DeadBranch { .. } => false,
-            Step::Inline { .. } | Step::Delete { .. } => !has(|it| {
-                matches!(
-                    it,
-                    Step::Rename(_)
-                        | Step::MoveSymbol { .. }
-                        | Step::MoveFile { .. }
-                        | Step::Deduplicate { .. }
-                )
+        let has = |is_it: fn(&Refactoring) -> bool| refused.values().any(|it| is_it(&it.step));
+        let is_telling = |step: &Refactoring| match step {
+            Refactoring::RenameRelatedSymbols { renames, .. } => renames.len() == 1,
+            Refactoring::OrganizeImports { .. } | Refactoring::RemoveDeadBranch { .. } => false,
+            Refactoring::Inline { .. } | Refactoring::DeleteSymbol { .. } => !has(|it| {
+                it.is_rename() || it.is_move() || matches!(it, Refactoring::Deduplicate { .. })
             }),
             _ => true,
         };
-        let told = refused.iter().filter(|(_, it)| is_telling(&it.step));
+        let told = refused
+            .iter()
+            .filter(|(_, it)| !it.is_backward && is_telling(&it.step));
         let finding = |(about, it): (&String, &crate::replay::Refused)| {
             let message = format!("{about} isn't proven safe: {}", it.reason);
             Finding::new(Code::UnexplainedChange, &it.path, None, message)

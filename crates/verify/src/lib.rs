@@ -29,7 +29,7 @@ mod plain;
 mod policy;
 mod replay;
 mod same;
-mod step;
+
 mod test_code;
 mod tree;
 mod verdict;
@@ -40,7 +40,8 @@ use recut_model::{Progress, Refusal};
 
 pub use diff::Diff;
 pub use policy::Policy;
-pub use verdict::{Code, Decision, Explanation, Finding, MIN_CONFIDENCE, Structure, Tier, Verdict};
+pub use recut_refactor::Tier;
+pub use verdict::{Code, Decision, Explanation, Finding, MIN_CONFIDENCE, Structure, Verdict};
 
 /// By default nothing from the repository runs, and the verdict is at best `REVIEW`.
 #[derive(Default)]
@@ -93,9 +94,7 @@ pub fn verify(
     };
     let explained = explanation::of(diff, &replay, &old, &new);
     // A move that can't be replayed is no smaller for that.
-    let unreplayed = moves
-        .iter()
-        .map(|(from, to)| explanation::between(from, to));
+    let unreplayed = moves.iter().map(|(from, to)| Tier::of_move(from, to));
     let tiers = explained.iter().map(|it| it.tier).chain(unreplayed);
     let tier = tiers.max().unwrap_or(Tier::O1);
     let subject = checks::Subject {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::align::Difference;
 use crate::replay::Replay;
-use crate::step::Step;
 use crate::test_code::test_name;
 use crate::tree::View;
+use recut_refactor::Refactoring;
 
 const EXCERPT_CHARS: usize = 60;
 
@@ -115,7 +115,7 @@ impl<'a> Judge<'a> {
             || it.old_parent.label == "parameter_list"
         {
             let mut refused = self.replay.refused.values();
-            if refused.any(|it| matches!(it.step, Step::Signature { .. })) {
+            if refused.any(|it| matches!(it.step, Refactoring::ChangeSignature { .. })) {
                 return None;
             }
         }

@@ -11,12 +11,12 @@ use recut_refactor::overlay;
 use recut_workflow::{Rehearsal, cancelled, rehearse};
 
 use crate::Diff;
-use crate::guess::{Scene, guesses};
+use crate::guess::{Guess, Scene, guesses};
 use crate::likeness::Ruler;
 use crate::mirror::Mirror;
 use crate::same::unequal_paths;
-use crate::step::{Guess, Step};
 use crate::tree::Tree;
+use recut_refactor::Refactoring;
 
 /// Plans tried for one diff. What they don't reach stays unexplained.
 const MAX_PLANS: usize = 600;
@@ -40,16 +40,19 @@ pub struct Replay {
 
 #[derive(Clone)]
 pub struct Taken {
-    pub step: Step,
+    pub step: Refactoring,
     pub proposal: Proposal,
     pub is_adjustment: bool,
+    /// It was made on the working tree. See [`Guess::extracted`].
+    pub is_backward: bool,
 }
 
 #[derive(Clone)]
 pub struct Refused {
     pub path: String,
-    pub step: Step,
+    pub step: Refactoring,
     pub reason: String,
+    pub is_backward: bool,
 }
 
 impl Replay {
@@ -153,12 +156,12 @@ impl<'a> Search<'a> {
         let is_open = |about: &String| all.iter().any(|guess| guess.about == *about);
         replay.refused.retain(|about, _| is_open(about));
         for step in all.iter().flat_map(|guess| &guess.steps) {
-            let Step::Rename(request) = step else {
+            let Refactoring::RenameRelatedSymbols { renames, .. } = step else {
                 continue;
             };
             replay
                 .suggested_names
-                .extend(request.renames.iter().filter_map(|it| {
+                .extend(renames.iter().filter_map(|it| {
                     let old = recut_index::SymbolId::parse(&it.symbol).name?;
                     Some((old.to_owned(), it.new_name.clone()))
                 }));
@@ -172,8 +175,11 @@ impl<'a> Search<'a> {
         let start = self.distance(&replay.old, &replay.new);
         let (mut closer, mut refusal) = (Vec::new(), None);
         replay.refused.remove(&guess.about);
+        let (from, to) = match guess.extracted {
+            Some(_) => (&replay.new, &replay.old),
+            None => (&replay.old, &replay.new),
+        };
         for step in &guess.steps {
-            let (from, to) = sides(step, replay);
             match self.plan(from, step, false) {
                 Ok((proposal, is_checked)) => {
                     let tree = from.with(&overlay(&proposal.files));
@@ -190,7 +196,6 @@ impl<'a> Search<'a> {
         }
         let best = closer.into_iter().min_by_key(|it| it.0);
         if let Some((_, step, proposal, is_checked, tree)) = best {
-            let from = sides(step, replay).0;
             match (!is_checked).then(|| self.plan(from, step, true)) {
                 Some(Err(reason)) => refusal = Some((step, reason)),
                 _ => {
@@ -200,8 +205,12 @@ impl<'a> Search<'a> {
             }
         }
         if let Some((step, reason)) = refusal {
-            let (path, step) = (guess.path.clone(), step.clone());
-            let refused = Refused { path, step, reason };
+            let refused = Refused {
+                path: guess.path.clone(),
+                step: step.clone(),
+                reason,
+                is_backward: guess.extracted.is_some(),
+            };
             replay.refused.insert(guess.about.clone(), refused);
         }
         false
@@ -213,11 +222,16 @@ impl<'a> Search<'a> {
 
     /// A `COMPLETE` proposal, and whether it has had every check. A server is slow to start, so it
     /// isn't asked for type errors unless `fully`.
-    fn plan(&mut self, tree: &Tree, step: &Step, fully: bool) -> Result<(Proposal, bool), String> {
+    fn plan(
+        &mut self,
+        tree: &Tree,
+        step: &Refactoring,
+        fully: bool,
+    ) -> Result<(Proposal, bool), String> {
         self.plans += 1;
         let rehearsal = match fully {
             true => Rehearsal::Unsettled,
-            false => rehearse(&tree.sources, |program| step.propose(program)),
+            false => rehearse(&tree.sources, step),
         };
         let (planned, is_checked) = match rehearsal {
             Rehearsal::Settled(planned) => (planned, true),
@@ -231,7 +245,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn plan_on_disk(&mut self, tree: &Tree, step: &Step) -> Result<Proposal, Refusal> {
+    fn plan_on_disk(&mut self, tree: &Tree, step: &Refactoring) -> Result<Proposal, Refusal> {
         let failed = |error: std::io::Error| {
             let reason = format!("the tree couldn't be copied for a language server: {error}");
             Refusal::new(
@@ -245,7 +259,7 @@ impl<'a> Search<'a> {
             none => none.insert(Mirror::of(tree, self.allow_commands).map_err(failed)?),
         };
         match mirror.show(tree) {
-            Ok(planner) => planner.plan(self.progress, |program| step.propose(program)),
+            Ok(planner) => planner.plan(self.progress, |program| step.plan(program)),
             Err(error) => {
                 self.mirror = None;
                 Err(failed(error))
@@ -254,22 +268,20 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The tree that a step changes, and the other.
-fn sides<'r>(step: &Step, replay: &'r Replay) -> (&'r Tree, &'r Tree) {
-    match step {
-        Step::Unextract { .. } => (&replay.new, &replay.old),
-        _ => (&replay.old, &replay.new),
-    }
-}
-
-fn take(replay: &mut Replay, guess: &Guess, step: &Step, mut proposal: Proposal, tree: Tree) {
-    match step {
-        Step::Unextract { name, .. } => {
+fn take(
+    replay: &mut Replay,
+    guess: &Guess,
+    step: &Refactoring,
+    mut proposal: Proposal,
+    tree: Tree,
+) {
+    match &guess.extracted {
+        Some(name) => {
             proposal.operation = "extract_function".to_owned();
             proposal.summary = format!("extract {name} in {}", guess.path);
             replay.new = tree;
         }
-        _ => replay.old = tree,
+        None => replay.old = tree,
     }
     // Its namesakes mustn't get the leeway that it does.
     let is_unique = |name: &&str| {
@@ -289,5 +301,6 @@ fn take(replay: &mut Replay, guess: &Guess, step: &Step, mut proposal: Proposal,
         step: step.clone(),
         proposal,
         is_adjustment: guess.is_adjustment,
+        is_backward: guess.extracted.is_some(),
     });
 }

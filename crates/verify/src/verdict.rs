@@ -1,8 +1,8 @@
 //! What `verify` answers, and how the evidence adds up to it.
 
 use recut_gates::{Net, Outcome, Report};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use recut_refactor::Tier;
+use serde::Serialize;
 
 /// Below this a person must look.
 pub const MIN_CONFIDENCE: f64 = 0.80;
@@ -46,18 +46,6 @@ pub enum Structure {
     Unexplained,
     /// Some change plainly doesn't.
     Changed,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-pub enum Tier {
-    /// Reshapes code where it is.
-    O1,
-    /// Also changes what files ask of each other, and moves code within a package.
-    O2,
-    /// Moves code between packages.
-    O3,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -162,4 +150,4 @@ macro_rules! display_as_serialized {
     )*};
 }
 
-display_as_serialized!(Decision, Structure, Tier, Code);
+display_as_serialized!(Decision, Structure, Code);

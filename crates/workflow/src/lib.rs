@@ -12,7 +12,6 @@ pub use moves::Planned;
 pub use planner::Planner;
 pub use recut_index::STACK_BYTES;
 pub use recut_refactor as refactor;
-pub use recut_refactor::{Rename, RenameRequest};
 pub use recut_worktree::Change;
 pub use rehearsal::{Rehearsal, rehearse};
 pub use session::{

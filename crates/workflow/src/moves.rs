@@ -1,5 +1,6 @@
 //! Moves, with what they do to the module graph and to the team's rules.
 
+use recut_refactor::Refactoring;
 use std::collections::{HashMap, HashSet};
 
 use recut_architecture::{Cycle, Difference, Finding, compare, package_of};
@@ -27,7 +28,7 @@ impl From<Proposal> for Planned {
 
 impl Planner {
     /// Where renaming a module moves its folder, the rest of the folder goes too.
-    pub fn with_folders(&self, proposal: Proposal) -> Planned {
+    fn with_folders(&self, proposal: Proposal) -> Planned {
         let folders = match proposal.files.iter().any(|it| moved(it).is_some()) {
             true => module_folders(&self.sources(), &proposal, true),
             false => Vec::new(),
@@ -35,22 +36,24 @@ impl Planner {
         Planned { proposal, folders }
     }
 
-    pub fn organize_imports(
+    /// Plans a request as a front end needs it: a move with its impact, and with its folders.
+    pub fn refactor(
         &self,
-        path: &str,
+        request: &Refactoring,
         progress: &dyn Progress,
-    ) -> Result<Proposal, Refusal> {
-        self.plan(progress, |program| {
-            recut_refactor::organize_imports(program, path)
+    ) -> Result<Planned, Refusal> {
+        let plan = || self.plan(progress, |program| request.plan(program));
+        Ok(match request {
+            Refactoring::MoveFile { from, to } => self.move_file(from, to, progress)?,
+            Refactoring::MoveSymbol { symbol, to_file } => {
+                self.move_symbol(symbol, to_file, progress)?.into()
+            }
+            _ if request.is_rename() => self.with_folders(plan()?),
+            _ => plan()?.into(),
         })
     }
 
-    pub fn move_file(
-        &self,
-        from: &str,
-        to: &str,
-        progress: &dyn Progress,
-    ) -> Result<Planned, Refusal> {
+    fn move_file(&self, from: &str, to: &str, progress: &dyn Progress) -> Result<Planned, Refusal> {
         let carried = std::cell::RefCell::default();
         let mut proposal = self.plan(progress, |program| {
             let (mut proposal, promise) = recut_refactor::move_file(program, from, to)?;
@@ -84,7 +87,7 @@ impl Planner {
         Ok(Planned { proposal, folders })
     }
 
-    pub fn move_symbol(
+    fn move_symbol(
         &self,
         symbol: &str,
         to_file: &str,

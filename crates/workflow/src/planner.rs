@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use recut_index::{Absent, Answers, Checkout, FactCache, Program, Question, Sources};
 use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status, Vouch};
-use recut_refactor::{Promise, RenameRequest};
+use recut_refactor::Promise;
 use recut_toolchain::{GitIndex, Host, Servers};
 
 use crate::cancelled;
@@ -39,6 +39,7 @@ enum Tree {
     Original(Mutex<Arc<Index>>),
     /// Its paths stand in for git's index.
     Copy(Vec<String>, Arc<Checkout>),
+    InMemory(Sources),
 }
 
 #[derive(Default)]
@@ -97,11 +98,23 @@ impl Planner {
         }
     }
 
+    /// Plans on a tree that needn't be the one on disk, and so asks no language server.
+    pub fn in_memory(sources: Sources) -> Self {
+        Self {
+            root: sources.root().to_owned(),
+            facts: Arc::default(),
+            servers: Servers::on(Host::new(sources.root(), false).with("RECUT_SERVERS", "off")),
+            tree: Tree::InMemory(sources),
+            vouch: RefCell::default(),
+        }
+    }
+
     /// The tree as it is now.
     pub fn sources(&self) -> Sources {
         let (root, all, facts) = (&self.root, recut_languages::ALL, self.facts.clone());
         let index = match &self.tree {
             Tree::Original(index) => index,
+            Tree::InMemory(sources) => return sources.with_overlay(&Vec::new()),
             Tree::Copy(paths, original) => {
                 return Sources::open(root, all, facts, || paths.clone())
                     .standing_for(original.clone());
@@ -171,14 +184,6 @@ impl Planner {
         let planned = plan(self);
         self.vouch.take();
         planned
-    }
-
-    pub fn rename(
-        &self,
-        request: &RenameRequest,
-        progress: &dyn Progress,
-    ) -> Result<Proposal, Refusal> {
-        self.plan(progress, |program| recut_refactor::rename(program, request))
     }
 
     fn settle<Draft, T>(

@@ -3,7 +3,7 @@
 use recut_index::syntax::Checking;
 use recut_index::{Answers, Program, Sources};
 use recut_model::{Proposal, Refusal};
-use recut_refactor::Promise;
+use recut_refactor::Refactoring;
 
 use crate::planner::is_final;
 use crate::recheck::recheck;
@@ -18,13 +18,10 @@ pub enum Rehearsal {
     Unsettled,
 }
 
-pub fn rehearse(
-    sources: &Sources,
-    refactoring: impl Fn(&Program) -> Result<(Proposal, Promise), Refusal>,
-) -> Rehearsal {
+pub fn rehearse(sources: &Sources, refactoring: &Refactoring) -> Rehearsal {
     let answers = Answers::default();
     let program = Program::new(sources, &answers);
-    let drafted = refactoring(&program);
+    let drafted = refactoring.plan(&program);
     if !program.open_questions().is_empty() && !drafted.as_ref().is_err_and(is_final) {
         return Rehearsal::Unsettled;
     }

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use recut_detect::Location;
 use recut_index::Program;
-use recut_refactor::Lines;
+use recut_refactor::{Lines, Refactoring};
 
 use super::passage::{Passage, Text, distinct};
 use super::taste::NAMELESS;
-use super::{Idea, Step, naming};
+use super::{Idea, naming};
 use crate::builtin::spelling;
 
 /// A clone often begins or ends with a line that only happens to match.
@@ -57,12 +57,15 @@ fn of_set(texts: &[Text], locations: &[&Location]) -> Result<Vec<Idea>, String> 
             start_line: at.start_line,
             end_line: at.end_line,
         };
-        let step = Step::Deduplicate {
-            copies: locations.iter().map(lines).collect(),
+        let step = Refactoring::Deduplicate {
+            locations: locations.iter().map(lines).collect(),
             name: spelling::spelled(&passages, &naming::for_copies(&passages)).map(|it| it.0),
         };
         let title = format!("Merge {} copies of {}", names.len(), names[0]);
-        return Ok(vec![Idea { title, step }]);
+        return Ok(vec![Idea {
+            title,
+            steps: vec![step],
+        }]);
     }
     let trims =
         (0..=MOST_TRIMMED).flat_map(|head| (0..=MOST_TRIMMED).map(move |tail| (head, tail)));
@@ -91,9 +94,15 @@ fn trimmed<'a>(passages: &[Passage<'a>], (head, tail): (usize, usize)) -> Option
     let worth =
         i64::from(passages[0].code_lines() + 10 * fit) - 2 * passages[0].inputs().len() as i64;
     let title = format!("Merge {} copies into {name}", passages.len());
-    let step = Step::Deduplicate {
-        copies: passages.iter().map(Passage::lines).collect(),
+    let step = Refactoring::Deduplicate {
+        locations: passages.iter().map(Passage::lines).collect(),
         name: Some(name),
     };
-    Some((worth, Idea { title, step }))
+    Some((
+        worth,
+        Idea {
+            title,
+            steps: vec![step],
+        },
+    ))
 }

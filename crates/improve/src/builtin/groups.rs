@@ -1,5 +1,6 @@
 //! The declarations of an oversized file that belong together, and could have a file of their own.
 
+use recut_refactor::Refactoring;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -8,8 +9,8 @@ use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{FileId, Program, RefRef};
 use recut_model::Span;
 
+use super::Idea;
 use super::naming::{Words, is_verb, words};
-use super::{Idea, Step};
 use crate::builtin::spelling::joined;
 use crate::targets::file_name;
 
@@ -67,13 +68,13 @@ pub fn ideas(program: &Program, path: &str) -> Result<Vec<Idea>, String> {
         let to = destination(program, id, name);
         let is_free =
             program.sources.find(&to).is_none() && !program.sources.root().join(&to).exists();
+        let step = |name| Refactoring::MoveSymbol {
+            symbol: format!("{path}#{name}"),
+            to_file: to.clone(),
+        };
         is_free.then(|| Idea {
             title: format!("Move {name} to {}", file_name(&to)),
-            step: Step::Move {
-                from: path.to_owned(),
-                names: layout.in_order(&group),
-                to,
-            },
+            steps: layout.in_order(&group).into_iter().map(step).collect(),
         })
     };
     let ideas: Vec<_> = ranked.into_iter().filter_map(idea).collect();

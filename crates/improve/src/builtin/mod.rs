@@ -11,9 +11,8 @@ mod taste;
 
 use recut_architecture::new_violations;
 use recut_index::{Answers, Program};
-use recut_model::{Proposal, Refusal, Status};
-use recut_refactor::{Lines, Rename, RenameRequest, deduplicate, extract_function, move_symbol};
-use recut_verify::Tier;
+use recut_model::{Refusal, Status};
+use recut_refactor::{Refactoring, Tier};
 use recut_workflow::{Rehearsal, rehearse};
 
 use crate::draft::Draft;
@@ -26,26 +25,8 @@ const IDEAS: usize = 12;
 /// Arguments that are worth planning.
 struct Idea {
     title: String,
-    step: Step,
-}
-
-enum Step {
-    Extract {
-        lines: Lines,
-        name: String,
-    },
-    /// Whole functions need no name, since one of them stays.
-    Deduplicate {
-        copies: Vec<Lines>,
-        name: Option<String>,
-    },
-    /// Top-level names of `from`, in the order that they go.
-    Move {
-        from: String,
-        names: Vec<String>,
-        to: String,
-    },
-    Rename(Rename),
+    /// Each is planned on the tree as those before it leave it.
+    steps: Vec<Refactoring>,
 }
 
 pub struct Planned {
@@ -97,10 +78,11 @@ impl<'a> Drafts<'a> {
             Work::SplitFile => groups::ideas(&program, &target.locations[0].file),
             Work::Rename(ready) => Ok(vec![Idea {
                 title: target.title.clone(),
-                step: Step::Rename(Rename {
+                steps: vec![Refactoring::RenameSymbol {
                     symbol: ready.symbol.clone(),
                     new_name: ready.new_name.clone(),
-                }),
+                    keep_public_name: false,
+                }],
             }]),
             Work::Judgement(advice) => Err(format!("it needs a person, or --agent. {advice}")),
             Work::Barred(why) => Err(why.clone()),
@@ -135,12 +117,7 @@ impl<'a> Drafts<'a> {
 
     fn plan(&self, idea: &Idea) -> Result<Planned, Halt> {
         let Trial { planner, job, .. } = self.trial;
-        let draft = self.draft(&idea.step)?;
-        let tier = match idea.step {
-            Step::Move { .. } => Tier::O2,
-            Step::Rename(_) if draft.files.len() > 1 => Tier::O2,
-            _ => Tier::O1,
-        };
+        let (draft, tier) = self.draft(&idea.steps)?;
         let (count, cap) = (draft.files.len(), job.policy.max_tier);
         if tier > cap {
             return Err(format!("it is {tier}, and the policy allows {cap}").into());
@@ -154,9 +131,9 @@ impl<'a> Drafts<'a> {
         let (old, answers) = (planner.sources(), Answers::default());
         let new = old.with_overlay(&draft.overlay());
         let (before, after) = (Program::new(&old, &answers), Program::new(&new, &answers));
-        taste::judge(&idea.step, &draft, &after, job.max_parameters)?;
+        taste::judge(&idea.steps[0], &draft, &after, job.max_parameters)?;
         // A name with two aliases of which a rename keeps one isn't a new violation.
-        if !matches!(idea.step, Step::Rename(_))
+        if !idea.steps[0].is_rename()
             && let Some(broken) = new_violations(&before, &after, &[])?.first()
         {
             return Err(format!(
@@ -172,57 +149,27 @@ impl<'a> Drafts<'a> {
         })
     }
 
-    fn draft(&self, step: &Step) -> Result<Draft, Halt> {
+    fn draft(&self, steps: &[Refactoring]) -> Result<(Draft, Tier), Halt> {
         let (planner, progress) = (self.trial.planner, self.trial.progress);
-        let proposal = match step {
-            Step::Extract { lines, name } => {
-                planner.plan(progress, |program| extract_function(program, lines, name))
-            }
-            Step::Deduplicate { copies, name } => planner.plan(progress, |program| {
-                deduplicate(program, copies, name.as_deref())
-            }),
-            Step::Rename(rename) => {
-                let request = RenameRequest {
-                    renames: vec![rename.clone()],
-                    ..RenameRequest::default()
-                };
-                planner.rename(&request, progress)
-            }
-            Step::Move { from, names, to } => return self.moves(from, names, to),
-        };
-        Ok(Draft::default().then(&complete(proposal?)?))
-    }
-
-    /// Each move is planned on the tree as those before it leave it.
-    fn moves(&self, from: &str, names: &[String], to: &str) -> Result<Draft, Halt> {
-        let (planner, progress) = (self.trial.planner, self.trial.progress);
-        let (sources, mut draft) = (planner.sources(), Draft::default());
-        for name in names {
-            let symbol = format!("{from}#{name}");
-            let moved = || {
-                let sources = sources.with_overlay(&draft.overlay());
-                match rehearse(&sources, |program| move_symbol(program, &symbol, to)) {
-                    Rehearsal::Settled(planned) => Ok(planned?),
-                    Rehearsal::Unchecked(proposal) => Ok(proposal),
-                    Rehearsal::Unsettled => {
-                        Err(Halt::from(format!("not every use of `{name}` is known")))
-                    }
-                }
-            };
+        let (sources, mut draft, mut tier) = (planner.sources(), Draft::default(), Tier::O1);
+        for step in steps {
             let proposal = match draft.files.is_empty() {
-                true => planner.plan(progress, |program| move_symbol(program, &symbol, to))?,
-                false => moved()?,
+                true => planner.plan(progress, |program| step.plan(program))?,
+                false => match rehearse(&sources.with_overlay(&draft.overlay()), step) {
+                    Rehearsal::Settled(planned) => planned?,
+                    Rehearsal::Unchecked(proposal) => proposal,
+                    Rehearsal::Unsettled => {
+                        return Err("not every use of what moves is known".to_owned().into());
+                    }
+                },
             };
-            draft = draft.then(&complete(proposal)?);
+            // An unattended run applies no plan that has an unknown.
+            if let Some(it) = proposal.evidence.uncertain_references.first() {
+                return Err(format!("at {}:{}, {}", it.file, it.line, it.reason).into());
+            }
+            tier = tier.max(step.tier(&proposal));
+            draft = draft.then(&proposal);
         }
-        Ok(draft)
-    }
-}
-
-/// An unattended run applies no plan that has an unknown.
-fn complete(proposal: Proposal) -> Result<Proposal, String> {
-    match proposal.evidence.uncertain_references.first() {
-        Some(it) => Err(format!("at {}:{}, {}", it.file, it.line, it.reason)),
-        None => Ok(proposal),
+        Ok((draft, tier))
     }
 }

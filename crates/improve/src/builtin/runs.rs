@@ -1,12 +1,13 @@
 //! The runs of statements in an oversized function that could stand by themselves.
 
+use recut_refactor::Refactoring;
 use std::cmp::Reverse;
 
 use recut_index::syntax::{Access, Form, Node};
 use recut_index::{Program, word_offsets};
 
 use super::passage::{Passage, Text};
-use super::{Idea, Step, naming};
+use super::{Idea, naming};
 use crate::builtin::spelling;
 use crate::targets::file_name;
 use crate::{Target, TargetKind};
@@ -125,8 +126,8 @@ fn weigh(
         - 2 * inputs as i64
         - 6 * outputs.saturating_sub(1) as i64;
     let title = format!("Extract {name} from {from}");
-    let step = Step::Extract { lines, name };
-    Some((worth, Idea { title, step }))
+    let steps = vec![Refactoring::extract(lines, name)];
+    Some((worth, Idea { title, steps }))
 }
 
 /// Whether its statements hang together: each shares with the rest a variable that one of them

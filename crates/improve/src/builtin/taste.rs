@@ -3,8 +3,8 @@
 use recut_index::facts::{Decl, Flags, ScopeKind};
 use recut_index::{DeclRef, Program};
 use recut_insight::is_test_path;
+use recut_refactor::Refactoring;
 
-use super::Step;
 use crate::draft::{Draft, Versions};
 
 pub const NAMELESS: &str =
@@ -15,7 +15,7 @@ const USUAL_WIDTH: usize = 88;
 const CALL_LINES: usize = 3;
 
 pub fn judge(
-    step: &Step,
+    step: &Refactoring,
     draft: &Draft,
     after: &Program,
     max_parameters: usize,
@@ -28,21 +28,25 @@ pub fn judge(
         total(&|it| lines(&it.after)),
     );
     match step {
-        Step::Rename(_) => return Ok(()),
-        Step::Move { .. } => {
+        Refactoring::MoveSymbol { .. } => {
             if let Some(test) = draft.files.keys().find(|it| is_test_path(it)) {
                 return Err(format!("it would change {test}, and tests are the net"));
             }
         }
-        Step::Extract { lines, name } => {
+        Refactoring::ExtractFunction {
+            start_line,
+            end_line,
+            name,
+            ..
+        } => {
             let size = new_function(after, draft, name, max_parameters)?.unwrap_or(0);
-            let passage = (lines.end_line + 1 - lines.start_line) as usize;
+            let passage = (end_line + 1 - start_line) as usize;
             // Besides the function and its call, there are blank lines and maybe an import.
             if (new + passage).saturating_sub(old + size) > CALL_LINES + 3 {
                 return Err("its call would be nearly as hard to read as the code".into());
             }
         }
-        Step::Deduplicate { name, .. } => {
+        Refactoring::Deduplicate { name, .. } => {
             match name {
                 Some(name) => _ = new_function(after, draft, name, max_parameters)?,
                 None if declares_more(after, draft) => return Err(NAMELESS.into()),
@@ -52,6 +56,7 @@ pub fn judge(
                 return Err("it would save no line".into());
             }
         }
+        _ => return Ok(()),
     }
     let width = |text: &Option<std::sync::Arc<str>>| {
         let lines = text.as_deref().unwrap_or_default().lines();

@@ -95,7 +95,8 @@ impl Sources {
         listed: Arc<Vec<Entry>>,
     ) -> Self {
         let preludes = languages.iter().map(|&language| {
-            let (name, text) = language.prelude().unwrap_or_default();
+            // Facts are cached by path and text, so even an empty one needs a name of its own.
+            let (name, text) = language.prelude().unwrap_or((language.id(), ""));
             let mut slot =
                 Slot::holding(&format!("<prelude>/{name}"), Origin::Prelude, text.into());
             slot.language = Some(language).into();

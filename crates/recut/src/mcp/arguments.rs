@@ -62,7 +62,7 @@ pub fn parse(
         Some(Mode::Apply) => Intent::Confirm(shared.confirm_token.unwrap_or_default()),
         Some(Mode::Preview) | None => Intent::Preview,
     };
-    Ok(((tool.parse)(Value::Object(given))?, intent))
+    Ok((tool.parse(effect, Value::Object(given))?, intent))
 }
 
 /// A misspelled option that was ignored would change what gets written.

@@ -53,7 +53,7 @@ fn entry(declared: &tool::Tool, tool: &AsMcp, allows_commands: bool) -> Tool {
 /// The tool's own arguments, and those that every tool with its effect takes.
 pub fn input_schema(effect: Effect, tool: &AsMcp) -> JsonObject {
     let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
-    let mut schema = (tool.schema)(&mut settings.into_generator());
+    let mut schema = tool.schema(&mut settings.into_generator());
     RecursiveTransform(shorten).transform(&mut schema);
     let mut schema = std::mem::take(schema.ensure_object());
     let properties = schema.entry("properties").or_insert_with(|| json!({}));

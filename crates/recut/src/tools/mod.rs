@@ -8,11 +8,8 @@ mod history;
 mod improve;
 mod init;
 mod map;
-mod moves;
 mod queries;
-mod rename;
-mod signature;
-mod statements;
+mod refactorings;
 mod text_edits;
 mod unattended;
 mod verify;
@@ -20,11 +17,8 @@ mod verify;
 use crate::tool::Tool;
 
 const FILES: &[&[Tool]] = &[
-    rename::TOOLS,
-    signature::TOOLS,
-    statements::TOOLS,
+    refactorings::TOOLS,
     text_edits::TOOLS,
-    moves::TOOLS,
     apply::TOOLS,
     history::TOOLS,
     queries::TOOLS,

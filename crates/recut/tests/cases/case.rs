@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use recut_workflow::refactor::Refactoring;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::tree::Tree;
+
+/// Files and folders that decide what is listed, or that are read though they aren't.
+const ON_DISK: [&str; 4] = [".gitignore", "node_modules", "pyvenv.cfg", "site-packages"];
 
 /// A path glob and a regular expression.
 pub type Rule = (String, String);
@@ -24,6 +28,8 @@ pub struct Header {
     #[serde(default)]
     pub server: bool,
     #[serde(default)]
+    end_to_end: bool,
+    #[serde(default)]
     pub uncertain: BTreeSet<String>,
     #[serde(default)]
     pub has: Vec<Rule>,
@@ -36,7 +42,7 @@ pub struct Header {
     bom: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Expect {
     Apply,
@@ -52,19 +58,19 @@ enum LineEnd {
 }
 
 pub struct Case {
+    /// Its path under `cases/`, without the extension.
+    pub name: String,
     pub header: Header,
+    path: PathBuf,
     sections: BTreeMap<String, String>,
 }
 
 impl Case {
-    pub fn read(path: &Path) -> Result<Self, String> {
+    pub fn read(name: &str, path: &Path) -> Result<Self, String> {
         let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
         let mut parts = vec![("", String::new())];
         for line in text.split_inclusive('\n') {
-            match line
-                .strip_prefix("-- ")
-                .and_then(|rest| rest.strip_suffix(" --\n"))
-            {
+            match section(line) {
                 Some(name) => parts.push((name, String::new())),
                 None => parts.last_mut().unwrap().1.push_str(line),
             }
@@ -77,7 +83,12 @@ impl Case {
                 return Err(format!("two sections are named {name}"));
             }
         }
-        let case = Self { header, sections };
+        let case = Self {
+            name: name.to_owned(),
+            header,
+            path: path.to_owned(),
+            sections,
+        };
         case.flaw()
             .map_or(Ok(case), |flaw| Err(format!("bad case: {flaw}")))
     }
@@ -88,8 +99,8 @@ impl Case {
         let applies = header.expect == Expect::Apply;
         let flaws = [
             (
-                applies && self.is_exact() && self.with("want").is_none(),
-                "it has no want/ files",
+                !applies && (self.with("want").is_some() || !self.is_exact()),
+                "only expect = \"apply\" has a result to describe",
             ),
             (
                 (header.expect == Expect::Flag) == header.uncertain.is_empty(),
@@ -105,7 +116,40 @@ impl Case {
             .find_map(|(found, flaw)| found.then_some(flaw))
     }
 
-    pub fn is_rename(&self) -> bool {
+    /// Its call, unless only the binary can make that, or its files must be on a disk.
+    pub fn request(&self) -> Option<Refactoring> {
+        let header = &self.header;
+        let is_unlisted = |path: &String| path.split('/').any(|it| ON_DISK.contains(&it));
+        let needs_disk = self.sections.keys().any(is_unlisted);
+        let call = json!({"tool": header.tool, "args": header.args});
+        let request = serde_json::from_value(call).ok();
+        request.filter(|_| !header.server && !header.end_to_end && !needs_disk)
+    }
+
+    /// Rewrites its `want/` and `gone/` sections to say `result`.
+    pub fn update(&self, result: &Tree) -> std::io::Result<()> {
+        let (mut text, mut is_kept) = (String::new(), true);
+        for line in fs::read_to_string(&self.path)?.split_inclusive('\n') {
+            if let Some(name) = section(line) {
+                is_kept = !name.starts_with("want/") && !name.starts_with("gone/");
+            }
+            text.extend(is_kept.then_some(line));
+        }
+        let input = self.input();
+        for (path, bytes) in result.iter().filter(|it| input.get(it.0) != Some(it.1)) {
+            let plain = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+            text += &format!(
+                "-- want/{path} --\n{}",
+                plain.trim_start_matches('\u{feff}')
+            );
+        }
+        for path in input.keys().filter(|it| !result.contains_key(*it)) {
+            text += &format!("-- gone/{path} --\n");
+        }
+        fs::write(&self.path, text)
+    }
+
+    fn is_rename(&self) -> bool {
         matches!(
             &*self.header.tool,
             "rename_symbol" | "rename_related_symbols"
@@ -154,4 +198,8 @@ impl Case {
         };
         format!("{mark}{}", text.replace('\n', end)).into_bytes()
     }
+}
+
+fn section(line: &str) -> Option<&str> {
+    line.strip_prefix("-- ")?.strip_suffix(" --\n")
 }

@@ -1,194 +1,109 @@
 //! What a case must show.
 
-use std::collections::BTreeSet;
-use std::path::Path;
 use std::process::{Command, Output};
 
 use globset::Glob;
+use recut_model::Silent;
+use recut_toolchain::{Changed, Stored, StoredKind};
+use recut_verify::{Diff, Options, Policy, Structure, verify};
 use regex::RegexBuilder;
-use serde_json::{Value, json};
 
 use crate::case::{Case, Expect, Rule};
-use crate::client::Client;
+use crate::outcome::Outcome;
 use crate::tree::{self, Tree};
 
 /// The states that turn down a change for what it is. The others could come of a mistyped case.
 const REFUSALS: [&str; 4] = ["CONFLICT", "BLOCKED", "UNPROVEN", "INVALID_NEW_NAME"];
 
-macro_rules! require {
-    ($holds:expr, $($problem:tt)+) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err(format!($($problem)+));
+/// Holds an outcome to what its case expects.
+pub fn judge(case: &Case, outcome: &Outcome) -> Result<(), String> {
+    let (header, reply) = (&case.header, &outcome.reply);
+    match header.expect {
+        Expect::Apply => wanted(case, applied(outcome)?),
+        Expect::Flag => {
+            require!(reply["completeness"] == "PARTIAL", "not PARTIAL: {reply:#}");
+            let (named, listed) = (outcome.unknowns(), &header.uncertain);
+            require!(
+                named == *listed,
+                "named {named:?}, not {listed:?}: {reply:#}"
+            );
+            Ok(())
         }
-    };
+        Expect::Refuse => {
+            let allowed = (header.status.as_deref()).map_or(REFUSALS.to_vec(), |it| vec![it]);
+            require!(
+                allowed.iter().any(|it| reply["status"] == *it),
+                "expected {}: {reply:#}\n{}",
+                allowed.join(" or "),
+                (outcome.result.as_ref()).map_or(String::new(), |it| changes(case, it))
+            );
+            let says = |field: &str| reply[field].as_str().is_some_and(|text| !text.is_empty());
+            require!(
+                says("reason") && says("next"),
+                "no reason or no next step: {reply:#}"
+            );
+            Ok(())
+        }
+    }
 }
 
-/// `full` also runs the case's `run` command.
-pub fn judge(case: &Case, full: bool) -> Result<(), String> {
-    // Where nothing was written, `run` tests the case and not recut, and compilers are slow.
-    let checks_traps = std::env::var_os("RECUT_CHECK_TRAPS").is_some();
-    let outcome = refactor(case).and_then(|result| match &case.header.run {
-        Some(command) if full && (result.is_some() || checks_traps) => {
-            behaves(case, command, result.as_ref())
-        }
-        _ => Ok(()),
-    });
-    let outcome = outcome.and_then(|()| doubt_the_careless_result(case));
-    outcome.map_err(|problem| format!("{}\n{problem}", case.header.about))
+/// The result of a `COMPLETE` plan.
+pub fn applied(outcome: &Outcome) -> Result<&Tree, String> {
+    let is_complete = outcome.reply["completeness"] == "COMPLETE";
+    let result = outcome.result.as_ref().filter(|_| is_complete);
+    result.ok_or_else(|| format!("not COMPLETE: {:#}", outcome.reply))
 }
 
 /// A trap that `naive/` falls into must not pass for a refactoring.
-fn doubt_the_careless_result(case: &Case) -> Result<(), String> {
-    let Some(naive) = case.with("naive") else {
-        return Ok(());
+pub fn doubt(case: &Case, naive: &Tree) -> Result<(), String> {
+    let (input, folder) = (case.input(), tree::write(naive));
+    let stored = |bytes: &Vec<u8>| Stored {
+        kind: StoredKind::File,
+        bytes: bytes.clone(),
     };
-    let (before, after) = (tree::write(&case.input()), tree::write(&naive));
-    commit(before.path())?;
-    let history = std::fs::rename(before.path().join(".git"), after.path().join(".git"));
-    history.map_err(|error| error.to_string())?;
-    let mut client = Client::start(after.path(), case.header.server)?;
-    let verdict = client.call(
-        "verified_change",
-        &json!({"base": "HEAD", "no_gates": true}),
-    )?;
-    let structure = verdict["structure"].as_str();
+    let edited = naive
+        .iter()
+        .filter(|(path, it)| input.get(*path) != Some(it));
+    let changes = edited.map(|(path, bytes)| Changed {
+        path: path.clone(),
+        before: input.get(path).map(stored),
+        after: Some(stored(bytes)),
+    });
+    let root = folder.path().canonicalize().unwrap();
+    let diff = Diff::of(&root, "base".into(), changes.collect());
+    let verdict = verify(&diff, &Policy::default(), Options::default(), &Silent);
+    let verdict = verdict.map_err(|refusal| refusal.reason)?;
     require!(
-        matches!(structure, Some("UNEXPLAINED" | "CHANGED")),
-        "naive/ was let through: {verdict:#}"
+        verdict.structure != Structure::Conserved,
+        "naive/ was let through as {:#?}",
+        verdict.explained
     );
     Ok(())
 }
 
-/// The tree that the tool left, if it was applied.
-fn refactor(case: &Case) -> Result<Option<Tree>, String> {
-    let (header, input) = (&case.header, case.input());
-    let folder = tree::write(&input);
-    let root = folder.path();
-    commit(root)?;
-    let mut client = Client::start(root, header.server)?;
-    let preview = client.call(&header.tool, &header.args)?;
-    tree::same(&input, &tree::read(root), "the preview changed the tree")?;
-
-    let previewed = preview["status"] == "PREVIEW_OK";
-    // An operation other than rename may find a safe way round the trap, which `run` then judges.
-    let may_avoid = !case.is_rename() && header.status.is_none() && header.run.is_some();
-    match header.expect {
-        Expect::Flag => return flagged(case, &preview).map(|()| None),
-        Expect::Refuse if !(previewed && may_avoid) => {
-            return refused(case, &preview).map(|()| None);
-        }
-        Expect::Refuse | Expect::Apply => {}
-    }
+/// Whether `run` prints for `other` what it does for the input. If not, the error says how.
+pub fn behaves_alike(
+    case: &Case,
+    command: &str,
+    other: &Tree,
+) -> Result<Result<(), String>, String> {
+    let before = run(command, &case.input())?;
     require!(
-        previewed && preview["completeness"] == "COMPLETE",
-        "not COMPLETE: {}",
-        brief(&preview)
+        before.status.success(),
+        "`run` fails on the input: {}",
+        describe(&before)
     );
-    let applied = client.confirm(&header.tool, &header.args, &preview)?;
-    require!(applied["status"] == "APPLIED", "not applied: {applied:#}");
-    let result = tree::read(root);
-    if header.expect == Expect::Apply {
-        wanted(case, &result)?;
-    }
-
-    let mut undone = client.call("rollback_last_apply", &json!({}))?;
-    if undone.get("confirmToken").is_some() {
-        undone = client.confirm("rollback_last_apply", &json!({}), &undone)?;
-    }
-    require!(
-        undone["status"] == "ROLLED_BACK",
-        "not rolled back: {undone:#}"
-    );
-    tree::same(
-        &input,
-        &tree::read(root),
-        "the rollback did not restore the tree",
-    )?;
-    Ok(Some(result))
-}
-
-pub fn commit(root: &Path) -> Result<(), String> {
-    let commit = [
-        "-c",
-        "user.name=case",
-        "-c",
-        "user.email=case@example.invalid",
-        "commit",
-        "-qm",
-        "start",
-    ];
-    for arguments in [&["init", "-q", "-b", "main"][..], &["add", "-A"], &commit] {
-        let mut git = Command::new("git");
-        git.args(arguments).current_dir(root);
-        git.envs([
-            ("GIT_CONFIG_GLOBAL", "/dev/null"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-        ]);
-        // A git hook that runs the tests has these set to its own repository.
-        git.env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE");
-        let output = git.output().map_err(|error| format!("git: {error}"))?;
-        require!(output.status.success(), "git failed: {}", describe(&output));
-    }
-    Ok(())
-}
-
-/// A reply without its bulk.
-fn brief(reply: &Value) -> String {
-    let mut reply = reply.clone();
-    if let Some(fields) = reply.as_object_mut() {
-        fields.retain(|name, _| !["plan", "confirmToken", "expiresAt"].contains(&name.as_str()));
-    }
-    format!("{reply:#}")
-}
-
-fn refused(case: &Case, reply: &Value) -> Result<(), String> {
-    let status = reply["status"].as_str().unwrap_or_default();
-    let allowed = case
-        .header
-        .status
-        .as_deref()
-        .map_or(REFUSALS.to_vec(), |status| vec![status]);
-    require!(
-        allowed.contains(&status),
-        "expected {}: {}",
-        allowed.join(" or "),
-        brief(reply)
-    );
-    let says = |field: &str| reply[field].as_str().is_some_and(|text| !text.is_empty());
-    require!(
-        says("reason") && says("next"),
-        "no reason or no next step: {reply:#}"
-    );
-    Ok(())
-}
-
-fn flagged(case: &Case, preview: &Value) -> Result<(), String> {
-    require!(
-        preview["completeness"] == "PARTIAL",
-        "not PARTIAL: {}",
-        brief(preview)
-    );
-    let rows = preview["uncertainReferences"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    let place = |row: &Value| {
-        format!(
-            "{}:{}",
-            row["file"].as_str().unwrap_or_default(),
-            row["line"]
-        )
-    };
-    let (named, listed): (BTreeSet<_>, _) = (rows.map(place).collect(), &case.header.uncertain);
-    require!(
-        named == *listed,
-        "named {named:?}, not {listed:?}: {}",
-        brief(preview)
-    );
-    Ok(())
+    let after = run(command, other)?;
+    Ok(
+        match after.status.success() && after.stdout == before.stdout {
+            true => Ok(()),
+            false => Err(format!(
+                "`run` gave {}\nand now gives {}",
+                describe(&before),
+                describe(&after)
+            )),
+        },
+    )
 }
 
 fn wanted(case: &Case, result: &Tree) -> Result<(), String> {
@@ -235,32 +150,6 @@ fn count((glob, pattern): &Rule, tree: &Tree) -> Result<usize, String> {
     let files = tree.iter().filter(|(name, _)| glob.is_match(name));
     let texts = files.map(|(_, bytes)| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
     Ok(texts.map(|text| regex.find_iter(&text).count()).sum())
-}
-
-/// The result prints what the input did, and the careless result doesn't.
-fn behaves(case: &Case, command: &str, result: Option<&Tree>) -> Result<(), String> {
-    let before = run(command, &case.input())?;
-    require!(
-        before.status.success(),
-        "`run` fails on the input: {}",
-        describe(&before)
-    );
-    let same = |output: &Output| output.status.success() && output.stdout == before.stdout;
-    if let Some(result) = result {
-        let after = run(command, result)?;
-        require!(
-            same(&after),
-            "`run` gave {}\nand now gives {}",
-            describe(&before),
-            describe(&after)
-        );
-    } else if let Some(naive) = case.with("naive") {
-        require!(
-            !same(&run(command, &naive)?),
-            "naive/ behaves the same, so the case has no trap"
-        );
-    }
-    Ok(())
 }
 
 /// Runs on a scratch copy, so that build products never reach the subject.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use similar::TextDiff;
 use tempfile::TempDir;
@@ -65,4 +66,36 @@ pub fn same(expected: &Tree, actual: &Tree, problem: &str) -> Result<(), String>
             .to_string();
     }
     Err(report)
+}
+
+/// Makes the folder a repository with one commit.
+pub fn commit(root: &Path) -> Result<(), String> {
+    let commit = [
+        "-c",
+        "user.name=case",
+        "-c",
+        "user.email=case@example.invalid",
+        "commit",
+        "-qm",
+        "start",
+    ];
+    for arguments in [&["init", "-q", "-b", "main"][..], &["add", "-A"], &commit] {
+        let mut git = Command::new("git");
+        git.args(arguments).current_dir(root);
+        git.envs([
+            ("GIT_CONFIG_GLOBAL", "/dev/null"),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+        ]);
+        // A git hook that runs the tests has these set to its own repository.
+        git.env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE");
+        let output = git.output().map_err(|error| format!("git: {error}"))?;
+        require!(
+            output.status.success(),
+            "git failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+    Ok(())
 }

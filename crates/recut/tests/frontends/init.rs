@@ -134,10 +134,8 @@ fn every_command_and_flag_that_a_skill_or_a_workflow_mentions_exists() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn the_packages_and_workflows_pass_their_own_tools() {
-    if !crate::stacks::has_tools() {
-        return;
-    }
     let project = Project::new([(".claude/settings.json", "{}")]);
     let succeeds = |command: &mut Command| {
         let done = run(command, "");

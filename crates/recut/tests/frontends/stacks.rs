@@ -1,15 +1,10 @@
-//! The gates that recut finds, run with the real tools under `RECUT_FULL_SUITE=1`.
+//! The gates that recut finds, run with the real tools.
 
-use std::env;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::project::{Project, Run, run};
-
-pub fn has_tools() -> bool {
-    env::var_os("RECUT_FULL_SUITE").is_some_and(|value| value == "1")
-}
 
 impl Project {
     /// A program with the machine's toolchains and their caches, but recut's cache of its own.
@@ -58,9 +53,6 @@ fn check_stack(
     disabled: [&str; 2],
     gates: &str,
 ) {
-    if !has_tools() {
-        return;
-    }
     let project = Project::committed(&[files, &[NO_RETRY]].concat());
     let line = |text| {
         project
@@ -107,6 +99,7 @@ fn check_stack(
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn go() {
     let source = "package fee\n\nfunc Fee(n int) int {\n\tif n > 5 {\n\t\treturn 200\n\t}\n\treturn 100\n}\n\n\
                   func Spare() int {\n\treturn 1\n}\n";
@@ -133,6 +126,7 @@ const PYTHON: &str = "def fee(n):\n    if n > 5:\n        return 200\n    return
                       def spare():\n    return 1\n";
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn pytest() {
     let suite = "from fee import fee, spare\n\n\ndef test_fee():\n    assert fee(1) == 100\n\n\ndef test_spare():\n    spare()\n";
     let files = [
@@ -149,6 +143,7 @@ fn pytest() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn unittest() {
     let suite = "import unittest\nfrom fee import fee, spare\n\n\nclass Fees(unittest.TestCase):\n\
                  \x20   def test_fee(self):\n        \"\"\"A title.\"\"\"\n        self.assertEqual(fee(1), 100)\n\n\
@@ -167,6 +162,7 @@ fn unittest() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn typescript() {
     let source = "export function fee(n: number): number {\n  if (n > 5) {\n    return 200;\n  }\n  return 100;\n}\n\
                   export function spare(): number {\n  return 1;\n}\n";
@@ -195,6 +191,7 @@ fn typescript() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn rust() {
     let source = "pub fn fee(n: u32) -> u32 {\n    if n > 5 {\n        return 200;\n    }\n    100\n}\n\n\
                   pub fn spare() -> u32 {\n    1\n}\n";
@@ -214,6 +211,7 @@ fn rust() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn shell() {
     let source = "#!/bin/bash\nfee() {\n  if (($1 > 5)); then\n    echo $((200))\n  else\n    echo $((100))\n  fi\n}\n\n\
                   spare() {\n  echo 1\n}\n";
@@ -229,10 +227,8 @@ fn shell() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn linters_and_compilers_count_only_what_is_new() {
-    if !has_tools() {
-        return;
-    }
     let workflow = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: echo ${{ github.nope }}\n";
     let project = Project::committed(&[
         (".github/workflows/ci.yml", workflow),
@@ -263,10 +259,8 @@ fn linters_and_compilers_count_only_what_is_new() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn terraform_drift_is_a_regression_and_a_moved_block_is_not() {
-    if !has_tools() {
-        return;
-    }
     let main = "terraform {\n  required_version = \">= 1.4\"\n}\n\nresource \"terraform_data\" \"old\" {\n  input = \"a\"\n}\n";
     let project = Project::committed(&[("main.tf", main), (".gitignore", "*.tfstate\n")]);
     let applied = run(

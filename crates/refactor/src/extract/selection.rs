@@ -7,7 +7,9 @@ use recut_model::{Refusal, Span, Status};
 use crate::flow::Unit;
 
 /// Lines of a file, 1-based and inclusive.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[schemars(description = "")]
+#[serde(deny_unknown_fields)]
 pub struct Lines {
     pub file: String,
     pub start_line: u32,

@@ -20,7 +20,9 @@ pub(crate) use evidence::{is_included, report, unknown_id, vouched};
 const MAX_RENAMES: usize = 50;
 
 /// One symbol, as the user spelled it, and its new name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[schemars(description = "")]
+#[serde(deny_unknown_fields)]
 pub struct Rename {
     pub symbol: String,
     pub new_name: String,

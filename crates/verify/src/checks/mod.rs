@@ -15,8 +15,8 @@ use crate::leftover::Leftover;
 use crate::plain::excerpt;
 use crate::policy::Paths;
 use crate::replay::Replay;
-use crate::step::Step;
 use crate::{Code, Decision, Diff, Explanation, Finding, Policy, Structure, Tier};
+use recut_refactor::Refactoring;
 
 /// The change, with all that is known of it.
 pub struct Subject<'a> {
@@ -136,12 +136,8 @@ impl Subject<'_> {
             Finding::new(Code::TierExceeded, "", None, why)
         };
         let replayed = (self.explained.iter()).map(|it| (it.summary.clone(), it.tier));
-        let likely = (self.moves.iter()).map(|(from, to)| {
-            (
-                format!("move {from} to {to}"),
-                crate::explanation::between(from, to),
-            )
-        });
+        let likely = (self.moves.iter())
+            .map(|(from, to)| (format!("move {from} to {to}"), Tier::of_move(from, to)));
         let all = replayed.chain(likely);
         all.filter(|(_, tier)| *tier > cap).map(finding).collect()
     }
@@ -194,9 +190,9 @@ impl Subject<'_> {
         let deletes = |it: &&crate::replay::Taken| {
             matches!(
                 it.step,
-                Step::Delete { .. }
-                    | Step::DeadBranch { .. }
-                    | Step::Deduplicate { name: None, .. }
+                Refactoring::DeleteSymbol { .. }
+                    | Refactoring::RemoveDeadBranch { .. }
+                    | Refactoring::Deduplicate { name: None, .. }
             )
         };
         let steps = self

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::Guess;
 use super::Scene;
 use crate::likeness::Ruler;
 use crate::replay::Replay;
-use crate::step::{Guess, Step};
+use recut_refactor::Refactoring;
 
 /// A short file is mostly imports, which a move rewrites, so the bar is low.
 const ALIKE: f64 = 0.3;
@@ -63,7 +64,7 @@ pub fn moves(scene: &Scene) -> Vec<Guess> {
     }
     let files = scene.moves.iter().map(|(from, to)| (&**from, &**to));
     let guess = |(from, to): (&str, &str)| {
-        let step = Step::MoveFile {
+        let step = Refactoring::MoveFile {
             from: from.to_owned(),
             to: to.to_owned(),
         };

@@ -10,14 +10,40 @@ use recut_index::facts::implicit;
 use recut_index::{DeclRef, Program};
 use recut_languages::shape::Shape;
 use recut_model::Span;
-use recut_refactor::Lines;
 
 use crate::align::{Difference, differences};
 use crate::likeness::Ruler;
 use crate::replay::Replay;
-use crate::step::{Guess, Step};
 use crate::tree::View;
 pub use files::likely_moves;
+use recut_refactor::{Lines, Refactoring};
+
+/// Steps of which at most one was made.
+pub struct Guess {
+    /// What it would be, in words that don't change when lines shift: "renaming `a` to `b`".
+    pub about: String,
+    /// The file that it starts from.
+    pub path: String,
+    /// Best first.
+    pub steps: Vec<Refactoring>,
+    /// It only fits a function that an earlier step made to the way that the diff writes it.
+    pub is_adjustment: bool,
+    /// The function of the working tree that its steps inline there, which explains the
+    /// extraction that made it. Every other guess is replayed on the base.
+    pub extracted: Option<String>,
+}
+
+impl Guess {
+    fn new(about: String, path: &str, steps: Vec<Refactoring>) -> Self {
+        Self {
+            about,
+            path: path.to_owned(),
+            steps,
+            is_adjustment: false,
+            extracted: None,
+        }
+    }
+}
 
 /// What still differs between the two trees.
 pub struct Scene<'a> {
@@ -98,7 +124,11 @@ fn unused_imports(pair: &Pair) -> Option<Guess> {
     let is_changed = |it: &recut_index::linking::Entry| pair.touches(it.span);
     outline.entries.iter().any(is_changed).then(|| {
         let about = format!("removing unused imports from {path}");
-        Guess::new(about, path, vec![Step::Imports { path: path.into() }])
+        Guess::new(
+            about,
+            path,
+            vec![Refactoring::OrganizeImports { file: path.into() }],
+        )
     })
 }
 

@@ -6,11 +6,12 @@ use recut_index::facts::{Kind, ScopeKind};
 use recut_index::{DeclRef, FileId, Program, RefRef};
 use recut_languages::shape::Class;
 use recut_model::Span;
-use recut_refactor::{Rename, RenameRequest};
+use recut_refactor::Rename;
 
+use super::Guess;
 use super::{Pair, Scene, symbol};
-use crate::step::{Guess, Step};
 use crate::tree::qualified;
+use recut_refactor::Refactoring;
 
 /// As many as one request takes.
 const BATCH: usize = 50;
@@ -79,8 +80,7 @@ pub fn renames<'a>(scene: &Scene, pairs: &[Pair<'a>]) -> Vec<Guess> {
 /// recut names the variables of what it extracts or inlines, and so does the diff's author.
 fn is_adjustment(scene: &Scene, renamed: &Renamed) -> bool {
     let mut steps = scene.replay.steps.iter();
-    let has_inlined =
-        steps.any(|it| matches!(it.step, Step::Inline { .. } | Step::Unextract { .. }));
+    let has_inlined = steps.any(|it| matches!(it.step, Refactoring::Inline { .. }));
     renamed.is_local() && (has_inlined || scene.is_fresh(renamed.program, renamed.decl))
 }
 
@@ -89,11 +89,9 @@ fn guess(scene: &Scene, all: &[&Renamed]) -> Guess {
         symbol: symbol(it.program, it.decl),
         new_name: it.to.clone(),
     };
-    let step = |some: &[&Renamed], keep_public_name| {
-        Step::Rename(RenameRequest {
-            renames: some.iter().map(rename).collect(),
-            keep_public_name,
-        })
+    let step = |some: &[&Renamed], keep_public_name| Refactoring::RenameRelatedSymbols {
+        renames: some.iter().map(rename).collect(),
+        keep_public_name,
     };
     let mut steps = vec![step(all, false)];
     let shared: Vec<_> = all.iter().copied().filter(|it| !it.is_local()).collect();

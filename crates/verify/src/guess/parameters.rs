@@ -7,10 +7,11 @@ use recut_index::facts::{Decl, Flags};
 use recut_index::syntax::Form;
 use recut_languages::shape::Class;
 use recut_model::Span;
-use recut_refactor::function_of;
+use recut_refactor::{ParameterChange, ParameterChangeKind, Refactoring, function_of};
 
+use super::Guess;
 use super::{Pair, Scene, symbol, tokens_in};
-use crate::step::{Guess, Parameters, Step};
+
 use crate::tree::View;
 
 /// Values that some grammars take for names.
@@ -40,9 +41,9 @@ pub fn changes(scene: &Scene, pair: &Pair) -> Vec<Guess> {
             true => renumberings(pair, program.decl(decl).extent),
             false => between(scene, pair, &program.decl(decl).name, &old, &new),
         };
-        let step = |change| Step::Signature {
+        let step = |operation| Refactoring::ChangeSignature {
             symbol: symbol(program, decl),
-            change,
+            operation,
         };
         let about = format!("changing the parameters of `{name}` in {}", pair.old.path());
         all.extend((!changes.is_empty()).then(|| Guess {
@@ -63,11 +64,11 @@ fn between(
     name: &str,
     old: &[&Decl],
     new: &[&Decl],
-) -> Vec<Parameters> {
+) -> Vec<ParameterChange> {
     let position = |all: &[&Decl], one: &Decl| all.iter().position(|it| it.name == one.name);
     if old.len() > new.len() {
         let gone = (0..old.len()).filter(|&at| position(new, old[at]).is_none());
-        return gone.map(Parameters::Remove).collect();
+        return gone.map(ParameterChange::remove).collect();
     }
     if old.len() < new.len() {
         let come = (0..new.len()).filter(|&at| position(old, new[at]).is_none());
@@ -77,7 +78,7 @@ fn between(
     let order: Option<Vec<_>> = new.iter().map(|it| position(old, it)).collect();
     let is_shuffled =
         |order: &Vec<usize>| !order.is_sorted() && (0..order.len()).all(|at| order.contains(&at));
-    Vec::from_iter(order.filter(is_shuffled).map(Parameters::Reorder))
+    Vec::from_iter(order.filter(is_shuffled).map(ParameterChange::reorder))
 }
 
 /// Only constants will do for what calls pass: `change_signature` takes the caller's word for that.
@@ -136,7 +137,7 @@ fn additions(
     parameter: &Decl,
     position: usize,
     index: usize,
-) -> Vec<Parameters> {
+) -> Vec<ParameterChange> {
     let Some((declared_type, default)) = written(view, parameter) else {
         return Vec::new();
     };
@@ -168,9 +169,11 @@ fn additions(
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by_key(|&(_, weight)| std::cmp::Reverse(weight));
     let values = values.into_iter().take(3).map(|(value, _)| Some(value));
-    let add = |value| Parameters::Add {
-        index,
-        name: parameter.name.to_string(),
+    let add = |value| ParameterChange {
+        kind: ParameterChangeKind::Add,
+        order: None,
+        index: Some(index),
+        name: Some(parameter.name.to_string()),
         declared_type: declared_type.clone(),
         default: default.clone(),
         value,
@@ -179,7 +182,7 @@ fn additions(
 }
 
 /// Where parameters have numbers for names, what `$1` became.
-fn renumberings(pair: &Pair, function: Span) -> Vec<Parameters> {
+fn renumberings(pair: &Pair, function: Span) -> Vec<ParameterChange> {
     let backend = pair.old.program.language(pair.old.file).backend();
     if !backend.is_some_and(|it| it.semantics(pair.old.path()).has_dynamic_scope) {
         return Vec::new();
@@ -212,8 +215,8 @@ fn renumberings(pair: &Pair, function: Span) -> Vec<Parameters> {
             order.swap(at, new);
         }
     }
-    let removal = lowest.checked_sub(1).map(Parameters::Remove);
-    [Parameters::Reorder(order)]
+    let removal = lowest.checked_sub(1).map(ParameterChange::remove);
+    [ParameterChange::reorder(order)]
         .into_iter()
         .chain(removal)
         .collect()

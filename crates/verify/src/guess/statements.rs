@@ -5,11 +5,12 @@ use recut_languages::shape::Shape;
 use recut_model::Span;
 use recut_refactor::function_of;
 
+use super::Guess;
 use super::symbols::{Symbol, Turnover};
 use super::{Pair, lines, tokens_in};
 use crate::likeness::Bag;
-use crate::step::{Guess, Step};
 use crate::tree::View;
+use recut_refactor::Refactoring;
 
 /// How many runs of statements are tried for one new function.
 const TRIES: usize = 6;
@@ -96,12 +97,9 @@ fn extraction(function: &Symbol, blocks: &[(&Pair, Vec<Vec<Statement>>)]) -> Opt
         copies.sort_by_key(|it| it.view.path() != function.view.path());
         let (name, range) = (name.to_string(), |it: &&Run| lines(it.view, it.span));
         steps.push(match copies.len() {
-            1 => Step::Extract {
-                lines: range(&run),
-                name,
-            },
-            _ => Step::Deduplicate {
-                copies: copies.iter().map(range).collect(),
+            1 => Refactoring::extract(range(&run), name),
+            _ => Refactoring::Deduplicate {
+                locations: copies.iter().map(range).collect(),
                 name: Some(name),
             },
         });
@@ -194,8 +192,8 @@ pub fn dead_branches(pair: &Pair) -> Vec<Guess> {
         Guess::new(
             about,
             path,
-            vec![Step::DeadBranch {
-                path: path.into(),
+            vec![Refactoring::RemoveDeadBranch {
+                file: path.into(),
                 line,
             }],
         )

@@ -7,11 +7,12 @@ use recut_index::{DeclRef, Program};
 use recut_languages::shape::Class;
 use recut_refactor::function_of;
 
+use super::Guess;
 use super::{Pair, Scene, lines, symbol, tokens_in};
 use crate::likeness::Bag;
 use crate::same::is_defined_in_time;
-use crate::step::{Guess, Step};
 use crate::tree::View;
+use recut_refactor::Refactoring;
 
 /// How alike two declarations with different names must be to be taken for one.
 const ALIKE: f64 = 0.6;
@@ -39,7 +40,7 @@ impl<'a> Symbol<'a> {
         symbol(self.view.program, self.decl)
     }
 
-    fn guess(&self, verb: &str, step: Step) -> Guess {
+    fn guess(&self, verb: &str, step: Refactoring) -> Guess {
         let path = self.view.path();
         Guess::new(
             format!("{verb} `{}` of {path}", self.name),
@@ -117,14 +118,18 @@ impl<'a> Turnover<'a> {
             else {
                 continue;
             };
-            let (symbol, to) = (gone.id(), come.view.path().to_owned());
-            let about = format!("moving `{}` from {} to {to}", gone.name, gone.view.path());
+            let (symbol, to_file) = (gone.id(), come.view.path().to_owned());
+            let about = format!(
+                "moving `{}` from {} to {to_file}",
+                gone.name,
+                gone.view.path()
+            );
             all.push(Guess {
                 is_adjustment: self.scene.is_fresh(gone.view.program, gone.decl),
                 ..Guess::new(
                     about,
                     gone.view.path(),
-                    vec![Step::MoveSymbol { symbol, to }],
+                    vec![Refactoring::MoveSymbol { symbol, to_file }],
                 )
             });
         }
@@ -173,8 +178,14 @@ impl<'a> Turnover<'a> {
                 (likeness >= ALIKE).then(|| (likeness, lines(&view, extent)))
             });
             if let Some((_, kept)) = alike.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                let copies = vec![kept, lines(copy.view, copy.own().extent)];
-                all.push(copy.guess("merging", Step::Deduplicate { copies, name: None }));
+                let locations = vec![kept, lines(copy.view, copy.own().extent)];
+                all.push(copy.guess(
+                    "merging",
+                    Refactoring::Deduplicate {
+                        locations,
+                        name: None,
+                    },
+                ));
             }
         }
         all
@@ -220,25 +231,23 @@ impl<'a> Turnover<'a> {
 
     pub fn removals(&self) -> Vec<Guess> {
         let functions = self.gone.iter().filter(|it| it.is_function());
-        let inlinings = functions.map(|it| it.guess("inlining", Step::Inline { symbol: it.id() }));
+        let inlinings =
+            functions.map(|it| it.guess("inlining", Refactoring::Inline { symbol: it.id() }));
         let deletions = self
             .gone
             .iter()
-            .map(|it| it.guess("deleting", Step::Delete { symbol: it.id() }));
+            .map(|it| it.guess("deleting", Refactoring::DeleteSymbol { symbol: it.id() }));
         inlinings.chain(deletions).collect()
     }
 
     pub fn unextractions(&self) -> Vec<Guess> {
-        let step = |it: &Symbol| Step::Unextract {
-            symbol: it.id(),
-            name: it.name.clone(),
+        let guess = |it: &Symbol| Guess {
+            extracted: Some(it.name.clone()),
+            ..it.guess("inlining the new", Refactoring::Inline { symbol: it.id() })
         };
         let is_sound =
             |it: &&Symbol| it.is_function() && is_defined_in_time(it.view, it.own().span);
-        let functions = self.come.iter().filter(is_sound);
-        functions
-            .map(|it| it.guess("inlining the new", step(it)))
-            .collect()
+        self.come.iter().filter(is_sound).map(guess).collect()
     }
 }
 

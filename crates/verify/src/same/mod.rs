@@ -12,7 +12,7 @@ use recut_index::Program;
 use recut_languages::shape::{Class, Shape};
 
 use crate::replay::Replay;
-use crate::step::Step;
+
 use crate::test_code::{self, test_name};
 use crate::tree::View;
 use imports::Imports;
@@ -90,10 +90,7 @@ pub fn prepare<'a>(
 }
 
 pub fn compare(old: &Prepared, new: &Prepared, replay: &Replay) -> Result<(), Mismatch> {
-    let moves = replay
-        .steps
-        .iter()
-        .filter(|it| matches!(it.step, Step::MoveFile { .. } | Step::MoveSymbol { .. }));
+    let moves = replay.steps.iter().filter(|it| it.step.is_move());
     let mut edited = moves.flat_map(|it| &it.proposal.files);
     let leeway = placement::Leeway {
         view: new.view,

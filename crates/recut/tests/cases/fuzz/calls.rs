@@ -1,6 +1,7 @@
 //! Every tool, on a case's tree with one file damaged, aimed at random places and damaged ids.
 
 use std::fs;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -8,15 +9,15 @@ use serde_json::{Value, json};
 use super::{mutate, pick, survive};
 use crate::case::Case;
 use crate::client::Client;
-use crate::{judge, tree};
+use crate::tree;
 
 const DAMAGES: usize = 4;
 
-pub fn round(rng: &mut Rng, corpus: &[Case]) -> Result<(), String> {
+pub fn round(rng: &mut Rng, corpus: &[Arc<Case>]) -> Result<(), String> {
     let case = pick(rng, corpus);
     let input = case.input();
     let folder = tree::write(&input);
-    judge::commit(folder.path())?;
+    tree::commit(folder.path())?;
     let mut client = Client::start(folder.path(), false)?;
     let paths: Vec<_> = input.keys().collect();
     for _ in 0..DAMAGES {

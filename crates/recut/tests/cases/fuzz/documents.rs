@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -30,7 +31,7 @@ fn damaged(rng: &mut Rng, bytes: &[u8]) -> String {
     }
 }
 
-pub fn rule_files(rng: &mut Rng, _: &[Case]) -> Result<(), String> {
+pub fn rule_files(rng: &mut Rng, _: &[Arc<Case>]) -> Result<(), String> {
     let project = fixture("tests/fixtures/ruled");
     let folder = tree::write(&project);
     let mut client = Client::start(folder.path(), false)?;
@@ -81,7 +82,7 @@ fn changes() -> [(&'static str, Value); 2] {
 }
 
 /// A damaged plan is refused, or else applies and undoes.
-pub fn plans(rng: &mut Rng, _: &[Case]) -> Result<(), String> {
+pub fn plans(rng: &mut Rng, _: &[Arc<Case>]) -> Result<(), String> {
     let folder = tree::write(&shop());
     let mut client = Client::start(folder.path(), false)?;
     for (tool, arguments) in changes() {
@@ -109,10 +110,10 @@ pub fn plans(rng: &mut Rng, _: &[Case]) -> Result<(), String> {
 }
 
 /// Whatever the journal, a record, a token or the undo log says, no content is made up.
-pub fn stored_state(rng: &mut Rng, _: &[Case]) -> Result<(), String> {
+pub fn stored_state(rng: &mut Rng, _: &[Arc<Case>]) -> Result<(), String> {
     let folder = tree::write(&shop());
     let (root, state) = (folder.path(), folder.path().join(".git/recut"));
-    crate::judge::commit(root)?;
+    crate::tree::commit(root)?;
     let mut client = Client::start(root, false)?;
     let mut known: Vec<_> = shop().into_values().collect();
     for (tool, arguments) in changes() {

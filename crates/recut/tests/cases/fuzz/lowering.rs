@@ -1,6 +1,7 @@
 //! Damaged sources, lowered in this process: the binary would hide a panic as an unreadable file.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use fastrand::Rng;
 use recut_index::{Facts, Language};
@@ -9,7 +10,7 @@ use recut_languages::{ALL, shape};
 use super::{mutate, pick};
 use crate::case::Case;
 
-pub fn round(rng: &mut Rng, corpus: &[Case]) -> Result<(), String> {
+pub fn round(rng: &mut Rng, corpus: &[Arc<Case>]) -> Result<(), String> {
     for (path, bytes) in pick(rng, corpus).input() {
         let Some(&language) = ALL.iter().find(|it| it.claims(&path)) else {
             continue;

@@ -6,7 +6,7 @@ mod lowering;
 mod mutate;
 
 use std::env;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::case::Case;
 use crate::client::Client;
 
-type Round = fn(&mut Rng, &[Case]) -> Result<(), String>;
+type Round = fn(&mut Rng, &[Arc<Case>]) -> Result<(), String>;
 
 /// Each with the rounds that it gets by default.
 const TARGETS: [(&str, Round, u64); 5] = [
@@ -31,10 +31,9 @@ fn setting(name: &str) -> Option<u64> {
     Some(env::var(name).ok()?.parse().expect("a whole number"))
 }
 
-pub fn trials(files: &[PathBuf]) -> Vec<Trial> {
-    let corpus: Arc<[Case]> = files.iter().flat_map(|it| Case::read(it)).collect();
+pub fn trials(cases: &[Arc<Case>]) -> Vec<Trial> {
     let trial = |(name, round, rounds): (&str, Round, u64)| {
-        let corpus = corpus.clone();
+        let corpus = cases.to_vec();
         let first = setting("RECUT_FUZZ_SEED").unwrap_or(0);
         let seeds = first..first + setting("RECUT_FUZZ_ROUNDS").unwrap_or(rounds);
         Trial::test(format!("fuzz/{name}"), move || {

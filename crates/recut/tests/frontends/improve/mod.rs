@@ -141,10 +141,8 @@ fn it_needs_no_repository() {
 }
 
 #[test]
+#[ignore = "needs scripts/tools"]
 fn untested_code_is_pinned_before_it_is_changed() {
-    if !crate::stacks::has_tools() {
-        return;
-    }
     let body = "    fee = 0\n    for grams in parcels:\n        if grams > 2:\n            fee += grams * 4\n        \
                 elif grams > 0:\n            fee += 7\n        else:\n            fee += 3\n";
     let text = format!(
