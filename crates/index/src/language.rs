@@ -1,11 +1,10 @@
 use recut_model::{Edit, Span, Status};
 
 use crate::facts::{CallId, DeclId, ExprId, Facts, Flags, Kind, ScopeKind};
-use crate::libraries::{GLOBAL, Libraries, Reads};
-use crate::syntax::Backend;
+use crate::libraries::GLOBAL;
 use crate::{
-    Census, Class, DeclRef, FileId, Found, Hit, Meaning, Module, Occurrence, Program, Query,
-    RefRef, Type, Unreadable, Value,
+    Census, Class, DeclRef, Descriptor, FileId, Found, Hit, Meaning, Module, Occurrence, Program,
+    Query, RefRef, Type, Unreadable, Value,
 };
 
 /// How a value comes to be used as a type that it isn't declared to be.
@@ -118,23 +117,7 @@ impl std::fmt::Debug for dyn Language + '_ {
 /// A hook that returns `None` leaves the question to the common rule, which it may also call
 /// itself: each is a public `common_*` method of [`Program`].
 pub trait Language: Sync {
-    /// Also the id that language servers are asked under.
-    fn id(&self) -> &'static str;
-
-    fn typing(&self) -> Typing;
-
-    fn claims(&self, path: &str) -> bool;
-
-    /// Whether a compiler holds the file to the types that a server infers. Elsewhere a server may
-    /// name the one class that it knows of, such as a default's, and pass over what callers give.
-    fn is_type_checked(&self, _path: &str) -> bool {
-        self.typing() == Typing::Static
-    }
-
-    /// Whether a file with no extension and this `#!` line is in the language.
-    fn claims_shebang(&self, _line: &str) -> bool {
-        false
-    }
+    fn descriptor(&self) -> &'static Descriptor;
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable>;
 
@@ -152,44 +135,15 @@ pub trait Language: Sync {
         (self.lower(path, text), self.early_errors(path, text))
     }
 
-    /// A file name, and declarations of the standard library in the language's own syntax: as much
-    /// as tells what an element, a callback's parameter or an inherited member is.
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
-
-    /// Whether its code also lives in other languages' strings.
-    fn is_embedded(&self) -> bool {
-        false
-    }
-
-    /// The facts of its code inside a host file's strings, at the host's offsets.
-    fn lower_embedded(&self, _text: &str, _host: &Facts) -> Facts {
-        Facts::default()
-    }
-
     /// The stretches that are compiled only under a condition, each with the condition's text.
     fn conditions(&self, _text: &str) -> Vec<(Span, Span)> {
         Vec::new()
-    }
-
-    /// What its users call a kind of declaration.
-    fn word(&self, kind: Kind) -> &'static str {
-        kind.word()
     }
 
     // Names.
 
     /// Why `name` can't be this declaration's name, if it can't.
     fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String>;
-
-    /// Whether the word can stand in code without being an identifier.
-    fn is_keyword(&self, word: &str) -> bool;
-
-    /// Facts hold lower-case names, and the search ignores case.
-    fn ignores_case(&self) -> bool {
-        false
-    }
 
     /// Other words that a use of `name` may be written as.
     fn other_spellings(&self, _name: &str) -> Vec<String> {
@@ -212,12 +166,6 @@ pub trait Language: Sync {
     /// The files that importing `module` loads.
     fn files_of(&self, _program: &Program, module: &Module) -> Vec<FileId> {
         module.scopes.iter().map(|scope| scope.file).collect()
-    }
-
-    /// The word that code importing this file is sure to hold.
-    fn module_word(&self, path: &str) -> String {
-        let file = path.rsplit('/').next().unwrap_or(path);
-        file.split('.').next().unwrap_or(file).to_owned()
     }
 
     fn resolve(&self, _program: &Program, _reference: RefRef) -> Option<Found> {
@@ -302,33 +250,12 @@ pub trait Language: Sync {
         true
     }
 
-    /// Whether a name that nothing declares means something in every file.
-    fn is_built_in(&self, _name: &str) -> bool {
-        false
-    }
-
     /// The last word on a hit of a target in this language, in a file of any language.
     fn classify(&self, _program: &Program, _target: DeclRef, _hit: &Hit) -> Option<Class> {
         None
     }
 
-    /// What the refactorings that work on statements need. Without it they are not supported.
-    fn backend(&self) -> Option<&'static dyn Backend> {
-        None
-    }
-
     // Libraries.
-
-    /// Its built-in descriptions. Without any, a repository can't add its own.
-    fn libraries(&self) -> Option<&'static Libraries> {
-        None
-    }
-
-    /// What a library can learn from a value at run time. A language for which that is nothing
-    /// consults the descriptions in its own rules.
-    fn readable(&self) -> Reads {
-        Reads::empty()
-    }
 
     /// The paths that a plain name may have, which the repository neither declares nor binds by an
     /// import. With none, it is inherited.
@@ -358,12 +285,6 @@ pub trait Language: Sync {
         Vec::new()
     }
 
-    // Imports and moves.
-
-    fn linker(&self) -> Option<&'static dyn crate::linking::Linker> {
-        None
-    }
-
     // Deletion.
 
     /// Asked of every declaration in a tree, so it reads facts and doesn't parse.
@@ -374,10 +295,5 @@ pub trait Language: Sync {
     /// The whole statement that makes this declaration and no other, without the comments above it.
     fn removal(&self, _program: &Program, _decl: DeclRef) -> Result<Span, Obstacle> {
         Err(Obstacle::NoRule)
-    }
-
-    /// Whether a file with an unused import fails to compile.
-    fn rejects_unused_imports(&self) -> bool {
-        false
     }
 }

@@ -2,17 +2,22 @@
 //!
 //! [`Sources`] lists the tree, searches its text, and lowers a file to [`Facts`] only when asked.
 //! A [`Program`] joins facts at query time to say what a name means. A [`Census`] puts every hit of
-//! a name in one class. What differs between languages is behind [`Language`].
+//! a name in one class. What differs between languages is behind [`Language`]: its rules as hooks,
+//! and the rest as data in its [`Descriptor`].
 
 mod census;
 mod code;
+mod descriptor;
 pub mod facts;
 mod language;
+pub mod lexer;
 pub mod libraries;
 pub mod linking;
 mod locate;
 pub mod paths;
+pub mod project;
 mod resolve;
+pub mod shape;
 mod sources;
 mod symbol_id;
 pub mod syntax;
@@ -20,6 +25,7 @@ mod unseen;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
 pub use code::{Code, Source};
+pub use descriptor::{Descriptor, Registry, fits_any, is_among};
 pub use facts::Facts;
 pub use language::{Consequence, Language, Obstacle, Reach, Renaming, Role, Typing};
 pub use resolve::{

@@ -36,7 +36,9 @@ impl Program<'_> {
                 let file = self.readable_file(path)?;
                 match self.locate_in(file, &id)? {
                     none if none.is_empty() => {
-                        self.locate_in(self.sources.embedded_in(file), &id)?
+                        let inner = self.sources.regions(file).skip(1);
+                        let found = inner.map(|region| self.locate_in(region, &id));
+                        found.collect::<Result<Vec<_>, _>>()?.concat()
                     }
                     own => own,
                 }
@@ -45,8 +47,10 @@ impl Program<'_> {
                 let (files, name) = (self.files_naming(&id), id.name.unwrap_or_default());
                 match self.declared_as(&files, name) {
                     none if none.is_empty() => {
-                        let embedded = files.iter().map(|&file| self.sources.embedded_in(file));
-                        self.declared_as(&embedded.collect::<Vec<_>>(), name)
+                        let inner = files
+                            .iter()
+                            .flat_map(|&it| self.sources.regions(it).skip(1));
+                        self.declared_as(&inner.collect::<Vec<_>>(), name)
                     }
                     own => own,
                 }
@@ -119,7 +123,10 @@ impl Program<'_> {
     fn declared_as(&self, files: &[FileId], qualified: &str) -> Vec<DeclRef> {
         let mut found = Vec::new();
         for &file in files {
-            let ignores_case = self.file(file).language.is_some_and(|l| l.ignores_case());
+            let ignores_case = self
+                .file(file)
+                .language
+                .is_some_and(|l| l.descriptor().ignores_case);
             let qualified = if ignores_case {
                 qualified.to_lowercase()
             } else {

@@ -47,7 +47,7 @@ impl Tree {
 
     fn open(&self, cache: Arc<FactCache>) -> Sources {
         let tracked = || self.git(&["ls-files"]).lines().map(Into::into).collect();
-        Sources::open(&self.root, &[], cache, tracked)
+        Sources::open(&self.root, recut_languages::ALL, cache, tracked)
     }
 
     fn warm(&self) -> Sources {
@@ -185,7 +185,7 @@ fn neither_git_nor_another_folder_is_read_after_a_write() {
     let before = tree.warm();
     tree.write("busy/file", "2");
     let asked = AtomicUsize::new(0);
-    let after = Sources::open(&tree.root, &[], tree.cache.clone(), || {
+    let after = Sources::open(&tree.root, recut_languages::ALL, tree.cache.clone(), || {
         asked.fetch_add(1, Relaxed);
         Vec::new()
     });

@@ -3,18 +3,19 @@
 mod consequence;
 mod csharp;
 mod go;
-mod grammars;
+
 mod import_editor;
 mod installed;
 mod java;
 mod libraries;
+mod manifest;
 mod new_method;
 mod one_exit;
 mod overloads;
 mod parsed;
 mod python;
 mod rust;
-pub mod shape;
+mod shape;
 mod shell;
 mod solidity;
 mod sql;
@@ -24,12 +25,12 @@ mod terraform;
 mod tree_builder;
 mod typescript;
 
-use recut_index::Language;
+use recut_index::Registry;
 pub use recut_index::paths;
 
 /// Every language. The first to claim a file gets it.
 #[rustfmt::skip]
-pub static ALL: &[&dyn Language] = &[
+pub const ALL: Registry = Registry(&[
     &typescript::TypeScript,
     &go::Go,
     &rust::Rust,
@@ -40,4 +41,4 @@ pub static ALL: &[&dyn Language] = &[
     &sql::Sql,
     &csharp::CSharp,
     &solidity::Solidity,
-];
+]);

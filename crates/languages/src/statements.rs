@@ -4,8 +4,8 @@ use recut_index::{DeclRef, Obstacle, Program, is_word_char};
 use recut_model::Span;
 use tree_sitter::Node;
 
-use crate::grammars::Grammar;
 use crate::syntax;
+use crate::syntax::Grammar;
 
 /// Parses the declaration's file, and gives `judge` the node whose child is the declared name.
 pub fn judge_declaration(

@@ -2,9 +2,23 @@
 
 use recut_index::{MAX_NESTING, Unreadable};
 use recut_model::Span;
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Language, Node, Parser, Tree};
 
-use crate::grammars::Grammar;
+/// A grammar may be behind its language. Where it fails, it is given the text again with the newer
+/// syntax written in older forms of the same length. Names are read from the original.
+pub struct Grammar {
+    pub language: Language,
+    pub in_older_forms: Option<fn(&str) -> String>,
+}
+
+impl<L: Into<Language>> From<L> for Grammar {
+    fn from(language: L) -> Self {
+        Self {
+            language: language.into(),
+            in_older_forms: None,
+        }
+    }
+}
 
 /// A tree without errors, and no deeper than [`MAX_NESTING`], so that it is safe to recurse over.
 pub fn parse(grammar: impl Into<Grammar>, text: &str) -> Result<Tree, Unreadable> {
@@ -91,4 +105,10 @@ pub fn is_identifier(name: &str, extra: &[char]) -> bool {
         && name
             .chars()
             .all(|c| is_extra(c) || unicode_ident::is_xid_continue(c))
+}
+
+/// A node's text. A parser may have been given a line end that `text` lacks.
+pub fn source<'t>(node: Node, text: &'t str) -> &'t str {
+    text.get(node.start_byte()..node.end_byte().min(text.len()))
+        .unwrap_or_default()
 }

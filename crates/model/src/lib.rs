@@ -16,6 +16,7 @@ mod progress;
 mod proposal;
 mod refusal;
 mod span;
+mod tools;
 mod vouch;
 
 pub use basis::{Basis, Granted};
@@ -29,6 +30,7 @@ pub use progress::{Progress, Silent};
 pub use proposal::{Edit, FileProposal, Proposal, apply_edits};
 pub use refusal::{Place, Refusal, Status};
 pub use span::Span;
+pub use tools::{GateTool, Lack, Launch, Machine, Server, Tools};
 pub use vouch::{Vouch, Vouched, Vouching};
 
 /// The largest source file that is parsed or edited. A larger one that holds the name is unknown.

@@ -1,15 +1,18 @@
 //! Which servers and gate tools this machine has, and what is lost without the others.
 
+use crate::catalog;
+use recut_index::Descriptor;
+use recut_languages::ALL;
+use recut_model::GateTool;
 use std::path::PathBuf;
 
 use recut_model::OracleError;
 use serde::Serialize;
 
-use crate::catalog::{Gate, Kind, LANGUAGES, Language};
 use crate::host::{output, version_in};
 use crate::lsp::{Failure, Session};
 use crate::snapshot::Snapshot;
-use crate::{Host, launch, rust};
+use crate::{Host, launch};
 use recut_platform::is_executable;
 
 const WITHOUT_SERVER: &str =
@@ -57,10 +60,16 @@ pub enum ToolState {
 /// Checks the tools of these language ids. Each server that is found is started once, to prove it.
 pub fn doctor(host: &Host, languages: &[impl AsRef<str>]) -> Checkup {
     let mut tools = Vec::new();
-    for language in LANGUAGES {
+    for language in ALL.descriptors() {
         if languages.iter().any(|id| id.as_ref() == language.id) {
             tools.extend(server(host, language));
-            tools.extend(language.gates.iter().map(|tool| gate(host, language, tool)));
+            tools.extend(
+                language
+                    .tools
+                    .gates
+                    .iter()
+                    .map(|tool| gate(host, language, tool)),
+            );
         }
     }
     let bad_duration = |name| {
@@ -78,7 +87,7 @@ pub fn doctor(host: &Host, languages: &[impl AsRef<str>]) -> Checkup {
     }
 }
 
-fn missing(language: &Language, role: Role, name: &str, lost: String) -> Tool {
+fn missing(language: &Descriptor, role: Role, name: &str, lost: String) -> Tool {
     Tool {
         language: language.id,
         role,
@@ -93,7 +102,7 @@ fn missing(language: &Language, role: Role, name: &str, lost: String) -> Tool {
 }
 
 /// `None` for a language that has no server and needs none.
-fn server(host: &Host, language: &'static Language) -> Option<Tool> {
+fn server(host: &Host, language: &'static Descriptor) -> Option<Tool> {
     let absent = |name: &str| missing(language, Role::Server, name, WITHOUT_SERVER.into());
     Some(match launch::find(host, language) {
         Ok(found) => try_out(host, language, &found, absent(&found.name)),
@@ -103,8 +112,11 @@ fn server(host: &Host, language: &'static Language) -> Option<Tool> {
         },
         Err(OracleError::Unsupported) => Tool {
             state: ToolState::Off,
-            next: Some(format!("unset RECUT_SERVERS {}", language.variable())),
-            ..absent(language.server.as_ref()?.name)
+            next: Some(format!(
+                "unset RECUT_SERVERS {}",
+                catalog::variable(language)
+            )),
+            ..absent(language.tools.server.as_ref()?.name)
         },
         Err(OracleError::Dead { server, detail }) => Tool {
             state: ToolState::Broken,
@@ -114,12 +126,12 @@ fn server(host: &Host, language: &'static Language) -> Option<Tool> {
         Err(error) => Tool {
             state: ToolState::Broken,
             detail: Some(error.to_string()),
-            ..absent(language.server.as_ref()?.name)
+            ..absent(language.tools.server.as_ref()?.name)
         },
     })
 }
 
-fn try_out(host: &Host, language: &'static Language, found: &launch::Found, tool: Tool) -> Tool {
+fn try_out(host: &Host, language: &'static Descriptor, found: &launch::Found, tool: Tool) -> Tool {
     let tool = Tool {
         path: Some(found.program.clone()),
         version: found.version.clone(),
@@ -136,34 +148,25 @@ fn try_out(host: &Host, language: &'static Language, found: &launch::Found, tool
     let launch = found
         .launch(host, &snapshot)
         .map_err(|error| Failure::Dead(error.to_string()));
+    let lacks = launch.as_ref().ok().and_then(|it| it.lacks);
     let detail = match launch
         .and_then(|launch| Session::start(launch, language, &host.root, host.timeout()))
     {
         Err(Failure::Dead(detail)) => detail,
         Err(Failure::Slow) => launch::slow(host, &found.name).to_string(),
-        Ok(_)
-            if found.kind == Some(Kind::RustAnalyzer)
-                && !rust::has_library(host, &found.program) =>
-        {
-            return Tool {
-                state: ToolState::Found,
-                detail: Some("the standard library's source is missing".into()),
-                lost: Some("uses reached through standard types and macros stay unknown".into()),
-                next: Some("rustup component add rust-src".into()),
-                ..tool
-            };
-        }
         Ok(_) => {
             return Tool {
                 state: ToolState::Found,
-                lost: None,
+                detail: lacks.map(|it| it.detail.into()),
+                lost: lacks.map(|it| it.lost.into()),
+                next: lacks.map(|it| it.next.into()),
                 ..tool
             };
         }
     };
-    let next = match host.variable(&language.variable()) {
-        Some(_) => format!("unset {}", language.variable()),
-        None => language.install_command(),
+    let next = match host.variable(&catalog::variable(language)) {
+        Some(_) => format!("unset {}", catalog::variable(language)),
+        None => catalog::install_command(language),
     };
     Tool {
         state: ToolState::Broken,
@@ -174,20 +177,21 @@ fn try_out(host: &Host, language: &'static Language, found: &launch::Found, tool
 }
 
 /// Gates run with commands allowed, so the repository's own copy counts. It isn't run here.
-fn gate(host: &Host, language: &Language, gate: &Gate) -> Tool {
+fn gate(host: &Host, language: &Descriptor, gate: &GateTool) -> Tool {
+    let usual = gate.programs.split(' ').next().unwrap_or_default();
     let absent = missing(
         language,
         Role::Gate,
-        gate.program,
+        usual,
         format!("gates can't {}", gate.job),
     );
-    let own = ["node_modules/.bin", ".venv/bin"].map(|bin| host.root.join(bin));
-    let folders: Vec<_> = own.into_iter().chain(host.path()).collect();
+
+    let folders: Vec<_> = host.own_folders().chain(host.path()).collect();
     let locate = |name: &'static str| {
         let mut candidates = folders.iter().map(|folder| folder.join(name));
         Some((name, candidates.find(|path| is_executable(path))?))
     };
-    let Some((name, path)) = locate(gate.program).or_else(|| locate(gate.alternative?)) else {
+    let Some((name, path)) = gate.programs.split(' ').find_map(locate) else {
         return absent;
     };
     let tool = Tool {
@@ -204,12 +208,10 @@ fn gate(host: &Host, language: &Language, gate: &Gate) -> Tool {
             ..tool
         };
     }
-    let mut command = host.command(&path);
-    command.arg(gate.version_argument).envs([
-        ("CHECKPOINT_DISABLE", "1"),
-        ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
-    ]);
-    match output(&mut command, host.timeout()) {
+    match output(
+        host.command(&path).arg(gate.version_argument),
+        host.timeout(),
+    ) {
         Ok(text) => Tool {
             state: ToolState::Found,
             lost: None,

@@ -1,8 +1,11 @@
 //! The user's machine: their variables, the programs that may run, and running one briefly.
 
+use recut_languages::ALL;
+use recut_model::Machine;
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -150,6 +153,11 @@ impl Host {
         folders.filter(|folder| folder.is_absolute()).collect()
     }
 
+    /// The folders in which the repository may have programs of its own.
+    pub(crate) fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
+        (ALL.words(|it| it.tools.program_folders)).map(|it| self.root.join(it))
+    }
+
     /// Every trusted program of this name on `PATH`, in order.
     pub(crate) fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let candidates = self.path().into_iter().map(move |folder| folder.join(name));
@@ -176,10 +184,40 @@ impl Host {
                     .unwrap_or("/dev/null".into()),
             )
             .env("PWD", NEUTRAL_FOLDER)
-            .env("RUSTUP_AUTO_INSTALL", "0")
-            .env("GOTOOLCHAIN", "local")
+            .envs(ALL.descriptors().flat_map(|it| it.tools.offline).copied())
             .current_dir(NEUTRAL_FOLDER);
         command
+    }
+}
+
+impl Machine for Host {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn allows_commands(&self) -> bool {
+        self.allow_commands
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.variable(name)
+    }
+
+    fn program(&self, name: &str) -> Option<PathBuf> {
+        self.programs(name).next()
+    }
+
+    fn output(&self, program: &Path, prepare: &dyn Fn(&mut Command)) -> Option<String> {
+        let mut command = self.command(program);
+        prepare(&mut command);
+        output(&mut command, self.timeout()).ok()
+    }
+
+    fn scratch(&self, name: &str) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.root.hash(&mut hasher);
+        let base = self.cache().unwrap_or_else(env::temp_dir);
+        base.join(format!("work/{name}-{:016x}", hasher.finish()))
     }
 }
 

@@ -1,5 +1,9 @@
 //! Fetches a pinned server into the user's cache, through the user's own package managers.
 
+use crate::catalog;
+use recut_languages::ALL;
+use recut_model::Server;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,9 +12,8 @@ use std::time::Duration;
 use recut_model::{Refusal, Status};
 use serde::Serialize;
 
-use crate::catalog::{self, FINISHED, Kind, LANGUAGES, Server};
 use crate::host::{RunError, output};
-use crate::{Host, launch, rust};
+use crate::{Host, launch};
 use recut_platform::is_executable;
 
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -26,18 +29,25 @@ pub struct Installed {
     pub fetched: bool,
 }
 
+fn servers() -> impl Iterator<Item = (&'static str, &'static Server)> {
+    (ALL.descriptors()).filter_map(|it| Some((it.id, it.tools.server.as_ref()?)))
+}
+
 /// The ids of the languages that have a pinned server.
 pub fn installable_languages() -> Vec<&'static str> {
-    let served = LANGUAGES
-        .iter()
-        .filter(|language| language.server.is_some());
-    served.map(|language| language.id).collect()
+    servers().map(|(id, _)| id).collect()
+}
+
+/// Those whose server is installed without being named. One that runs the build is large, and of
+/// no use until commands are allowed.
+pub fn default_languages() -> Vec<&'static str> {
+    let servers = servers().filter(|(_, it)| !it.runs_build);
+    servers.map(|(id, _)| id).collect()
 }
 
 /// Installs a language's pinned server, unless the cache holds a working copy.
 pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
-    let known =
-        catalog::language(id).and_then(|language| Some((language.id, language.server.as_ref()?)));
+    let known = servers().find(|it| it.0 == id);
     let (language, server) = known.ok_or_else(|| {
         let next = format!("Choose from {}.", installable_languages().join(", "));
         Refusal::new(
@@ -54,7 +64,7 @@ pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
         )
     };
     let unwritable = "Set XDG_CACHE_HOME to a folder that you can write.";
-    let prefix = server.prefix(host).filter(|prefix| host.trusts(prefix));
+    let prefix = catalog::prefix(host, server).filter(|prefix| host.trusts(prefix));
     let prefix = prefix.ok_or_else(|| {
         blocked(
             "there is no cache folder outside the repository".into(),
@@ -64,7 +74,7 @@ pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
     let io = |error: std::io::Error| blocked(format!("{}: {error}", prefix.display()), unwritable);
     let _lock = lock(&prefix).map_err(io)?;
 
-    let path = server.program_under(&prefix);
+    let path = prefix.join(server.bin).join(server.program);
     let check = || match is_executable(&path) {
         true => launch::probe(host, server, &path),
         false => Err(RunError::Failed(format!(
@@ -72,7 +82,7 @@ pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
             server.program
         ))),
     };
-    let fetched = !prefix.join(FINISHED).exists() || check().is_err();
+    let fetched = !prefix.join(catalog::FINISHED).exists() || check().is_err();
     if fetched {
         let mut command = installer(host, server, &prefix).map_err(|needed| {
             blocked(
@@ -88,9 +98,10 @@ pub fn install(host: &Host, id: &str) -> Result<Installed, Refusal> {
             let next = "Check the network and the package manager's settings, then run this again.";
             return Err(blocked(explain(&command, error), next));
         }
-        // With this manifest rust-analyzer wants std's dependencies from the network.
-        let _ = fs::remove_file(prefix.join(rust::LIBRARY).join("Cargo.toml"));
-        fs::write(prefix.join(FINISHED), "").map_err(io)?;
+        if let Some(unwanted) = server.unwanted {
+            let _ = fs::remove_file(prefix.join(unwanted));
+        }
+        fs::write(prefix.join(catalog::FINISHED), "").map_err(io)?;
     }
     Ok(Installed {
         language,
@@ -111,82 +122,21 @@ fn lock(prefix: &Path) -> std::io::Result<File> {
 
 /// The command that fills `prefix`, or what the user must install first.
 fn installer(host: &Host, server: &Server, prefix: &Path) -> Result<Command, &'static str> {
-    let version = server.pinned;
-    let run = |program: &str, arguments: &[&str]| {
-        let mut command = host.command(&host.programs(program).next()?);
-        command.args(arguments);
+    let filled = |word: &str| match word.strip_prefix("{prefix}") {
+        Some(rest) => OsString::from_iter([prefix.as_os_str(), rest.as_ref()]),
+        None => word.replace("{version}", server.pinned).into(),
+    };
+    let command = |line: &&str| {
+        let mut words = line.split(' ').peekable();
+        let setting = words
+            .next_if(|it| it.contains('='))
+            .and_then(|it| it.split_once('='));
+        let mut command = host.command(&host.programs(words.next()?).next()?);
+        command.envs(setting.map(|(name, value)| (name, filled(value))));
+        command.args(words.map(filled));
         Some(command)
     };
-    let into_prefix = |mut command: Command, flag: &str| {
-        command.arg(flag).arg(prefix);
-        command
-    };
-    let conda = |packages: &[&str]| {
-        let create = [
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel=conda-forge",
-        ];
-        Some(into_prefix(
-            run("micromamba", &[&create, packages].concat())?,
-            "--prefix",
-        ))
-    };
-    match server.kind {
-        Kind::TypeScript => {
-            let package = format!("typescript@{version}");
-            let npm = run(
-                "npm",
-                &[
-                    "install",
-                    "--ignore-scripts",
-                    "--no-audit",
-                    "--no-fund",
-                    &package,
-                ],
-            );
-            npm.map(|npm| into_prefix(npm, "--prefix")).ok_or("npm")
-        }
-        Kind::Ty => {
-            let package = format!("ty=={version}");
-            let uv = run("uv", &["pip", "install", "--only-binary=:all:", &package]);
-            let pip = || {
-                run(
-                    "python3",
-                    &["-m", "pip", "install", "--only-binary=:all:", &package],
-                )
-            };
-            uv.or_else(pip)
-                .map(|pip| into_prefix(pip, "--target"))
-                .ok_or("uv, or python3 with pip")
-        }
-        Kind::Gopls => {
-            let build = || {
-                let mut go = run(
-                    "go",
-                    &["install", &format!("golang.org/x/tools/gopls@v{version}")],
-                )?;
-                go.env("GOBIN", prefix.join("bin"));
-                Some(go)
-            };
-            conda(&[&format!("gopls={version}")])
-                .or_else(build)
-                .ok_or("micromamba or go")
-        }
-        Kind::RustAnalyzer => {
-            // The dependencies are a C toolchain, which reading code doesn't need.
-            let packages = [
-                "--no-deps",
-                &format!("rust={version}"),
-                &format!("rust-src={version}"),
-            ];
-            conda(&packages)
-                .ok_or("micromamba (or use `rustup component add rust-analyzer rust-src`)")
-        }
-        Kind::Jdtls => conda(&[&format!("jdtls={version}"), "openjdk=25"]).ok_or("micromamba"),
-    }
+    (server.installers.iter().find_map(command)).ok_or(server.installer_needed)
 }
 
 fn explain(command: &Command, error: RunError) -> String {

@@ -17,7 +17,7 @@ mod job;
 mod launch;
 mod lsp;
 mod repository;
-mod rust;
+
 mod servers;
 mod snapshot;
 
@@ -29,7 +29,7 @@ pub use git_index::GitIndex;
 pub use github::{GitHub, GitHubError, Listed, Remote};
 pub use history::{Commit, FileChange, History, Tag, Version};
 pub use host::Host;
-pub use install::{Installed, install, installable_languages};
+pub use install::{Installed, default_languages, install, installable_languages};
 pub use job::{Ending, Finished, Job};
 pub use recut_platform::{is_executable, link, set_executable, set_private};
 pub use repository::{Advertised, RefUpdate, Repository};

@@ -1,5 +1,8 @@
 //! The language servers of one repository: started when first asked, and kept warm.
 
+use crate::catalog;
+use recut_index::Descriptor;
+use recut_languages::ALL;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -9,7 +12,6 @@ use std::time::Instant;
 use recut_model::{Answer, Complaint, Location, Oracle, OracleError};
 
 use crate::Host;
-use crate::catalog::{LANGUAGES, Language};
 use crate::launch;
 use crate::lsp::{Failure, Session};
 use crate::snapshot::Snapshot;
@@ -20,7 +22,7 @@ const MAX_EDITS_TO_SEND: usize = 200;
 /// Answers from language servers. Dropping it ends them.
 pub struct Servers {
     host: Host,
-    /// One for each of `LANGUAGES`.
+    /// One for each language.
     slots: Arc<[Mutex<Option<Warm>>]>,
     /// Keeps the thread that ends idle servers alive.
     reaper: OnceLock<Sender<()>>,
@@ -42,12 +44,12 @@ impl Servers {
     pub fn on(host: Host) -> Self {
         Self {
             host,
-            slots: LANGUAGES.iter().map(|_| Mutex::default()).collect(),
+            slots: ALL.iter().map(|_| Mutex::default()).collect(),
             reaper: OnceLock::new(),
         }
     }
 
-    fn start(&self, language: &'static Language) -> Result<Warm, OracleError> {
+    fn start(&self, language: &'static Descriptor) -> Result<Warm, OracleError> {
         let found = launch::find(&self.host, language)?;
         // Taken first, so that an edit made while the server loads is seen next time.
         let snapshot = Snapshot::take(&self.host.root, language);
@@ -63,11 +65,11 @@ impl Servers {
     }
 
     /// The server brought up to date, or `None` if only a new one will do.
-    fn update(&self, mut warm: Warm, language: &Language) -> Option<Warm> {
+    fn update(&self, mut warm: Warm, language: &Descriptor) -> Option<Warm> {
         warm.session.catch_up().ok()?;
         let snapshot = Snapshot::take(&self.host.root, language);
         let edited = snapshot.edited_since(&warm.snapshot)?;
-        let only_sources = edited.iter().all(|path| language.source_id(path).is_some());
+        let only_sources = edited.iter().all(|path| catalog::is_source(language, path));
         let current =
             only_sources && edited.len() <= MAX_EDITS_TO_SEND && warm.session.refresh(&edited);
         current.then_some(Warm { snapshot, ..warm })
@@ -105,7 +107,7 @@ impl Servers {
         count: usize,
         ask: impl Fn(&mut Session) -> Result<Vec<T>, Failure>,
     ) -> Result<Vec<T>, OracleError> {
-        let mut known = LANGUAGES.iter().zip(self.slots.iter());
+        let mut known = ALL.descriptors().zip(self.slots.iter());
         let (language, slot) = known
             .find(|(language, _)| language.id == id)
             .ok_or(OracleError::Unsupported)?;

@@ -1,5 +1,9 @@
 //! The state of the files that a server reads, so that a warm server is never a stale one.
 
+use crate::catalog;
+use recut_index::Descriptor;
+use recut_index::fits_any;
+use recut_languages::ALL;
 use std::collections::HashMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -8,7 +12,6 @@ use std::time::UNIX_EPOCH;
 
 use recut_model::MAX_FILE_BYTES;
 
-use crate::catalog::Language;
 use recut_platform::Stamp;
 
 /// Two writes within one tick of the file system's clock can leave the same stamp, so a file
@@ -25,7 +28,7 @@ struct Entry {
 }
 
 impl Snapshot {
-    pub fn take(root: &Path, language: &Language) -> Self {
+    pub fn take(root: &Path, language: &Descriptor) -> Self {
         let now = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64);
         let mut files = HashMap::new();
         for path in watched(root, language) {
@@ -45,11 +48,8 @@ impl Snapshot {
         Self { files }
     }
 
-    pub fn named(&self, name: &str) -> impl Iterator<Item = &Path> {
-        self.files
-            .keys()
-            .map(PathBuf::as_path)
-            .filter(move |path| path.ends_with(name))
+    pub fn paths(&self) -> Vec<&Path> {
+        self.files.keys().map(PathBuf::as_path).collect()
     }
 
     /// The files that were edited since `earlier`, or `None` if some came or went.
@@ -78,22 +78,25 @@ fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
 
 /// Ignored files count too, since servers read generated code. Installed packages are too many to
 /// visit, so their folders stand for them: installing one changes those.
-fn watched(root: &Path, language: &Language) -> Vec<PathBuf> {
+fn watched(root: &Path, language: &Descriptor) -> Vec<PathBuf> {
     let mut watched = Vec::new();
     let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in children(&folder) {
-            let path = entry.path();
+            let (path, name) = (entry.path(), entry.file_name());
+            let name = name.to_string_lossy();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                if language.source_id(&path).is_some() || language.is_setting(&path) {
+                if catalog::is_source(language, &path) || fits_any(language.tools.settings, &name) {
                     watched.push(path);
                 }
-            } else if path.ends_with("node_modules") {
+            } else if ALL.lists(|it| it.project.package_folder, &name) {
                 let packages = children(&path).map(|package| package.path());
                 watched.extend(packages.filter(|package| !package.ends_with(".cache")));
-            } else if path.join("pyvenv.cfg").exists() {
-                let pythons = children(&path.join("lib"));
-                watched.extend(pythons.map(|python| python.path().join("site-packages")));
+            } else if ALL.is_environment(&path) {
+                for version in children(&path.join("lib")) {
+                    let installed = ALL.words(|it| it.project.installed);
+                    watched.extend(installed.map(|it| version.path().join(it)));
+                }
             } else if !path.ends_with(".git") && !path.join("CACHEDIR.TAG").exists() {
                 folders.push(path);
             }

@@ -1,6 +1,6 @@
 //! Pairs the parts of two shapes, and lists the smallest parts that differ.
 
-use recut_languages::shape::Shape;
+use recut_index::shape::Shape;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use crate::likeness::Bag;

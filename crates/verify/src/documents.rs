@@ -2,6 +2,7 @@
 
 use recut_index::Program;
 use recut_index::facts::TextKind;
+use recut_languages::ALL;
 
 const EXTENSIONS: &[&str] = &["md", "rst", "adoc"];
 const NAMES: &[&str] = &[
@@ -30,10 +31,12 @@ pub fn is_prose(path: &str, program: &Program) -> bool {
             && text.trim_start_matches(['.', '/']).starts_with(&inside);
         text.ends_with(name) || text.ends_with(&glob) || is_its_folder
     };
+    let embeds =
+        |text: &str| (ALL.words(|it| it.project.embed_directive)).any(|it| text.contains(it));
     let may_name = |text: &str| {
         text.contains(name)
             || text.contains(&glob)
-            || text.contains("go:embed")
+            || embeds(text)
             || (!top.is_empty() && text.contains(&inside))
     };
     let mut files = program.sources.search(None, may_name);
@@ -45,7 +48,7 @@ pub fn is_prose(path: &str, program: &Program) -> bool {
                 let text = it.span.of(&source.text);
                 match it.kind {
                     TextKind::Comment => {
-                        text.contains("go:embed")
+                        embeds(text)
                             && (text.contains(name)
                                 || text.contains('*')
                                 || (!top.is_empty() && text.contains(top)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use recut_index::Program;
-use recut_languages::shape::Shape;
+use recut_index::shape::Shape;
 use recut_toolchain::{Stored, StoredKind};
 use similar::{DiffTag, TextDiff};
 
@@ -154,7 +154,7 @@ impl<'a> Leftover<'a> {
             let origin = origin.and_then(|(from, _)| self.diff.change(from));
             let runs = |it: &Stored| it.kind == StoredKind::Executable;
             let ran = origin.unwrap_or(change).before.as_ref().map(runs);
-            let is_new_test = ran.is_none() && change.path.ends_with(".bats");
+            let is_new_test = ran.is_none() && crate::test_code::is_test_script(&change.path);
             match () {
                 _ if sides().any(|it| it.kind == StoredKind::Link) => {
                     Some("a symbolic link changed")

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use recut_index::is_word_char;
-use recut_languages::shape::Shape;
+use recut_index::shape::Shape;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::tree::Tree;

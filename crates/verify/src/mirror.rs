@@ -1,5 +1,6 @@
 //! A scratch copy of a tree in memory, for language servers, which read only the disk.
 
+use recut_languages::ALL;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -102,13 +103,14 @@ impl Mirror {
 
     /// Links to what is installed in a folder, which is too large to copy.
     fn lend_packages(&self, folder: &Path) -> io::Result<()> {
-        for name in [".venv", "venv"] {
+        for name in ALL.words(|it| it.tools.environments) {
             let environment = self.original.join(folder).join(name);
-            if environment.join("pyvenv.cfg").is_file() {
+            if ALL.is_environment(&environment) {
                 _ = link(environment, self.root.join(folder).join(name));
             }
         }
-        self.lend_modules(&folder.join("node_modules"))
+        (ALL.words(|it| it.project.package_folder))
+            .try_for_each(|it| self.lend_modules(&folder.join(it)))
     }
 
     /// A workspace's own packages are linked in, and those links must lead into the copy.
@@ -125,7 +127,7 @@ impl Mirror {
             }
             let real = entry.path().canonicalize().unwrap_or(entry.path());
             let own = real.strip_prefix(&self.original).ok();
-            let own = own.filter(|it| it.iter().all(|part| part != "node_modules"));
+            let own = own.filter(|it| !ALL.is_dependency(it));
             fs::create_dir_all(&copy)?;
             _ = link(
                 own.map_or(real.clone(), |it| self.root.join(it)),

@@ -1,7 +1,7 @@
 //! Which differences plainly change behaviour. The rest are merely unexplained, so a rewrite that
 //! may be equivalent goes to a person and isn't rejected.
 
-use recut_languages::shape::{Class, Shape};
+use recut_index::shape::{Class, Shape};
 use rustc_hash::FxHashSet;
 
 use crate::align::Difference;
@@ -32,14 +32,14 @@ pub fn excerpt(view: &View, shape: &Shape) -> String {
     )
 }
 
+fn is_arguments(shape: &Shape, view: &View) -> bool {
+    shape.class == Class::Call || shape.is(view.kinds().argument_lists)
+}
+
 fn acts(shape: &Shape) -> bool {
     shape
         .all()
         .any(|it| matches!(it.class, Class::Call | Class::Branch))
-}
-
-fn is_arguments(shape: &Shape) -> bool {
-    shape.class == Class::Call || shape.label.to_lowercase().starts_with("argument")
 }
 
 /// Whether two literals may be one value, written in two ways.
@@ -97,9 +97,7 @@ impl<'a> Judge<'a> {
     ) -> Option<(u32, String)> {
         let is_inert = |it: &Shape| {
             matches!(it.class, Class::Annotation | Class::Doc | Class::Directive)
-                || ["import", "attribute_item", "use_", "Import"]
-                    .iter()
-                    .any(|word| it.label.contains(word) && !it.is_token())
+                || it.is(old.kinds().declarative)
         };
         if around
             .iter()
@@ -110,10 +108,7 @@ impl<'a> Judge<'a> {
         {
             return None;
         }
-        if is_arguments(it.old_parent)
-            || it.old_parent.label.ends_with("arameters")
-            || it.old_parent.label == "parameter_list"
-        {
+        if is_arguments(it.old_parent, old) || it.old_parent.is(old.kinds().parameter_lists) {
             let mut refused = self.replay.refused.values();
             if refused.any(|it| matches!(it.step, Refactoring::ChangeSignature { .. })) {
                 return None;
@@ -129,7 +124,7 @@ impl<'a> Judge<'a> {
                 "the arguments in {} changed places",
                 excerpt(new, it.new_parent)
             );
-            return is_arguments(it.old_parent).then_some((it.new_parent.span.start, what));
+            return is_arguments(it.old_parent, old).then_some((it.new_parent.span.start, what));
         }
         let what = match (it.old, it.new) {
             (Some(a), Some(b)) => {
@@ -141,7 +136,7 @@ impl<'a> Judge<'a> {
                 (a.name.is_empty()
                     && test_name(a, old.path()).is_none()
                     && !is_moved
-                    && matters(a, it.old_parent, around))
+                    && matters(a, it.old_parent, around, old))
                 .then_some(())?;
                 format!("{} is gone", excerpt(old, a))
             }
@@ -151,7 +146,7 @@ impl<'a> Judge<'a> {
             }
             (None, Some(b)) if group.iter().all(|it| it.old.is_none()) => {
                 let is_moved = !b.is_token() && self.removed.contains(&b.digest);
-                (!is_moved && matters(b, it.new_parent, around)).then_some(())?;
+                (!is_moved && matters(b, it.new_parent, around, old)).then_some(())?;
                 format!("{} is new", excerpt(new, b))
             }
             _ => return None,
@@ -206,7 +201,7 @@ impl<'a> Judge<'a> {
 }
 
 /// Whether a part that is only in one version does anything.
-fn matters(shape: &Shape, parent: &Shape, around: &[&Shape]) -> bool {
+fn matters(shape: &Shape, parent: &Shape, around: &[&Shape], view: &View) -> bool {
     let first = shape.tokens().find(|it| it.class == Class::Name);
     let function = around
         .iter()
@@ -221,7 +216,7 @@ fn matters(shape: &Shape, parent: &Shape, around: &[&Shape]) -> bool {
     let assigns = shape
         .tokens()
         .any(|it| it.label.ends_with('=') || it.label == "++" || it.label == "--");
-    is_arguments(parent)
+    is_arguments(parent, view)
         || acts(shape)
         || (assigns && around.len() > 1 && first.is_some_and(is_read))
 }

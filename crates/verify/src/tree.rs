@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use recut_index::facts::{Kind, ScopeKind};
+use recut_index::shape::Shape;
 use recut_index::{DeclRef, Facts, File, FileId, Overlay, Program, Sources};
-use recut_languages::shape::{self, Shape};
 use recut_model::Span;
 use rustc_hash::FxHashMap;
 
@@ -51,7 +51,7 @@ impl Tree {
         let (language, file) = (self.sources.language(id)?, self.sources.file(id));
         let read = || {
             let is_readable = file.problem.is_none() && !file.text.starts_with('\0');
-            let shape = is_readable.then(|| shape::of(language, path, &file.text));
+            let shape = is_readable.then(|| (language.descriptor().shapes.read)(path, &file.text));
             shape.flatten().map(Rc::new)
         };
         let mut shapes = self.shapes.borrow_mut();
@@ -91,6 +91,11 @@ impl<'a> View<'a> {
 
     pub fn source(&self) -> &'a File {
         self.program.file(self.file)
+    }
+
+    /// What its language calls the parts of a shape.
+    pub fn kinds(&self) -> &'static recut_index::shape::Shapes {
+        &self.program.language(self.file).descriptor().shapes
     }
 
     pub fn facts(&self) -> &'a Facts {

@@ -1,41 +1,37 @@
 //! Which of git's files are the project's own: not vendored, generated, built, an agent's or a report.
 
+use recut_index::is_among;
 use recut_index::{FileId, Sources};
 use recut_toolchain::History;
 use rustc_hash::FxHashSet;
 
-#[rustfmt::skip]
-const NEVER_OURS: &[&str] = &[
-    "vendor", "_vendor", "vendored", "third_party", "third-party", "node_modules", "apm_modules",
-    "bower_components", "site-packages", ".venv", ".tox", ".yarn", ".terraform",
-    "generated", "__generated__", ".next", ".nuxt", ".svelte-kit", ".gradle", "htmlcov",
-    ".agents", ".claude", ".codex", ".cursor", ".gemini", ".kiro", ".windsurf", ".loop",
-];
+const NEVER_OURS: &str = "vendor _vendor vendored third_party third-party apm_modules generated \
+    __generated__ .agents .claude .codex .cursor .gemini .kiro .windsurf .loop";
 
 /// Output, unless it is a package among sources, as `src/build` is.
-const USUALLY_OUTPUT: &[&str] = &[
-    "build", "_build", "dist", "out", "target", "obj", "coverage",
-];
+const USUALLY_OUTPUT: &str = "build _build dist out target obj coverage";
 const SOURCE_ROOTS: &[&str] = &["src", "lib", "internal", "cmd"];
 const REPORTS: &[&str] = &["docs/report/", "docs/reports/"];
 
-#[rustfmt::skip]
-const GENERATED_ENDINGS: &[&str] = &[
-    ".min.js", ".min.css", ".bundle.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", ".g.cs", ".Designer.cs",
-];
-
 /// Whether a path, which needn't exist, is in a pruned folder or has a generated file's name.
 pub fn is_pruned(sources: &Sources, path: &str) -> bool {
-    let (mut start, mut in_sources) = (0, false);
+    let (languages, mut start, mut in_sources) = (sources.languages(), 0, false);
     for (end, _) in path.match_indices('/') {
         let folder = &path[start..end];
-        let is_package = || {
+        let is_marked = |marker| {
             sources
-                .find(&format!("{}/__init__.py", &path[..end]))
+                .find(&format!("{}/{marker}", &path[..end]))
                 .is_some()
         };
-        if NEVER_OURS.contains(&folder)
-            || (USUALLY_OUTPUT.contains(&folder) && !in_sources && !is_package())
+        let is_package = || {
+            languages
+                .words(|it| it.project.package_marker)
+                .any(is_marked)
+        };
+        if is_among(NEVER_OURS, folder)
+            || languages.lists(|it| it.project.installed, folder)
+            || languages.lists(|it| it.project.foreign_folders, folder)
+            || (is_among(USUALLY_OUTPUT, folder) && !in_sources && !is_package())
         {
             return true;
         }
@@ -43,7 +39,8 @@ pub fn is_pruned(sources: &Sources, path: &str) -> bool {
         start = end + 1;
     }
     REPORTS.iter().any(|folder| path.starts_with(folder))
-        || GENERATED_ENDINGS.iter().any(|end| path.ends_with(end))
+        || path.ends_with(".min.css")
+        || languages.lists(|it| it.project.generated_files, &path[start..])
 }
 
 pub fn files(sources: &Sources, admits: impl Fn(&str) -> bool) -> Vec<FileId> {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Signal;
 use crate::paths;
-use crate::sketch::{comments, syntax_of};
+use crate::sketch::lexicon_of;
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u:\b)(TODO|FIXME|HACK|XXX)(?-u:\b)").expect("the pattern is valid")
@@ -22,7 +22,7 @@ pub fn find(sources: &Sources, id: FileId) -> Vec<Signal> {
     if !MARKER.is_match(text) {
         return Vec::new();
     }
-    let comments = syntax_of(sources, id).map(|syntax| comments(text, syntax));
+    let comments = lexicon_of(sources, id).map(|lexicon| lexicon.lex(text).comments);
     let (mut signals, mut next_start) = (Vec::new(), 0);
     for (number, line) in (1..).zip(text.split_inclusive('\n')) {
         let start = next_start;

@@ -15,7 +15,7 @@ use recut_model::{Refusal, Status};
 use crate::axis::{Axis, Globs, is_generated};
 use crate::report::Notes;
 use crate::settings::Settings;
-use crate::sketch::{Sketch, syntax_of};
+use crate::sketch::{Sketch, lexicon_of};
 use crate::{Cap, Error, Report, Request};
 pub use hint::{Hint, HintKind, Hints, Location};
 use repeats::{Corpus, Run};
@@ -157,7 +157,7 @@ impl<'a> Scan<'a> {
     fn of(axis: &'a Axis, options: &Options, notes: &mut Notes) -> Self {
         let sources = axis.sources();
         let read = |id| {
-            let syntax = syntax_of(sources, id)?;
+            let lexicon = lexicon_of(sources, id)?;
             match sources.problem(id) {
                 Some(Unreadable::Linked) => None,
                 Some(problem @ (Unreadable::TooLarge | Unreadable::Io(_))) => Some(Err(format!(
@@ -165,7 +165,7 @@ impl<'a> Scan<'a> {
                     sources.path(id)
                 ))),
                 _ if is_generated(sources.text(id)) => None,
-                _ => Some(Ok((id, Sketch::of(sources.text(id), syntax)))),
+                _ => Some(Ok((id, Sketch::of(sources.text(id), lexicon)))),
             }
         };
         let universe = axis.universe(&options.globs).into_par_iter();

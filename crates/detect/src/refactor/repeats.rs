@@ -119,7 +119,7 @@ impl Corpus<'_> {
     fn hash(&self, run: Run, from: usize, reading: Reading) -> u64 {
         let sketch = self.sketch(run);
         let symbols = &sketch.symbols.readings[reading as usize][self.symbols(run)];
-        let mut hash = sketch.syntax as u64 + 1;
+        let mut hash = u64::from(recut_index::lexer::hash(sketch.lexicon.name.as_bytes())) + 1;
         for (offset, &symbol) in (from..).zip(&symbols[from..]) {
             let is_outside = symbol < FIXED && symbol as usize > offset;
             let symbol = if is_outside { 0 } else { symbol };
@@ -134,7 +134,7 @@ impl Corpus<'_> {
         move |run, from| {
             let sketch = self.sketch(run);
             let symbols = &sketch.symbols.readings[reading as usize][self.symbols(run)];
-            let hashed = (sketch.syntax as u8, from, &symbols[from..]);
+            let hashed = (sketch.lexicon.name, from, &symbols[from..]);
             match last {
                 Some((known, hash)) if known == hashed => hash,
                 _ => last.insert((hashed, self.hash(run, from, reading))).1,

@@ -1,5 +1,6 @@
 //! What merging some copies would save.
 
+use recut_index::lexer::Feature;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -58,7 +59,7 @@ pub fn is_inert(corpus: &Corpus, run: Run) -> bool {
         _ if !is_definition => corpus.symbols(run),
         Some(first) => first.symbols.start as usize..corpus.symbols(run).end,
         // A function that is one expression, or has no body.
-        None if sketch.syntax.has_bare_methods() => corpus.symbols(run),
+        None if sketch.lexicon.has(Feature::BareMethods) => corpus.symbols(run),
         None => return true,
     };
     let symbols = &all[body];
@@ -76,7 +77,7 @@ pub fn is_inert(corpus: &Corpus, run: Run) -> bool {
         4
     };
     let is_table = literals * row >= symbols.len() && calls * 8 <= literals;
-    let is_configuration = sketch.syntax.is_imperative_without_calls() && statements.len() > 1;
+    let is_configuration = sketch.lexicon.has(Feature::ActsWithoutCalls) && statements.len() > 1;
     is_stub || (is_table && !is_configuration && count(&|it| BRANCH.contains(&it)) == 0)
 }
 

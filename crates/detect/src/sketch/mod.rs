@@ -3,27 +3,20 @@
 //! It comes from a lexer and not from a parser, because every file of a repository is sketched on
 //! every run. A sketch only ever leads to a hint. A refactoring parses what it is given.
 
-mod grammar;
-mod keywords;
-mod lexer;
-mod python;
-mod shell;
 mod structure;
 mod symbols;
-mod token;
 mod workflow;
 
+use recut_index::lexer::{Kind, Lexicon, Token};
 use std::ops::Range;
 
 use recut_index::{FileId, Sources};
 
-pub use grammar::Syntax;
 use structure::Place;
 pub use symbols::{BRANCH, CALL, FIXED, LITERAL, Reading, Symbols};
-use token::{Kind, Lexed, Token};
 
 pub struct Sketch {
-    pub syntax: Syntax,
+    pub lexicon: &'static Lexicon,
     pub symbols: Symbols,
     /// Parents first.
     pub statements: Vec<Statement>,
@@ -56,32 +49,18 @@ pub struct Function {
     pub last_line: u32,
 }
 
-pub fn syntax_of(sources: &Sources, id: FileId) -> Option<Syntax> {
+pub fn lexicon_of(sources: &Sources, id: FileId) -> Option<&'static Lexicon> {
     match sources.language(id) {
-        Some(language) => Syntax::of_language(language.id()),
-        None => Syntax::of_yaml(sources.path(id)),
+        Some(language) => language.descriptor().lexicon,
+        None => workflow::is_workflow(sources.path(id)).then_some(&workflow::LEXICON),
     }
-}
-
-fn lex(text: &str, syntax: Syntax) -> Lexed {
-    match syntax {
-        Syntax::Shell => shell::lex(text),
-        Syntax::Workflow => workflow::lex(text),
-        Syntax::Python => python::mark_suites(text, lexer::lex(text, syntax)),
-        _ => lexer::lex(text, syntax),
-    }
-}
-
-/// The byte ranges of a text's comments.
-pub fn comments(text: &str, syntax: Syntax) -> Vec<Range<usize>> {
-    lex(text, syntax).comments
 }
 
 impl Sketch {
-    pub fn of(text: &str, syntax: Syntax) -> Self {
-        let mut tokens = lex(text, syntax).tokens;
-        let structure = structure::structure(text, &mut tokens, syntax);
-        let (symbols, offsets) = symbols::encode(text, &tokens, syntax, &structure);
+    pub fn of(text: &str, lexicon: &'static Lexicon) -> Self {
+        let mut tokens = lexicon.lex(text).tokens;
+        let structure = structure::structure(text, &mut tokens, lexicon);
+        let (symbols, offsets) = symbols::encode(text, &tokens, lexicon, &structure);
         let mut statements: Vec<Statement> = Vec::with_capacity(structure.statements.len());
         for (index, raw) in structure.statements.iter().enumerate() {
             let (first, last) = (&tokens[raw.tokens.start], &tokens[raw.tokens.end - 1]);
@@ -118,7 +97,7 @@ impl Sketch {
             })
         });
         Self {
-            syntax,
+            lexicon,
             symbols,
             statements,
             functions: functions.collect(),
@@ -158,16 +137,25 @@ mod tests {
         "pub", "export ", "default ", "while ", "match ", "jobs: ", "run: ",
     ];
 
+    fn lexicons() -> impl Iterator<Item = &'static Lexicon> {
+        let own = recut_languages::ALL
+            .descriptors()
+            .map(|it| it.lexicon.expect(it.id));
+        own.chain([&workflow::LEXICON])
+    }
+
     #[test]
     fn any_text_has_a_sketch_that_stays_within_it() {
         for seed in 0..5_000_u32 {
-            let pick = |at: u32| token::hash(format!("{seed} {at} piece").as_bytes()) as usize >> 8;
+            let pick = |at: u32| {
+                recut_index::lexer::hash(format!("{seed} {at} piece").as_bytes()) as usize >> 8
+            };
             let text: String = (0..seed % 40)
                 .map(|at| PIECES[pick(at) % PIECES.len()])
                 .collect();
             let lines = text.split('\n').count() as u32;
-            for syntax in Syntax::ALL {
-                let sketch = Sketch::of(&text, syntax);
+            for lexicon in lexicons() {
+                let sketch = Sketch::of(&text, lexicon);
                 let is_sound = sketch.statements.iter().all(|it| {
                     (it.first_line..=lines).contains(&it.last_line)
                         && sketch.code_lines(it.first_line, it.last_line) > 0
@@ -176,10 +164,12 @@ mod tests {
                     .functions
                     .iter()
                     .all(|it| it.first_line <= it.last_line)
-                    && comments(&text, syntax)
+                    && lexicon
+                        .lex(&text)
+                        .comments
                         .into_iter()
                         .all(|it| text.get(it).is_some());
-                assert!(is_sound, "{syntax:?}: {text:?}");
+                assert!(is_sound, "{}: {text:?}", lexicon.name);
             }
         }
     }
@@ -188,8 +178,10 @@ mod tests {
     fn nesting_without_end_overflows_no_stack() {
         for opener in ["(", "{", "f(() => {", "`${", "\"$("] {
             let text = opener.repeat(20_000) + &"})".repeat(20_000);
-            for syntax in [Syntax::Script, Syntax::Shell, Syntax::Rust] {
-                assert!(Sketch::of(&text, syntax).functions.is_empty());
+            for lexicon in
+                lexicons().filter(|it| ["typescript", "shell", "rust"].contains(&it.name))
+            {
+                assert!(Sketch::of(&text, lexicon).functions.is_empty());
             }
         }
     }

@@ -8,9 +8,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grammar::Syntax;
 use super::structure::Structure;
-use super::token::{ARROW, Kind, Role, Token};
+use recut_index::lexer::{ARROW, Feature::*, Kind, Lexicon, Role, Token};
 
 /// Symbols from here up stand for themselves. Those below are distances, 0 for a first use.
 pub const FIXED: u32 = 1 << 31;
@@ -56,7 +55,7 @@ enum Use {
 struct Encoder<'a> {
     text: &'a [u8],
     tokens: &'a [Token],
-    syntax: Syntax,
+    lexicon: &'static Lexicon,
     uses: Vec<Use>,
     binds: Vec<bool>,
 }
@@ -65,13 +64,13 @@ struct Encoder<'a> {
 pub fn encode(
     text: &str,
     tokens: &[Token],
-    syntax: Syntax,
+    lexicon: &'static Lexicon,
     structure: &Structure,
 ) -> (Symbols, Vec<u32>) {
     let mut encoder = Encoder {
         text: text.as_bytes(),
         tokens,
-        syntax,
+        lexicon,
         uses: vec![Use::Itself; tokens.len()],
         binds: vec![false; tokens.len()],
     };
@@ -115,7 +114,7 @@ impl Encoder<'_> {
         let before = &self.tokens[brace.saturating_sub(1)];
         let is_attribute =
             before.kind == Kind::Mark(b'=') && before.end == self.tokens[brace].start;
-        self.syntax == Syntax::Script
+        self.lexicon.has(Markup)
             && (is_attribute || before.ends_operand() || before.kind == Kind::Mark(b'>'))
     }
 
@@ -127,7 +126,7 @@ impl Encoder<'_> {
         for (at, token) in self.tokens.iter().enumerate() {
             let (before, after) = (self.kind(at.wrapping_sub(1)), self.kind(at + 1));
             self.uses[at] = match token.kind {
-                Kind::Literal if before == Kind::Literal && self.syntax != Syntax::Shell => {
+                Kind::Literal if before == Kind::Literal && !self.lexicon.has(Commands) => {
                     Use::Silent
                 }
                 Kind::Literal => Use::Literal,
@@ -167,19 +166,19 @@ impl Encoder<'_> {
         let (before, after) = (self.kind(at.wrapping_sub(1)), self.kind(at + 1));
         let starts_element = matches!(before, Kind::Open(_) | Kind::Mark(b','));
         let ends_element = matches!(after, Kind::Close(_) | Kind::Mark(b','));
-        let is_keyword_argument = self.syntax == Syntax::Python && after == Kind::Mark(b'=');
+        let is_keyword_argument = self.lexicon.has(KeywordArguments) && after == Kind::Mark(b'=');
         if starts_element && !in_parameters {
-            if (in_data && after == Kind::Mark(b':') && self.syntax != Syntax::Python)
+            if (in_data && after == Kind::Mark(b':') && !self.lexicon.has(KeywordArguments))
                 || (in_call && is_keyword_argument)
             {
                 return Use::Itself;
             }
-            if in_data && ends_element && matches!(self.syntax, Syntax::Script | Syntax::Rust) {
+            if in_data && ends_element && self.lexicon.has(Shorthands) {
                 self.binds[at] = true;
                 return Use::Shorthand;
             }
         }
-        let follows_type = self.syntax.has_bare_methods() && at > 0 && {
+        let follows_type = self.lexicon.has(BareMethods) && at > 0 && {
             self.tokens[at - 1].ends_operand() && !self.tokens[at].is_first
         };
         let is_lower = !self.text[self.tokens[at].start as usize].is_ascii_uppercase();
@@ -194,7 +193,7 @@ impl Encoder<'_> {
                 && after == Kind::Word(Role::Infix)
                 && before == Kind::Word(Role::Control));
         let is_called =
-            after == Kind::Open(b'(') || (self.syntax == Syntax::Rust && after == Kind::Mark(b'!'));
+            after == Kind::Open(b'(') || (self.lexicon.has(Macros) && after == Kind::Mark(b'!'));
         match is_plain && !is_called {
             true => Use::Variable,
             false => Use::Doubtful,
@@ -235,7 +234,7 @@ impl Encoder<'_> {
                 (Use::Title, _) => [variable(symbols, 1)[0], 0],
                 (Use::Doubtful, _) if bound.contains(&token.hash) => variable(symbols, 1),
                 (Use::Shorthand, _) => {
-                    let colon = super::token::hash(b":");
+                    let colon = recut_index::lexer::hash(b":");
                     symbols.push([itself; 2], token.hash, false);
                     symbols.push([fixed(colon); 2], colon, false);
                     variable(symbols, 2)

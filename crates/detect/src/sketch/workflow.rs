@@ -1,7 +1,17 @@
 //! Tokens of a GitHub Actions file. An entry or a list item is a statement, and a job a function.
 //! What a step runs or uses must match word for word; other values are literals.
 
-use super::token::{COMPOUND, Cursor, Kind, Lexed, Role, SUITE};
+use recut_index::lexer::{COMPOUND, Cursor, Feature::*, Kind, Lexed, Lexicon, Role, SUITE};
+
+pub static LEXICON: Lexicon =
+    Lexicon::new("workflow", &[OnlySuites, ActsWithoutCalls, NamedFirst], &[]).lexed_by(lex);
+
+pub fn is_workflow(path: &str) -> bool {
+    let stem = path.strip_suffix(".yml").or(path.strip_suffix(".yaml"));
+    stem.is_some_and(|it| {
+        crate::paths::file_name(it) == "action" || it.contains(".github/workflows/")
+    })
+}
 
 struct Lexer<'a> {
     cursor: Cursor<'a>,
@@ -10,7 +20,7 @@ struct Lexer<'a> {
     in_jobs: bool,
 }
 
-pub fn lex(text: &str) -> Lexed {
+fn lex(text: &str, _: &Lexicon) -> Lexed {
     let mut lexer = Lexer {
         cursor: Cursor::new(text),
         open: Vec::new(),

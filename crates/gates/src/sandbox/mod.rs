@@ -48,7 +48,9 @@ pub struct Sandbox {
 }
 
 pub(crate) fn sources(root: &Path) -> Sources {
-    Sources::open(root, &[], Arc::default(), || tracked_files(root))
+    Sources::open(root, recut_languages::ALL, Arc::default(), || {
+        tracked_files(root)
+    })
 }
 
 impl Sandbox {
@@ -58,7 +60,9 @@ impl Sandbox {
         let (host, top) = (Host::new(root, true), worktree.top());
         let slot = Slot::claim(&host, top).map_err(|error| unusable(&error))?;
         let tracked = tracked_files(top);
-        let sources = Sources::open(top, &[], Arc::default(), || tracked.clone());
+        let sources = Sources::open(top, recut_languages::ALL, Arc::default(), || {
+            tracked.clone()
+        });
         let listed: Vec<_> = sources.ids().map(|id| top.join(sources.path(id))).collect();
         let (base, room) = (slot.folder.join(cache::TREE), slot.limit / IGNORED_SHARE);
         let layout = Layout::of(top, &base, slot.cache(), &listed, room);

@@ -58,7 +58,7 @@ fn tokens_with<'a>(text: &'a str, word: &str) -> Vec<(Span, &'a str)> {
 impl Classifier<'_> {
     /// Adds the hand-overs of the target, and doubts the strings and names that libraries may tie to it.
     pub(super) fn doubt_libraries(&self, hits: &mut Vec<Hit>) {
-        if self.language.readable().is_empty() {
+        if self.language.descriptor().readable.is_empty() {
             return;
         }
         let is_use = |it: &&Hit| {

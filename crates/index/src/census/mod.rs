@@ -116,7 +116,7 @@ impl Program<'_> {
     fn words_for(&self, language: &dyn Language, name: &str) -> Words {
         let mut words = language.other_spellings(name);
         words.push(name.to_owned());
-        Words::new(&words, language.ignores_case())
+        Words::new(&words, language.descriptor().ignores_case)
     }
 
     /// The files that may name something called `name` that is declared in `home` with this reach.
@@ -125,7 +125,14 @@ impl Program<'_> {
         let words = self.words_for(language, name);
         let files = match reach {
             Reach::File => vec![self.sources.host(home)],
-            Reach::Calls => self.sources.with_words(Some(language), &words),
+            Reach::Calls => {
+                let all = self.sources.languages().0.iter();
+                let hosts =
+                    all.filter(|it| it.id() == language.id() || it.descriptor().has_regions);
+                hosts
+                    .flat_map(|&it| self.sources.with_words(Some(it), &words))
+                    .collect()
+            }
             Reach::Project => self.sources.with_words(None, &words),
         };
         self.sources.preload(&files);
@@ -145,15 +152,10 @@ impl Program<'_> {
         survey
     }
 
-    /// The views of these files that hold code in `language`.
+    /// The regions of these files that are in `language`.
     pub fn code_in(&self, language: &dyn Language, files: &[FileId]) -> Vec<FileId> {
-        let view = |&file: &FileId| match self.sources.language(file)? {
-            own if own.id() == language.id() => Some(file),
-            _ => language
-                .is_embedded()
-                .then(|| self.sources.embedded_in(file)),
-        };
-        files.iter().filter_map(view).collect()
+        let regions = |&file: &FileId| self.sources.regions_in(file, language);
+        files.iter().flat_map(regions).collect()
     }
 }
 
@@ -314,10 +316,7 @@ impl Classifier<'_> {
         let names: Vec<_> = names.collect();
         let classify = |span: Span| match names.iter().any(|name| name.covers(span)) {
             true => hit(span, Class::Other),
-            false => hit(
-                span,
-                self.classify_uncovered(id, views.first().copied(), span),
-            ),
+            false => hit(span, self.classify_uncovered(id, &views, span)),
         };
         uncovered.into_iter().map(classify).collect()
     }
@@ -344,13 +343,15 @@ impl Classifier<'_> {
             .collect()
     }
 
-    fn classify_uncovered(&self, file: FileId, view: Option<FileId>, span: Span) -> Class {
+    fn classify_uncovered(&self, file: FileId, views: &[FileId], span: Span) -> Class {
         let text_in = |file: FileId| Some((file, self.program.facts(file).text_at(span.start)?));
-        if let Some((file, text)) = view.and_then(text_in).or_else(|| text_in(file)) {
+        if let Some((file, text)) = views.iter().copied().chain([file]).find_map(text_in) {
             return self.classify_text(file, text, span);
         }
         let word = span.of(&self.program.file(file).text);
-        if view != Some(file) || self.language.is_keyword(word) {
+        let is_in_scope =
+            views.contains(&file) || self.program.language(file).descriptor().has_regions;
+        if !is_in_scope || self.language.descriptor().is_keyword(word) {
             return Class::Other;
         }
         let reason = "recut doesn't model the syntax around this name".to_owned();

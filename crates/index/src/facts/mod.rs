@@ -81,6 +81,9 @@ pub struct Facts {
     pub assignments: Vec<(RefId, ExprId)>,
     /// The scope that importers see, if it isn't the file's own.
     pub exports: Option<ScopeId>,
+    /// Its code in other languages. Only a language that [says so](crate::Descriptor::has_regions)
+    /// may have any.
+    pub regions: Vec<Region>,
     /// Whatever else the language's own rules need.
     pub extra: Option<Box<dyn Any + Send + Sync>>,
     by_name: FxHashMap<Name, Vec<DeclId>>,
@@ -249,6 +252,36 @@ pub struct Decoration {
     /// With its arguments.
     pub span: Span,
     pub value: ExprId,
+}
+
+/// Code in another language, which that language lowers as if the rest of the file were blank.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// What a file of this code would end in. It chooses the language.
+    pub extension: Name,
+    /// The stretches that share one top level, such as a notebook's cells.
+    pub spans: Vec<Span>,
+    pub outer: Option<OuterScope>,
+}
+
+/// A scope that a region sees beyond its own, as a template's expression does its script's.
+#[derive(Clone, Copy, Debug)]
+pub struct OuterScope {
+    /// The index of an earlier region, or `None` for the file's own facts.
+    pub region: Option<usize>,
+    pub scope: ScopeId,
+}
+
+impl Region {
+    /// The file's text with all else blanked, so that offsets and lines stay the file's.
+    pub(crate) fn alone(&self, text: &str) -> String {
+        let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+        let mut alone: String = text.bytes().map(blank).collect();
+        for span in &self.spans {
+            alone.replace_range(span.range(), span.of(text));
+        }
+        alone
+    }
 }
 
 impl Facts {

@@ -253,7 +253,7 @@ impl Program<'_> {
         let name = path.rsplit('/').next().unwrap_or(path);
         let description = Description::parse(name.trim_end_matches(".toml"), text)
             .map_err(|(offset, why)| mistake(offset, &why))?;
-        let described = self.sources.languages().iter();
+        let described = self.sources.languages().0.iter();
         let ids: Vec<_> = described
             .filter_map(|it| it.libraries().and(Some(it.id())))
             .collect();

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::facts::{Flags, Kind, RefKind};
-use crate::sources::is_dependency;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Question {
@@ -223,7 +222,9 @@ impl Program<'_> {
         let file = match (listed, relative) {
             (Some(file), _) => file,
             // An ignored file in the tree may be a build of the target itself.
-            (None, Some(relative)) if !is_dependency(relative) => return None,
+            (None, Some(relative)) if !self.sources.languages().is_dependency(relative) => {
+                return None;
+            }
             (None, _) if read_outside => self.sources.outside(&at.path)?,
             (None, _) => return Some(Found::outside(Type::unknown())),
         };

@@ -158,7 +158,7 @@ impl Program<'_> {
         let mut files = vec![of.file];
         let (mut searched, mut read) = (0, 0);
         while searched < words.len() {
-            let fresh = Words::new(&words[searched..], language.ignores_case());
+            let fresh = Words::new(&words[searched..], language.descriptor().ignores_case);
             searched = words.len();
             let found = self.sources.with_words(Some(language), &fresh);
             self.sources.preload(&found);

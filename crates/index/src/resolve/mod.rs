@@ -179,7 +179,7 @@ impl<'s> Program<'s> {
     /// The files of a language whose text holds `word`.
     pub fn files_with(&self, language: &'static dyn Language, word: &str) -> Rc<[FileId]> {
         let search = || {
-            let words = Words::new(&[word], language.ignores_case());
+            let words = Words::new(&[word], language.descriptor().ignores_case);
             self.sources.with_words(Some(language), &words).into()
         };
         self.searches

@@ -50,7 +50,9 @@ impl Program<'_> {
             }
             clouded.join(found);
         }
-        let own = self.language(scope.file).global(self, query);
+        let outer = self.sources.outer_scope(scope.file);
+        let own = outer.map(|outer| self.lookup(outer, u32::MAX, query));
+        let own = own.or_else(|| self.language(scope.file).global(self, query));
         let mut found = own.unwrap_or_else(|| self.common_global(query));
         found.doubt = found
             .doubt

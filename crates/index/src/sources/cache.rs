@@ -15,7 +15,7 @@ use super::slot::{Entry, Slot};
 use super::unlisted::Unlisted;
 use super::watcher::Watcher;
 use super::{File, Origin, locked, on_workers};
-use crate::Language;
+use crate::Registry;
 
 /// It serves one root, with one list of languages.
 #[derive(Default)]
@@ -60,6 +60,7 @@ impl FactCache {
     pub(super) fn entries(
         &self,
         root: &Path,
+        languages: Registry,
         tracked: impl FnOnce() -> Vec<String> + Send,
     ) -> Arc<Vec<Entry>> {
         let tree = &mut *locked(&self.tree);
@@ -68,8 +69,8 @@ impl FactCache {
             tree.watcher.iter_mut().for_each(Watcher::distrust);
         }
         let (scope, listed) = match &mut tree.watcher {
-            Some(watcher) => watcher.list_changed(root, &tree.entries, tracked),
-            None => (Scope::Everything, listing::list(root, tracked)),
+            Some(watcher) => watcher.list_changed(root, languages, &tree.entries, tracked),
+            None => (Scope::Everything, listing::list(root, languages, tracked)),
         };
         tree.watcher.take_if(|watcher| watcher.has_failed());
         tree.unlisted.invalidate(&scope);
@@ -80,7 +81,7 @@ impl FactCache {
     }
 
     /// What the last listing left out of the folders that hold code.
-    pub(super) fn unlisted(&self, languages: &[&dyn Language]) -> Vec<(String, FileType)> {
+    pub(super) fn unlisted(&self, languages: Registry) -> Vec<(String, FileType)> {
         let tree = &mut *locked(&self.tree);
         let all = tree
             .unlisted

@@ -1,11 +1,11 @@
 //! What a repository has beyond its listed files.
 
+use crate::Registry;
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::content::Content;
-use super::listing::is_dependency;
 use super::unlisted::children;
 use super::{FactCache, Sources};
 use crate::paths::{file_name, without_extension};
@@ -34,7 +34,7 @@ pub trait Absent: Send + Sync {
 /// The working tree that a [`Sources`] was listed from, whatever has been laid over it since.
 pub struct Checkout {
     root: PathBuf,
-    languages: &'static [&'static dyn Language],
+    languages: Registry,
     cache: Arc<FactCache>,
     pub(crate) absent: Option<Arc<dyn Absent>>,
     unlisted: OnceLock<Vec<(String, FileType)>>,
@@ -43,7 +43,7 @@ pub struct Checkout {
 impl Checkout {
     pub(super) fn new(
         root: &Path,
-        languages: &'static [&'static dyn Language],
+        languages: Registry,
         cache: Arc<FactCache>,
         absent: Option<Arc<dyn Absent>>,
     ) -> Arc<Self> {
@@ -77,7 +77,7 @@ impl Checkout {
                 seen += 1;
                 (seen <= MAX_IGNORED_ENTRIES).then_some(())?;
                 match kind.is_dir() {
-                    true if is_dependency(Path::new(&path)) => {}
+                    true if self.languages.is_dependency(Path::new(&path)) => {}
                     true => due.push(path),
                     false => found.push((path, kind)),
                 }
@@ -139,7 +139,7 @@ impl Sources {
                 found.push((path.clone(), *kind));
             } else if !name.starts_with('.')
                 && !PRODUCT_FOLDERS.contains(&name)
-                && !checkout.root.join(path).join("pyvenv.cfg").exists()
+                && !self.languages.is_environment(&checkout.root.join(path))
                 && !(self.search_for(Some(language), name, imports_word)).is_empty()
             {
                 match checkout.contents(path) {
@@ -159,7 +159,7 @@ impl Sources {
         let listed: rustc_hash::FxHashSet<_> = listed.collect();
         let own = contents.iter().filter(|it| it.1.is_file());
         let own = own.filter_map(|it| stems(&it.0));
-        let own = own.filter(|it| !matches!(*it, "index" | "__init__" | "mod"));
+        let own = own.filter(|it| !crate::is_among(language.descriptor().index_stems, it));
         let (copies, others): (Vec<_>, Vec<_>) = own.partition(|it| listed.contains(it));
         copies.len() > others.len()
     }

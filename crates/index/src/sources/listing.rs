@@ -1,5 +1,6 @@
 //! Which files there are: git's view of the tree, less installed dependencies.
 
+use crate::Registry;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -8,16 +9,6 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 
 /// More files than this behind one link that leaves the repository aren't searched.
 const MAX_LINKED_FILES: usize = 2_000;
-
-/// Folders of other people's code, or of none, even where nothing ignores them.
-const NOT_SOURCE: [&str; 6] = [
-    ".git",
-    ".hg",
-    ".terraform",
-    "__pycache__",
-    "node_modules",
-    "site-packages",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -29,11 +20,6 @@ pub enum Access {
 }
 
 pub type Listed = (String, Access);
-
-pub fn is_dependency(path: &Path) -> bool {
-    let mut parts = path.iter().filter_map(|part| part.to_str());
-    parts.any(|part| NOT_SOURCE.contains(&part))
-}
 
 /// The part of a tree that a listing covers.
 #[derive(Clone, PartialEq)]
@@ -91,21 +77,30 @@ pub enum Seen {
 pub type Observer = Arc<dyn Fn(&Path, Seen) + Send + Sync>;
 
 /// The files under `root`, sorted. `tracked` adds those that git holds despite an ignore rule.
-pub fn list(root: &Path, tracked: impl FnOnce() -> Vec<String> + Send) -> Vec<Listed> {
+pub fn list(
+    root: &Path,
+    languages: Registry,
+    tracked: impl FnOnce() -> Vec<String> + Send,
+) -> Vec<Listed> {
     let (mut files, tracked) = std::thread::scope(|scope| {
         let tracked = scope.spawn(tracked);
-        let files = walk(root, &Scope::Everything, None);
+        let files = walk(root, languages, &Scope::Everything, None);
         (files, tracked.join().unwrap_or_default())
     });
-    add_tracked(root, &mut files, tracked);
+    add_tracked(root, languages, &mut files, tracked);
     files
 }
 
 /// Adds the files among `tracked` that the walk missed. Returns all the paths that it missed.
-pub fn add_tracked(root: &Path, files: &mut Vec<Listed>, mut tracked: Vec<String>) -> Vec<String> {
+pub fn add_tracked(
+    root: &Path,
+    languages: Registry,
+    files: &mut Vec<Listed>,
+    mut tracked: Vec<String>,
+) -> Vec<String> {
     tracked.retain(|path| {
         let found = files.binary_search_by(|(known, _)| known.cmp(path));
-        found.is_err() && !is_dependency(Path::new(path))
+        found.is_err() && !languages.is_dependency(Path::new(path))
     });
     let is_file = |path: &&String| {
         let metadata = root.join(path).symlink_metadata();
@@ -123,15 +118,18 @@ pub fn add_tracked(root: &Path, files: &mut Vec<Listed>, mut tracked: Vec<String
     tracked
 }
 
-fn is_source(entry: &DirEntry) -> bool {
+fn is_source(entry: &DirEntry, languages: Registry) -> bool {
     let name = entry.file_name().to_str().unwrap_or_default();
-    let is_environment = || name.contains("env") && entry.path().join("pyvenv.cfg").exists();
-    entry.depth() == 0 || !(NOT_SOURCE.contains(&name) || is_environment())
+    let is_environment = || name.contains("env") && languages.is_environment(entry.path());
+    entry.depth() == 0 || !(languages.is_dependency(Path::new(name)) || is_environment())
 }
 
-fn walker(folder: &Path) -> WalkBuilder {
+fn walker(folder: &Path, languages: Registry) -> WalkBuilder {
     let mut builder = WalkBuilder::new(folder);
-    builder.hidden(false).ignore(false).filter_entry(is_source);
+    builder
+        .hidden(false)
+        .ignore(false)
+        .filter_entry(move |it| is_source(it, languages));
     // Without git, a project's own .gitignore still says what is built, but none above it does.
     let in_git = folder.ancestors().any(|dir| dir.join(".git").exists());
     builder.require_git(in_git).parents(in_git);
@@ -139,11 +137,16 @@ fn walker(folder: &Path) -> WalkBuilder {
 }
 
 /// The files in `scope` that no rule ignores, sorted.
-pub fn walk(root: &Path, scope: &Scope, observer: Option<Observer>) -> Vec<Listed> {
+pub fn walk(
+    root: &Path,
+    languages: Registry,
+    scope: &Scope,
+    observer: Option<Observer>,
+) -> Vec<Listed> {
     if matches!(scope, Scope::Within(paths) if paths.is_empty()) {
         return Vec::new();
     }
-    let mut walker = walker(root);
+    let mut walker = walker(root, languages);
     if let Some(observe) = observer {
         observe(root, Seen::Folder);
         let (root, scope) = (root.to_owned(), scope.clone());
@@ -158,14 +161,14 @@ pub fn walk(root: &Path, scope: &Scope, observer: Option<Observer>) -> Vec<Liste
             if let Some(seen) = seen.filter(|_| is_wanted) {
                 observe(entry.path(), seen);
             }
-            is_wanted && is_source(entry)
+            is_wanted && is_source(entry, languages)
         });
     }
     let files = Mutex::new(Vec::new());
     walker.build_parallel().run(|| {
         Box::new(|entry| {
             let found = match entry {
-                Ok(entry) => listed(root, &entry),
+                Ok(entry) => listed(root, languages, &entry),
                 Err(error) => closed_folder(root, &error).into_iter().collect(),
             };
             files.lock().expect("no walker panics").extend(found);
@@ -178,8 +181,8 @@ pub fn walk(root: &Path, scope: &Scope, observer: Option<Observer>) -> Vec<Liste
 }
 
 /// The symbolic links under `root` that no rule ignores.
-pub fn links(root: &Path) -> Vec<String> {
-    let entries = walker(root).build().flatten();
+pub fn links(root: &Path, languages: Registry) -> Vec<String> {
+    let entries = walker(root, languages).build().flatten();
     let links = entries.filter(|entry| entry.depth() > 0 && entry.path_is_symlink());
     (links.map(|link| relative(root, link.path(), Access::Direct).0)).collect()
 }
@@ -201,20 +204,20 @@ fn closed_folder(root: &Path, error: &ignore::Error) -> Option<Listed> {
     }
 }
 
-fn listed(root: &Path, entry: &DirEntry) -> Vec<Listed> {
+fn listed(root: &Path, languages: Registry, entry: &DirEntry) -> Vec<Listed> {
     match entry.file_type() {
         Some(kind) if kind.is_file() => vec![relative(root, entry.path(), Access::Direct)],
-        Some(kind) if kind.is_symlink() => behind_link(root, entry.path()),
+        Some(kind) if kind.is_symlink() => behind_link(root, languages, entry.path()),
         _ => Vec::new(),
     }
 }
 
 /// A link within the repository adds nothing: its target is listed under its own name.
-fn behind_link(root: &Path, link: &Path) -> Vec<Listed> {
+fn behind_link(root: &Path, languages: Registry, link: &Path) -> Vec<Listed> {
     if link.canonicalize().map_or(true, |to| to.starts_with(root)) {
         return Vec::new();
     }
-    let entries = walker(link).build().flatten();
+    let entries = walker(link, languages).build().flatten();
     let files: Vec<_> = entries
         .filter(|entry| entry.path().is_file())
         .filter(|entry| {

@@ -6,6 +6,7 @@ mod content;
 mod file;
 mod listing;
 mod names;
+mod regions;
 mod search;
 mod slot;
 mod style;
@@ -14,6 +15,7 @@ mod watcher;
 mod words;
 mod workers;
 
+use crate::Registry;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -28,7 +30,7 @@ use content::Content;
 pub use content::{MAX_NESTING, Unreadable};
 pub use file::{File, STACK_BYTES};
 use listing::Access;
-pub(crate) use listing::is_dependency;
+
 pub use listing::links;
 pub use search::contains_any;
 use slot::{Entry, Slot};
@@ -43,14 +45,15 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A file, or one of its [regions](regions).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Repository,
-    /// The embedded language's view of this repository file's strings.
-    Embedded(FileId),
+    /// A region of this repository file, other than the one in its own language.
+    Region(FileId),
     Prelude,
     /// A library's file that a language server pointed to, or an unseen file.
     Outside,
@@ -61,7 +64,7 @@ pub type Overlay = Vec<(String, Option<Arc<str>>)>;
 
 pub struct Sources {
     root: PathBuf,
-    languages: &'static [&'static dyn Language],
+    languages: Registry,
     cache: Arc<FactCache>,
     checkout: Arc<Checkout>,
     /// The repository's files, sorted by path.
@@ -70,33 +73,29 @@ pub struct Sources {
     unlisted: Vec<OnceLock<Slot>>,
 }
 
-impl FileId {
-    const EMBEDDED: u32 = 1 << 31;
-}
-
 impl Sources {
     /// Lists the tree at the canonical `root`. `tracked` gives the paths in git's index.
     pub fn open(
         root: &Path,
-        languages: &'static [&'static dyn Language],
+        languages: Registry,
         cache: Arc<FactCache>,
         tracked: impl FnOnce() -> Vec<String> + Send,
     ) -> Self {
-        let listed = cache.entries(root, tracked);
+        let listed = cache.entries(root, languages, tracked);
         let checkout = Checkout::new(root, languages, cache.clone(), None);
         Self::of(root, languages, cache, checkout, listed)
     }
 
     fn of(
         root: &Path,
-        languages: &'static [&'static dyn Language],
+        languages: Registry,
         cache: Arc<FactCache>,
         checkout: Arc<Checkout>,
         listed: Arc<Vec<Entry>>,
     ) -> Self {
         let preludes = languages.iter().map(|&language| {
             // Facts are cached by path and text, so even an empty one needs a name of its own.
-            let (name, text) = language.prelude().unwrap_or((language.id(), ""));
+            let (name, text) = language.descriptor().prelude.unwrap_or((language.id(), ""));
             let mut slot =
                 Slot::holding(&format!("<prelude>/{name}"), Origin::Prelude, text.into());
             slot.language = Some(language).into();
@@ -169,7 +168,7 @@ impl Sources {
     }
 
     fn slot(&self, id: FileId) -> &Slot {
-        let index = (id.0 & !FileId::EMBEDDED) as usize;
+        let index = self.host(id).0 as usize;
         let listed = self.listed.get(index).map(|entry| &*entry.slot);
         listed.unwrap_or_else(|| {
             let slot = self.unlisted[index - self.listed.len()].get();
@@ -197,24 +196,14 @@ impl Sources {
     }
 
     pub fn origin(&self, id: FileId) -> Origin {
-        match id.0 & FileId::EMBEDDED {
-            0 => self.slot(id).origin,
-            _ => Origin::Embedded(self.host(id)),
+        match self.host(id) {
+            host if host == id => self.slot(id).origin,
+            host => Origin::Region(host),
         }
     }
 
     pub fn in_repository(&self, id: FileId) -> bool {
         self.slot(id).origin == Origin::Repository
-    }
-
-    /// The embedded language's view of the strings in `host`.
-    pub fn embedded_in(&self, host: FileId) -> FileId {
-        FileId(host.0 | FileId::EMBEDDED)
-    }
-
-    /// The file itself, given it or an embedded view of it.
-    pub fn host(&self, id: FileId) -> FileId {
-        FileId(id.0 & !FileId::EMBEDDED)
     }
 
     pub fn prelude(&self, language: &dyn Language) -> FileId {
@@ -247,22 +236,19 @@ impl Sources {
     }
 
     pub fn language(&self, id: FileId) -> Option<&'static dyn Language> {
-        let mut languages = self.languages.iter().copied();
         if id != self.host(id) {
-            return languages.find(|language| language.is_embedded());
+            return self.language_of_region(id);
         }
         let slot = self.slot(id);
         *slot.language.get_or_init(|| {
             if Path::new(&slot.path).extension().is_some() {
-                return languages.find(|language| language.claims(&slot.path));
+                return self.languages.claiming(&slot.path);
             }
             let content = slot.content(&self.root, false);
-            let shebang = content
-                .text
-                .lines()
-                .next()
-                .filter(|line| line.starts_with("#!"))?;
-            languages.find(|language| language.claims_shebang(shebang))
+            let first_line = content.text.lines().next();
+            let shebang = first_line.filter(|line| line.starts_with("#!"))?;
+            let mut languages = self.languages.iter().copied();
+            languages.find(|language| language.descriptor().claims_shebang(shebang))
         })
     }
 
@@ -300,16 +286,10 @@ impl Sources {
     }
 
     fn lowered(&self, id: FileId, will_be_checked: bool) -> &File {
-        let (slot, language) = (self.slot(id), self.language(id));
-        if let Origin::Embedded(host) = self.origin(id) {
-            let host = self.file(host);
-            return slot.embedded.get_or_init(|| {
-                let facts = language.map_or(Ok(file::no_facts()), |language| {
-                    file::contain_panic(|| Ok(language.lower_embedded(&host.text, &host.facts)))
-                });
-                Box::new(File::new(host.text.clone(), language, facts))
-            });
+        if id != self.host(id) {
+            return self.lowered_region(id);
         }
+        let (slot, language) = (self.slot(id), self.language(id));
         slot.file.get_or_init(|| {
             let content = self.content(id);
             let lower = || File::lower(&slot.path, content, language, will_be_checked);
@@ -369,7 +349,7 @@ impl Sources {
         self.file(id)
     }
 
-    pub fn languages(&self) -> &'static [&'static dyn Language] {
+    pub fn languages(&self) -> Registry {
         self.languages
     }
 

@@ -47,7 +47,8 @@ pub struct Slot {
     pub origin: Origin,
     pub language: OnceLock<Option<&'static dyn Language>>,
     pub file: OnceLock<Arc<File>>,
-    pub embedded: OnceLock<Box<File>>,
+    /// The file's regions after the first.
+    pub regions: OnceLock<Box<[OnceLock<Box<File>>]>>,
     pub names: NameLists,
     reading: OnceLock<Reading>,
 }
@@ -68,7 +69,7 @@ impl Slot {
             origin,
             language: OnceLock::new(),
             file: OnceLock::new(),
-            embedded: OnceLock::new(),
+            regions: OnceLock::new(),
             names: NameLists::default(),
             reading: OnceLock::new(),
         }

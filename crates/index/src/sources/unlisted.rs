@@ -8,10 +8,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::cache::{position, under};
-use super::listing::{Scope, is_dependency};
+use super::listing::Scope;
 use super::on_workers;
 use super::slot::Entry;
-use crate::Language;
+use crate::Registry;
 use crate::paths::{ancestors, file_name, folder};
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Unlisted {
         &mut self,
         root: &Path,
         listed: &[Entry],
-        languages: &[&dyn Language],
+        languages: Registry,
     ) -> &BTreeMap<String, FileType> {
         let mut changed = std::mem::take(&mut self.changed);
         if self.known.is_none() {
@@ -63,7 +63,8 @@ impl Unlisted {
         let is_listed = |it: &str| position(listed, it).is_some() || !under(listed, it).is_empty();
         let scan = |folder: &&str| {
             let entries = children(root, folder).filter(|(path, _)| !is_listed(path));
-            (entries.filter(|(path, _)| !is_dependency(Path::new(path)))).collect::<Vec<_>>()
+            (entries.filter(|(path, _)| !languages.is_dependency(Path::new(path))))
+                .collect::<Vec<_>>()
         };
         due.retain(|folder| folder.is_empty() || is_listed(folder));
         known.extend(on_workers(|| {

@@ -4,6 +4,7 @@
 //! checked each time: git's index, ignore rules from outside those folders, links, and files that
 //! git holds despite a rule.
 
+use crate::Registry;
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ use super::slot::Entry;
 const MAX_PATHS: usize = 512;
 
 /// Entries that decide what else in their folder is listed.
-const DECISIVE: [&str; 3] = [".git", ".gitignore", "pyvenv.cfg"];
+const DECISIVE: [&str; 2] = [".git", ".gitignore"];
 
 /// Files with their stamps. One that is missing has none.
 #[derive(Default, PartialEq)]
@@ -107,13 +108,14 @@ impl Watcher {
     pub fn list_changed(
         &mut self,
         root: &Path,
+        languages: Registry,
         entries: &[Entry],
         tracked: impl FnOnce() -> Vec<String>,
     ) -> (Scope, Vec<Listed>) {
         // Each check comes before the reading that it vouches for, so no change falls between.
         let was_trusted = std::mem::take(&mut self.is_trusted);
         let are_rules_same = self.are_rules_same(root);
-        let reported = self.reported(root, entries);
+        let reported = self.reported(root, languages, entries);
         let retracked = self.retracked(root, was_trusted, tracked);
         let scope = match reported.filter(|_| was_trusted && are_rules_same) {
             Some(reported) => scope_of(reported.into_iter().chain(retracked)),
@@ -124,8 +126,8 @@ impl Watcher {
         }
         let walked = self.walked.clone();
         let observe = move |path: &Path, seen| locked(&walked).note(path, seen);
-        let mut listed = listing::walk(root, &scope, Some(Arc::new(observe)));
-        let missed = listing::add_tracked(root, &mut listed, scope.among(&self.tracked));
+        let mut listed = listing::walk(root, languages, &scope, Some(Arc::new(observe)));
+        let missed = listing::add_tracked(root, languages, &mut listed, scope.among(&self.tracked));
         let missed = missed.into_iter().map(|path| root.join(path));
         locked(&self.walked).unwatched.extend(missed);
         for (path, _) in listed.iter().filter(|(_, it)| *it == Access::Direct) {
@@ -160,14 +162,15 @@ impl Watcher {
     }
 
     /// The paths that have changed, or may have. `None` where that isn't known.
-    fn reported(&self, root: &Path, entries: &[Entry]) -> Option<Vec<String>> {
+    fn reported(&self, root: &Path, languages: Registry, entries: &[Entry]) -> Option<Vec<String>> {
         let mut walked = locked(&self.walked);
         let (changes, unwatched) = (
             walked.watch.changes(),
             std::mem::take(&mut walked.unwatched),
         );
         let relative = |path: PathBuf| {
-            let is_decisive = DECISIVE.iter().any(|name| path.ends_with(name));
+            let markers = languages.words(|it| it.project.environment_marker);
+            let is_decisive = markers.chain(DECISIVE).any(|name| path.ends_with(name));
             let path = if is_decisive { path.parent()? } else { &path };
             Some(path.strip_prefix(root).ok()?.to_str()?.to_owned())
         };

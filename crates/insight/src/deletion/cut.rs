@@ -69,7 +69,7 @@ impl Cut {
                 "entangled",
                 "the code around it wouldn't parse as it did; a block may need a placeholder",
             ),
-            None if language.rejects_unused_imports() && !orphans.is_empty() => (
+            None if language.descriptor().rejects_unused_imports && !orphans.is_empty() => (
                 "orphans_import",
                 "an import may be left unused, which doesn't compile, and dropping one drops its effects",
             ),
@@ -147,7 +147,7 @@ impl Cut {
             }
         }
         // Where every import is used, one with no known use goes by a name that we don't know.
-        let all_are_used = program.language(file).rejects_unused_imports();
+        let all_are_used = program.language(file).descriptor().rejects_unused_imports;
         let orphans = (imports.into_iter())
             .filter(|id| !kept.contains(id) && (all_are_used || lost.contains(id)));
         orphans.map(|id| facts[id].span).collect()

@@ -2,7 +2,7 @@
 
 use recut_index::libraries::Fact;
 
-use crate::libraries::CSHARP;
+use super::libraries;
 
 /// What a method of this name does with names, in whichever library has one.
 #[derive(Clone, Copy)]
@@ -104,5 +104,5 @@ pub const QUERY_METHODS: [&str; 11] = [
 
 /// Whether an attribute's strings are sure not to name a symbol.
 pub fn only_labels(attribute: &str) -> bool {
-    CSHARP.says(Fact::SetsKey, attribute) || CSHARP.says(Fact::Labels, attribute)
+    libraries().says(Fact::SetsKey, attribute) || libraries().says(Fact::Labels, attribute)
 }

@@ -9,18 +9,21 @@ pub(crate) mod lower;
 mod names;
 mod namespaces;
 mod outside;
+mod project;
+mod shape;
+mod sketch;
 mod values;
 
 use recut_index::facts::{ExprId, Kind};
-use recut_index::libraries::{Libraries, Reads};
+use recut_index::libraries::Reads;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle,
-    Occurrence, Program, Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
+    Obstacle, Occurrence, Program, Query, RefRef, Renaming, Role, Type, Unreadable, Value,
 };
 use recut_model::Span;
 
 use crate::overloads::{is_among, owner_type};
-use crate::{paths, syntax};
+use crate::syntax;
 
 pub struct CSharp;
 
@@ -47,25 +50,32 @@ fn without_suffix(name: &str) -> Option<&str> {
         .filter(|short| !short.is_empty())
 }
 
+crate::libraries::built_in! {
+    "aspnet" "logging" "mongodb" "moq" "mstest" "mvvm-toolkit" "newtonsoft-json" "nsubstitute"
+    "nunit" "shouldly" "standard" "unity" "xunit"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "csharp",
+    extensions: &["cs"],
+    prelude: Some(("prelude.cs", include_str!("prelude.cs.txt"))),
+    keywords: &[RESERVED, CONTEXTUAL],
+    libraries: Some(libraries),
+    readable: Reads::all(),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: project::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for CSharp {
-    fn id(&self) -> &'static str {
-        "csharp"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        paths::extension(path) == "cs"
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(path, text)
-    }
-
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        Some(("prelude.cs", include_str!("prelude.cs.txt")))
     }
 
     fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String> {
@@ -89,10 +99,6 @@ impl Language for CSharp {
             return None;
         };
         Some(why.to_owned())
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_among(RESERVED, word) || is_among(CONTEXTUAL, word)
     }
 
     fn other_spellings(&self, name: &str) -> Vec<String> {
@@ -141,14 +147,6 @@ impl Language for CSharp {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         consequences::classify(program, target, hit)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::CSHARP)
-    }
-
-    fn readable(&self) -> Reads {
-        Reads::all()
     }
 
     fn extension_paths(&self, program: &Program, member: RefRef) -> Vec<String> {

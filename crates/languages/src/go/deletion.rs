@@ -41,7 +41,7 @@ pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
     if is_in_assembly(program, decl) || uses_dot_import(program, decl) {
         return Err(Obstacle::Entangled);
     }
-    judge_declaration(crate::grammars::go(), program, decl, |node, _| {
+    judge_declaration(crate::go::grammar(), program, decl, |node, _| {
         match node.kind() {
             "function_declaration" | "method_declaration" => Ok(span(node)),
             "type_spec" | "type_alias" | "var_spec" | "const_spec" => specification(node),

@@ -5,6 +5,7 @@ mod deletion;
 mod exposure;
 mod families;
 mod flows;
+mod grammar;
 mod identity;
 mod implementers;
 mod imports;
@@ -14,66 +15,74 @@ mod members;
 mod names;
 mod notes;
 mod packages;
+mod project;
 mod rules;
 mod search;
+mod server;
+mod shape;
+mod sketch;
 mod standard;
 mod text;
 mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
-use recut_index::libraries::Libraries;
 use recut_index::{
-    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Program, Query,
-    Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, FileId, Found, Hit, Language, Meaning, Obstacle,
+    Program, Query, Reach, RefRef, Renaming, Role, Type, Unreadable, Value,
 };
 use recut_model::Span;
+
+use grammar::grammar;
 
 pub struct Go;
 
 const KEYWORDS: &str = "break case chan const continue default defer else fallthrough for func go \
     goto if import interface map package range return select struct switch type var";
 
+const BUILT_INS: &str = "any append bool byte cap complex128 complex64 error false float32 \
+    float64 int int16 int32 int64 int8 iota len make max min new nil rune string true uint \
+    uint16 uint32 uint64 uint8 uintptr";
+
+crate::libraries::built_in! {
+    "go-cmp" "gotest-tools" "pkg-errors" "tags" "testify" "x"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "go",
+    extensions: &["go"],
+    prelude: Some(("prelude.go", include_str!("prelude.go.txt"))),
+    keywords: &[KEYWORDS],
+    built_ins: BUILT_INS,
+    rejects_unused_imports: true,
+    file_comments: &["go:generate"],
+    libraries: Some(libraries),
+    backend: Some(&Go),
+    linker: Some(&imports::Imports),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: server::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Go {
-    fn id(&self) -> &'static str {
-        "go"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        path.ends_with(".go")
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(text)
     }
 
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        Some(("prelude.go", include_str!("prelude.go.txt")))
-    }
-
     fn reject_name(&self, _program: &Program, _decl: DeclRef, name: &str) -> Option<String> {
         let why = match name {
             _ if !crate::syntax::is_identifier(name, &[]) => "it isn't a Go identifier",
-            _ if self.is_keyword(name) => "it is a keyword",
+            _ if DESCRIPTOR.is_keyword(name) => "it is a keyword",
             "_" => "the blank identifier declares nothing",
             "true" | "false" | "nil" | "iota" => "it would hide a predeclared constant",
             _ => return None,
         };
         Some(why.to_owned())
-    }
-
-    fn is_built_in(&self, name: &str) -> bool {
-        const NAMES: &str = "any append bool byte cap complex128 complex64 error false float32 float64 int \
-            int16 int32 int64 int8 iota len make max min new nil rune string true uint \
-            uint16 uint32 uint64 uint8 uintptr";
-        NAMES.split(' ').any(|it| it == name)
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        KEYWORDS.split(' ').any(|keyword| keyword == word)
     }
 
     fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
@@ -103,20 +112,8 @@ impl Language for Go {
         }
     }
 
-    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
-        Some(&Go)
-    }
-
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         text::classify(program, target, hit)
-    }
-
-    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
-        Some(&imports::Imports)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::GO)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
@@ -143,9 +140,5 @@ impl Language for Go {
 
     fn removal(&self, program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
         deletion::removal(program, decl)
-    }
-
-    fn rejects_unused_imports(&self) -> bool {
-        true
     }
 }

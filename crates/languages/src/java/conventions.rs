@@ -2,7 +2,7 @@
 
 use recut_index::libraries::{Fact, Libraries};
 
-use crate::libraries::JAVA;
+use super::libraries;
 
 /// What a method of this name does with names, in whichever library has one.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ pub fn omits_member(libraries: &Libraries, mark: &str) -> bool {
 
 /// Whether an annotation's strings are sure not to name a symbol.
 pub fn only_labels(annotation: &str) -> bool {
-    JAVA.says(Fact::SetsKey, annotation) || JAVA.says(Fact::Labels, annotation)
+    libraries().says(Fact::SetsKey, annotation) || libraries().says(Fact::Labels, annotation)
 }
 
 /// The property of which this is a bean's getter or setter.

@@ -7,18 +7,22 @@ mod deletion;
 mod lower;
 mod names;
 mod outside;
+mod project;
 mod rules;
+mod server;
+mod shape;
+mod sketch;
 
 use recut_index::facts::{ExprId, Kind};
-use recut_index::libraries::{Libraries, Reads};
+use recut_index::libraries::Reads;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
-    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
+    Obstacle, Program, Query, RefRef, Renaming, Role, Type, Unreadable, Value,
 };
 use recut_model::Span;
 
 use crate::overloads::is_among;
-use crate::{paths, syntax};
+use crate::syntax;
 
 pub struct Java;
 
@@ -33,30 +37,37 @@ const RESERVED: &str = "_ abstract assert boolean break byte case catch char cla
     static strictfp super switch synchronized this throw throws transient true try void volatile \
     while";
 
-const NOT_TYPES: [&str; 5] = ["permits", "record", "sealed", "var", "yield"];
+const NOT_TYPES: &str = "permits record sealed var yield";
 
 const CONTEXTUAL: &str =
     "exports module non open opens provides requires to transitive uses when with";
 
+crate::libraries::built_in! {
+    "assertj" "commons-io" "commons-lang" "gson" "guava" "hamcrest" "jackson" "jaxb" "jpa" "jsonb"
+    "junit" "log4j" "lombok" "mockito" "mongodb" "moshi" "nullness" "slf4j" "spring" "standard"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "java",
+    extensions: &["java"],
+    prelude: Some(("prelude.java", include_str!("prelude.java.txt"))),
+    keywords: &[RESERVED, NOT_TYPES, CONTEXTUAL],
+    libraries: Some(libraries),
+    readable: Reads::all(),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: server::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Java {
-    fn id(&self) -> &'static str {
-        "java"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        paths::extension(path) == "java"
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(path, text)
-    }
-
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        Some(("prelude.java", include_str!("prelude.java.txt")))
     }
 
     fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String> {
@@ -66,7 +77,7 @@ impl Language for Java {
             "it isn't an identifier"
         } else if is_among(RESERVED, name) {
             "it is a reserved word"
-        } else if (is_type && NOT_TYPES.contains(&name))
+        } else if (is_type && is_among(NOT_TYPES, name))
             || (kind == Kind::Method && name == "yield")
         {
             "it is a keyword in this position"
@@ -74,10 +85,6 @@ impl Language for Java {
             return None;
         };
         Some(why.to_owned())
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_among(RESERVED, word) || NOT_TYPES.contains(&word) || is_among(CONTEXTUAL, word)
     }
 
     fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
@@ -112,14 +119,6 @@ impl Language for Java {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         consequences::classify(program, target, hit)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::JAVA)
-    }
-
-    fn readable(&self) -> Reads {
-        Reads::all()
     }
 
     fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Whether any code gets a module as a value, rather than only naming its members.
 
 use recut_index::facts::{Expr, ExprId, Kind, RefKind};
-use recut_index::{FileId, Language, Program, RefRef, Type, Value, is_word_char, word_offsets};
+use recut_index::{FileId, Program, RefRef, Type, Value, is_word_char, word_offsets};
 
 use super::Python;
 
@@ -91,7 +91,7 @@ fn holds(program: &Program, file: FileId, module: FileId, word: &str) -> bool {
 pub fn module_is_held(program: &Program, module: FileId) -> bool {
     let looks_into_itself =
         (program.facts(module).imports.iter()).any(|it| it.specifier.is_empty());
-    let word = Python.module_word(program.path(module));
+    let word = crate::python::DESCRIPTOR.module_word(program.path(module));
     // A package at the root is imported by a name that no path shows.
     if looks_into_itself || word.is_empty() {
         return true;

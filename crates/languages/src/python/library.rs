@@ -9,7 +9,7 @@ use super::is_among;
 const UNPREFIXED: &str = "builtins typing typing_extensions collections.abc";
 
 pub fn is_standard(dotted: &str) -> bool {
-    crate::libraries::PYTHON.is_standard(dotted)
+    crate::python::libraries().is_standard(dotted)
 }
 
 pub fn is_class_name(name: &str) -> bool {

@@ -4,6 +4,7 @@ mod backend;
 mod classify;
 mod consequences;
 mod deletion;
+mod docstrings;
 mod escapes;
 mod evaluate;
 mod fixtures;
@@ -19,18 +20,23 @@ mod modules;
 mod names;
 mod notes;
 mod outside;
+mod project;
 mod routes;
+mod server;
+mod shape;
+mod sketch;
 mod writers;
 
 use recut_index::facts::{CallId, DeclId, ExprId};
-use recut_index::libraries::{Libraries, Reads};
+use recut_index::libraries::Reads;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
-    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value, contains_any,
+    Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
+    Obstacle, Program, Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    contains_any,
 };
 use recut_model::Span;
 
-use crate::{paths, syntax};
+use crate::syntax;
 
 pub struct Python;
 
@@ -61,57 +67,57 @@ fn reject_name(name: &str) -> Option<String> {
     Some(why.to_owned())
 }
 
+const BUILT_INS: &str = "Ellipsis Exception NotImplemented __file__ __name__ abs all any bool \
+    bytearray bytes callable chr complex dict divmod enumerate filter float format frozenset \
+    getattr hasattr hash id int isinstance iter len list map max min next object open ord pow \
+    print range repr reversed round set slice sorted str sum tuple type zip";
+
+crate::libraries::built_in! {
+    "alembic" "annotation-readers" "attrs" "backoff" "cachetools" "celery" "click" "colorama"
+    "dateutil" "django" "freezegun" "httpx" "huey" "hypothesis" "markupsafe" "mock" "more-itertools"
+    "msgspec" "numpy" "packaging" "picklers" "pydantic" "pytest" "pytz" "requests" "rq" "six"
+    "sqlmodel" "standard" "tenacity" "tqdm"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "python",
+    extensions: &["py", "pyi", "pyw"],
+    interpreters: "python* pypy* uv",
+    index_stems: "__init__",
+    typing: Typing::Dynamic,
+    prelude: Some((
+        PRELUDE_NAME,
+        concat!(include_str!("builtins.txt"), include_str!("stdlib.txt")),
+    )),
+    keywords: &[KEYWORDS, SOFT_KEYWORDS],
+    built_ins: BUILT_INS,
+    constructors: "__init__ __new__",
+    libraries: Some(libraries),
+    readable: Reads::all(),
+    backend: Some(&Python),
+    linker: Some(&imports::Imports),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: server::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Python {
-    fn id(&self) -> &'static str {
-        "python"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Dynamic
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        matches!(paths::extension(path), "py" | "pyi" | "pyw")
-    }
-
-    fn claims_shebang(&self, line: &str) -> bool {
-        let mut words = line.split(['/', ' ']);
-        words.any(|word| word.starts_with("python") || word.starts_with("pypy"))
-            || line.contains("uv run")
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(path, text)
     }
 
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        let text = concat!(include_str!("builtins.txt"), include_str!("stdlib.txt"));
-        Some((PRELUDE_NAME, text))
-    }
-
     fn reject_name(&self, _: &Program, _: DeclRef, name: &str) -> Option<String> {
         reject_name(name)
     }
 
-    fn is_built_in(&self, name: &str) -> bool {
-        const NAMES: &str = "Ellipsis Exception NotImplemented __file__ __name__ abs all any bool bytearray \
-            bytes callable chr complex dict divmod enumerate filter float format frozenset \
-            getattr hasattr hash id int isinstance iter len list map max min next object \
-            open ord pow print range repr reversed round set slice sorted str sum tuple type \
-            zip";
-        NAMES.split(' ').any(|it| it == name)
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_among(KEYWORDS, word) || is_among(SOFT_KEYWORDS, word)
-    }
-
     fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
         modules::resolve(program, from, specifier)
-    }
-
-    fn module_word(&self, path: &str) -> String {
-        paths::file_name(modules::stem(path)).to_owned()
     }
 
     fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
@@ -170,22 +176,6 @@ impl Language for Python {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         classify::classify(program, target, hit)
-    }
-
-    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
-        Some(&Python)
-    }
-
-    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
-        Some(&imports::Imports)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::PYTHON)
-    }
-
-    fn readable(&self) -> Reads {
-        Reads::all()
     }
 
     fn outside_paths(&self, program: &Program, name: RefRef) -> Vec<String> {

@@ -7,7 +7,7 @@ use crate::syntax::{self, named_children, span};
 
 /// Each stretch, with its predicate in the attribute's brackets.
 pub fn of(text: &str) -> Vec<(Span, Span)> {
-    let Ok(tree) = syntax::parse_leniently(crate::grammars::rust(), text) else {
+    let Ok(tree) = syntax::parse_leniently(crate::rust::grammar(), text) else {
         return Vec::new();
     };
     let (mut found, mut queue) = (Vec::new(), vec![tree.root_node()]);

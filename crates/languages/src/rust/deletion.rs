@@ -38,7 +38,7 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    judge_declaration(crate::grammars::rust(), program, decl, |node, _| {
+    judge_declaration(crate::rust::grammar(), program, decl, |node, _| {
         let has_effects = match node.kind() {
             "struct_item" | "enum_item" | "union_item" | "type_item" | "trait_item"
             | "macro_definition" => false,

@@ -7,6 +7,7 @@ mod conditions;
 mod deletion;
 mod exposure;
 mod families;
+mod grammar;
 mod hits;
 mod imports;
 mod inferred;
@@ -20,9 +21,13 @@ mod names;
 mod notes;
 mod patterns;
 mod probe;
+mod project;
 mod public;
 mod rules;
 mod serialised;
+mod server;
+mod shape;
+mod sketch;
 mod standard;
 mod tokens;
 mod traits;
@@ -30,15 +35,16 @@ mod types;
 mod values;
 
 use recut_index::facts::{ExprId, Facts, Kind};
-use recut_index::libraries::Libraries;
 use recut_index::{
-    Class, Consequence, DeclRef, FileId, Found, Hit, Language, Meaning, Obstacle, Occurrence,
-    Program, Query, Reach, RefRef, Renaming, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, FileId, Found, Hit, Language, Meaning, Obstacle,
+    Occurrence, Program, Query, Reach, RefRef, Renaming, Type, Unreadable, Value,
 };
 use recut_model::Span;
 
 use crate::syntax;
 use notes::{LABEL, LIFETIME, METAVARIABLE, Role, listed};
+
+use grammar::grammar;
 
 pub struct Rust;
 
@@ -51,39 +57,50 @@ fn is_reserved(word: &str) -> bool {
     listed(RESERVED, word)
 }
 
+const BUILT_INS: &str = "AsRef Box Clone Default Err Fn FnMut FnOnce From Into IntoIterator \
+    Iterator None Ok Option Result Some String Vec bool char core f32 f64 format i128 i16 i32 \
+    i64 i8 isize std str u128 u16 u32 u64 u8 usize vec";
+
+crate::libraries::built_in! {
+    "anyhow" "arbitrary" "argh" "async-trait" "bevy" "bytemuck" "clap" "derive_more" "lazy_static"
+    "log" "num-derive" "serde" "standard" "static_assertions" "strum" "thiserror" "tokio" "zeroize"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "rust",
+    extensions: &["rs"],
+    index_stems: "mod",
+    prelude: Some(("prelude.rs", include_str!("prelude.rs.txt"))),
+    keywords: &[RESERVED],
+    built_ins: BUILT_INS,
+    kind_words: &[
+        (Kind::Class, "struct"),
+        (Kind::Interface, "trait"),
+        (Kind::Namespace, "module"),
+        (Kind::EnumMember, "variant"),
+    ],
+    file_comments: &["//!"],
+    libraries: Some(libraries),
+    backend: Some(&Rust),
+    linker: Some(&imports::Imports),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: server::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Rust {
-    fn id(&self) -> &'static str {
-        "rust"
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn conditions(&self, text: &str) -> Vec<(Span, Span)> {
         conditions::of(text)
     }
 
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn word(&self, kind: Kind) -> &'static str {
-        match kind {
-            Kind::Class => "struct",
-            Kind::Interface => "trait",
-            Kind::Namespace => "module",
-            Kind::EnumMember => "variant",
-            other => other.word(),
-        }
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        path.ends_with(".rs")
-    }
-
     fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(text)
-    }
-
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        Some(("prelude.rs", include_str!("prelude.rs.txt")))
     }
 
     fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String> {
@@ -113,17 +130,6 @@ impl Language for Rust {
             }
             _ => return None,
         })
-    }
-
-    fn is_built_in(&self, name: &str) -> bool {
-        const NAMES: &str = "AsRef Box Clone Default Err Fn FnMut FnOnce From Into IntoIterator Iterator None \
-            Ok Option Result Some String Vec bool char core f32 f64 format i128 i16 i32 i64 \
-            i8 isize std str u128 u16 u32 u64 u8 usize vec";
-        NAMES.split(' ').any(|it| it == name)
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_reserved(word)
     }
 
     fn respell(&self, program: &Program, at: Occurrence, new_name: &str) -> String {
@@ -168,20 +174,8 @@ impl Language for Rust {
         }
     }
 
-    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
-        Some(&Rust)
-    }
-
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         hits::classify(program, target, hit)
-    }
-
-    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
-        Some(&imports::Imports)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::RUST)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -1,6 +1,6 @@
 fn is_same(path: &str, one: &str, other: &str) -> bool {
-    let language = *crate::ALL.iter().find(|it| it.claims(path)).unwrap();
-    let shape = |text| super::of(language, path, text).unwrap_or_else(|| panic!("{text}"));
+    let language = crate::ALL.claiming(path).unwrap().descriptor();
+    let shape = |text| (language.shapes.read)(path, text).unwrap_or_else(|| panic!("{text}"));
     shape(one) == shape(other)
 }
 

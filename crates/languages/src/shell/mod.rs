@@ -6,18 +6,19 @@ mod exposure;
 mod imports;
 pub(crate) mod lower;
 mod notes;
+mod project;
 mod scoping;
 mod scripts;
+mod shape;
+mod sketch;
 
 use recut_index::facts::{Facts, Kind};
 use recut_index::{
-    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Obstacle, Program, Reach, RefRef,
-    Renaming, Role, Typing, Unreadable,
+    Class, Consequence, DeclRef, Descriptor, Found, Hit, Language, Meaning, Obstacle, Program,
+    Reach, RefRef, Renaming, Role, Unreadable,
 };
 use recut_model::Span;
 use recut_model::Status;
-
-use crate::paths;
 
 pub struct Shell;
 
@@ -78,26 +79,23 @@ fn reserved_by(program: &Program, decl: DeclRef, name: &str) -> Option<&'static 
     }
 }
 
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "shell",
+    extensions: &["sh", "bash", "bats"],
+    interpreters: "sh bash dash ash",
+    keywords: &[KEYWORDS],
+    backend: Some(&Shell),
+    linker: Some(&imports::Imports),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: project::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Shell {
-    fn id(&self) -> &'static str {
-        "shell"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        matches!(paths::extension(path), "sh" | "bash" | "bats")
-    }
-
-    fn claims_shebang(&self, line: &str) -> bool {
-        let mut programs = line
-            .trim_start_matches("#!")
-            .split_whitespace()
-            .map(paths::file_name);
-        let program = programs.find(|word| *word != "env" && !word.starts_with('-'));
-        matches!(program, Some("sh" | "bash" | "dash" | "ash"))
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
@@ -120,15 +118,11 @@ impl Language for Shell {
             _ if notes::leading_name(name).is_empty() || !name.chars().all(is_allowed) => {
                 "it isn't a valid name in this shell".to_owned()
             }
-            _ if is_function && (self.is_keyword(name) || is_among(BUILTINS, name)) => {
+            _ if is_function && (DESCRIPTOR.is_keyword(name) || is_among(BUILTINS, name)) => {
                 "it is one of the shell's own words".to_owned()
             }
             owner => format!("it has a meaning to {}", owner?),
         })
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_among(KEYWORDS, word)
     }
 
     fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
@@ -146,14 +140,6 @@ impl Language for Shell {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         exposure::classify(program, target, hit)
-    }
-
-    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
-        Some(&imports::Imports)
-    }
-
-    fn backend(&self) -> Option<&'static dyn recut_index::syntax::Backend> {
-        Some(&Shell)
     }
 
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {

@@ -5,17 +5,19 @@ mod deletion;
 mod imports;
 mod lower;
 mod names;
+mod project;
+mod shape;
+mod sketch;
 mod values;
 
 use recut_index::facts::ExprId;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
-    Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
+    Obstacle, Program, Query, RefRef, Renaming, Role, Type, Unreadable, Value,
 };
 use recut_model::Span;
 
 use crate::overloads::{has_mark, is_among, owner_type};
-use crate::paths;
 
 pub struct Solidity;
 
@@ -31,6 +33,7 @@ const RESERVED: &str = "_ abstract address after alias anonymous apply as assemb
     static storage string struct super supports switch this true try type typedef typeof unchecked \
     unicode using var view virtual weeks wei while years";
 
+const SIZED_TYPES: &str = "bytes fixed int ufixed uint";
 const CONTEXTUAL: &str = "at error from global layout leave revert transient";
 
 const OPCODES: &str = "add addmod and balance basefee blobbasefee blobhash blockhash call callcode \
@@ -43,20 +46,24 @@ const OPCODES: &str = "add addmod and balance basefee blobbasefee blobhash block
 
 fn is_reserved(word: &str) -> bool {
     let family = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    is_among(RESERVED, word) || matches!(family, "bytes" | "fixed" | "int" | "ufixed" | "uint")
+    is_among(RESERVED, word) || is_among(SIZED_TYPES, family)
 }
 
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "solidity",
+    extensions: &["sol"],
+    keywords: &[RESERVED, CONTEXTUAL],
+    sized_types: SIZED_TYPES,
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: project::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Solidity {
-    fn id(&self) -> &'static str {
-        "solidity"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        paths::extension(path) == "sol"
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
@@ -88,10 +95,6 @@ impl Language for Solidity {
             return None;
         };
         Some(why.to_owned())
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        is_reserved(word) || is_among(CONTEXTUAL, word)
     }
 
     fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {

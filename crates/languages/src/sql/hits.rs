@@ -160,7 +160,7 @@ fn in_string(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     ) {
         return None;
     }
-    let view = program.sources.embedded_in(hit.file);
+    let view = super::code_of(program, hit.file);
     if let Some(inner) = program.facts(view).text_at(hit.span.start) {
         return Some(match inner.kind {
             TextKind::Inert => Class::Other,
@@ -219,8 +219,8 @@ pub fn is_bind(program: &Program, host: FileId, span: Span) -> bool {
     let mut scripts = elsewhere
         .iter()
         .filter(|&&file| program.sources.is_in(file, &Sql));
-    has_it(program.sources.embedded_in(host))
-        || (model(program, program.sources.embedded_in(host))
+    has_it(super::code_of(program, host))
+        || (model(program, super::code_of(program, host))
             .relations
             .is_empty()
             && program.file(host).text.contains(".sql")

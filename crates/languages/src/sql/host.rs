@@ -186,7 +186,7 @@ impl HostCode<'_> {
     /// Whether the file names the table outside SQL, as a model or a query builder does.
     fn maps_table(&self, file: FileId) -> bool {
         let facts = self.program.facts(file);
-        let mut strings = model(self.program, self.program.sources.embedded_in(file))
+        let mut strings = model(self.program, super::code_of(self.program, file))
             .fragments
             .iter();
         let is_member = |kind| matches!(kind, RefKind::Member(_));

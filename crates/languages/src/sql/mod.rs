@@ -14,29 +14,32 @@ mod lower;
 mod model;
 mod names;
 mod resolve;
+mod shape;
+mod sketch;
 
+use recut_index::FileId;
 use recut_index::facts::Facts;
 use recut_index::{
-    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Program, Reach, RefRef, Renaming,
-    Typing, Unreadable,
+    Class, Consequence, DeclRef, Descriptor, Found, Hit, Language, Meaning, Program, Reach, RefRef,
+    Renaming, Unreadable,
 };
-
-use crate::paths;
 
 pub struct Sql;
 
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "sql",
+    extensions: &["sql", "ddl", "psql", "pgsql", "mysql"],
+    keywords: &[names::RESERVED],
+    ignores_case: true,
+    in_strings: Some(embedded::lower),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Sql {
-    fn id(&self) -> &'static str {
-        "sql"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        let known = ["sql", "ddl", "psql", "pgsql", "mysql"];
-        known.contains(&paths::extension(path).to_lowercase().as_str())
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
@@ -45,24 +48,8 @@ impl Language for Sql {
         lowered.finish()
     }
 
-    fn is_embedded(&self) -> bool {
-        true
-    }
-
-    fn lower_embedded(&self, text: &str, host: &Facts) -> Facts {
-        embedded::lower(text, host)
-    }
-
     fn reject_name(&self, _program: &Program, _decl: DeclRef, name: &str) -> Option<String> {
         names::flaw(name).map(str::to_owned)
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        names::is_reserved(word)
-    }
-
-    fn ignores_case(&self) -> bool {
-        true
     }
 
     fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
@@ -84,4 +71,13 @@ impl Language for Sql {
     fn consequences(&self, program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         consequences::of(program, renaming)
     }
+}
+
+/// The region of a file that holds its SQL.
+fn code_of(program: &Program, file: FileId) -> FileId {
+    program
+        .sources
+        .regions_in(file, &Sql)
+        .next()
+        .unwrap_or(file)
 }

@@ -1,7 +1,7 @@
 //! Which words can be names.
 
 /// Words that PostgreSQL, MySQL or SQLite doesn't take as a table's or a column's name unquoted.
-const RESERVED: &str = "\
+pub const RESERVED: &str = "\
     add all alter analyse analyze and any array as asc asymmetric authorization autoincrement \
     before between bigint binary blob both by call cascade case cast change char character check \
     collate collation column commit concurrently condition constraint continue convert create \

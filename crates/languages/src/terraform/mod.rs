@@ -4,13 +4,16 @@ mod deletion;
 mod lower;
 mod modules;
 mod notes;
+mod project;
 mod rules;
+mod shape;
+mod sketch;
 mod traversal;
 
 use recut_index::facts::Facts;
 use recut_index::{
-    Class, Consequence, DeclRef, Found, Hit, Language, Meaning, Obstacle, Program, RefRef,
-    Renaming, Role, Typing, Unreadable,
+    Class, Consequence, DeclRef, Descriptor, Found, Hit, Language, Meaning, Obstacle, Program,
+    RefRef, Renaming, Role, Unreadable,
 };
 use recut_model::Span;
 
@@ -19,18 +22,20 @@ use notes::{META_ARGUMENTS, Sort};
 
 pub struct Terraform;
 
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "terraform",
+    extensions: &["tf", "tofu", "tfvars", "tftest.hcl", "tofutest.hcl"],
+    keywords: &["for in if else endif endfor true false null"],
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: project::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for Terraform {
-    fn id(&self) -> &'static str {
-        "terraform"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Static
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        let others = [".tfvars", ".tftest.hcl", ".tofutest.hcl"];
-        notes::is_configuration(path) || others.iter().any(|ending| path.ends_with(ending))
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
@@ -43,17 +48,10 @@ impl Language for Terraform {
                 "it isn't an identifier"
             }
             Some(Sort::Variable) if META_ARGUMENTS.contains(&name) => "`module` blocks reserve it",
-            None if self.is_keyword(name) => "it is a keyword",
+            None if DESCRIPTOR.is_keyword(name) => "it is a keyword",
             _ => return None,
         };
         Some(why.to_owned())
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        matches!(
-            word,
-            "for" | "in" | "if" | "else" | "endif" | "endfor" | "true" | "false" | "null"
-        )
     }
 
     fn other_spellings(&self, name: &str) -> Vec<String> {

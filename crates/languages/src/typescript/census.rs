@@ -3,7 +3,7 @@
 use recut_index::facts::{Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind};
 use recut_index::syntax::Backend;
 use recut_index::{
-    Class, DeclRef, Doubt, FileId, Hit, Language, Program, Query, Reach, RefRef, Unknown, Value,
+    Class, DeclRef, Doubt, FileId, Hit, Program, Query, Reach, RefRef, Unknown, Value,
     contains_any, is_word_char, word_offsets,
 };
 use recut_model::Provenance;
@@ -116,7 +116,7 @@ fn only_offers(program: &Program, file: FileId) -> bool {
     let is_local = |it: &Ref| it.kind == RefKind::Name && !facts.named(&it.name).is_empty();
     let is_import =
         |it: &Ref| matches!(it.kind, RefKind::Member(of) if matches!(facts[of], Expr::Module(_)));
-    let word = TypeScript.module_word(program.path(file));
+    let word = crate::typescript::DESCRIPTOR.module_word(program.path(file));
     facts.calls.is_empty()
         && facts.lookups.is_empty()
         && facts.refs.iter().all(|it| is_local(it) || is_import(it))

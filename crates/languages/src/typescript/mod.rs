@@ -15,19 +15,21 @@ pub(crate) mod lower;
 mod modules;
 mod names;
 mod own_name;
+mod project;
 mod public_names;
+mod server;
+mod shape;
+mod sketch;
 mod values;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags};
-use recut_index::libraries::{Libraries, Reads};
-use recut_index::syntax::Backend;
+use recut_index::libraries::Reads;
 use recut_index::{
-    Class, Consequence, DeclRef, Facts, FileId, Found, Hit, Language, Meaning, Obstacle, Program,
-    Query, Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
+    Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
+    Obstacle, Program, Query, Reach, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
 };
 use recut_model::Span;
 
-use crate::paths;
 use lower::Extra;
 
 pub struct TypeScript;
@@ -38,25 +40,54 @@ fn extra<'s>(program: &Program<'s>, file: FileId) -> Option<&'s Extra> {
     program.facts(file).extra()
 }
 
+const BUILT_INS: &str = "AbortSignal Array BigInt Boolean Date Error Infinity Intl JSON Map Math \
+    NaN Number Object Omit Partial Pick Promise Readonly Record RegExp Set String Symbol URL \
+    Uint8Array WeakMap console globalThis parseFloat parseInt undefined";
+
+const FILE_COMMENTS: [&str; 10] = [
+    "<reference",
+    "@callback",
+    "@file",
+    "@flow",
+    "@jsx",
+    "@ts-check",
+    "@ts-nocheck",
+    "@typedef",
+    "eslint-disable ",
+    "eslint-enable",
+];
+
+crate::libraries::built_in! {
+    "angular" "astro" "ava" "aws-lambda" "chai" "chalk" "classnames" "clsx" "date-fns" "debug" "dom-testing"
+    "jest" "lodash" "mocha" "nest" "next" "nuxt" "react" "remix" "rxjs" "semver" "sinon" "standard"
+    "sveltekit" "tape" "tools" "tslib" "uuid" "uvu" "vitest" "vscode" "vue"
+}
+
+static DESCRIPTOR: Descriptor = Descriptor {
+    id: "typescript",
+    extensions: &EXTENSIONS,
+    interpreters: "node",
+    index_stems: "index",
+    typing: Typing::Dynamic,
+    checked_extensions: "ts tsx mts cts",
+    prelude: Some(("prelude.d.ts", include_str!("prelude.d.ts.txt"))),
+    keywords: &[names::RESERVED, names::BUILT_IN_TYPES, names::CONTEXTUAL],
+    built_ins: BUILT_INS,
+    file_comments: &FILE_COMMENTS,
+    libraries: Some(libraries),
+    readable: Reads::all().difference(Reads::PARAMETERS),
+    backend: Some(&TypeScript),
+    linker: Some(&imports::Imports),
+    lexicon: Some(&sketch::LEXICON),
+    shapes: shape::SHAPES,
+    project: project::PROJECT,
+    tools: server::TOOLS,
+    ..Descriptor::DEFAULT
+};
+
 impl Language for TypeScript {
-    fn id(&self) -> &'static str {
-        "typescript"
-    }
-
-    fn typing(&self) -> Typing {
-        Typing::Dynamic
-    }
-
-    fn claims(&self, path: &str) -> bool {
-        EXTENSIONS.contains(&paths::extension(path))
-    }
-
-    fn is_type_checked(&self, path: &str) -> bool {
-        paths::extension(path).contains("ts")
-    }
-
-    fn claims_shebang(&self, line: &str) -> bool {
-        line.split([' ', '/']).any(|word| word.trim() == "node")
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable> {
@@ -75,38 +106,12 @@ impl Language for TypeScript {
         lower::lower_checked(path, text)
     }
 
-    fn prelude(&self) -> Option<(&'static str, &'static str)> {
-        Some(("prelude.d.ts", include_str!("prelude.d.ts.txt")))
-    }
-
     fn reject_name(&self, program: &Program, decl: DeclRef, name: &str) -> Option<String> {
         names::reject(program, decl, name)
     }
 
-    fn is_built_in(&self, name: &str) -> bool {
-        const NAMES: &str = "AbortSignal Array BigInt Boolean Date Error Infinity Intl JSON Map Math NaN \
-            Number Object Omit Partial Pick Promise Readonly Record RegExp Set String Symbol \
-            URL Uint8Array WeakMap console globalThis parseFloat parseInt undefined";
-        NAMES.split(' ').any(|it| it == name)
-    }
-
-    fn is_keyword(&self, word: &str) -> bool {
-        names::is_keyword(word)
-    }
-
     fn module(&self, program: &Program, from: FileId, specifier: &str) -> Type {
         modules::resolve(program, from, specifier)
-    }
-
-    fn module_word(&self, path: &str) -> String {
-        let stem = paths::file_name(path).split('.').next().unwrap_or_default();
-        let folder = paths::file_name(paths::folder(path));
-        if stem == "index" && !folder.is_empty() {
-            folder
-        } else {
-            stem
-        }
-        .to_owned()
     }
 
     fn resolve(&self, program: &Program, reference: RefRef) -> Option<Found> {
@@ -169,22 +174,6 @@ impl Language for TypeScript {
 
     fn classify(&self, program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
         census::classify(program, target, hit)
-    }
-
-    fn linker(&self) -> Option<&'static dyn recut_index::linking::Linker> {
-        Some(&imports::Imports)
-    }
-
-    fn backend(&self) -> Option<&'static dyn Backend> {
-        Some(&TypeScript)
-    }
-
-    fn libraries(&self) -> Option<&'static Libraries> {
-        Some(&crate::libraries::TYPESCRIPT)
-    }
-
-    fn readable(&self) -> Reads {
-        Reads::all() - Reads::PARAMETERS
     }
 
     fn framework_for(

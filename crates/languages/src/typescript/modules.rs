@@ -7,12 +7,12 @@ use std::rc::Rc;
 use oxc_resolver::{
     FileSystem, Resolution, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
 };
-use recut_index::{FileId, Language, OutsideKind, Program, Query, Type};
+use recut_index::{FileId, OutsideKind, Program, Query, Type};
 use serde_json::Value as Json;
 
+use super::EXTENSIONS;
 use super::listed_files::ListedFiles;
 use super::lower::OWN_MODULE;
-use super::{EXTENSIONS, TypeScript};
 use crate::paths;
 
 /// A package may give each of these consumers another file, and all of them are the module.
@@ -320,7 +320,7 @@ pub fn resolve(program: &Program, from: FileId, specifier: &str) -> Type {
     match files.first() {
         // Another language's file, such as a Vue component, may re-export anything.
         Some(&file)
-            if !TypeScript.claims(program.path(file))
+            if !crate::typescript::DESCRIPTOR.claims(program.path(file))
                 && paths::extension(program.path(file)) != "json" =>
         {
             Type::unknown()

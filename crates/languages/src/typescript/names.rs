@@ -4,26 +4,20 @@ use recut_index::{DeclRef, Program};
 use crate::syntax::is_identifier;
 
 /// Can't name a variable in a module or in strict code.
-const RESERVED: &str = "arguments await break case catch class const continue debugger default delete do else \
+pub const RESERVED: &str = "arguments await break case catch class const continue debugger default delete do else \
     enum eval export extends false finally for function if implements import in instanceof interface let new null \
     package private protected public return static super switch this throw true try typeof undefined var void \
     while with yield";
 
-const BUILT_IN_TYPES: &str = "any bigint boolean never number object string symbol unknown";
+pub const BUILT_IN_TYPES: &str = "any bigint boolean never number object string symbol unknown";
 
 /// Keywords in some places, and ordinary names elsewhere.
-const CONTEXTUAL: &str = "abstract accessor as assert asserts async constructor declare defer from get global \
+pub const CONTEXTUAL: &str = "abstract accessor as assert asserts async constructor declare defer from get global \
     infer intrinsic is keyof meta module namespace of out override readonly require satisfies set source target \
     type unique using";
 
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
-}
-
-pub fn is_keyword(word: &str) -> bool {
-    [RESERVED, BUILT_IN_TYPES, CONTEXTUAL]
-        .iter()
-        .any(|words| is_among(words, word))
 }
 
 /// Why `name` can't name a variable or a function, if it can't.

@@ -68,9 +68,8 @@ fn carry_out(setup: Setup, directory: Option<&Path>, notices: &mut Vec<String>) 
         Setup::Doctor => Box::new(recut_toolchain::doctor(&host, &present())),
         Setup::Servers(Servers::Install { mut languages }) => {
             if languages.is_empty() {
-                let (present, mut wanted) = (present(), recut_toolchain::installable_languages());
-                // jdtls is large, and of no use until commands are allowed.
-                wanted.retain(|id| *id != "java" && present.iter().any(|found| found == id));
+                let (present, mut wanted) = (present(), recut_toolchain::default_languages());
+                wanted.retain(|id| present.iter().any(|found| found == id));
                 languages = wanted.into_iter().map(String::from).collect();
             }
             Box::new(install(&host, &languages)?)

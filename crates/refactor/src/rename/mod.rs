@@ -120,7 +120,7 @@ impl<'a> RenameDraft<'a> {
 
     /// A name as the facts hold it.
     fn normalised(&self, target: DeclRef, name: &str) -> Name {
-        match self.program.language(target.file).ignores_case() {
+        match self.program.language(target.file).descriptor().ignores_case {
             true => name.to_lowercase().into(),
             false => name.into(),
         }

@@ -42,7 +42,7 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
     all.extend(
         in_code
             .map(|text| text.span)
-            .filter(|_| !program.language(file).rejects_unused_imports()),
+            .filter(|_| !program.language(file).descriptor().rejects_unused_imports),
     );
     all.extend(through_package(program, file, entry));
     let lookups = source.facts.lookups.iter();

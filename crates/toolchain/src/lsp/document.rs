@@ -3,13 +3,12 @@
 //! Servers disagree on whether a byte order mark is a character and whether a lone CR ends a line.
 //! They are shown a text with neither, so that every position has one meaning.
 
+use recut_index::Descriptor;
 use std::fs;
 use std::path::Path;
 
 use recut_model::{LineIndex, MAX_FILE_BYTES, Span};
 use serde::{Deserialize, Serialize};
-
-use crate::catalog::Language;
 
 /// Both are 0-based.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,13 +48,13 @@ pub struct Document {
 
 impl Document {
     /// `None` unless it is a regular UTF-8 file within the size limit.
-    pub fn read(path: &Path, language: &Language) -> Option<Self> {
+    pub fn read(path: &Path, language: &Descriptor) -> Option<Self> {
         path.metadata()
             .ok()
             .filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
         Some(Self::new(
             &fs::read_to_string(path).ok()?,
-            language.lone_cr_ends_line,
+            language.tools.lone_cr_ends_line,
         ))
     }
 

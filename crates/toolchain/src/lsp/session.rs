@@ -1,5 +1,8 @@
 //! One initialised server, the documents it was shown, and batches of questions to it.
 
+use crate::catalog;
+use recut_index::Descriptor;
+use recut_model::Launch;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -13,8 +16,6 @@ use url::Url;
 
 use super::connection::{Connection, Event, Failure, shorten};
 use super::document::{Document, Encoding, Position};
-use crate::catalog::Language;
-use crate::launch::{Launch, Readiness};
 
 /// Requests in flight at once: enough to keep a server busy, and within the length of its queue.
 const WINDOW: usize = 64;
@@ -28,7 +29,7 @@ const TRANSIENT: [i32; 3] = [
 
 pub struct Session {
     connection: Connection,
-    language: &'static Language,
+    language: &'static Descriptor,
     root: PathBuf,
     timeout: Duration,
     encoding: Encoding,
@@ -57,7 +58,7 @@ type Unopened = HashMap<PathBuf, Option<Document>>;
 impl Session {
     pub fn start(
         mut launch: Launch,
-        language: &'static Language,
+        language: &'static Descriptor,
         root: &Path,
         timeout: Duration,
     ) -> Result<Self, Failure> {
@@ -69,7 +70,7 @@ impl Session {
             root: root.to_owned(),
             timeout,
             encoding: Encoding::default(),
-            ready: launch.readiness == Readiness::Immediate,
+            ready: !launch.announces_readiness,
             open: HashMap::new(),
             version: 0,
         };
@@ -149,10 +150,7 @@ impl Session {
                 self.connection.notify("textDocument/didChange", params);
             }
             None => {
-                let id = self
-                    .language
-                    .source_id(path)
-                    .unwrap_or(self.language.sources[0].1);
+                let id = catalog::language_id(self.language, path);
                 let item = json!({"uri": uri, "languageId": id, "version": version, "text": text});
                 self.connection
                     .notify("textDocument/didOpen", json!({"textDocument": item}));
@@ -195,7 +193,10 @@ impl Session {
         const ERROR: u64 = 1;
         self.wait_until_ready()?;
         for (path, text) in files {
-            self.show(path, Document::new(text, self.language.lone_cr_ends_line));
+            self.show(
+                path,
+                Document::new(text, self.language.tools.lone_cr_ends_line),
+            );
         }
         let question = |(path, _): &(PathBuf, _)| Some(json!({"textDocument": {"uri": uri(path)}}));
         let replies = self.ask(

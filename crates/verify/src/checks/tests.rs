@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use recut_index::shape::{Class, Shape};
 use recut_index::word_offsets;
 use recut_insight::is_test_path;
-use recut_languages::shape::{Class, Shape};
 use recut_model::Refusal;
 
 use super::Subject;
@@ -105,14 +105,8 @@ fn weakened<'a>(
             .then_some((old, "is gone or replaced"));
     }
     // The nearest statement: an assertion, or in Go the `if` that reports a failure.
-    let is_statement = |it: &&Shape| {
-        let label = it.label.to_lowercase();
-        (label.starts_with("stmt")
-            || label.ends_with("statement")
-            || label == "macro_invocation"
-            || label == "test_command")
-            && it.name.is_empty()
-    };
+    let statements = file.old.as_ref()?.kinds().statements;
+    let is_statement = |it: &&Shape| it.is(statements) && it.name.is_empty();
     let statement = around.iter().copied().rfind(is_statement);
     let statement = statement
         .filter(|&it| test.is_none_or(|test| test.span != it.span && test.span.covers(it.span)));

@@ -7,8 +7,8 @@ mod statements;
 mod symbols;
 
 use recut_index::facts::implicit;
+use recut_index::shape::Shape;
 use recut_index::{DeclRef, Program};
-use recut_languages::shape::Shape;
 use recut_model::Span;
 
 use crate::align::{Difference, differences};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use recut_index::facts::{Kind, ScopeKind};
+use recut_index::shape::Class;
 use recut_index::{DeclRef, FileId, Program, RefRef};
-use recut_languages::shape::Class;
 use recut_model::Span;
 use recut_refactor::Rename;
 
@@ -43,8 +43,8 @@ pub fn renames<'a>(scene: &Scene, pairs: &[Pair<'a>]) -> Vec<Guess> {
             .filter_map(|it| it.old)
             .any(|it| it.class == Class::Literal)
         {
-            let [old, new] = [old, new].map(|it| it.program.sources.embedded_in(it.file));
-            all.extend(renamed_in(scene, pair, old, new));
+            let [were, are] = [old, new].map(|it| it.program.sources.regions(it.file).skip(1));
+            all.extend((were.zip(are)).flat_map(|(old, new)| renamed_in(scene, pair, old, new)));
         }
         all
     };

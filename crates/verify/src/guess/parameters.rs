@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use recut_index::DeclRef;
 use recut_index::facts::{Decl, Flags};
+use recut_index::shape::Class;
 use recut_index::syntax::Form;
-use recut_languages::shape::Class;
 use recut_model::Span;
 use recut_refactor::{ParameterChange, ParameterChangeKind, Refactoring, function_of};
 
@@ -115,7 +115,7 @@ fn written(view: &View, parameter: &Decl) -> Option<(Option<String>, Option<Stri
         .max(parameter.span.end);
     let annotation = Span::new(parameter.span.end, end);
     let runs =
-        |it: &recut_languages::shape::Shape| it.class == Class::Call && annotation.covers(it.span);
+        |it: &recut_index::shape::Shape| it.class == Class::Call && annotation.covers(it.span);
     (!view.shape.all().any(runs)).then_some(())?;
     let declared = view
         .text(annotation)
@@ -187,7 +187,7 @@ fn renumberings(pair: &Pair, function: Span) -> Vec<ParameterChange> {
     if !backend.is_some_and(|it| it.semantics(pair.old.path()).has_dynamic_scope) {
         return Vec::new();
     }
-    let number = |it: &recut_languages::shape::Shape| {
+    let number = |it: &recut_index::shape::Shape| {
         let number = it
             .label
             .parse::<usize>()

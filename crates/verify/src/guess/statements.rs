@@ -1,7 +1,7 @@
 //! Statements that became a function, and branches that went.
 
+use recut_index::shape::Shape;
 use recut_index::syntax::{Form, Node};
-use recut_languages::shape::Shape;
 use recut_model::Span;
 use recut_refactor::function_of;
 

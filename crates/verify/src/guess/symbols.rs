@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use recut_index::facts::{Decl, Kind, ScopeId};
+use recut_index::shape::Class;
 use recut_index::{DeclRef, Program};
-use recut_languages::shape::Class;
 use recut_refactor::function_of;
 
 use super::Guess;

@@ -1,10 +1,11 @@
 //! A file's imports as what they bind and what they load, apart from how they are grouped.
 
+use recut_index::is_among;
 use std::collections::BTreeSet;
 
 use recut_index::facts::ScopeId;
 use recut_index::linking::{Entry, Imported, Link, Loading, Nesting, Target};
-use recut_languages::shape::{Class, Shape};
+use recut_index::shape::{Class, Shape};
 use recut_refactor::loading;
 
 use super::Mismatch;
@@ -268,7 +269,7 @@ impl<'a> Imports<'a> {
             let acts = match target {
                 Target::Acting => true,
                 // The language reads it before anything else.
-                _ if entry.link.specifier == "__future__" => true,
+                _ if is_among(self.view.kinds().compiler_imports, &entry.link.specifier) => true,
                 Target::Inert => false,
                 Target::Library | Target::Unknown => {
                     entry.link.imported == Imported::Nothing || entry.is_pinned

@@ -1,7 +1,6 @@
 //! Whether two versions of a file do the same thing on their face. This is what `CONSERVED` rests
 //! on, so each allowance here is one that holds whatever the rest of the program does.
 
-mod docstrings;
 mod imports;
 mod placement;
 mod references;
@@ -9,7 +8,7 @@ mod references;
 use std::collections::BTreeSet;
 
 use recut_index::Program;
-use recut_languages::shape::{Class, Shape};
+use recut_index::shape::{Class, Shape};
 
 use crate::replay::Replay;
 
@@ -69,7 +68,10 @@ pub fn prepare<'a>(
         .collect();
     let one = |view: &'a View<'a>| {
         let (imports, code) = Imports::split(view);
-        let (mut added_tests, docstrings) = (0, docstrings::unread(view));
+        let (mut added_tests, docstrings) = (
+            0,
+            (view.kinds().unread_docs)(view.program, view.file, &view.shape),
+        );
         let shape = rewrite(&code, &mut |it| match test_name(it, view.path()) {
             Some(name) if !known.contains(&name) && test_code::disturbs_none(it) => {
                 added_tests += 1;

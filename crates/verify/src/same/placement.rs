@@ -3,14 +3,11 @@
 use std::collections::BTreeSet;
 
 use recut_index::facts::ScopeId;
-use recut_languages::shape::{Class, Shape};
+use recut_index::shape::{Class, Shape};
 use recut_model::Span;
 
 use super::references::written_name;
 use crate::tree::View;
-
-const BUILT_IN_TYPES: &str = "bool bytes bytearray complex dict float frozenset int list object \
-    range set str tuple type Exception BaseException";
 
 /// What one file's new version may do otherwise than the replay did.
 pub struct Leeway<'a> {
@@ -44,26 +41,28 @@ impl Leeway<'_> {
             && was.floating.iter().zip(&is.floating).all(stays_harmless)
     }
 
-    /// `pub` where the replay has `pub(crate)`, on a top-level item. The crate sees the same.
+    /// The wider visibility where the replay has the narrower, on a top-level item.
     fn is_widened(&self, old: &Shape, new: &Shape, item: &Shape) -> bool {
         let text = |it: &Shape| it.tokens().map(written_name).collect::<String>();
-        let around = self.view.shape.path_to(item.span);
-        old.label == "visibility_modifier"
-            && around.iter().all(|it| it.label != "declaration_list")
-            && item.label.ends_with("_item")
-            && text(old) == "pub(crate)"
-            && text(new) == "pub"
+        let is_the_item = |it: &&Shape| it.class == Class::Hoisted && it.name == item.name;
+        self.view.kinds().widening == Some((&text(old), &text(new)))
+            && self.view.shape.path_to(item.span)[1..]
+                .iter()
+                .all(is_the_item)
     }
 }
 
 /// Whether an annotation of `function` is never evaluated, or names only what is bound by then.
 pub fn is_inert(view: &View, function: &Shape, annotation: &Shape) -> bool {
+    let Some(built_in_types) = view.kinds().built_in_types else {
+        return true;
+    };
     let is_bound = |name: &Shape| {
         let mut decls = view.facts().named_in(ScopeId::FILE, &name.label).peekable();
         let is_member = || view.text(Span::new(0, name.span.start)).ends_with('.');
         match decls.peek() {
             Some(_) => decls.any(|id| view.facts()[id].extent.end <= function.span.start),
-            None => BUILT_IN_TYPES.split_whitespace().any(|it| it == name.label) || is_member(),
+            None => recut_index::is_among(built_in_types, &name.label) || is_member(),
         }
     };
     let outline = view.program.top_level(view.file);
@@ -71,8 +70,7 @@ pub fn is_inert(view: &View, function: &Shape, annotation: &Shape) -> bool {
         .children
         .last()
         .map_or(annotation.span, |it| it.span);
-    annotation.label != "annotation"
-        || outline.erased.iter().any(|erased| erased.covers(last))
+    outline.erased.iter().any(|erased| erased.covers(last))
         || annotation
             .all()
             .all(|it| it.class != Class::Call && (it.class != Class::Name || is_bound(it)))
@@ -104,7 +102,7 @@ pub fn is_defined_in_time(view: &View, name: Span) -> bool {
                 && !function
                     .all()
                     .filter(is_eager)
-                    .any(|it| it.label == "Parameter")
+                    .any(|it| it.is(view.kinds().eager_parameters))
         }
     };
     let mentions = |it: &Shape| it.is_token() && it.label.contains(view.text(name));

@@ -1,12 +1,12 @@
 //! Names with what they resolve to, so that `text.pad` and an imported `pad` compare as equal, and
 //! one `pad` and another don't.
 
+use recut_index::shape::{Class, Shape};
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_index::facts::{Kind, RefKind, ScopeKind};
 use recut_index::linking::{Loading, MutationKind};
 use recut_index::{DeclRef, Program, RefRef, Value};
-use recut_languages::shape::{Class, Shape};
 use recut_model::Span;
 use recut_refactor::loading::{ends, imports_for};
 
@@ -72,7 +72,7 @@ pub fn resolved(view: &View, shape: &Shape) -> Shape {
         let is_path = it.children.iter().any(is_separator)
             && it.all().all(|part| match part.class {
                 Class::Name | Class::Group => true,
-                Class::Keyword => ["crate", "super", "self"].contains(&part.label.as_str()),
+                Class::Keyword => recut_index::is_among(view.kinds().path_keywords, &part.label),
                 _ => is_separator(part),
             });
         // In `package.module.name`, the module may never have been loaded.

@@ -1,5 +1,6 @@
 //! Symbolic links that a move would leave pointing at the wrong place.
 
+use recut_languages::ALL;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -35,17 +36,19 @@ pub fn broken_links(root: &Path, changes: &[Change]) -> Vec<Place> {
 
 /// The tree's own links, those in what moves, and those by which a workspace's packages are installed.
 fn candidates(root: &Path, changes: &[Change]) -> Vec<String> {
-    let mut links = recut_index::links(root);
+    let mut links = recut_index::links(root, ALL);
     let carried = changes.iter().flat_map(|change| &change.carried);
     let mut due: Vec<_> = carried.map(|entry| entry.from.clone()).collect();
     links.extend(due.iter().filter(|it| root.join(it).is_symlink()).cloned());
-    due.push("node_modules".to_owned());
+    let stores: Vec<_> = ALL.words(|it| it.project.package_folder).collect();
+    due.extend(stores.iter().map(|&it| it.to_owned()));
     while let Some(folder) = due.pop() {
         for (path, kind) in children(root, &folder) {
-            let is_scope = folder == "node_modules" && path.starts_with("node_modules/@");
+            let is_scope = stores.contains(&&*folder) && path.starts_with(&format!("{folder}/@"));
+            let is_installed = stores.iter().any(|it| path.starts_with(&format!("{it}/")));
             if kind.is_symlink() {
                 links.push(path);
-            } else if kind.is_dir() && (is_scope || !path.starts_with("node_modules/")) {
+            } else if kind.is_dir() && (is_scope || !is_installed) {
                 due.push(path);
             }
         }

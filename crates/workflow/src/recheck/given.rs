@@ -105,7 +105,7 @@ fn meaningless<'a>(
         match found.decls.is_empty() {
             true => {
                 (found.outside || !found.exists())
-                    && !language.is_built_in(name)
+                    && !recut_index::is_among(language.descriptor().built_ins, name)
                     && !is_global(name)
             }
             false => found.decls.iter().all(is_later),

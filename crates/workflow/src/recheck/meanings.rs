@@ -2,7 +2,7 @@
 //! one: two that become one are a collision, and a use that changes sides is a capture.
 
 use recut_index::facts::{DeclId, Kind};
-use recut_index::{Bound, DeclRef, Doubt, FileId, Occurrence, Origin, Program, Site, Survey};
+use recut_index::{Bound, DeclRef, Doubt, FileId, Occurrence, Program, Site, Survey};
 use recut_model::{Place, Refusal, Span, Status};
 use recut_refactor::{Promise, Surveyed};
 use rustc_hash::FxHashMap;
@@ -104,10 +104,7 @@ fn counterpart_file(
     file: FileId,
 ) -> Option<FileId> {
     let host = after.sources.find(shift.path(before.path(file))?)?;
-    Some(match before.sources.origin(file) {
-        Origin::Embedded(_) => after.sources.embedded_in(host),
-        _ => host,
-    })
+    after.sources.same_region(host, file)
 }
 
 pub fn require_same(

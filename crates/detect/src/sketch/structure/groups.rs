@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Builder, Head, Holds, RawFunction};
-use crate::sketch::grammar::Syntax;
-use crate::sketch::token::{ARROW, Kind, Role, STEP, SUITE};
+use recut_index::lexer::{ARROW, Feature::*, Kind, Role, STEP, SUITE};
 
 impl Builder<'_> {
     pub(super) fn group(
@@ -17,7 +16,7 @@ impl Builder<'_> {
         let inside = at + 1..self.tokens[at].partner as usize;
         let holds = match bracket {
             SUITE => self.suite(at, head),
-            b'{' if !self.syntax.has_only_suites() => self.brace(at, head, within),
+            b'{' if !self.lexicon.has(OnlySuites) => self.brace(at, head, within),
             _ => Holds::Data,
         };
         if bracket == b'(' && head.callee.is_none() {
@@ -56,9 +55,9 @@ impl Builder<'_> {
     /// Notes the function whose body opens at `at`.
     fn function(&mut self, at: usize, head: &mut Head) {
         let is_arrow = self.before(at) == Some(Kind::Mark(ARROW));
-        let own_name = match self.syntax {
-            Syntax::Workflow | Syntax::Shell => head.first_name,
-            _ => head.callee.filter(|_| !is_arrow),
+        let own_name = match self.lexicon.has(NamedFirst) {
+            true => head.first_name,
+            false => head.callee.filter(|_| !is_arrow),
         };
         self.found.parameters.extend(head.parameters);
         if !head.has_arrow {
@@ -98,7 +97,7 @@ impl Builder<'_> {
             Some(Role::Container) => Holds::Members,
             Some(Role::Match) => Holds::Arms,
             Some(Role::Record) => Holds::Data,
-            None if self.syntax == Syntax::Shell && follows_empty_list => Holds::FunctionBody,
+            None if self.lexicon.has(Commands) && follows_empty_list => Holds::FunctionBody,
             _ => Holds::Code,
         }
     }
@@ -117,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn brace(&self, at: usize, head: &Head, within: Holds) -> Holds {
-        let (syntax, before) = (self.syntax, self.before(at));
+        let (lexicon, before) = (self.lexicon, self.before(at));
         let after = self.tokens.get(self.past(at)).filter(|it| !it.is_first);
         // `for _, x := range []T{…} {`, `if let T { x } = y {`, `f(): { x: T } {`.
         let is_in_header = after.is_some_and(|token| {
@@ -127,11 +126,11 @@ impl Builder<'_> {
             )
         });
         let has_header =
-            self.can_precede_body(at) || (syntax != Syntax::Script && head.awaits.is_some());
+            self.can_precede_body(at) || (!lexicon.has(TypeLiterals) && head.awaits.is_some());
         match head.awaits {
             _ if before == Some(Kind::Word(Role::Record)) => Holds::Data,
             Some(Role::Record) => Holds::Data,
-            _ if before == Some(Kind::Mark(ARROW)) && syntax == Syntax::Rust => Holds::Code,
+            _ if before == Some(Kind::Mark(ARROW)) && lexicon.has(BlockExpressions) => Holds::Code,
             _ if before == Some(Kind::Mark(ARROW)) => Holds::FunctionBody,
             None if at == head.start && !matches!(within, Holds::Code | Holds::FunctionBody) => {
                 Holds::Data
@@ -142,24 +141,22 @@ impl Builder<'_> {
             Some(Role::Container) if has_header => Holds::Members,
             Some(Role::Match) => Holds::Arms,
             Some(_) if has_header => Holds::Code,
-            _ if syntax == Syntax::Rust => match before {
+            _ if lexicon.has(BlockExpressions) => match before {
                 Some(Kind::Word(Role::Name | Role::Fixed | Role::Reserved)) => Holds::Data,
                 Some(Kind::Mark(b'.' | b'!')) => Holds::Data,
                 _ => Holds::Code,
             },
             _ if !has_header => Holds::Data,
-            _ if syntax == Syntax::Terraform => Holds::Code,
-            _ if !syntax.has_bare_methods() => Holds::Data,
-            _ if self.constructs(head.start..at) => match syntax {
-                Syntax::Java if before == Some(Kind::Close(b'(')) => Holds::Members,
+            _ if lexicon.has(BareBlocks) => Holds::Code,
+            _ if !lexicon.has(BareMethods) => Holds::Data,
+            _ if self.constructs(head.start..at) => match before {
+                Some(Kind::Close(b'(')) if lexicon.has(AnonymousClasses) => Holds::Members,
                 _ => Holds::Data,
             },
             _ if head.callee.is_some() && !head.is_assignment => Holds::FunctionBody,
             _ if head.parameters.is_some() && within == Holds::Members => Holds::FunctionBody,
             // A property and its accessors, or an initialiser block.
-            _ if matches!(syntax, Syntax::CSharp | Syntax::Java) && !head.is_assignment => {
-                Holds::Code
-            }
+            _ if lexicon.has(MemberBlocks) && !head.is_assignment => Holds::Code,
             _ => Holds::Data,
         }
     }

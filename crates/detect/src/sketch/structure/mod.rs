@@ -4,8 +4,7 @@ mod groups;
 
 use std::ops::Range;
 
-use super::grammar::Syntax;
-use super::token::{ARROW, Kind, Role, STEP, SUITE, Token};
+use recut_index::lexer::{ARROW, Feature::*, Kind, Lexicon, Role, STEP, SUITE, Token};
 
 /// Brackets nested deeper than this aren't looked into.
 const MAX_DEPTH: usize = 120;
@@ -76,7 +75,7 @@ struct Head {
 struct Builder<'a> {
     text: &'a str,
     tokens: &'a [Token],
-    syntax: Syntax,
+    lexicon: &'static Lexicon,
     depth: usize,
     in_function: bool,
     /// The name that an anonymous function takes: `const name = wrap(() => {…})`.
@@ -84,18 +83,18 @@ struct Builder<'a> {
     found: Structure,
 }
 
-pub fn structure(text: &str, tokens: &mut [Token], syntax: Syntax) -> Structure {
+pub fn structure(text: &str, tokens: &mut [Token], lexicon: &'static Lexicon) -> Structure {
     pair_brackets(tokens);
     let mut builder = Builder {
         text,
         tokens,
-        syntax,
+        lexicon,
         depth: 0,
         in_function: false,
         inherited: None,
         found: Structure::default(),
     };
-    let holds = match syntax.runs_top_level() {
+    let holds = match lexicon.has(RunsTopLevel) {
         true => Holds::TopLevel,
         false => Holds::Members,
     };
@@ -193,7 +192,7 @@ impl Builder<'_> {
             let next = match (self.tokens[at].kind, self.kind(at + 1)) {
                 (Kind::Mark(b'#'), Some(Kind::Open(b'['))) => self.past(at + 1),
                 (Kind::Open(b'['), _)
-                    if self.syntax == Syntax::CSharp && holds == Holds::Members =>
+                    if self.lexicon.has(BracketAttributes) && holds == Holds::Members =>
                 {
                     self.past(at)
                 }
@@ -226,7 +225,7 @@ impl Builder<'_> {
             )
         {
             opener += 1;
-            if self.syntax == Syntax::Rust && self.tokens[opener].kind == Kind::Open(b'(') {
+            if self.lexicon.has(ScopedModifiers) && self.tokens[opener].kind == Kind::Open(b'(') {
                 opener = self.past(opener).min(range.end - 1);
             }
         }
@@ -272,7 +271,7 @@ impl Builder<'_> {
             Kind::Word(Role::Record | Role::Function) => false,
             Kind::Open(b'{') | Kind::Mark(b'*') if is_export_list => false,
             Kind::Word(Role::Control | Role::Match) => true,
-            _ if self.syntax.is_imperative_without_calls() => true,
+            _ if self.lexicon.has(ActsWithoutCalls) => true,
             _ => {
                 let steps = std::iter::successors(Some(range.start), |&at| Some(self.past(at)));
                 let mut own = steps.take_while(|&at| at < range.end);
@@ -292,11 +291,11 @@ impl Builder<'_> {
         }
         if ended.kind == Kind::Mark(b';') {
             // In Go, `if x := f(); x {`. In shell, `if a; b; then`.
-            let has_bare_header = matches!(self.syntax, Syntax::Go | Syntax::Shell);
+            let has_bare_header = self.lexicon.has(HeaderStatements);
             return !(has_bare_header && matches!(head.awaits, Some(Role::Control)));
         }
         if ended.kind == Kind::Close(SUITE) {
-            return !matches!(self.syntax, Syntax::Shell | Syntax::Sql);
+            return !self.lexicon.has(SuitesGoOn);
         }
         let is_compound = opener == Kind::Word(Role::Control)
             || !(head.is_assignment || opener == Kind::Word(Role::Jump));
@@ -307,7 +306,7 @@ impl Builder<'_> {
                 kind => kind != Kind::Word(Role::Infix),
             };
         }
-        if !(following.is_first && self.syntax.ends_at_line_break()) {
+        if !(following.is_first && self.lexicon.has(EndsAtLineBreak)) {
             return false;
         }
         let is_header = matches!(head.awaits, Some(Role::Control | Role::Sequel))
@@ -321,7 +320,7 @@ impl Builder<'_> {
             )
             || self.spelling(next - 1) == "const";
         let can_start = match following.kind {
-            _ if self.syntax != Syntax::Script => true,
+            _ if !self.lexicon.has(LeadingOperators) => true,
             Kind::Word(role) => role != Role::Infix,
             Kind::Literal => true,
             kind => matches!(kind, Kind::Mark(b'@' | b'#' | STEP)),
@@ -336,9 +335,9 @@ impl Builder<'_> {
             Kind::Word(Name | Builtin | Fixed) => _ = head.first_name.get_or_insert(at),
             // After `fn` or `impl`, keywords such as `impl` and `for` are part of a type.
             Kind::Word(_) if matches!(head.awaits, Some(Function | Container)) => {}
-            Kind::Word(Record) if self.syntax == Syntax::Go => {}
+            Kind::Word(Record) if self.lexicon.has(AnonymousRecords) => {}
             // `a if b else c` opens no block, and a Python header's colon is already known.
-            Kind::Word(Control | Sequel) if self.syntax == Syntax::Python => {}
+            Kind::Word(Control | Sequel) if self.lexicon.has(ColonHeaders) => {}
             Kind::Word(role @ (Function | Container | Record | Control | Sequel | Match)) => {
                 head.awaits = Some(role);
                 if role == Function {
@@ -375,8 +374,9 @@ impl Builder<'_> {
 
     /// `const name = (…) => …`, or C#'s `int Name(…) => …`.
     fn is_named_arrow(&self, head: &Head, within: Holds) -> bool {
-        let is_member = self.syntax == Syntax::CSharp && within == Holds::Members;
-        let is_bound = self.syntax == Syntax::Script && head.is_assignment && head.callee.is_none();
+        let is_member = self.lexicon.has(ArrowMembers) && within == Holds::Members;
+        let is_bound =
+            self.lexicon.has(ArrowFunctions) && head.is_assignment && head.callee.is_none();
         within != Holds::Data && head.awaits.is_none() && (is_bound || is_member)
     }
 }

@@ -108,7 +108,7 @@ pub(super) fn unknowns(
     what: &str,
     users: &[FileId],
 ) -> Vec<(FileId, Span, Unknown)> {
-    if program.language(home).readable().is_empty() {
+    if program.language(home).descriptor().readable.is_empty() {
         return Vec::new();
     }
     let mut search = Search {

@@ -89,7 +89,7 @@ impl<'a> Walk<'a> {
             program,
             subject,
             is_static: language.typing() == Typing::Static,
-            names_functions: language.readable().contains(Reads::PARAMETERS),
+            names_functions: language.descriptor().readable.contains(Reads::PARAMETERS),
             seen: FxHashSet::default(),
         }
     }

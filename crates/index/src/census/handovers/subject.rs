@@ -57,7 +57,11 @@ pub fn is_hidden(program: &Program, member: DeclRef) -> bool {
 fn is_constructor(program: &Program, function: DeclRef, owner: DeclRef) -> bool {
     let name = &program.decl(function).name;
     *name == program.decl(owner).name
-        || matches!(&**name, "" | "__init__" | "__new__" | implicit::CONSTRUCT)
+        || matches!(&**name, "" | implicit::CONSTRUCT)
+        || crate::is_among(
+            program.language(function.file).descriptor().constructors,
+            name,
+        )
 }
 
 impl Subject {
@@ -67,7 +71,7 @@ impl Subject {
         for &decl in family {
             let (own, language) = (program.decl(decl), program.language(decl.file));
             if own.kind == Kind::Parameter {
-                let is_readable = language.readable().contains(Reads::PARAMETERS)
+                let is_readable = language.descriptor().readable.contains(Reads::PARAMETERS)
                     && (own.is(Flags::NAMED) || is_static_language(program, decl))
                     && !own.is(Flags::RECEIVER);
                 if let Some(function) = program.owner(decl).filter(|_| is_readable) {

@@ -164,7 +164,7 @@ impl Lower<'_> {
                 self.mark(decl, &word, span(attribute), gives_name);
                 self.facts.decorate(decl, span(attribute), of);
                 if self.facts[decl].kind.is_type()
-                    && crate::libraries::CSHARP.says(Fact::StoresMembers, &word)
+                    && crate::csharp::libraries().says(Fact::StoresMembers, &word)
                 {
                     let own = self.instance_of(decl);
                     self.facts

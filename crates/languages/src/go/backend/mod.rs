@@ -17,7 +17,7 @@ use recut_index::syntax::{
     Backend, Checking, Extracted, Extraction, Inlining, Landing, Limits, NewParameter, Node,
     Operand, Semantics, SignatureChange,
 };
-use recut_index::{Code, DeclRef, FileId, Language, Program, code, word_offsets};
+use recut_index::{Code, DeclRef, FileId, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
 
 use super::{Go, standard};
@@ -28,7 +28,7 @@ use crate::tree_builder::BuildTree;
 const FUNCTIONS: &[&str] = &["function_declaration", "method_declaration", "func_literal"];
 
 fn parse(text: &str) -> Option<tree_sitter::Tree> {
-    syntax::parse(crate::grammars::go(), &format!("{text}\n")).ok()
+    syntax::parse(crate::go::grammar(), &format!("{text}\n")).ok()
 }
 
 fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {
@@ -124,7 +124,7 @@ impl Backend for Go {
     fn reject_function_name(&self, name: &str) -> Option<String> {
         let why = match name {
             _ if !syntax::is_identifier(name, &[]) => "it isn't a Go identifier",
-            _ if self.is_keyword(name) => "it is a keyword",
+            _ if super::DESCRIPTOR.is_keyword(name) => "it is a keyword",
             "_" | "init" | "main" => "Go gives it a meaning of its own",
             _ if standard::is_predeclared(name) => "it would hide a predeclared name",
             _ => return None,

@@ -17,7 +17,7 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
         loading: Loading::Acyclic,
         ..TopLevel::default()
     };
-    let Ok(tree) = syntax::parse(crate::grammars::go(), &format!("{text}\n")) else {
+    let Ok(tree) = syntax::parse(crate::go::grammar(), &format!("{text}\n")) else {
         return top;
     };
     for node in named_children(tree.root_node()) {

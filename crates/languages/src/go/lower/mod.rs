@@ -36,8 +36,8 @@ struct Function {
 pub fn lower(text: &str) -> Result<Facts, Unreadable> {
     // The grammar wants a line end after some final declarations.
     let tree = match text.ends_with('\n') {
-        true => syntax::parse(crate::grammars::go(), text)?,
-        false => syntax::parse(crate::grammars::go(), &format!("{text}\n"))?,
+        true => syntax::parse(crate::go::grammar(), text)?,
+        false => syntax::parse(crate::go::grammar(), &format!("{text}\n"))?,
     };
     let mut lowering = Lowering {
         text,

@@ -68,7 +68,7 @@ impl Lower<'_> {
             self.mark(decl, &name, span(annotation), gives_name);
             self.facts.decorate(decl, span(annotation), of);
             let is_type = self.facts[decl].kind.is_type();
-            if is_type && crate::libraries::JAVA.says(Fact::StoresMembers, &name) {
+            if is_type && crate::java::libraries().says(Fact::StoresMembers, &name) {
                 let own = self.instance_of(decl);
                 self.facts
                     .lookup(span(annotation), own, LookupKind::Serialised);

@@ -2,7 +2,7 @@
 //! nothing in the repository may assign it again.
 
 use recut_index::facts::{Expr, Kind, LookupKind, ScopeId, TextKind};
-use recut_index::{DeclRef, FileId, Language, Program, Value, word_offsets};
+use recut_index::{DeclRef, FileId, Program, Value, word_offsets};
 
 use crate::python::Python;
 
@@ -16,7 +16,7 @@ pub fn is_constant(program: &Program, variable: DeclRef) -> bool {
             .next()
             .is_some_and(|head| head.contains("Final"))
         || matches!(source.facts[own.value], Expr::Decl(_));
-    let module = Python.module_word(program.path(variable.file));
+    let module = crate::python::DESCRIPTOR.module_word(program.path(variable.file));
     own.kind == Kind::Variable
         && own.scope == ScopeId::FILE
         && is_meant

@@ -13,7 +13,7 @@ use recut_index::{Code, FileId, OutsideKind, Program, Value, word_offsets};
 use recut_model::{Refusal, Span};
 
 use super::notes::{ANNOTATION, FIXTURE, Notes};
-use super::{Python, is_among, library, modules};
+use super::{is_among, library, modules};
 use crate::import_editor::{blocked, stays_with_tests};
 use crate::{paths, syntax};
 
@@ -71,11 +71,12 @@ fn module_name(link: &Link) -> String {
 
 /// Refuses a path that no import could name, or that would hide a standard module.
 fn require_importable(program: &Program, file: FileId, path: &str) -> Result<(), Refusal> {
-    use recut_index::Language;
     let dotted = specifiers::absolute(program, program.path(file), modules::stem(path), None);
     let is_name = |part: &str| syntax::is_identifier(part, &[]) && !is_among(super::KEYWORDS, part);
     let reason = match dotted.split('.').find(|it| !is_name(it)) {
-        Some(part) if Python.claims(path) => format!("no import can name `{part}`"),
+        Some(part) if crate::python::DESCRIPTOR.claims(path) => {
+            format!("no import can name `{part}`")
+        }
         None if library::is_standard(&dotted)
             && specifiers::key(program, file, dotted.split('.').next().unwrap_or_default())
                 .is_none() =>

@@ -3,7 +3,7 @@
 use recut_index::facts::{Kind, Ref, RefKind, ScopeId, Text, TextKind};
 use recut_index::libraries::Fact;
 use recut_index::linking::{Relocation, Risk};
-use recut_index::{DeclRef, FileId, Language, Program, Value, contains_any, word_offsets};
+use recut_index::{DeclRef, FileId, Program, Value, contains_any, word_offsets};
 use recut_model::Span;
 
 use super::specifiers;
@@ -94,7 +94,7 @@ fn pickling(program: &Program) -> Option<(FileId, Span)> {
 
 /// Reloading a module no longer runs the declarations that have left it.
 fn reload(program: &Program, module: FileId) -> Option<Risk> {
-    let word = Python.module_word(program.path(module));
+    let word = crate::python::DESCRIPTOR.module_word(program.path(module));
     let names_it = |file| {
         word_offsets(program.sources.text(file), &word)
             .next()

@@ -189,7 +189,7 @@ pub fn new_parameter(
         );
     }
     let source = format!("const _: {declared} = {};", new.value.unwrap_or("0"));
-    let tree = syntax::parse(crate::grammars::rust(), &source).ok();
+    let tree = syntax::parse(crate::rust::grammar(), &source).ok();
     let Some(tree) = tree.filter(|tree| parts(tree.root_node()).len() == 1) else {
         return invalid(
             "the new parameter's type or value isn't Rust".to_owned(),

@@ -49,7 +49,7 @@ pub fn parse(text: &str) -> Option<Tree> {
         );
     }
     let read = |view: &[u8]| {
-        syntax::parse_leniently(crate::grammars::rust(), str::from_utf8(view).ok()?).ok()
+        syntax::parse_leniently(crate::rust::grammar(), str::from_utf8(view).ok()?).ok()
     };
     let disguised = read(&view)?;
     if !disguised.root_node().has_error() {

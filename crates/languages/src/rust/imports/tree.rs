@@ -84,7 +84,7 @@ impl ModulePath {
 
 pub fn syntax_tree(program: &Program, file: FileId) -> Option<Rc<Tree>> {
     let parse = || {
-        syntax::parse_leniently(crate::grammars::rust(), &program.file(file).text)
+        syntax::parse_leniently(crate::rust::grammar(), &program.file(file).text)
             .ok()
             .map(Rc::new)
     };

@@ -58,9 +58,9 @@ struct Context {
 }
 
 pub fn lower(text: &str) -> Result<Facts, Unreadable> {
-    let tree = syntax::parse_leniently(crate::grammars::rust(), text)?;
+    let tree = syntax::parse_leniently(crate::rust::grammar(), text)?;
     if has_error_outside_bodies(tree.root_node()) {
-        syntax::parse(crate::grammars::rust(), text)?;
+        syntax::parse(crate::rust::grammar(), text)?;
     }
     let mut lowerer = Lowerer {
         b: Builder::default(),
@@ -214,7 +214,7 @@ impl<'a> Lowerer<'a> {
             return None;
         }
         let view: Rc<str> = format!("{before}{source}\n{after}").into();
-        let tree = syntax::parse(crate::grammars::rust(), &view).ok()?;
+        let tree = syntax::parse(crate::rust::grammar(), &view).ok()?;
         let [statement] = parts(tree.root_node())[..] else {
             return None;
         };

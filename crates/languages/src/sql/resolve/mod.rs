@@ -68,7 +68,7 @@ pub fn reference(program: &Program, at: RefRef) -> Found {
         Use::Unparsed => unknown(),
     };
     // A string may be only part of the statement that is run.
-    if !found.exists() && matches!(program.sources.origin(at.file), Origin::Embedded(_)) {
+    if !found.exists() && matches!(program.sources.origin(at.file), Origin::Region(_)) {
         return unknown();
     }
     by_exact_case(program, found, &exact(program, at.file, span))

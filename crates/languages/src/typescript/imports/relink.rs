@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use recut_index::linking::{Moves, Relinking};
-use recut_index::{FileId, Language, Program, word_offsets};
+use recut_index::{FileId, Program, word_offsets};
 use recut_model::{Refusal, Span, Status};
 use regex::Regex;
 
@@ -72,7 +72,7 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
     let mut words: Vec<_> = paths()
         .flat_map(|it| {
             [
-                TypeScript.module_word(it),
+                crate::typescript::DESCRIPTOR.module_word(it),
                 paths::file_name(paths::folder(it)).to_owned(),
             ]
         })
@@ -195,11 +195,13 @@ impl Relinker<'_> {
         for found in specifiers.filter(|it| is_in_script(it.start())) {
             self.specifier(file, found.range().into(), found.as_str());
         }
-        let name = TypeScript.module_word(path);
+        let name = crate::typescript::DESCRIPTOR.module_word(path);
         let own_tag = word_offsets(text, &format!("<{name}"))
             .next()
             .filter(|_| name.starts_with(char::is_uppercase));
-        if let Some(at) = own_tag.filter(|_| name != TypeScript.module_word(self.new_path(file))) {
+        if let Some(at) = own_tag
+            .filter(|_| name != crate::typescript::DESCRIPTOR.module_word(self.new_path(file)))
+        {
             let reason = "a component calls itself by the name of its file".to_owned();
             self.relinking
                 .unknown

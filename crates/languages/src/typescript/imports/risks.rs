@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Flags, Kind, ScopeId};
 use recut_index::linking::{Imported, Relocation, Risk};
-use recut_index::{FileId, Language, Program, RefRef, word_offsets};
+use recut_index::{FileId, Program, RefRef, word_offsets};
 use recut_model::Span;
 
 use super::{projects, settings, specifiers};
@@ -114,7 +114,10 @@ pub fn replacement(program: &Program, module: FileId) -> Option<(FileId, Span)> 
 
 /// `typeof shapes`, where that is a whole module, is a type with a key for each export.
 fn type_of_module(program: &Program, module: FileId) -> Option<Risk> {
-    let files = program.files_with(&TypeScript, &TypeScript.module_word(program.path(module)));
+    let files = program.files_with(
+        &TypeScript,
+        &crate::typescript::DESCRIPTOR.module_word(program.path(module)),
+    );
     let mut files = files
         .iter()
         .filter(|&&it| program.sources.text(it).contains("typeof "));

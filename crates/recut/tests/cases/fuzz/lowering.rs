@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use recut_index::{Facts, Language};
-use recut_languages::{ALL, shape};
+use recut_languages::ALL;
 
 use super::{mutate, pick};
 use crate::case::Case;
@@ -23,14 +23,14 @@ pub fn round(rng: &mut Rng, corpus: &[Arc<Case>]) -> Result<(), String> {
 }
 
 fn lower(language: &dyn Language, path: &str, text: &str) {
-    shape::of(language, path, text);
+    (language.descriptor().shapes.read)(path, text);
     let Ok(facts) = language.lower(path, text) else {
         return;
     };
     language.early_errors(path, text);
     assert_within(&facts, text);
-    for embedded in ALL.iter().filter(|it| it.is_embedded()) {
-        assert_within(&embedded.lower_embedded(text, &facts), text);
+    for in_strings in ALL.descriptors().filter_map(|it| it.in_strings) {
+        assert_within(&in_strings(text, &facts), text);
     }
 }
 

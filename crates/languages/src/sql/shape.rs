@@ -1,12 +1,26 @@
 //! SQL is compared statement by statement, as tokens.
 
-use super::comments::Comments;
-use super::{Class, Shape, symbol};
+use crate::shape::{Class, Comment, Comments, Shape, Shapes, symbol};
 use crate::sql::lexer::{Lexeme, tokens};
 use recut_model::Span;
 
-pub fn of(text: &str) -> Shape {
-    let mut comments = Comments::new("sql", text);
+pub const SHAPES: Shapes = Shapes {
+    read: |_, text| Some(read(text)),
+    ..Shapes::DEFAULT
+};
+
+/// Migration tools and query compilers are told what to do in comments.
+fn is_read(comment: &mut Comment) -> bool {
+    let rest = comment.text.get(2..).unwrap_or_default();
+    let first = rest.split_whitespace().next().unwrap_or_default();
+    first.starts_with(['+', '!', '@'])
+        || first.contains(':')
+        || super::names::is_among(first, "changeset rollback liquibase up down")
+        || comment.has(&["{"])
+}
+
+fn read(text: &str) -> Shape {
+    let mut comments = Comments::new(text, &is_read);
     let (mut statements, mut current, mut done) = (Vec::new(), Vec::new(), 0);
     let mut end_statement = |tokens: Vec<Shape>| {
         if let Some((first, last)) = tokens.first().zip(tokens.last()) {

@@ -72,6 +72,7 @@ pub struct Token {
 
 impl Token {
     /// A token that layout implies, right after this one.
+    #[inline]
     pub fn implied(&self, kind: Kind) -> Self {
         Self {
             kind,
@@ -87,11 +88,13 @@ impl Token {
         }
     }
 
+    #[inline]
     pub fn is_name(&self) -> bool {
         matches!(self.kind, Kind::Word(Role::Name | Role::Builtin))
     }
 
     /// Whether an expression can stop here.
+    #[inline]
     pub fn ends_operand(&self) -> bool {
         use Role::*;
         matches!(
@@ -109,6 +112,7 @@ pub struct Lexed {
 }
 
 /// FNV-1a.
+#[inline]
 pub fn hash(bytes: &[u8]) -> u32 {
     let mut hash = 0x811c_9dc5_u32;
     for &byte in bytes {
@@ -141,10 +145,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// The byte at an offset, or 0 past the end.
+    #[inline]
     pub fn byte(&self, at: usize) -> u8 {
         self.text.get(at).copied().unwrap_or(0)
     }
 
+    #[inline]
     pub fn has(&self, at: usize, text: &[u8]) -> bool {
         self.text.get(at..).is_some_and(|it| it.starts_with(text))
     }
@@ -156,6 +162,7 @@ impl<'a> Cursor<'a> {
         at
     }
 
+    #[inline]
     pub fn line_end(&self, at: usize) -> usize {
         let rest = self.text.get(at..).unwrap_or_default();
         memchr::memchr(b'\n', rest).map_or(self.text.len(), |found| at + found)
@@ -180,6 +187,7 @@ impl<'a> Cursor<'a> {
         end
     }
 
+    #[inline]
     pub fn newline(&mut self) {
         self.at += 1;
         self.line += 1;
@@ -187,6 +195,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to `end`, counting the lines on the way.
+    #[inline]
     pub fn skip(&mut self, end: usize) {
         let end = end.min(self.text.len());
         self.line += memchr::memchr_iter(b'\n', &self.text[self.at..end]).count() as u32;
@@ -200,6 +209,7 @@ impl<'a> Cursor<'a> {
         self.lexed.comments.push(start..self.at);
     }
 
+    #[inline]
     pub fn push(&mut self, kind: Kind, end: usize) {
         self.push_hashed(
             kind,
@@ -208,6 +218,7 @@ impl<'a> Cursor<'a> {
         );
     }
 
+    #[inline]
     pub fn push_hashed(&mut self, kind: Kind, end: usize, hash: u32) {
         let (start, line) = (self.at as u32, self.line);
         match kind {
@@ -226,16 +237,19 @@ impl<'a> Cursor<'a> {
         });
     }
 
+    #[inline]
     pub fn imply(&mut self, kind: Kind) {
         let implied = self.lexed.tokens.last().map(|last| last.implied(kind));
         self.lexed.tokens.extend(implied);
     }
 
+    #[inline]
     pub fn last(&self) -> Option<Kind> {
         self.lexed.tokens.last().map(|token| token.kind)
     }
 }
 
+#[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }

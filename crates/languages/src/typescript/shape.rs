@@ -9,15 +9,25 @@ use recut_index::is_word_char;
 use recut_model::Span;
 use rustc_hash::FxHashMap;
 
-use super::comments::Comments;
-use super::{Class, Shape, assemble, requoted, symbol};
+use crate::shape::{Class, Comments, Shape, Shapes, assemble, requoted, symbol};
 use crate::typescript::lower;
 
 fn span(node: &impl GetSpan) -> Span {
     Span::new(node.span().start, node.span().end)
 }
 
-pub fn of(path: &str, text: &str) -> Option<Shape> {
+pub const SHAPES: Shapes = Shapes {
+    read,
+    statements: "*Statement",
+    declarative: "*Import*",
+    ..Shapes::DEFAULT
+};
+
+/// Marks of the comments that a compiler, a bundler or a test runner reads.
+const DIRECTIVES: &str = "<reference <amd- @ts- @jsx @flow @internal @refresh @vite @jest- @ngInject \
+    __PURE__ __NO_SIDE_EFFECTS__ __INLINE__ __NOINLINE__ sourceMappingURL webpack #if #else #endif";
+
+fn read(path: &str, text: &str) -> Option<Shape> {
     let allocator = Allocator::default();
     let parsed = lower::parse(&allocator, path, text);
     if parsed.panicked || !parsed.diagnostics.is_empty() {
@@ -30,7 +40,9 @@ pub fn of(path: &str, text: &str) -> Option<Shape> {
         hoisted: FxHashMap::default(),
     };
     reader.visit_program(&parsed.program);
-    let mut comments = Comments::new("typescript", text);
+    let mut comments = Comments::new(text, &|it| {
+        DIRECTIVES.split(' ').any(|mark| it.text.contains(mark))
+    });
     for at in parsed.program.comments.iter().map(|it| it.span) {
         let at = Span::new(at.start, at.end);
         let kept = comments.directive(at.range());
@@ -162,7 +174,7 @@ impl<'a> Visit<'a> for Reader<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         use AstKind::*;
         // The parser has a `Class` too.
-        use super::Class;
+        use crate::shape::Class;
         let at = span(&node);
         let written = at.of(self.text);
         let mut name = self.hoisted.remove(&at);

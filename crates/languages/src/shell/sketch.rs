@@ -1,7 +1,31 @@
 //! Tokens of a shell script. Its keyword pairs become suites, and its line ends semicolons.
 
-use super::grammar::Syntax;
-use super::token::{COMPOUND, Cursor, Kind, Lexed, Role, SUITE, hash, is_word_byte};
+use recut_index::lexer::{Feature::*, Role::*, *};
+
+pub static LEXICON: Lexicon = Lexicon::new(
+    "shell",
+    &[
+        OnlySuites,
+        SuitesGoOn,
+        HeaderStatements,
+        RunsTopLevel,
+        ActsWithoutCalls,
+        Commands,
+        NamedFirst,
+    ],
+    WORDS,
+)
+.lexed_by(lex);
+
+#[rustfmt::skip]
+const WORDS: Words = &[
+    (Binder, "local declare readonly export read"),
+    (Jump, "return exit break continue"),
+    (Control, "if for while until select case"),
+    (Sequel, "else elif"),
+    (Function, "function"),
+    (Import, "source ."),
+];
 
 const MAX_SUBSTITUTION: usize = 32;
 
@@ -17,7 +41,7 @@ struct Lexer<'a> {
     in_pattern: bool,
 }
 
-pub fn lex(text: &str) -> Lexed {
+fn lex(text: &str, _: &Lexicon) -> Lexed {
     let mut lexer = Lexer {
         cursor: Cursor::new(text),
         heredocs: Vec::new(),
@@ -134,11 +158,11 @@ impl Lexer<'_> {
         self.at_command = false;
         if end == start || cursor.byte(start).is_ascii_digit() {
             let is_special = b"#?@*!$".contains(&next);
-            return cursor.push(Kind::Word(Role::Fixed), end + usize::from(is_special));
+            return cursor.push(Kind::Word(Fixed), end + usize::from(is_special));
         }
         let name = hash(&cursor.text[start..end]);
         let is_plain = next == b'{' && cursor.byte(end) == b'}';
-        cursor.push_hashed(Kind::Word(Role::Name), end + usize::from(is_plain), name);
+        cursor.push_hashed(Kind::Word(Name), end + usize::from(is_plain), name);
     }
 
     fn string(&mut self, quote: usize) {
@@ -181,9 +205,9 @@ impl Lexer<'_> {
         let name_end = cursor.end_while(cursor.at, is_word_byte);
         let is_assigned = cursor.has(name_end, b"=") || cursor.has(name_end, b"+=");
         if name_end > cursor.at && is_assigned && (at_command || self.declares) {
-            return cursor.push(Kind::Word(Role::Name), name_end);
+            return cursor.push(Kind::Word(Name), name_end);
         }
-        let keyword = Syntax::Shell.keywords().get(&hash(word));
+        let keyword = LEXICON.keywords().get(&hash(word));
         match (word, keyword.filter(|_| at_command && !self.in_pattern)) {
             (b"esac", _) if at_command => {
                 if !std::mem::take(&mut self.in_pattern) {
@@ -191,7 +215,7 @@ impl Lexer<'_> {
                 }
                 self.cursor.push(Kind::Close(SUITE), end);
             }
-            _ if self.in_pattern => cursor.push(Kind::Word(Role::Fixed), end),
+            _ if self.in_pattern => cursor.push(Kind::Word(Fixed), end),
             (b"then" | b"do", _) if at_command => self.open_suite(end),
             (b"fi" | b"done", _) if at_command => cursor.push(Kind::Close(SUITE), end),
             (b"in", _) if std::mem::take(&mut self.awaits_arms) => {
@@ -200,27 +224,27 @@ impl Lexer<'_> {
             }
             (b"case", Some(_)) => {
                 self.awaits_arms = true;
-                cursor.push(Kind::Word(Role::Match), end);
+                cursor.push(Kind::Word(Match), end);
             }
-            (_, Some((Role::Sequel, _))) => {
+            (_, Some((Sequel, _))) => {
                 self.close_suite();
-                self.separate(Kind::Word(Role::Sequel), end);
+                self.separate(Kind::Word(Sequel), end);
                 if word == b"else" {
                     self.cursor.imply(Kind::Open(SUITE));
                 }
             }
             (_, Some(&(role, _))) => {
                 cursor.push(Kind::Word(role), end);
-                self.declares = role == Role::Binder || word == b"for";
-                self.at_command = role == Role::Control && !self.declares;
+                self.declares = role == Binder || word == b"for";
+                self.at_command = role == Control && !self.declares;
             }
             _ if word.iter().all(u8::is_ascii_digit) => cursor.push(Kind::Literal, end),
             _ if self.declares && name_end == end && word != b"in" => {
-                cursor.push(Kind::Word(Role::Name), end);
+                cursor.push(Kind::Word(Name), end);
             }
             _ => {
                 self.declares &= word != b"in";
-                cursor.push(Kind::Word(Role::Fixed), end);
+                cursor.push(Kind::Word(Fixed), end);
             }
         }
     }

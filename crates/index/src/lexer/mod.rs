@@ -1,7 +1,12 @@
-//! Tokens of the languages that are made of words, operators, brackets and quoted strings.
+//! A fast and approximate lexer, for the languages that are made of words, operators, brackets and
+//! quoted strings. Clones are found in its tokens. No edit rests on them.
 
-use super::grammar::{Keywords, Syntax};
-use super::token::{ARROW, COMPOUND, Cursor, Kind, Lexed, Role, STEP, SUITE, hash, is_word_byte};
+mod lexicon;
+mod token;
+
+use Feature::*;
+pub use lexicon::{Feature, Keywords, Lexicon, Words};
+pub use token::*;
 
 /// How deep strings are followed into their interpolations.
 const MAX_INTERPOLATION: usize = 32;
@@ -10,17 +15,17 @@ const MAX_PATTERN_BYTES: usize = 2_000;
 
 struct Lexer<'a> {
     cursor: Cursor<'a>,
-    syntax: Syntax,
+    lexicon: &'static Lexicon,
     keywords: &'static Keywords,
-    in_sql_body: bool,
+    in_dollar_quotes: bool,
 }
 
-pub fn lex(text: &str, syntax: Syntax) -> Lexed {
+pub fn lex(text: &str, lexicon: &'static Lexicon) -> Lexed {
     let mut lexer = Lexer {
         cursor: Cursor::new(text),
-        syntax,
-        keywords: syntax.keywords(),
-        in_sql_body: false,
+        lexicon,
+        keywords: lexicon.keywords(),
+        in_dollar_quotes: false,
     };
     while lexer.cursor.at < text.len() {
         lexer.step();
@@ -47,8 +52,7 @@ fn pattern_end(cursor: &Cursor, start: usize) -> Option<usize> {
 
 impl Lexer<'_> {
     fn step(&mut self) {
-        use Syntax::*;
-        let (cursor, syntax) = (&mut self.cursor, self.syntax);
+        let (cursor, lexicon) = (&mut self.cursor, self.lexicon);
         let at = cursor.at;
         let (byte, next) = (cursor.text[at], cursor.byte(at + 1));
         match byte {
@@ -57,29 +61,31 @@ impl Lexer<'_> {
             0..=b' ' => cursor.at += 1,
             b'\\' if matches!(next, b'\n' | b'\r') => cursor.skip(cursor.line_end(at) + 1),
             b'0'..=b'9' => self.number(),
-            b'#' if matches!(syntax, Python | Terraform | CSharp) || (at == 0 && next == b'!') => {
+            b'#' if lexicon.has(HashComments) || (at == 0 && next == b'!') => {
                 cursor.comment(cursor.line_end(at));
             }
-            b'-' if syntax == Sql && next == b'-' => cursor.comment(cursor.line_end(at)),
-            b'/' if next == b'/' && !matches!(syntax, Python | Sql) => {
+            b'-' if lexicon.has(DashComments) && next == b'-' => {
+                cursor.comment(cursor.line_end(at))
+            }
+            b'/' if next == b'/' && !lexicon.has(NoSlashComments) => {
                 cursor.comment(cursor.line_end(at));
             }
-            b'/' if next == b'*' && syntax != Python => self.block_comment(),
-            b'/' if syntax == Script => self.slash(),
+            b'/' if next == b'*' && !lexicon.has(NoBlockComments) => self.block_comment(),
+            b'/' if lexicon.has(RegexLiterals) => self.slash(),
             b'"' | b'\'' | b'`' => self.quoted(at),
-            b'@' | b'$' if syntax == CSharp && matches!(next, b'"' | b'@' | b'$') => {
+            b'@' | b'$' if lexicon.has(VerbatimStrings) && matches!(next, b'"' | b'@' | b'$') => {
                 let quote = cursor.end_while(at, |byte| matches!(byte, b'@' | b'$'));
                 match cursor.byte(quote) {
                     b'"' => self.quoted(quote),
                     _ => cursor.push(Kind::Mark(COMPOUND), quote),
                 }
             }
-            b'<' if syntax == Terraform && next == b'<' => {
+            b'<' if lexicon.has(Heredocs) && next == b'<' => {
                 let start = cursor.end_while(at, |byte| matches!(byte, b'<' | b'-'));
                 let word = &cursor.text[start..cursor.end_while(start, is_word_byte)];
                 cursor.push(Kind::Literal, cursor.heredoc_end(at, word));
             }
-            b'$' if syntax == Sql => self.dollar_quote(),
+            b'$' if lexicon.has(DollarQuotes) => self.dollar_quote(),
             b'(' | b'[' | b'{' => cursor.push(Kind::Open(byte), at + 1),
             b')' => cursor.push(Kind::Close(b'('), at + 1),
             b']' => cursor.push(Kind::Close(b'['), at + 1),
@@ -92,7 +98,7 @@ impl Lexer<'_> {
     fn operator(&mut self, byte: u8, next: u8) {
         let (mark, length) = match (byte, next) {
             (b'=', b'>') => (ARROW, 2),
-            (b'-', b'>') if self.syntax == Syntax::Java => (ARROW, 2),
+            (b'-', b'>') if self.lexicon.has(ThinArrows) => (ARROW, 2),
             (b'+', b'+') | (b'-', b'-') => (STEP, 2),
             (b':', b'=') => (b'=', 2),
             (b':', b':') | (b'?', b'.') => (b'.', 2),
@@ -111,7 +117,8 @@ impl Lexer<'_> {
         if cursor.byte(end) == b'.' && cursor.byte(end + 1).is_ascii_digit() {
             end = cursor.end_while(end + 1, is_word_byte);
         }
-        let is_tuple_field = cursor.last() == Some(Kind::Mark(b'.')) && self.syntax == Syntax::Rust;
+        let is_tuple_field =
+            cursor.last() == Some(Kind::Mark(b'.')) && self.lexicon.has(TupleFields);
         match is_tuple_field {
             true => cursor.push(Kind::Word(Role::Fixed), end),
             false => cursor.push(Kind::Literal, end),
@@ -119,26 +126,29 @@ impl Lexer<'_> {
     }
 
     fn word(&mut self) {
-        let (cursor, syntax) = (&mut self.cursor, self.syntax);
+        let (cursor, lexicon) = (&mut self.cursor, self.lexicon);
         let end = cursor.end_while(cursor.at, |byte| is_word_byte(byte) || byte == b'$');
         let word = &cursor.text[cursor.at..end];
-        let is_string_prefix = || match syntax {
-            Syntax::Python => word.len() <= 2 && word.iter().all(|it| b"rbfutRBFUT".contains(it)),
-            Syntax::Rust => matches!(word, b"r" | b"b" | b"c" | b"br" | b"cr"),
-            _ => false,
+        let is_string_prefix = || match lexicon.has(HashedStrings) {
+            false => {
+                lexicon.has(LetterPrefixes)
+                    && word.len() <= 2
+                    && word.iter().all(|it| b"rbfutRBFUT".contains(it))
+            }
+            true => matches!(word, b"r" | b"b" | b"c" | b"br" | b"cr"),
         };
         if matches!(cursor.byte(end), b'"' | b'\'' | b'#') && is_string_prefix() {
-            let quote = cursor.end_while(end, |byte| byte == b'#' && syntax == Syntax::Rust);
-            if syntax == Syntax::Rust && word.ends_with(b"r") && cursor.byte(quote) == b'"' {
+            let quote = cursor.end_while(end, |byte| byte == b'#' && lexicon.has(HashedStrings));
+            if lexicon.has(HashedStrings) && word.ends_with(b"r") && cursor.byte(quote) == b'"' {
                 let closer = [b"\"", &cursor.text[end..quote]].concat();
                 return cursor.push(Kind::Literal, cursor.past(quote + 1, &closer));
             } else if cursor.byte(end) != b'#' {
                 return self.quoted(end);
             }
         }
-        let hash = match syntax {
-            Syntax::Sql => hash(&word.to_ascii_lowercase()),
-            _ => hash(word),
+        let hash = match lexicon.has(IgnoresCase) {
+            true => hash(&word.to_ascii_lowercase()),
+            false => hash(word),
         };
         let is_member = cursor.last() == Some(Kind::Mark(b'.'));
         let is_before_word = || {
@@ -149,7 +159,7 @@ impl Lexer<'_> {
             _ if is_member => Kind::Word(Role::Fixed),
             Some((Role::Constant, _)) => Kind::Literal,
             Some(&(role, is_soft)) if !is_soft || is_before_word() => Kind::Word(role),
-            _ if matches!(syntax, Syntax::Sql | Syntax::Terraform) => Kind::Word(Role::Fixed),
+            _ if lexicon.has(FixedNames) => Kind::Word(Role::Fixed),
             _ => Kind::Word(Role::Name),
         };
         cursor.push_hashed(kind, end, hash);
@@ -159,7 +169,7 @@ impl Lexer<'_> {
         let cursor = &mut self.cursor;
         let mut end = cursor.past(cursor.at + 2, b"*/");
         let mut searched = cursor.at + 2;
-        while self.syntax == Syntax::Rust && searched < end {
+        while self.lexicon.has(NestedComments) && searched < end {
             let inner = memchr::memmem::find(&cursor.text[searched..end], b"/*");
             let Some(inner) = inner else { break };
             searched += inner + 2;
@@ -187,8 +197,8 @@ impl Lexer<'_> {
         if cursor.byte(end) != b'$' {
             return cursor.push(Kind::Word(Role::Fixed), end);
         }
-        self.in_sql_body = !self.in_sql_body;
-        match self.in_sql_body {
+        self.in_dollar_quotes = !self.in_dollar_quotes;
+        match self.in_dollar_quotes {
             true => cursor.push(Kind::Open(SUITE), end + 1),
             false => cursor.push(Kind::Close(SUITE), end + 1),
         }
@@ -197,7 +207,7 @@ impl Lexer<'_> {
     /// The string whose quote is at `quote`. One that isn't closed is a stray mark, as an
     /// apostrophe in JSX text or a Rust lifetime is.
     fn quoted(&mut self, quote: usize) {
-        let is_name = self.syntax == Syntax::Sql && self.cursor.byte(quote) != b'\'';
+        let is_name = self.lexicon.has(StandardStrings) && self.cursor.byte(quote) != b'\'';
         let Some(end) = self.string_end(quote, 0) else {
             return self.cursor.push(Kind::Mark(COMPOUND), quote + 1);
         };
@@ -210,19 +220,22 @@ impl Lexer<'_> {
     }
 
     fn string_end(&self, start: usize, depth: usize) -> Option<usize> {
-        use Syntax::*;
-        let (cursor, syntax) = (&self.cursor, self.syntax);
+        let (cursor, lexicon) = (&self.cursor, self.lexicon);
         let quote = cursor.byte(start);
-        if syntax == Rust && quote == b'\'' && cursor.byte(start + 1) != b'\\' {
+        if lexicon.has(Lifetimes) && quote == b'\'' && cursor.byte(start + 1) != b'\\' {
             let end = cursor.end_while(start + 2, |byte| byte & 0xc0 == 0x80);
             return (cursor.byte(end) == b'\'').then_some(end + 1);
         }
-        let is_triple = matches!(syntax, Python | Java | CSharp) && cursor.has(start, &[quote; 3]);
+        let is_triple = lexicon.has(TripleQuotes) && cursor.has(start, &[quote; 3]);
         let closer = &[quote; 3][..if is_triple { 3 } else { 1 }];
-        let is_verbatim = syntax == CSharp && cursor.text[cursor.at..start].contains(&b'@');
-        let is_raw = is_verbatim || syntax == Sql || (syntax == Go && quote == b'`');
-        let spans_lines = is_triple || is_raw || quote == b'`' || syntax == Rust;
-        let interpolates = (syntax == Script && quote == b'`') || syntax == Terraform;
+        let is_verbatim =
+            lexicon.has(VerbatimStrings) && cursor.text[cursor.at..start].contains(&b'@');
+        let is_raw = is_verbatim
+            || lexicon.has(StandardStrings)
+            || (lexicon.has(RawBackticks) && quote == b'`');
+        let spans_lines = is_triple || is_raw || quote == b'`' || lexicon.has(MultilineStrings);
+        let interpolates =
+            (lexicon.has(TemplateLiterals) && quote == b'`') || lexicon.has(Interpolation);
         let mut at = start + closer.len();
         while at < cursor.text.len() {
             match cursor.text[at] {

@@ -1,33 +1,30 @@
 //! Docstrings that are as good as comments, since nothing shows a way to read them.
 
-use recut_index::word_offsets;
-use recut_languages::shape::{Class, Shape};
+use recut_index::facts::Facts;
+use recut_index::shape::{Class, Shape};
+use recut_index::{FileId, Program, word_offsets};
 use recut_model::Span;
-
-use crate::tree::View;
 
 /// Words by which a program reads docstrings, and libraries that read those of plain functions.
 const READERS: &str = "__doc__ getdoc pydoc argh defopt fire invoke ply sly typer Cmd";
 
 struct AreRead(bool);
 
-pub fn unread(view: &View) -> Vec<Span> {
-    let program = view.program;
+pub fn unread(program: &Program, file: FileId, shape: &Shape) -> Vec<Span> {
+    let own = program.file(file);
     let docstring = |holder: &'_ Shape| {
         let doc = holder.children.iter().find(|it| it.class == Class::Doc)?;
-        (!view.text(doc.span).contains(">>>") && is_private_to_readers(view, holder))
+        (!doc.span.of(&own.text).contains(">>>") && is_private_to_readers(&own.facts, holder))
             .then_some(doc.span)
     };
-    let all: Vec<_> = view.shape.all().filter_map(docstring).collect();
+    let all: Vec<_> = shape.all().filter_map(docstring).collect();
     let search = || {
         let reads = |text: &str| {
             READERS
                 .split(' ')
                 .any(|it| word_offsets(text, it).next().is_some())
         };
-        let mut files = program
-            .sources
-            .search(Some(program.language(view.file)), reads);
+        let mut files = program.sources.search(Some(&super::Python), reads);
         // A word in a comment reads nothing.
         files.retain(|&file| {
             let (source, is_reader) = (program.file(file), |name: &str| {
@@ -54,11 +51,11 @@ pub fn unread(view: &View) -> Vec<Span> {
 }
 
 /// Whether no decorator, base class or callee is handed what the docstring belongs to.
-fn is_private_to_readers(view: &View, holder: &Shape) -> bool {
-    let mut uses = view.facts().refs.iter().filter(|it| it.name == holder.name);
+fn is_private_to_readers(facts: &Facts, holder: &Shape) -> bool {
+    let mut uses = facts.refs.iter().filter(|it| it.name == holder.name);
     let is_wrapped = holder
         .children
         .iter()
-        .any(|it| it.label == "Decorator" || it.label == "Arguments");
+        .any(|it| it.is("Decorator Arguments"));
     holder.name.is_empty() || (!is_wrapped && uses.all(|it| it.call.is_some()))
 }

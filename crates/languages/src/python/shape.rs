@@ -7,14 +7,34 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashSet;
 
-use super::comments::Comments;
-use super::{Class, Shape, assemble, requoted, symbol};
+use crate::shape::{Class, Comment, Comments, Shape, Shapes, assemble, requoted, symbol};
 
 fn span(node: &impl Ranged) -> Span {
     Span::new(node.start().to_u32(), node.end().to_u32())
 }
 
-pub fn of(text: &str) -> Option<Shape> {
+pub const SHAPES: Shapes = Shapes {
+    read,
+    statements: "Stmt*",
+    argument_lists: "Arguments",
+    parameter_lists: "Parameters",
+    declarative: "*Import*",
+    eager_parameters: "Parameter",
+    built_in_types: Some(
+        "bool bytes bytearray complex dict float frozenset int list object range set str \
+        tuple type Exception BaseException",
+    ),
+    compiler_imports: "__future__",
+    unread_docs: super::docstrings::unread,
+    ..Shapes::DEFAULT
+};
+
+fn is_read(comment: &Comment) -> bool {
+    let is_early = comment.before.matches('\n').nth(1).is_none();
+    (is_early && comment.has(&["coding:", "coding="])) || comment.has(&["cython:", "distutils:"])
+}
+
+fn read(_: &str, text: &str) -> Option<Shape> {
     let parsed = ruff_python_parser::parse_module(text).ok()?;
     let mut reader = Reader {
         text,
@@ -26,7 +46,10 @@ pub fn of(text: &str) -> Option<Shape> {
     reader.note_definitions(parsed.suite());
     reader.note_docstring(parsed.suite());
     reader.visit_body(parsed.suite());
-    let mut comments = Comments::new("python", text);
+    // A script may list its dependencies in comments.
+    let has_metadata = text.contains("# /// ");
+    let is_read = |it: &mut Comment| has_metadata || is_read(it);
+    let mut comments = Comments::new(text, &is_read);
     let tokens = parsed.tokens().iter().filter_map(|token| {
         use TokenKind::{And, In, Is, Not, Or};
         use TokenKind::{Comma, Comment, Complex, Float, Int, Lpar, Rpar, Semi, String};

@@ -5,6 +5,7 @@
 //! recut runs `cargo metadata` from a neutral folder and hands over the crates in the form of a
 //! `rust-project.json`.
 
+use recut_model::{GateTool, Lack, Launch, Machine, Server, Tools};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,20 +13,43 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Host;
-use crate::host::output;
-use crate::launch::{Launch, Readiness, scratch};
-use crate::snapshot::Snapshot;
+pub const TOOLS: Tools = Tools {
+    settings: "Cargo.toml Cargo.lock config.toml rust-analyzer.toml rust-toolchain.toml",
+    lone_cr_ends_line: false,
+    gates: &[GateTool::new(
+        "cargo",
+        "--version",
+        "build or run the tests",
+    )],
+    offline: &[("RUSTUP_AUTO_INSTALL", "0")],
+    server: Some(SERVER),
+    ..Tools::DEFAULT
+};
 
-pub const LIBRARY: &str = "lib/rustlib/src/rust/library";
+const SERVER: Server = Server {
+    obeys: Some("rust-analyzer.toml"),
+    // The dependencies are a C toolchain, which reading code doesn't need.
+    installers: &[
+        "micromamba create --yes --quiet --override-channels --channel=conda-forge \
+        --no-deps rust={version} rust-src={version} --prefix {prefix}",
+    ],
+    installer_needed: "micromamba (or use `rustup component add rust-analyzer rust-src`)",
+    // With this manifest it wants std's dependencies from the network.
+    unwanted: Some("lib/rustlib/src/rust/library/Cargo.toml"),
+    configure,
+    ..Server::new("rust-analyzer", "1.95.0")
+};
+
+const LIBRARY: &str = "lib/rustlib/src/rust/library";
 /// Each costs a run of cargo, and some repositories keep hundreds as fixtures.
 const MAX_WORKSPACES: usize = 32;
 
-pub fn configure(host: &Host, server: &Path, snapshot: &Snapshot, launch: &mut Launch) {
+fn configure(host: &dyn Machine, files: &[&Path], launch: &mut Launch) {
+    let server = &PathBuf::from(launch.command.get_program());
     let sysroot = rustc(host, server, &["--print", "sysroot"]).map(PathBuf::from);
     let library = library(host, server, sysroot.as_deref());
     // Building needs a lock file, and a preview must not write one.
-    let builds = host.allow_commands && host.root.join("Cargo.lock").exists();
+    let builds = host.allows_commands() && host.root().join("Cargo.lock").exists();
     launch.options = json!({
         "cachePriming": {"enable": false},
         "checkOnSave": false,
@@ -35,7 +59,7 @@ pub fn configure(host: &Host, server: &Path, snapshot: &Snapshot, launch: &mut L
         "cargo": {"buildScripts": {"enable": builds}, "extraArgs": ["--locked"], "sysrootSrc": library},
     });
     if !builds {
-        let mut project = json!({"sysroot": sysroot, "crates": crates(host, server, snapshot)});
+        let mut project = json!({"sysroot": sysroot, "crates": crates(host, server, files)});
         if let Some(library) = &library {
             project["sysroot_src"] = json!(library);
             project["sysroot_project"] = json!({"crates": standard_crates(library)});
@@ -48,13 +72,18 @@ pub fn configure(host: &Host, server: &Path, snapshot: &Snapshot, launch: &mut L
     launch
         .command
         .env("CARGO_NET_OFFLINE", "true")
-        .env("CARGO_TARGET_DIR", scratch(host, "cargo"));
+        .env("CARGO_TARGET_DIR", host.scratch("cargo"));
     launch.settings = json!({"rust-analyzer": launch.options});
-    launch.readiness = Readiness::Announced;
+    launch.announces_readiness = true;
+    launch.lacks = library.is_none().then_some(Lack {
+        detail: "the standard library's source is missing",
+        lost: "uses reached through standard types and macros stay unknown",
+        next: "rustup component add rust-src",
+    });
 }
 
 /// The standard library's source: the user's choice, the compiler's, or the copy beside the server.
-fn library(host: &Host, server: &Path, sysroot: Option<&Path>) -> Option<PathBuf> {
+fn library(host: &dyn Machine, server: &Path, sysroot: Option<&Path>) -> Option<PathBuf> {
     let beside = server
         .canonicalize()
         .ok()
@@ -67,25 +96,15 @@ fn library(host: &Host, server: &Path, sysroot: Option<&Path>) -> Option<PathBuf
         .find(|place| place.join("core").is_dir())
 }
 
-pub fn has_library(host: &Host, server: &Path) -> bool {
-    let sysroot = rustc(host, server, &["--print", "sysroot"]).map(PathBuf::from);
-    library(host, server, sysroot.as_deref()).is_some()
-}
-
 /// A program of the Rust toolchain: the user's, or the one that came with the server.
-fn tool(host: &Host, server: &Path, name: &str) -> Option<PathBuf> {
+fn tool(host: &dyn Machine, server: &Path, name: &str) -> Option<PathBuf> {
     let beside = || Some(server.canonicalize().ok()?.with_file_name(name));
-    host.programs(name).next().or_else(beside)
+    host.program(name).or_else(beside)
 }
 
-fn rustc(host: &Host, server: &Path, arguments: &[&str]) -> Option<String> {
-    let mut command = host.command(&tool(host, server, "rustc")?);
-    Some(
-        output(command.args(arguments), host.timeout())
-            .ok()?
-            .trim()
-            .into(),
-    )
+fn rustc(host: &dyn Machine, server: &Path, arguments: &[&str]) -> Option<String> {
+    let output = host.output(&tool(host, server, "rustc")?, &|it| _ = it.args(arguments));
+    Some(output?.trim().into())
 }
 
 /// Listed here because cargo can't describe them offline: it would want their dependencies.
@@ -172,25 +191,26 @@ impl Target {
 }
 
 /// With the dependencies if they are locked and already fetched, else the workspace alone.
-fn metadata(host: &Host, cargo: &Path, platform: &str, manifest: &Path) -> Option<Metadata> {
+fn metadata(host: &dyn Machine, cargo: &Path, platform: &str, manifest: &Path) -> Option<Metadata> {
     let whole = ["--locked", "--all-features", "--filter-platform", platform];
     [&whole[..], &["--no-deps"]].into_iter().find_map(|flags| {
-        let mut command = host.command(cargo);
-        command
-            .args(["metadata", "--offline", "--format-version=1"])
-            .args(flags);
-        command
-            .arg("--manifest-path")
-            .arg(manifest)
-            .env("CARGO_CACHE_RUSTC_INFO", "0");
-        serde_json::from_str(&output(&mut command, host.timeout()).ok()?).ok()
+        let output = host.output(cargo, &|command| {
+            command.args(["metadata", "--offline", "--format-version=1"]);
+            command.args(flags).arg("--manifest-path").arg(manifest);
+            command.env("CARGO_CACHE_RUSTC_INFO", "0");
+        });
+        serde_json::from_str(&output?).ok()
     })
 }
 
-fn crates(host: &Host, server: &Path, snapshot: &Snapshot) -> Vec<Value> {
+fn crates(host: &dyn Machine, server: &Path, files: &[&Path]) -> Vec<Value> {
     let platform = rustc(host, server, &["--print", "host-tuple"]).unwrap_or_default();
     let cargo = tool(host, server, "cargo").unwrap_or_default();
-    let mut manifests: Vec<_> = snapshot.named("Cargo.toml").collect();
+    let mut manifests: Vec<_> = files
+        .iter()
+        .copied()
+        .filter(|it| it.ends_with("Cargo.toml"))
+        .collect();
     manifests.sort_by_key(|manifest| (manifest.components().count(), *manifest));
     let (mut packages, mut nodes, mut seen, mut runs) =
         (Vec::new(), HashMap::new(), HashSet::new(), 0);

@@ -1,9 +1,43 @@
 //! Spells out what Python says with layout: where suites open and close, and statements end.
 
-use super::token::{Kind, Lexed, Role, SUITE, Token};
+use recut_index::lexer::{self, Feature::*, Kind, Lexed, Lexicon, Role::*, SUITE, Token, Words};
 
-pub fn mark_suites(text: &str, lexed: Lexed) -> Lexed {
-    let Lexed { tokens, comments } = lexed;
+pub static LEXICON: Lexicon = Lexicon::new(
+    "python",
+    &[
+        HashComments,
+        NoSlashComments,
+        NoBlockComments,
+        TripleQuotes,
+        LetterPrefixes,
+        OnlySuites,
+        ColonHeaders,
+        RunsTopLevel,
+        KeywordArguments,
+    ],
+    WORDS,
+)
+.lexed_by(lex);
+
+#[rustfmt::skip]
+const WORDS: Words = &[
+    (Builtin, "str int float bool bytes list dict set tuple object frozenset len"),
+    (Constant, "True False None"),
+    (Prefix, "not await del assert lambda global nonlocal"),
+    (Reserved, "pass"),
+    (Infix, "in is and or"),
+    (Binder, "as"),
+    (Modifier, "async"),
+    (Jump, "return raise break continue yield"),
+    (Control, "if for while try with"),
+    (Sequel, "else elif except finally"),
+    (Function, "def"),
+    (Container, "class"),
+    (Import, "import from"),
+];
+
+fn lex(text: &str, lexicon: &'static Lexicon) -> Lexed {
+    let Lexed { tokens, comments } = lexer::lex(text, lexicon);
     let mut marked = Vec::with_capacity(tokens.len() + tokens.len() / 4);
     // The indentation of each header whose suite is open.
     let mut headers: Vec<usize> = Vec::new();
@@ -49,7 +83,7 @@ fn imply(tokens: &mut Vec<Token>, kind: Kind) {
 fn logical_line(tokens: &[Token]) -> usize {
     let mut depth = 0_usize;
     for (index, token) in tokens.iter().enumerate() {
-        let defines = matches!(token.kind, Kind::Word(Role::Function | Role::Container));
+        let defines = matches!(token.kind, Kind::Word(Function | Container));
         if index > 0 && token.is_first && (depth == 0 || defines) {
             return index;
         }
@@ -64,7 +98,6 @@ fn logical_line(tokens: &[Token]) -> usize {
 
 /// The colon that opens a suite. `match` and `case` are keywords only before one.
 fn header_colon(text: &str, line: &mut [Token]) -> Option<usize> {
-    use Role::*;
     let ends_in_colon = line.last()?.kind == Kind::Mark(b':');
     match (
         line[0].kind,
