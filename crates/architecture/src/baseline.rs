@@ -14,7 +14,7 @@ pub const BASELINE: &str = "recut-baseline.json";
 /// One violation. Two that are alike are listed twice.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a violation with `file` and `rule`")]
-pub(crate) struct Debt {
+pub(crate) struct Violation {
     pub file: String,
     pub rule: String,
     /// What is imported, constructed or named.
@@ -29,7 +29,7 @@ fn is_zero(size: &u32) -> bool {
     *size == 0
 }
 
-impl Debt {
+impl Violation {
     pub fn new(rule: &str, file: &str, subject: &str) -> Self {
         Self {
             file: file.to_owned(),
@@ -47,7 +47,7 @@ impl Debt {
 #[derive(Default, Deserialize)]
 #[serde(expecting = "an object with `version` and `violations`")]
 pub(crate) struct Baseline {
-    pub violations: Vec<Debt>,
+    pub violations: Vec<Violation>,
 }
 
 #[derive(Deserialize)]
@@ -73,8 +73,8 @@ impl Baseline {
     }
 
     pub fn of(findings: &[Finding]) -> Self {
-        let debts = findings.iter().flat_map(|finding| &finding.debts);
-        let mut violations: Vec<_> = debts.cloned().collect();
+        let violations = findings.iter().flat_map(|finding| &finding.violations);
+        let mut violations: Vec<_> = violations.cloned().collect();
         violations.sort();
         Self { violations }
     }
@@ -82,25 +82,30 @@ impl Baseline {
     /// The findings that are new, those that are accepted, and how many entries are left over.
     pub fn sift(&self, findings: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>, usize) {
         let mut open: BTreeMap<_, Vec<u32>> = BTreeMap::new();
-        for debt in &self.violations {
-            let (file, rule, subject) = debt.key();
-            open.entry(Debt::new(rule, file, subject))
+        for violation in &self.violations {
+            let (file, rule, subject) = violation.key();
+            open.entry(Violation::new(rule, file, subject))
                 .or_default()
-                .push(debt.size);
+                .push(violation.size);
         }
         let mut grown = 0;
-        let mut settle = |debt: &Debt| {
-            let (file, rule, subject) = debt.key();
-            let Some(sizes) = open.get_mut(&Debt::new(rule, file, subject)) else {
+        let mut settle = |violation: &Violation| {
+            let (file, rule, subject) = violation.key();
+            let Some(sizes) = open.get_mut(&Violation::new(rule, file, subject)) else {
                 return false;
             };
-            let fitting = (0..sizes.len()).filter(|&at| sizes[at] >= debt.size);
+            let fitting = (0..sizes.len()).filter(|&at| sizes[at] >= violation.size);
             let tightest = fitting.min_by_key(|&at| sizes[at]);
             grown += usize::from(tightest.is_none() && !sizes.is_empty());
             tightest.map(|at| sizes.swap_remove(at)).is_some()
         };
         let (accepted, new) = findings.into_iter().partition(|finding| {
-            finding.debts.iter().filter(|debt| settle(debt)).count() == finding.debts.len()
+            finding
+                .violations
+                .iter()
+                .filter(|violation| settle(violation))
+                .count()
+                == finding.violations.len()
         });
         let left = open.values().map(Vec::len).sum::<usize>();
         (new, accepted, left.saturating_sub(grown))
@@ -108,7 +113,7 @@ impl Baseline {
 
     /// One violation a line, so that it merges well.
     fn text(&self) -> String {
-        let line = |debt| format!("\n    {}", serde_json::json!(debt));
+        let line = |violation| format!("\n    {}", serde_json::json!(violation));
         let lines: Vec<_> = self.violations.iter().map(line).collect();
         let lines = lines.join(",");
         format!("{{\n  \"version\": 1,\n  \"violations\": [{lines}\n  ]\n}}\n")

@@ -83,8 +83,9 @@ fn not_among(
     here: impl Fn(&str) -> String,
 ) -> Vec<Finding> {
     let mut known = Baseline::of(others);
-    for debt in &mut known.violations {
-        (debt.file, debt.subject, debt.size) = (here(&debt.file), here(&debt.subject), u32::MAX);
+    for violation in &mut known.violations {
+        (violation.file, violation.subject, violation.size) =
+            (here(&violation.file), here(&violation.subject), u32::MAX);
     }
     known.sift(findings.to_vec()).0
 }

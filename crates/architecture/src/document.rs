@@ -47,11 +47,6 @@ impl Document {
         &self.text
     }
 
-    pub fn line_at(&self, offset: usize) -> u32 {
-        let before = self.text().bytes().take(offset);
-        before.filter(|&byte| byte == b'\n').count() as u32 + 1
-    }
-
     /// The first line from `start` on that holds `value` outside a comment, or else `start`.
     pub fn line_of(&self, value: &str, start: u32) -> u32 {
         self.find(&[value], start).unwrap_or(start)

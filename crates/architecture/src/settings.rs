@@ -35,7 +35,10 @@ impl Settings {
                 if name != "version" && !SECTIONS.contains(&name) {
                     let known = SECTIONS.join("`, `");
                     let mistake = format!("unknown section `{name}`, expected `{known}`");
-                    return Err(document.error(document.line_at(key.span().start), mistake));
+                    return Err(document.error(
+                        recut_model::line_at(document.text(), key.span().start),
+                        mistake,
+                    ));
                 }
             }
             let version = entry(document, "version")?;
@@ -67,5 +70,8 @@ fn entry<T: DeserializeOwned>(document: &Document, name: &str) -> Result<Option<
 
 fn refusal(document: &Document, error: &toml::de::Error) -> Refusal {
     let offset = error.span().map_or(0, |span| span.start);
-    document.error(document.line_at(offset), error.message())
+    document.error(
+        recut_model::line_at(document.text(), offset),
+        error.message(),
+    )
 }

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use recut_model::{Move, Refusal, Status};
-use recut_toolchain::{Blob, BlobKind, blobs_at_merge_base, changed_files, is_executable};
+use recut_model::{Move, Refusal};
+use recut_toolchain::{Blob, BlobKind, changes_from_checkout, is_executable};
 use recut_worktree::Change;
 use similar::{DiffTag, TextDiff};
 
@@ -28,16 +28,10 @@ pub struct ChangedFile {
 
 /// What differs between the tree, untracked files included, and the merge base of `base` and `HEAD`.
 pub fn changes_since(root: &Path, base: &str) -> Result<Vec<ChangedFile>, Refusal> {
-    let failed = |reason: String| {
-        let next = "Give a commit or branch of this repository as the base, and fetch its history.";
-        Refusal::new(Status::NotFound, reason, next)
-    };
-    let changed = changed_files(root, base).map_err(|it| failed(it.reason.into()))?;
-    let paths: Vec<_> = changed.iter().map(|(path, _)| path.as_str()).collect();
-    let old = blobs_at_merge_base(root, base, &paths)
-        .map_err(|complaint| failed(format!("git can't read `{base}`: {complaint}")))?;
-    let files = (paths.iter().zip(old)).map(|(it, old)| ChangedFile::new(it, old, read(root, it)));
-    Ok(files.filter(ChangedFile::differs).collect())
+    let changes = changes_from_checkout(root, base)?.into_iter();
+    Ok(changes
+        .map(|it| ChangedFile::new(&it.path, it.before, it.after))
+        .collect())
 }
 
 /// The file at `path` or the files under it, each [unchanged](ChangedFile::unchanged).

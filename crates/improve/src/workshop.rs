@@ -9,7 +9,7 @@ use std::time::Duration;
 use recut_gates::Sandbox;
 use recut_index::Sources;
 use recut_model::{Refusal, Status};
-use recut_toolchain::{Ending, Host, Job, Stored, StoredKind, drift_from};
+use recut_toolchain::{Blob, BlobKind, Ending, Host, Job, changes_from};
 
 use crate::draft::Draft;
 
@@ -76,16 +76,13 @@ impl Workshop {
 
     /// What differs from the commit, less `ignored`, or why that can't be a draft.
     pub fn harvest(&self, ignored: Option<&str>) -> Result<Draft, String> {
-        let changes = drift_from(self.root(), &self.commit).map_err(|it| it.reason)?;
+        let changes = changes_from(self.root(), &self.commit).map_err(|it| it.reason)?;
         let mut draft = Draft::default();
         for change in changes.into_iter().filter(|it| Some(&*it.path) != ignored) {
-            let kind = change
-                .before
-                .as_ref()
-                .map_or(StoredKind::File, |it| it.kind);
-            let is_file = matches!(kind, StoredKind::File | StoredKind::Executable);
-            let text = |side: Option<Stored>| {
-                let read = |it: Stored| {
+            let kind = change.before.as_ref().map_or(BlobKind::Plain, |it| it.kind);
+            let is_file = matches!(kind, BlobKind::Plain | BlobKind::Executable);
+            let text = |side: Option<Blob>| {
+                let read = |it: Blob| {
                     let is_plain = is_file && it.kind == kind && !it.bytes.contains(&0);
                     let text = String::from_utf8(it.bytes).ok().filter(|_| is_plain);
                     let why = || format!("the change to {} isn't one of plain text", change.path);

@@ -15,58 +15,61 @@ use crate::shape::Shapes;
 use crate::syntax::Backend;
 use crate::{Language, Typing, paths};
 
-/// One language's data. What a language leaves out comes from [`Descriptor::DEFAULT`].
-pub struct Descriptor {
-    /// Also the id that language servers are asked under.
-    pub id: &'static str,
-    /// What its files' names end in, after a dot.
-    pub extensions: &'static [&'static str],
-    /// Patterns for the programs that a `#!` line may name, in a file with no extension.
-    pub interpreters: &'static str,
-    /// The stems of files that stand for their folder.
-    pub index_stems: &'static str,
-    pub typing: Typing,
-    /// Where typing is dynamic, the extensions of the files that a compiler checks all the same.
-    pub checked_extensions: &'static str,
-    /// A file name, and declarations of the standard library in the language's own syntax: as much
-    /// as tells what an element, a callback's parameter or an inherited member is.
-    pub prelude: Option<(&'static str, &'static str)>,
-    /// Lists of the words that can stand in code without being identifiers.
-    pub keywords: &'static [&'static str],
-    /// The keywords that may end in a number of bits or bytes.
-    pub sized_types: &'static str,
-    /// The names that mean something in every file, though nothing declares them.
-    pub built_ins: &'static str,
-    /// The names of constructors, besides that of their type.
-    pub constructors: &'static str,
-    /// Facts hold lower-case names, and the search ignores case.
-    pub ignores_case: bool,
-    /// What its users call the kinds of declaration for which the common word is wrong.
-    pub kind_words: &'static [(Kind, &'static str)],
-    /// Whether a file with an unused import fails to compile.
-    pub rejects_unused_imports: bool,
-    /// Marks of the comments that speak for the file or to a tool, not of the code below them.
-    pub file_comments: &'static [&'static str],
-    /// Whether its files may have [regions](crate::facts::Region) in other languages.
-    pub has_regions: bool,
-    /// For a language that lives in other languages' strings: given a file's text and facts, the
-    /// facts of its code there, at the file's offsets.
-    pub in_strings: Option<fn(&str, &Facts) -> Facts>,
-    /// Its built-in descriptions. Without any, a repository can't add its own.
-    pub libraries: Option<fn() -> &'static Libraries>,
-    /// What a library can learn from a value at run time. A language for which that is nothing
-    /// consults the descriptions in its own rules.
-    pub readable: Reads,
-    /// What the refactorings that work on statements need. Without it they are not supported.
-    pub backend: Option<&'static dyn Backend>,
-    /// What moves and imports need.
-    pub linker: Option<&'static dyn Linker>,
-    /// What the search for clones needs.
-    pub lexicon: Option<&'static Lexicon>,
-    /// What a verdict on a diff needs.
-    pub shapes: Shapes,
-    pub project: Project,
-    pub tools: Tools,
+recut_model::with_defaults! {
+    /// One language's data. What a language leaves out comes from [`Descriptor::DEFAULT`].
+    pub struct Descriptor {
+        /// Also the id that language servers are asked under.
+        pub id: &'static str = "",
+        /// What its files' names end in, after a dot.
+        pub extensions: &'static [&'static str] = &[],
+        /// Patterns for the programs that a `#!` line may name, in a file with no extension.
+        pub interpreters: &'static str = "",
+        /// The stems of files that stand for their folder.
+        pub index_stems: &'static str = "",
+        pub typing: Typing = Typing::Static,
+        /// Where typing is dynamic, the extensions of the files that a compiler checks all the
+        /// same.
+        pub checked_extensions: &'static str = "",
+        /// A file name, and declarations of the standard library in the language's own syntax: as
+        /// much as tells what an element, a callback's parameter or an inherited member is.
+        pub prelude: Option<(&'static str, &'static str)> = None,
+        /// Lists of the words that can stand in code without being identifiers.
+        pub keywords: &'static [&'static str] = &[],
+        /// The keywords that may end in a number of bits or bytes.
+        pub sized_types: &'static str = "",
+        /// The names that mean something in every file, though nothing declares them.
+        pub built_ins: &'static str = "",
+        /// The names of constructors, besides that of their type.
+        pub constructors: &'static str = "",
+        /// Facts hold lower-case names, and the search ignores case.
+        pub ignores_case: bool = false,
+        /// What its users call the kinds of declaration for which the common word is wrong.
+        pub kind_words: &'static [(Kind, &'static str)] = &[],
+        /// Whether a file with an unused import fails to compile.
+        pub rejects_unused_imports: bool = false,
+        /// Marks of the comments that speak for the file or to a tool, not of the code below them.
+        pub file_comments: &'static [&'static str] = &[],
+        /// Whether its files may have [regions](crate::facts::Region) in other languages.
+        pub has_regions: bool = false,
+        /// For a language that lives in other languages' strings: given a file's text and facts,
+        /// the facts of its code there, at the file's offsets.
+        pub in_strings: Option<fn(&str, &Facts) -> Facts> = None,
+        /// Its built-in descriptions. Without any, a repository can't add its own.
+        pub libraries: Option<fn() -> &'static Libraries> = None,
+        /// What a library can learn from a value at run time. A language for which that is nothing
+        /// consults the descriptions in its own rules.
+        pub readable: Reads = Reads::empty(),
+        /// What the refactorings that work on statements need. Without it they are not supported.
+        pub backend: Option<&'static dyn Backend> = None,
+        /// What moves and imports need.
+        pub linker: Option<&'static dyn Linker> = None,
+        /// What the search for clones needs.
+        pub lexicon: Option<&'static Lexicon> = None,
+        /// What a verdict on a diff needs.
+        pub shapes: Shapes = Shapes::DEFAULT,
+        pub project: Project = Project::DEFAULT,
+        pub tools: Tools = Tools::DEFAULT,
+    }
 }
 
 pub fn is_among(list: &str, word: &str) -> bool {
@@ -78,34 +81,6 @@ pub fn fits_any(patterns: &str, text: &str) -> bool {
 }
 
 impl Descriptor {
-    pub const DEFAULT: Self = Self {
-        id: "",
-        extensions: &[],
-        interpreters: "",
-        index_stems: "",
-        typing: Typing::Static,
-        checked_extensions: "",
-        prelude: None,
-        keywords: &[],
-        sized_types: "",
-        built_ins: "",
-        constructors: "",
-        ignores_case: false,
-        kind_words: &[],
-        rejects_unused_imports: false,
-        file_comments: &[],
-        has_regions: false,
-        in_strings: None,
-        libraries: None,
-        readable: Reads::empty(),
-        backend: None,
-        linker: None,
-        lexicon: None,
-        shapes: Shapes::DEFAULT,
-        project: Project::DEFAULT,
-        tools: Tools::DEFAULT,
-    };
-
     pub fn claims(&self, path: &str) -> bool {
         self.extensions.iter().any(|own| {
             let dot = path.len().checked_sub(own.len() + 1);

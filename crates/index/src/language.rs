@@ -3,8 +3,8 @@ use recut_model::{Edit, Span, Status};
 use crate::facts::{CallId, DeclId, ExprId, Facts, Flags, Kind, ScopeKind};
 use crate::libraries::GLOBAL;
 use crate::{
-    Census, Class, DeclRef, Descriptor, FileId, Found, Hit, Meaning, Module, Occurrence, Program,
-    Query, RefRef, Type, Unreadable, Value,
+    Census, Class, DeclRef, Descriptor, FileId, Found, Hit, Meaning, Occurrence, Program, Query,
+    RefRef, Type, Unreadable, Value,
 };
 
 /// How a value comes to be used as a type that it isn't declared to be.
@@ -121,18 +121,13 @@ pub trait Language: Sync {
 
     fn lower(&self, path: &str, text: &str) -> Result<Facts, Unreadable>;
 
-    /// Errors that `lower` lets pass but a compiler wouldn't, each with its offset.
-    fn early_errors(&self, _path: &str, _text: &str) -> Vec<(u32, String)> {
-        Vec::new()
-    }
-
-    /// Both of those, for a language that can get them from one parse.
+    /// Also gives the errors that `lower` lets pass but a compiler wouldn't, each with its offset.
     fn lower_checked(
         &self,
         path: &str,
         text: &str,
     ) -> (Result<Facts, Unreadable>, Vec<(u32, String)>) {
-        (self.lower(path, text), self.early_errors(path, text))
+        (self.lower(path, text), Vec::new())
     }
 
     /// The stretches that are compiled only under a condition, each with the condition's text.
@@ -161,11 +156,6 @@ pub trait Language: Sync {
     /// [`Value::Unknown`] if it may be in the repository but can't be found.
     fn module(&self, _program: &Program, _from: FileId, _specifier: &str) -> Type {
         Type::unknown()
-    }
-
-    /// The files that importing `module` loads.
-    fn files_of(&self, _program: &Program, module: &Module) -> Vec<FileId> {
-        module.scopes.iter().map(|scope| scope.file).collect()
     }
 
     fn resolve(&self, _program: &Program, _reference: RefRef) -> Option<Found> {

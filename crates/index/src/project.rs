@@ -6,58 +6,63 @@ use std::path::Path;
 
 use crate::{FileId, Registry, Sources, fits_any, paths};
 
-pub struct Project {
-    /// The manifests that make their folder the root of a package.
-    pub roots: &'static str,
-    /// The files that say what a project depends on.
-    pub manifests: &'static [Manifest],
-    /// The lock files whose names don't have `lock` where the usual ones do.
-    pub lock_files: &'static str,
-    /// The files whose vocabulary belongs to a tool, and never names a symbol.
-    pub tool_files: &'static str,
-    /// The compiler's settings, whose globs the language's own rules follow.
-    pub compiler_settings: &'static str,
-    /// The manifests in whose paths a `*` takes in slashes, and which may name a file as it is built.
-    pub export_maps: &'static str,
-    /// The folders that an installer or the runtime fills. They are never listed.
-    pub installed: &'static str,
-    /// The folder with an entry for each installed package, or for each `@scope` of them. A
-    /// workspace's own packages are links there.
-    pub package_folder: &'static str,
-    /// The file that makes its folder a virtual environment, whatever the folder is called.
-    pub environment_marker: &'static str,
-    /// The file that makes its folder a package of sources, even if it is called `build`.
-    pub package_marker: &'static str,
-    /// Other folders whose content isn't the project's own work.
-    pub foreign_folders: &'static str,
-    pub generated_files: &'static str,
-    /// The commands that run a file which is named after them.
-    pub runners: &'static str,
-    /// What the comments start with whose paths a tool reads.
-    pub live_comments: &'static str,
-    /// What a comment starts with that compiles the files that it names into the program.
-    pub embed_directive: &'static str,
-    pub tests: Tests,
+recut_model::with_defaults! {
+    pub struct Project {
+        /// The manifests that make their folder the root of a package.
+        pub roots: &'static str = "",
+        /// The files that say what a project depends on.
+        pub manifests: &'static [Manifest] = &[],
+        /// The lock files whose names don't have `lock` where the usual ones do.
+        pub lock_files: &'static str = "",
+        /// The files whose vocabulary belongs to a tool, and never names a symbol.
+        pub tool_files: &'static str = "",
+        /// The compiler's settings, whose globs the language's own rules follow.
+        pub compiler_settings: &'static str = "",
+        /// The manifests in whose paths a `*` takes in slashes, and which may name a file as it is
+        /// built.
+        pub export_maps: &'static str = "",
+        /// The folders that an installer or the runtime fills. They are never listed.
+        pub installed: &'static str = "",
+        /// The folder with an entry for each installed package, or for each `@scope` of them. A
+        /// workspace's own packages are links there.
+        pub package_folder: &'static str = "",
+        /// The file that makes its folder a virtual environment, whatever the folder is called.
+        pub environment_marker: &'static str = "",
+        /// The file that makes its folder a package of sources, even if it is called `build`.
+        pub package_marker: &'static str = "",
+        /// Other folders whose content isn't the project's own work.
+        pub foreign_folders: &'static str = "",
+        pub generated_files: &'static str = "",
+        /// The commands that run a file which is named after them.
+        pub runners: &'static str = "",
+        /// What the comments start with whose paths a tool reads.
+        pub live_comments: &'static str = "",
+        /// What a comment starts with that compiles the files that it names into the program.
+        pub embed_directive: &'static str = "",
+        pub tests: Tests = Tests::DEFAULT,
+    }
 }
 
-/// How its test frameworks find tests, beyond the conventions that most languages share.
-pub struct Tests {
-    /// Files that are tests, or serve them, wherever they are.
-    pub files: &'static str,
-    /// Among the files of tests, those that only a runner loads.
-    pub runner_files: &'static str,
-    /// Whether those may be executable.
-    pub are_scripts: bool,
-    /// The names of the tests in those, besides `test*` and `Test*`.
-    pub names: &'static str,
-    /// Functions that take a title and a test.
-    pub declarers: &'static str,
-    /// Annotations and attributes that make a method a test.
-    pub marks: &'static str,
-    /// Words that change how other tests run.
-    pub disturbers: &'static str,
-    /// Words, in lower case, that start an assertion or report that one failed.
-    pub assertions: &'static str,
+recut_model::with_defaults! {
+    /// How its test frameworks find tests, beyond the conventions that most languages share.
+    pub struct Tests {
+        /// Files that are tests, or serve them, wherever they are.
+        pub files: &'static str = "",
+        /// Among the files of tests, those that only a runner loads.
+        pub runner_files: &'static str = "",
+        /// Whether those may be executable.
+        pub are_scripts: bool = false,
+        /// The names of the tests in those, besides `test*` and `Test*`.
+        pub names: &'static str = "",
+        /// Functions that take a title and a test.
+        pub declarers: &'static str = "",
+        /// Annotations and attributes that make a method a test.
+        pub marks: &'static str = "",
+        /// Words that change how other tests run.
+        pub disturbers: &'static str = "",
+        /// Words, in lower case, that start an assertion or report that one failed.
+        pub assertions: &'static str = "",
+    }
 }
 
 pub struct Manifest {
@@ -84,40 +89,6 @@ pub enum Version {
     Range,
     /// A path, a repository, or a requirement that is the ecosystem's way to pin.
     Other,
-}
-
-impl Project {
-    pub const DEFAULT: Self = Self {
-        roots: "",
-        manifests: &[],
-        lock_files: "",
-        tool_files: "",
-        compiler_settings: "",
-        export_maps: "",
-        installed: "",
-        package_folder: "",
-        environment_marker: "",
-        package_marker: "",
-        foreign_folders: "",
-        generated_files: "",
-        runners: "",
-        live_comments: "",
-        embed_directive: "",
-        tests: Tests::DEFAULT,
-    };
-}
-
-impl Tests {
-    pub const DEFAULT: Self = Self {
-        files: "",
-        runner_files: "",
-        are_scripts: false,
-        names: "",
-        declarers: "",
-        marks: "",
-        disturbers: "",
-        assertions: "",
-    };
 }
 
 impl Dependency {

@@ -53,48 +53,35 @@ pub struct Shape {
     pub skeleton: u64,
 }
 
-/// How one language's shapes are read, and what its parser calls the nodes that a verdict asks
-/// about. Text fields are [lists](crate::Descriptor), of patterns where they stand for labels.
-pub struct Shapes {
-    /// Takes a path and a text. `None` if the text doesn't parse.
-    pub read: fn(&str, &str) -> Option<Shape>,
-    pub statements: &'static str,
-    pub argument_lists: &'static str,
-    pub parameter_lists: &'static str,
-    /// Imports and attributes, a change to which needn't be one of behaviour.
-    pub declarative: &'static str,
-    /// The parameters whose defaults and annotations run when their function is made.
-    pub eager_parameters: &'static str,
-    /// Where annotations run, the names in them that are always bound.
-    pub built_in_types: Option<&'static str>,
-    /// The keywords that may be parts of a path to an item.
-    pub path_keywords: &'static str,
-    /// The modules whose import the compiler reads before anything else.
-    pub compiler_imports: &'static str,
-    /// Two visibilities of a top-level item, the narrower first, that its own project can't tell apart.
-    pub widening: Option<(&'static str, &'static str)>,
-    /// Whether a declaration is marked as a test, in whatever file it is.
-    pub is_test: fn(&Shape) -> bool,
-    /// The docstrings of a file that are as good as comments, since nothing shows a way to read them.
-    pub unread_docs: fn(&Program, FileId, &Shape) -> Vec<Span>,
-}
-
-impl Shapes {
-    /// The labels are those that tree-sitter's grammars tend to use.
-    pub const DEFAULT: Self = Self {
-        read: |_, _| None,
-        statements: "*statement",
-        argument_lists: "argument*",
-        parameter_lists: "*parameters parameter_list",
-        declarative: "*import*",
-        eager_parameters: "",
-        built_in_types: None,
-        path_keywords: "",
-        compiler_imports: "",
-        widening: None,
-        is_test: |_| false,
-        unread_docs: |_, _, _| Vec::new(),
-    };
+recut_model::with_defaults! {
+    /// How one language's shapes are read, and what its parser calls the nodes that a verdict asks
+    /// about. Text fields are [lists](crate::Descriptor), of patterns where they stand for labels.
+    /// The default labels are those that tree-sitter's grammars tend to use.
+    pub struct Shapes {
+        /// Takes a path and a text. `None` if the text doesn't parse.
+        pub read: fn(&str, &str) -> Option<Shape> = |_, _| None,
+        pub statements: &'static str = "*statement",
+        pub argument_lists: &'static str = "argument*",
+        pub parameter_lists: &'static str = "*parameters parameter_list",
+        /// Imports and attributes, a change to which needn't be one of behaviour.
+        pub declarative: &'static str = "*import*",
+        /// The parameters whose defaults and annotations run when their function is made.
+        pub eager_parameters: &'static str = "",
+        /// Where annotations run, the names in them that are always bound.
+        pub built_in_types: Option<&'static str> = None,
+        /// The keywords that may be parts of a path to an item.
+        pub path_keywords: &'static str = "",
+        /// The modules whose import the compiler reads before anything else.
+        pub compiler_imports: &'static str = "",
+        /// Two visibilities of a top-level item, the narrower first, that its own project can't
+        /// tell apart.
+        pub widening: Option<(&'static str, &'static str)> = None,
+        /// Whether a declaration is marked as a test, in whatever file it is.
+        pub is_test: fn(&Shape) -> bool = |_| false,
+        /// The docstrings of a file that are as good as comments, since nothing shows a way to read
+        /// them.
+        pub unread_docs: fn(&Program, FileId, &Shape) -> Vec<Span> = |_, _, _| Vec::new(),
+    }
 }
 
 fn hash(value: impl Hash) -> u64 {

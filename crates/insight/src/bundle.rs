@@ -6,8 +6,8 @@ use recut_model::{Refusal, Span, Status};
 use serde::Serialize;
 
 use crate::is_test_path;
-use crate::outline::{Outline, first_declaration};
 use crate::references::Usage;
+use crate::symbol_tree::{SymbolTree, first_declaration};
 use crate::{Symbol, text};
 
 const MIN_BUDGET: usize = 200;
@@ -60,10 +60,10 @@ impl Excerpt {
     /// A declaration's lines, with its comments or without.
     fn source(program: &Program, decl: DeclRef, with_comments: bool) -> Self {
         let file = program.file(decl.file);
-        let mut span = text::whole_lines(&file.text, text::full_extent(program, decl));
+        let mut span = text::whole_lines(file, text::full_extent(program, decl));
         if with_comments {
             let start = text::comments_start(file, text::statement(program, decl).start);
-            span.start = text::line_start(&file.text, start);
+            span.start = file.line_start(start);
         }
         Self {
             id: program.symbol_id(decl),
@@ -166,7 +166,11 @@ fn used_by(program: &Program, target: DeclRef) -> Vec<DeclRef> {
         };
         let decl = first_declaration(program, decl);
         let is_inside = decl.file == target.file && extent.covers(program.decl(decl).span);
-        let is_listed = || Outline::of(program, decl.file).symbols().contains(&decl.id);
+        let is_listed = || {
+            SymbolTree::of(program, decl.file)
+                .symbols()
+                .contains(&decl.id)
+        };
         if !is_inside && !used.contains(&decl) && is_listed() {
             used.push(decl);
         }

@@ -6,8 +6,8 @@ use recut_index::{DeclRef, FileId, Program};
 use recut_model::Span;
 use serde::Serialize;
 
-use crate::outline::{Outline, first_declaration};
-use crate::{Symbol, text};
+use crate::Symbol;
+use crate::symbol_tree::{SymbolTree, first_declaration};
 
 /// A file that changed, as it was.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub fn changed_symbols(
     (old, then): (&Program, Option<FileId>),
     (new, now): (&Program, Option<FileId>),
 ) -> Vec<ChangedSymbol> {
-    let changes = Shares::of(new, now).changes_since(&Shares::of(old, then));
+    let changes = CodeBySymbol::of(new, now).changes_since(&CodeBySymbol::of(old, then));
     let describe = |(change, decl)| ChangedSymbol {
         change,
         symbol: Symbol::of(if change == Change::Removed { old } else { new }, decl),
@@ -48,19 +48,19 @@ pub fn changed_symbols(
 
 /// A file's code, shared out among its symbols by their qualified names.
 #[derive(Default)]
-pub struct Shares {
+pub struct CodeBySymbol {
     pub symbols: BTreeMap<String, (Vec<DeclRef>, String)>,
     pub top_level: String,
 }
 
-impl Shares {
+impl CodeBySymbol {
     pub fn of(program: &Program, id: Option<FileId>) -> Self {
         let mut shares = Self::default();
         let Some(id) = id else { return shares };
-        let (file, outline) = (program.file(id), Outline::of(program, id));
+        let (file, tree) = (program.file(id), SymbolTree::of(program, id));
         let mut cuts = vec![0, file.text.len() as u32];
-        for &symbol in outline.symbols() {
-            let (decls, _) = shares.symbols.entry(outline.qualified(symbol)).or_default();
+        for &symbol in tree.symbols() {
+            let (decls, _) = shares.symbols.entry(tree.qualified(symbol)).or_default();
             let first = first_declaration(program, DeclRef::new(id, symbol));
             if !decls.contains(&first) {
                 decls.push(first);
@@ -74,11 +74,11 @@ impl Shares {
         cuts.dedup();
         for pair in cuts.windows(2) {
             let piece = Span::new(pair[0], pair[1]);
-            let share = match outline.holder(piece) {
-                Some(it) => &mut shares.symbols.entry(outline.qualified(it)).or_default().1,
+            let share = match tree.holder(piece) {
+                Some(it) => &mut shares.symbols.entry(tree.qualified(it)).or_default().1,
                 None => &mut shares.top_level,
             };
-            let code = text::code_in(file, piece).concat();
+            let code = file.code_in(piece).collect::<String>();
             let lines = code.lines().map(str::trim_end);
             share.extend(lines.filter(|it| !it.is_empty()).flat_map(|it| [it, "\n"]));
         }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::Symbol;
 use crate::is_test_path;
-use crate::outline::{source_files, symbols_in};
 use crate::symbol::qualified;
+use crate::symbol_tree::{source_files, symbols_in};
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {

@@ -8,11 +8,11 @@ use recut_model::{Completeness, Mention, Refusal, Span};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::changes::Shares;
+use crate::changes::CodeBySymbol;
 use crate::is_test_path;
-use crate::outline::{first_declaration, holder};
 use crate::references::Usage;
 use crate::symbol::qualified;
+use crate::symbol_tree::{first_declaration, holder};
 use crate::uses::{Uses, span_of};
 use crate::{Change, ChangedSymbol, OldFile, Reference, Symbol, Unsettled};
 
@@ -269,7 +269,7 @@ pub fn diff_impact(program: &Program, old_files: &[OldFile], depth: u32) -> Impa
             not_followed.push(path.clone());
             continue;
         }
-        let (after, before) = (Shares::of(program, now), Shares::of(&old, then));
+        let (after, before) = (CodeBySymbol::of(program, now), CodeBySymbol::of(&old, then));
         if now.is_some() && then.is_some() && after.top_level != before.top_level {
             not_followed.push(path.clone());
         }
@@ -310,7 +310,7 @@ fn reach_former_users(walk: &mut Walk, old: &Program, removed: &[DeclRef]) {
             let Some(holder) = holder(old, user.file, span_of(old, user)) else {
                 continue;
             };
-            let now = (shares.entry(file)).or_insert_with(|| Shares::of(program, Some(file)));
+            let now = (shares.entry(file)).or_insert_with(|| CodeBySymbol::of(program, Some(file)));
             for &same in now.declarations(&qualified(old, holder)) {
                 walk.reach(same, 1, &via);
             }

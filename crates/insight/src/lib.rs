@@ -8,9 +8,9 @@ mod changes;
 mod deletion;
 mod find;
 mod impact;
-mod outline;
 mod references;
 mod symbol;
+mod symbol_tree;
 mod text;
 mod uses;
 

@@ -5,7 +5,7 @@ use recut_index::{Census, Class, DeclRef, FileId, Program, RefRef, Unknown};
 use recut_model::{Mention, Provenance, Span};
 use serde::Serialize;
 
-use crate::outline::holder;
+use crate::symbol_tree::holder;
 use crate::uses::{Uses, span_of};
 
 #[derive(Clone, Debug, Serialize)]

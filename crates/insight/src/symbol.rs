@@ -5,7 +5,7 @@ use recut_index::{DeclRef, Program, Role};
 use recut_model::Refusal;
 use serde::Serialize;
 
-use crate::outline::{Outline, first_declaration, symbols_in};
+use crate::symbol_tree::{SymbolTree, first_declaration, symbols_in};
 use crate::text;
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,7 +39,7 @@ impl Symbol {
 }
 
 pub fn qualified(program: &Program, decl: DeclRef) -> String {
-    Outline::of(program, decl.file).qualified(decl.id)
+    SymbolTree::of(program, decl.file).qualified(decl.id)
 }
 
 #[derive(Debug, Serialize)]
@@ -92,9 +92,9 @@ pub fn inspect_symbol(program: &Program, symbol: &str) -> Result<Inspection, Ref
 
 /// Those written inside it, and those that extensions in its folder add.
 fn members(program: &Program, of: DeclRef) -> Vec<DeclRef> {
-    let outline = Outline::of(program, of.file);
+    let tree = SymbolTree::of(program, of.file);
     let mut members = symbols_in(program, of.file);
-    members.retain(|member| outline.parent(member.id) == Some(of.id));
+    members.retain(|member| tree.parent(member.id) == Some(of.id));
     if !program.decl(of).kind.is_type() {
         return members;
     }

@@ -1,44 +1,10 @@
 //! A declaration's heading and comments, read from the text by rules that all languages share.
 
-use recut_index::facts::{Decl, Text, TextKind};
+use recut_index::facts::{Decl, TextKind};
 use recut_index::{DeclRef, File, Program};
 use recut_model::Span;
 
 const SIGNATURE_CHARS: usize = 240;
-
-/// A comment with one of these speaks for the file or to a tool, not of what follows it.
-const FILE_MARKS: [&str; 18] = [
-    "#!/",
-    "#endregion",
-    "#region",
-    "-*-",
-    "/// <reference",
-    "//!",
-    "@callback",
-    "@flow",
-    "@jsx",
-    "@license",
-    "@ts-check",
-    "@ts-nocheck",
-    "@typedef",
-    "Copyright",
-    "SPDX-",
-    "eslint-disable ",
-    "eslint-enable",
-    "go:generate",
-];
-
-pub fn line_start(text: &str, offset: u32) -> u32 {
-    let before = Span::new(0, offset).of(text);
-    let mark = before.len() - before.trim_start_matches('\u{feff}').len();
-    before.rfind('\n').map_or(mark, |at| at + 1) as u32
-}
-
-/// The offset of the line's `\n`, or the text's end.
-pub fn line_end(text: &str, offset: u32) -> u32 {
-    let after = text.get(offset as usize..).unwrap_or_default();
-    offset + after.find('\n').unwrap_or(after.len()) as u32
-}
 
 /// The first and last line of a span.
 pub fn line_range(file: &File, span: Span) -> (u32, u32) {
@@ -47,9 +13,14 @@ pub fn line_range(file: &File, span: Span) -> (u32, u32) {
 }
 
 /// The text of the lines that a span touches.
-pub fn whole_lines(text: &str, span: Span) -> Span {
+pub fn whole_lines(file: &File, span: Span) -> Span {
+    let text = &*file.text;
     let end = span.start + span.of(text).trim_end().len() as u32;
-    Span::new(line_start(text, span.start), line_end(text, end))
+    let rest = &text[end as usize..];
+    Span::new(
+        file.line_start(span.start),
+        end + rest.find('\n').unwrap_or(rest.len()) as u32,
+    )
 }
 
 /// The extent, with those of the overloads or accessors that follow it directly.
@@ -59,12 +30,12 @@ pub fn full_extent(program: &Program, decl: DeclRef) -> Span {
     let mut others: Vec<_> = merged.map(|other| program.decl(other).extent).collect();
     others.sort();
     for &other in &others {
-        if other.start >= whole.end && is_blank(file, Span::new(whole.end, other.start)) {
+        if other.start >= whole.end && file.is_blank(Span::new(whole.end, other.start)) {
             whole.end = other.end;
         }
     }
     for &other in others.iter().rev() {
-        if other.end <= whole.start && is_blank(file, Span::new(other.end, whole.start)) {
+        if other.end <= whole.start && file.is_blank(Span::new(other.end, whole.start)) {
             whole.start = other.start;
         }
     }
@@ -80,39 +51,16 @@ pub fn statement(program: &Program, decl: DeclRef) -> Span {
     })
 }
 
-/// The comments and strings that start in a span.
-fn texts_in(file: &File, span: Span) -> &[Text] {
-    let before = |offset| (file.facts.texts).partition_point(|text| text.span.start < offset);
-    &file.facts.texts[before(span.start)..before(span.end.max(span.start))]
-}
-
-/// The pieces of a span that aren't comments.
-pub fn code_in(file: &File, span: Span) -> Vec<&str> {
-    let (mut pieces, mut from) = (Vec::new(), span.start);
-    let texts = texts_in(file, span).iter();
-    for comment in texts.filter(|text| text.kind == TextKind::Comment) {
-        pieces.push(Span::new(from, comment.span.start).of(&file.text));
-        from = from.max(comment.span.end);
-    }
-    pieces.push(Span::new(from, span.end).of(&file.text));
-    pieces
-}
-
-/// Whether a span holds only spaces and comments.
-pub fn is_blank(file: &File, span: Span) -> bool {
-    code_in(file, span).iter().all(|it| it.trim().is_empty())
-}
-
 /// Where the comments that stand directly above the code at `start` begin.
 pub fn comments_start(file: &File, mut start: u32) -> u32 {
     let text = &*file.text;
-    for comment in texts_in(file, Span::new(0, start)).iter().rev() {
+    for comment in file.texts_in(Span::new(0, start)).iter().rev() {
         if comment.span.start >= start {
             continue;
         }
         let own = comment.span.of(text).trim_end();
         let gap = Span::new(comment.span.start + own.len() as u32, start).of(text);
-        let before = Span::new(line_start(text, comment.span.start), comment.span.start);
+        let before = Span::new(file.line_start(comment.span.start), comment.span.start);
         let is_attached = matches!(comment.kind, TextKind::Comment | TextKind::Code)
             && gap.trim().is_empty()
             && gap.matches('\n').count() <= 1
@@ -121,8 +69,7 @@ pub fn comments_start(file: &File, mut start: u32) -> u32 {
         if !is_attached && comment.kind != TextKind::Comment {
             continue;
         }
-        let names_encoding = file.line(comment.span.start) <= 2 && own.contains("coding");
-        if !is_attached || names_encoding || FILE_MARKS.iter().any(|mark| own.contains(mark)) {
+        if !is_attached || file.speaks_for_file(comment.span) {
             break;
         }
         start = comment.span.start;
@@ -133,14 +80,15 @@ pub fn comments_start(file: &File, mut start: u32) -> u32 {
 /// From the start of the name's line to where the body opens or the line ends.
 fn heading(file: &File, decl: &Decl) -> Span {
     let text = file.text.as_bytes();
-    let line = line_start(&file.text, decl.span.start);
+    let line = file.line_start(decl.span.start);
     let is_long_line = (decl.span.start - line) as usize > SIGNATURE_CHARS / 4;
     let start = match is_long_line {
         true => decl.extent.start.clamp(line, decl.span.start),
         false => line,
     };
     let end = decl.extent.end.max(decl.span.end);
-    let mut texts = texts_in(file, Span::new(decl.span.end, end))
+    let mut texts = file
+        .texts_in(Span::new(decl.span.end, end))
         .iter()
         .peekable();
     let (mut at, mut depth, mut last) = (decl.span.end, 0, b' ');
@@ -171,7 +119,7 @@ fn heading(file: &File, decl: &Decl) -> Span {
 
 /// The heading on one line.
 pub fn signature(file: &File, decl: &Decl) -> String {
-    let code = code_in(file, heading(file, decl)).concat();
+    let code = file.code_in(heading(file, decl)).collect::<String>();
     let words: Vec<_> = code.split_whitespace().take(SIGNATURE_CHARS).collect();
     let joined = words.join(" ").replace("( ", "(").replace(", )", ")");
     let joined = joined.replace(" )", ")");
@@ -190,7 +138,7 @@ pub fn documentation(program: &Program, of: DeclRef) -> Option<String> {
     let (file, decl) = (program.file(of.file), program.decl(of));
     let text = &*file.text;
     let after = heading(file, decl).end;
-    let first = texts_in(file, Span::new(after, decl.extent.end)).first();
+    let first = file.texts_in(Span::new(after, decl.extent.end)).first();
     let docstring = first.filter(|first| {
         let opener = Span::new(after, first.span.start).of(text).trim();
         first.kind == TextKind::Comment && opener.ends_with(['"', '\'']) && opener.len() <= 4
@@ -199,10 +147,10 @@ pub fn documentation(program: &Program, of: DeclRef) -> Option<String> {
         Some(docstring) => docstring.span.of(text).lines().map(str::trim).collect(),
         None => {
             let own = program.language(of.file).removal(program, of);
-            let start = line_start(text, own.unwrap_or(decl.extent).start);
+            let start = file.line_start(own.unwrap_or(decl.extent).start);
             let above = Span::new(
                 comments_start(file, start),
-                line_start(text, decl.extent.start),
+                file.line_start(decl.extent.start),
             );
             let lines = above.of(text).lines();
             let comments = lines.filter(|line| !line.trim_start().starts_with("#["));

@@ -5,7 +5,7 @@ use recut_index::{DeclRef, Doubt, FileId, Language, Meaning, Program, Query, Rea
 use recut_model::Span;
 use rustc_hash::FxHashMap;
 
-use crate::outline::source_files;
+use crate::symbol_tree::source_files;
 
 /// After this many searches of the text, lowering every file once is the cheaper way.
 const SEARCHES: usize = 40;

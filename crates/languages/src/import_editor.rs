@@ -36,19 +36,12 @@ pub fn is_leading(top: &TopLevel, entry: &Entry) -> bool {
 pub fn opening_comments_end(file: &File, first: u32) -> u32 {
     let own = file.with_comments(Span::at(first)).start;
     let comments = Span::new(own, first).of(&file.text).to_lowercase();
-    let marks = [
-        "copyright",
-        "licen",
-        "coding:",
-        "@ts-nocheck",
-        "@jsx",
-        "<reference",
-        "eslint-disable ",
-        "@flow",
-        "@file",
-        "@ts-check",
-    ];
-    let end = if marks.iter().any(|it| comments.contains(it)) {
+    let own_marks = file
+        .language
+        .iter()
+        .flat_map(|it| it.descriptor().file_comments);
+    let mut marks = ["copyright", "licen", "coding:"].iter().chain(own_marks);
+    let end = if marks.any(|it| comments.contains(it)) {
         first
     } else {
         own

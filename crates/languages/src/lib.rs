@@ -2,6 +2,7 @@
 
 mod consequence;
 mod csharp;
+mod deletion;
 mod go;
 
 mod import_editor;
@@ -19,7 +20,7 @@ mod shape;
 mod shell;
 mod solidity;
 mod sql;
-mod statements;
+
 pub mod syntax;
 mod terraform;
 mod tree_builder;

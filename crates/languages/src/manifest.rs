@@ -2,6 +2,7 @@
 
 use recut_index::project::{Dependency, Manifest};
 use recut_index::{FileId, Sources, paths};
+use recut_model::line_at;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
@@ -62,14 +63,6 @@ fn collect(value: &Value, path: &str, is_listed: bool, all: &mut Vec<String>) {
 
 pub fn text(sources: &Sources, manifest: FileId) -> &str {
     sources.text(manifest).trim_start_matches('\u{feff}')
-}
-
-pub fn line_at(text: &str, offset: usize) -> u32 {
-    text.as_bytes()[..offset]
-        .iter()
-        .filter(|&&it| it == b'\n')
-        .count() as u32
-        + 1
 }
 
 /// The text of the nearest lock file with one of these names, and the manifest's folder from it.

@@ -7,6 +7,7 @@
 
 mod basis;
 mod causes;
+mod defaults;
 mod evidence;
 mod impact;
 mod lines;
@@ -23,7 +24,7 @@ pub use basis::{Basis, Granted};
 pub use causes::{Cause, causes};
 pub use evidence::{Completeness, Evidence, Mention, Tally, Uncertain};
 pub use impact::{BlastRadius, MoveImpact, Turnover};
-pub use lines::{LineIndex, Position};
+pub use lines::{LineIndex, Position, line_at};
 pub use oracle::{Answer, Complaint, Location, Oracle, OracleError};
 pub use plan::{Action, FilePlan, Move, Plan, PlanEdit, Provenance, Schema, sha256};
 pub use progress::{Progress, Silent};

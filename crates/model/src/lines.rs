@@ -16,6 +16,11 @@ pub struct LineIndex {
     starts: Vec<u32>,
 }
 
+/// The 1-based line of one offset, where an index isn't worth making.
+pub fn line_at(text: &str, offset: usize) -> u32 {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() as u32 + 1
+}
+
 impl LineIndex {
     pub fn new(text: &str) -> Self {
         let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);

@@ -7,21 +7,23 @@ use std::process::Command;
 
 use serde_json::Value;
 
-pub struct Tools {
-    /// Extensions with their LSP `languageId`, where that isn't the language's id.
-    pub language_ids: &'static [(&'static str, &'static str)],
-    /// Patterns for the names of the other files that change what a server would answer.
-    pub settings: &'static str,
-    /// Whether a CR with no LF after it ends a line, or is only white space.
-    pub lone_cr_ends_line: bool,
-    pub server: Option<Server>,
-    pub gates: &'static [GateTool],
-    /// Variables that keep its programs from fetching or reporting anything by themselves.
-    pub offline: &'static [(&'static str, &'static str)],
-    /// The folders in which a project installs programs of its own.
-    pub program_folders: &'static str,
-    /// The usual names of a project's virtual environment.
-    pub environments: &'static str,
+crate::with_defaults! {
+    pub struct Tools {
+        /// Extensions with their LSP `languageId`, where that isn't the language's id.
+        pub language_ids: &'static [(&'static str, &'static str)] = &[],
+        /// Patterns for the names of the other files that change what a server would answer.
+        pub settings: &'static str = "",
+        /// Whether a CR with no LF after it ends a line, or is only white space.
+        pub lone_cr_ends_line: bool = true,
+        pub server: Option<Server> = None,
+        pub gates: &'static [GateTool] = &[],
+        /// Variables that keep its programs from fetching or reporting anything by themselves.
+        pub offline: &'static [(&'static str, &'static str)] = &[],
+        /// The folders in which a project installs programs of its own.
+        pub program_folders: &'static str = "",
+        /// The usual names of a project's virtual environment.
+        pub environments: &'static str = "",
+    }
 }
 
 pub struct GateTool {
@@ -31,31 +33,33 @@ pub struct GateTool {
     pub job: &'static str,
 }
 
-pub struct Server {
-    pub name: &'static str,
-    pub program: &'static str,
-    pub arguments: &'static [&'static str],
-    /// Makes the program print its version. `None` if it has no quick way to.
-    pub version_argument: Option<&'static str>,
-    pub oldest_major: u32,
-    pub pinned: &'static str,
-    /// Another program that it runs, and the command that installs that.
-    pub needs: Option<(&'static str, &'static str)>,
-    /// Whether it runs the project's build, and so needs commands to be allowed.
-    pub runs_build: bool,
-    /// A file of settings that outrank recut's and can name commands. Where a repository has one,
-    /// commands must be allowed.
-    pub obeys: Option<&'static str>,
-    /// Commands that put `{version}` into `{prefix}`. The first whose program is there is run.
-    pub installers: &'static [&'static str],
-    /// What the user must install if none is.
-    pub installer_needed: &'static str,
-    /// The folder of the program, under the prefix.
-    pub bin: &'static str,
-    /// A file under the prefix that is removed after installing.
-    pub unwanted: Option<&'static str>,
-    /// Sets it up so that it only reads. It is given the project's sources and settings.
-    pub configure: fn(&dyn Machine, &[&Path], &mut Launch),
+crate::with_defaults! {
+    pub struct Server {
+        pub name: &'static str = "",
+        pub program: &'static str = "",
+        pub arguments: &'static [&'static str] = &[],
+        /// Makes the program print its version. `None` if it has no quick way to.
+        pub version_argument: Option<&'static str> = Some("--version"),
+        pub oldest_major: u32 = 0,
+        pub pinned: &'static str = "",
+        /// Another program that it runs, and the command that installs that.
+        pub needs: Option<(&'static str, &'static str)> = None,
+        /// Whether it runs the project's build, and so needs commands to be allowed.
+        pub runs_build: bool = false,
+        /// A file of settings that outrank recut's and can name commands. Where a repository has
+        /// one, commands must be allowed.
+        pub obeys: Option<&'static str> = None,
+        /// Commands that put `{version}` into `{prefix}`. The first whose program is there is run.
+        pub installers: &'static [&'static str] = &[],
+        /// What the user must install if none is.
+        pub installer_needed: &'static str = "",
+        /// The folder of the program, under the prefix.
+        pub bin: &'static str = "bin",
+        /// A file under the prefix that is removed after installing.
+        pub unwanted: Option<&'static str> = None,
+        /// Sets it up so that it only reads. It is given the project's sources and settings.
+        pub configure: fn(&dyn Machine, &[&Path], &mut Launch) = |_, _, _| {},
+    }
 }
 
 /// How a server is started.
@@ -99,19 +103,6 @@ pub trait Machine {
     fn scratch(&self, name: &str) -> PathBuf;
 }
 
-impl Tools {
-    pub const DEFAULT: Self = Self {
-        language_ids: &[],
-        settings: "",
-        lone_cr_ends_line: true,
-        server: None,
-        gates: &[],
-        offline: &[],
-        program_folders: "",
-        environments: "",
-    };
-}
-
 impl GateTool {
     pub const fn new(
         programs: &'static str,
@@ -122,28 +113,6 @@ impl GateTool {
             programs,
             version_argument,
             job,
-        }
-    }
-}
-
-impl Server {
-    /// One that is named after its program, which takes no arguments.
-    pub const fn new(program: &'static str, pinned: &'static str) -> Self {
-        Self {
-            name: program,
-            program,
-            arguments: &[],
-            version_argument: Some("--version"),
-            oldest_major: 0,
-            pinned,
-            needs: None,
-            runs_build: false,
-            obeys: None,
-            installers: &[],
-            installer_needed: "",
-            bin: "bin",
-            unwanted: None,
-            configure: |_, _, _| {},
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::Host;
-use crate::git::{entries, git, next_blob};
+use crate::git::{entries, git, texts};
 
 /// The most files outside a sparse checkout whose text one search fetches.
 const MAX_TEXTS: usize = 500;
@@ -95,10 +95,10 @@ impl GitIndex {
         let found = entries(&found).filter_map(|path| self.skipped.get_key_value(path));
         let found: Vec<_> = found.collect();
         let wanted = found.iter().take(MAX_TEXTS);
-        let request: String = wanted.map(|(_, object)| format!("{object}\n")).collect();
-        let blobs = git(&self.root, &["cat-file", "--batch"], request.as_bytes())?;
-        let mut rest = &blobs[..];
-        let texts = found.iter().map(|it| (it.0.clone(), next_blob(&mut rest)));
+        let mut texts = texts(&self.root, wanted.map(|it| it.1))?.into_iter();
+        let texts = found
+            .iter()
+            .map(|it| (it.0.clone(), texts.next().flatten()));
         Ok(texts.collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git::{entries, git, next_blob, without_filters};
+use crate::git::{entries, git, git_without_filters, texts};
 
 /// A git worktree, or a folder in one. Paths are relative to that folder, and those outside it are
 /// left out. An error is git's own complaint.
@@ -149,11 +149,8 @@ impl History {
 
     /// The regular files in the index, sorted, each with whether the working tree's may differ.
     pub fn index(&self) -> Result<Vec<(Version, bool)>, String> {
-        let settings = without_filters(&self.root)?;
-        let mut arguments: Vec<_> = settings.iter().flat_map(|it| ["-c", it]).collect();
-        arguments.extend(["diff-files", "-z", "--name-only", "--relative"]);
-        arguments.push("--ignore-submodules=all");
-        let touched = git(&self.root, &arguments, b"")?;
+        let compare = "diff-files -z --name-only --relative --ignore-submodules=all";
+        let touched = git_without_filters(&self.root, compare)?;
         let touched: std::collections::HashSet<_> = entries(&touched).collect();
         let listing = git(&self.root, &["ls-files", "-z", "--stage", "-v"], b"")?;
         let files = entries(&listing).filter_map(|entry| {
@@ -174,10 +171,7 @@ impl History {
 
     /// `None` for what a partial clone lacks.
     pub fn texts(&self, versions: &[&Version]) -> Result<Vec<Option<String>>, String> {
-        let request: String = versions.iter().flat_map(|it| [&it.blob, "\n"]).collect();
-        let output = git(&self.root, &["cat-file", "--batch"], request.as_bytes())?;
-        let mut rest = &output[..];
-        Ok(versions.iter().map(|_| next_blob(&mut rest)).collect())
+        texts(&self.root, versions.iter().map(|it| &it.blob))
     }
 
     /// The paths for which `.gitattributes` sets one of `attributes`.

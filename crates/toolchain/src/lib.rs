@@ -3,10 +3,9 @@
 //! Unless commands are allowed, nothing here runs a program or a setting that the repository
 //! supplies. Only [`install`] and [`GitHub`] use the network, and no child outlives recut.
 
-mod blobs;
 mod catalog;
+mod changes;
 mod doctor;
-mod drift;
 mod git;
 mod git_index;
 mod github;
@@ -21,10 +20,11 @@ mod repository;
 mod servers;
 mod snapshot;
 
-pub use blobs::{Blob, BlobKind, blobs_at_merge_base};
+pub use changes::{
+    Blob, BlobKind, Changed, changed_files, changes_from, changes_from_checkout, merge_base,
+};
 pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
-pub use drift::{Changed, Stored, StoredKind, drift_from, fork_point};
-pub use git::{changed_files, exclude_files, staged_texts, tracked_files};
+pub use git::{exclude_files, staged_texts, tracked_files};
 pub use git_index::GitIndex;
 pub use github::{GitHub, GitHubError, Listed, Remote};
 pub use history::{Commit, FileChange, History, Tag, Version};

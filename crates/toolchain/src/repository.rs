@@ -1,9 +1,8 @@
 //! git commands that write or reach a remote. None of them runs a hook, or touches the user's
 //! files, index or current branch.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use recut_model::{Refusal, Status};
 
@@ -71,22 +70,9 @@ impl Repository {
             let reason = format!("`git {}` failed: {said}", words[0]);
             Refusal::new(Status::Blocked, reason, "Mend that, and run it again.")
         };
-        command.args(words).stdin(Stdio::piped());
-        let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let output = piped.spawn().and_then(|mut child| {
-            let pipe = child.stdin.take();
-            std::thread::scope(|scope| {
-                scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input.as_bytes())));
-                child.wait_with_output()
-            })
-        });
-        let output = output.map_err(|error| failed(&error.to_string()))?;
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout)
-                .trim_end()
-                .to_owned()),
-            false => Err(failed(&String::from_utf8_lossy(&output.stderr))),
-        }
+        let output = crate::git::run(command.args(words), input.as_bytes());
+        let output = output.map_err(|complaint| failed(&complaint))?;
+        Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
     fn run(&self, words: &[&str], input: &str) -> Result<String, Refusal> {

@@ -29,7 +29,7 @@ pub fn differences<'a>(old: &'a Shape, new: &'a Shape) -> Vec<Difference<'a>> {
 }
 
 /// The children that have no equal on the other side. Each comes with the number of its hunk.
-fn unmatched<'a>(old: &'a Shape, new: &'a Shape) -> (Vec<Loose<'a>>, Vec<Loose<'a>>) {
+fn unmatched<'a>(old: &'a Shape, new: &'a Shape) -> (Vec<Unmatched<'a>>, Vec<Unmatched<'a>>) {
     let digests = |it: &Shape| it.children.iter().map(|it| it.digest).collect::<Vec<_>>();
     let (mut removed, mut added, mut hunk) = (Vec::new(), Vec::new(), 0);
     for op in capture_diff_slices(Algorithm::Myers, &digests(old), &digests(new)) {
@@ -39,7 +39,7 @@ fn unmatched<'a>(old: &'a Shape, new: &'a Shape) -> (Vec<Loose<'a>>, Vec<Loose<'
         }
         let next = new.children.get(op.new_range().start);
         let at = next.map_or(new.span.end.saturating_sub(1), |it| it.span.start);
-        let loose = |shape| Loose { shape, hunk, at };
+        let loose = |shape| Unmatched { shape, hunk, at };
         removed.extend(old.children[op.old_range()].iter().map(loose));
         added.extend(new.children[op.new_range()].iter().map(loose));
     }
@@ -47,7 +47,7 @@ fn unmatched<'a>(old: &'a Shape, new: &'a Shape) -> (Vec<Loose<'a>>, Vec<Loose<'
 }
 
 #[derive(Clone, Copy)]
-struct Loose<'a> {
+struct Unmatched<'a> {
     shape: &'a Shape,
     hunk: usize,
     at: u32,
@@ -89,14 +89,14 @@ fn descend<'a>(old: &'a Shape, new: &'a Shape, all: &mut Vec<Difference<'a>>) {
 }
 
 /// The pairs that may be one part, likeliest first.
-fn ranked_pairs(removed: &[Loose], added: &[Loose]) -> Vec<(usize, usize)> {
+fn ranked_pairs(removed: &[Unmatched], added: &[Unmatched]) -> Vec<(usize, usize)> {
     let weighs = removed.len() * added.len() <= MAX_PAIRS;
-    let bags = |all: &[Loose]| -> Vec<_> {
-        let bag = |it: &Loose| weighs.then(|| Bag::of(it.shape.tokens()));
+    let bags = |all: &[Unmatched]| -> Vec<_> {
+        let bag = |it: &Unmatched| weighs.then(|| Bag::of(it.shape.tokens()));
         all.iter().map(bag).collect()
     };
     let (old_bags, new_bags) = (bags(removed), bags(added));
-    let is_alone = |all: &[Loose], hunk| all.iter().filter(|it| it.hunk == hunk).count() == 1;
+    let is_alone = |all: &[Unmatched], hunk| all.iter().filter(|it| it.hunk == hunk).count() == 1;
     let mut ranked = Vec::new();
     for (from, one) in removed.iter().enumerate() {
         for (to, other) in added.iter().enumerate() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use recut_architecture::Settings;
 use recut_index::Overlay;
 use recut_model::{MAX_FILE_BYTES, Refusal, sha256};
-use recut_toolchain::{Changed, Stored, StoredKind, drift_from, fork_point};
+use recut_toolchain::{Blob, BlobKind, Changed, changes_from, merge_base};
 use recut_workflow::Planner;
 
 use crate::Policy;
@@ -24,15 +24,15 @@ impl Diff {
     /// Compares the canonical `root` with the merge base of `HEAD` and `base`, which by default is
     /// the pull request's target or the default branch.
     pub fn open(root: &Path, base: Option<&str>) -> Result<Self, Refusal> {
-        let commit = fork_point(root, base)?;
-        let changes = drift_from(root, &commit)?;
+        let commit = merge_base(root, base)?;
+        let changes = changes_from(root, &commit)?;
         Ok(Self::of(root, commit, changes))
     }
 
     /// The same, given how `root` differs from `commit`, in order of path.
     pub fn of(root: &Path, commit: String, changes: Vec<Changed>) -> Self {
         let on_disk = Tree::new(Planner::new(root, false).sources());
-        let tree = |side: fn(&Changed) -> &Option<Stored>| {
+        let tree = |side: fn(&Changed) -> &Option<Blob>| {
             let text = |it: &Changed| (it.path.clone(), side(it).as_ref().map(text_or_digest));
             on_disk.with(&changes.iter().map(text).collect::<Overlay>())
         };
@@ -81,8 +81,8 @@ impl Diff {
 }
 
 /// The text of a plain file that can be analysed.
-pub(crate) fn text_of(stored: &Stored) -> Option<&str> {
-    let is_file = matches!(stored.kind, StoredKind::File | StoredKind::Executable);
+pub(crate) fn text_of(stored: &Blob) -> Option<&str> {
+    let is_file = matches!(stored.kind, BlobKind::Plain | BlobKind::Executable);
     let fits = stored.bytes.len() as u64 <= MAX_FILE_BYTES && !stored.bytes.contains(&0);
     str::from_utf8(&stored.bytes)
         .ok()
@@ -90,6 +90,6 @@ pub(crate) fn text_of(stored: &Stored) -> Option<&str> {
 }
 
 /// What isn't text is stood in for by its hash, which is enough to see that it only moved.
-fn text_or_digest(stored: &Stored) -> Arc<str> {
+fn text_or_digest(stored: &Blob) -> Arc<str> {
     text_of(stored).map_or_else(|| format!("\0{}", sha256(&stored.bytes)).into(), Arc::from)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use recut_index::Program;
 use recut_index::shape::Shape;
-use recut_toolchain::{Stored, StoredKind};
+use recut_toolchain::{Blob, BlobKind};
 use similar::{DiffTag, TextDiff};
 
 use crate::align::{Difference, differences};
+use crate::behaviour::{Classifier, excerpt};
 use crate::diff::text_of;
-use crate::plain::{Judge, excerpt};
 use crate::replay::Replay;
 use crate::same::{self, Mismatch};
 use crate::tree::View;
@@ -115,7 +115,7 @@ impl<'a> Leftover<'a> {
     pub fn findings(&self) -> Vec<Finding> {
         let differences: Vec<_> = self.files.iter().map(LeftFile::differences).collect();
         let is_gone = |it: &LeftFile| self.replay.new.text(it.path).is_none();
-        let judge = Judge::new(
+        let classifier = Classifier::new(
             self.replay,
             differences.concat(),
             self.files.iter().any(is_gone),
@@ -123,8 +123,8 @@ impl<'a> Leftover<'a> {
         let mut all = self.unread();
         for (file, differences) in self.files.iter().zip(&differences) {
             let count = all.len();
-            all.extend(self.of_whole_file(file, &judge));
-            all.extend(self.of_code(file, differences, &judge));
+            all.extend(self.of_whole_file(file, &classifier));
+            all.extend(self.of_code(file, differences, &classifier));
             if let Some((offset, why)) = &file.imports {
                 all.push(self.finding(Code::UnexplainedChange, file, *offset, why.clone()));
             }
@@ -152,14 +152,12 @@ impl<'a> Leftover<'a> {
             };
             let origin = moved.iter().find(|(_, to)| *to == change.path);
             let origin = origin.and_then(|(from, _)| self.diff.change(from));
-            let runs = |it: &Stored| it.kind == StoredKind::Executable;
+            let runs = |it: &Blob| it.kind == BlobKind::Executable;
             let ran = origin.unwrap_or(change).before.as_ref().map(runs);
             let is_new_test = ran.is_none() && crate::test_code::is_test_script(&change.path);
             match () {
-                _ if sides().any(|it| it.kind == StoredKind::Link) => {
-                    Some("a symbolic link changed")
-                }
-                _ if sides().any(|it| it.kind == StoredKind::Opaque) => {
+                _ if sides().any(|it| it.kind == BlobKind::Link) => Some("a symbolic link changed"),
+                _ if sides().any(|it| it.kind == BlobKind::Opaque) => {
                     Some("a submodule changed, or a file that can't be read")
                 }
                 _ if sides().any(|it| text_of(it).is_none())
@@ -188,7 +186,7 @@ impl<'a> Leftover<'a> {
         found.collect()
     }
 
-    fn of_whole_file(&self, file: &LeftFile, judge: &Judge) -> Option<Finding> {
+    fn of_whole_file(&self, file: &LeftFile, classifier: &Classifier) -> Option<Finding> {
         let (old, new) = (
             self.replay.old.text(file.old_path),
             self.replay.new.text(file.path),
@@ -201,7 +199,7 @@ impl<'a> Leftover<'a> {
                 if file
                     .new
                     .as_ref()
-                    .is_some_and(|it| judge.is_capability(&it.shape)) =>
+                    .is_some_and(|it| classifier.is_capability(&it.shape)) =>
             {
                 let why = "a new file adds code that comes from nowhere else";
                 Some(Finding::new(
@@ -239,7 +237,12 @@ impl<'a> Leftover<'a> {
     }
 
     /// A function's differences are judged together, as one may make up for another.
-    fn of_code(&self, file: &LeftFile, differences: &[Difference], judge: &Judge) -> Vec<Finding> {
+    fn of_code(
+        &self,
+        file: &LeftFile,
+        differences: &[Difference],
+        classifier: &Classifier,
+    ) -> Vec<Finding> {
         let Some((old, new)) = file.old.as_ref().zip(file.new.as_ref()) else {
             return Vec::new();
         };
@@ -265,7 +268,7 @@ impl<'a> Leftover<'a> {
                 "" => String::new(),
                 name => format!("in `{name}`, "),
             };
-            let plain = |it| judge.plain(it, group, &file.around(it), old, new);
+            let plain = |it| classifier.behaviour_change(it, group, &file.around(it), old, new);
             match group.iter().map(plain).collect::<Option<Vec<_>>>() {
                 Some(mut changes) => {
                     changes.dedup_by(|a, b| a.1 == b.1);

@@ -17,6 +17,7 @@
 //! ```
 
 mod align;
+mod behaviour;
 mod checks;
 mod diff;
 mod documents;
@@ -25,7 +26,6 @@ mod guess;
 mod leftover;
 mod likeness;
 mod mirror;
-mod plain;
 mod policy;
 mod replay;
 mod same;

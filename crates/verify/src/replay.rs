@@ -283,7 +283,7 @@ fn take(
         }
         None => replay.old = tree,
     }
-    // Its namesakes mustn't get the leeway that it does.
+    // Its namesakes mustn't get the tolerance that it does.
     let is_unique = |name: &&str| {
         let shapes = replay
             .old

@@ -5,7 +5,7 @@ use recut_index::{DeclRef, Facts, FileId};
 
 use super::{Finding, Tree};
 use crate::EdgeKind;
-use crate::baseline::Debt;
+use crate::baseline::Violation;
 use crate::rules::{Budget, Measure};
 
 pub fn findings(tree: &Tree, budget: &Budget) -> Vec<Finding> {
@@ -38,12 +38,12 @@ fn cycles(tree: &Tree, budget: &Budget) -> Vec<Finding> {
             format!("runtime cycle of {size} files ({total} in all, budget {limit}): {example}");
         let fix = "Move what both sides need into a module of its own, or make one import lazy or \
                    type-only.";
-        let debts = cycle
+        let violations = cycle
             .files
             .iter()
-            .map(|file| Debt::new(&budget.label.id, file, ""));
+            .map(|file| Violation::new(&budget.label.id, file, ""));
         Finding {
-            debts: debts.collect(),
+            violations: violations.collect(),
             ..Finding::new(
                 &budget.label,
                 &first.from,
@@ -58,7 +58,7 @@ fn cycles(tree: &Tree, budget: &Budget) -> Vec<Finding> {
 }
 
 fn sized(mut finding: Finding, lines: u32) -> Finding {
-    finding.debts[0].size = lines;
+    finding.violations[0].size = lines;
     finding
 }
 

@@ -10,7 +10,7 @@ use recut_index::{FileId, Program};
 use recut_model::{Place, Refusal};
 use serde::Serialize;
 
-use crate::baseline::{Baseline, Debt};
+use crate::baseline::{Baseline, Violation};
 use crate::rules::{Action, Label, Rules};
 use crate::{ModuleGraph, Prose, Severity};
 
@@ -51,18 +51,22 @@ pub struct Finding {
     pub rename: Option<ReadyRename>,
     /// What identifies it whatever its line. A cycle has one for each of its files.
     #[serde(skip)]
-    pub(crate) debts: Vec<Debt>,
+    pub(crate) violations: Vec<Violation>,
 }
 
 impl Finding {
     /// What is imported, constructed or named. Empty where a whole file is meant.
     pub fn subject(&self) -> &str {
-        self.debts.first().map_or("", |debt| &debt.subject)
+        self.violations
+            .first()
+            .map_or("", |violation| &violation.subject)
     }
 
     /// The lines of what is over a size budget, and otherwise 0.
     pub fn size(&self) -> u32 {
-        self.debts.first().map_or(0, |debt| debt.size)
+        self.violations
+            .first()
+            .map_or(0, |violation| violation.size)
     }
 
     /// `subject` tells it from the other findings of its rule in its file.
@@ -85,7 +89,7 @@ impl Finding {
             rule_at: format!("{}:{}", at.file, at.line.unwrap_or(1)),
             fix,
             rename: None,
-            debts: vec![Debt::new(&label.id, file, subject)],
+            violations: vec![Violation::new(&label.id, file, subject)],
         }
     }
 }

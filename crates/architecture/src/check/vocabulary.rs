@@ -21,9 +21,9 @@ struct Spelling<'a> {
     is_plural: bool,
 }
 
-struct Lexicon<'a>(FxHashMap<String, Spelling<'a>>);
+struct Glossary<'a>(FxHashMap<String, Spelling<'a>>);
 
-impl<'a> Lexicon<'a> {
+impl<'a> Glossary<'a> {
     fn new(terms: &[&'a Term]) -> Self {
         let own = terms.iter().map(|&term| (term, None));
         let aliases = terms.iter().flat_map(|&term| {
@@ -72,7 +72,7 @@ impl<'a> Lexicon<'a> {
 
 pub fn findings(tree: &Tree) -> Vec<Finding> {
     let (program, terms) = (tree.program, &tree.rules.terms);
-    let mut lexicons = FxHashMap::default();
+    let mut glossaries = FxHashMap::default();
     let (mut found, mut reported) = (Vec::new(), FxHashSet::default());
     for &(path, file) in &tree.files {
         let applies: Vec<_> = (0..terms.len())
@@ -81,8 +81,8 @@ pub fn findings(tree: &Tree) -> Vec<Finding> {
         if applies.is_empty() {
             continue;
         }
-        let lexicon = lexicons.entry(applies).or_insert_with_key(|applies| {
-            Lexicon::new(&applies.iter().map(|&at| &terms[at]).collect::<Vec<_>>())
+        let glossary = glossaries.entry(applies).or_insert_with_key(|applies| {
+            Glossary::new(&applies.iter().map(|&at| &terms[at]).collect::<Vec<_>>())
         });
         let facts = program.facts(file);
         // An imported name is another file's to answer for, or a library's.
@@ -95,7 +95,7 @@ pub fn findings(tree: &Tree) -> Vec<Finding> {
             .filter(is_own)
             .map(|id| DeclRef::new(file, id))
         {
-            let aliases = lexicon.aliases_in(&program.decl(decl).name);
+            let aliases = glossary.aliases_in(&program.decl(decl).name);
             if !aliases.is_empty() && reported.insert(decl) {
                 reported.extend(program.merged_with(decl));
                 found.extend(finding(tree, decl, &aliases));

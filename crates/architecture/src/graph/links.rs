@@ -279,11 +279,12 @@ impl<'p, 's> Links<'p, 's> {
         let packages = std::mem::take(&mut self.packages);
         for package in packages.iter().filter(|package| !package.is_used) {
             let offset = self.facts[package.import].span.start;
-            for file in self
-                .program
-                .language(self.file)
-                .files_of(self.program, &package.module)
-            {
+            let (program, top) = (self.program, self.program.top_level(self.file));
+            let entry = top.entries.iter().find(|it| it.span.contains(offset));
+            let loaded = entry.zip(program.linker(self.file));
+            let loaded =
+                loaded.map(|(entry, linker)| linker.target(program, self.file, &entry.link));
+            for &file in loaded.iter().flat_map(|it| it.files()) {
                 self.add(Target::InPackage(file), offset, self.kind(package.import));
             }
         }

@@ -113,10 +113,6 @@ impl ModuleGraph {
         &self.edges[start..start + count]
     }
 
-    pub fn importers_of(&self, path: &str) -> impl Iterator<Item = &Edge> {
-        self.edges.iter().filter(move |edge| *edge.to == *path)
-    }
-
     /// A file's position in [`Self::files`].
     pub fn index_of(&self, path: &str) -> Option<usize> {
         (self.files.binary_search_by(|node| (*node.path).cmp(path))).ok()

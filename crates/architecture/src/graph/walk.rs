@@ -9,22 +9,16 @@ use super::{Edge, ModuleGraph};
 impl ModuleGraph {
     /// The files that depend on any of `paths`, nearest first, each with its distance.
     pub fn dependents_of(&self, paths: &[&str]) -> Vec<(&str, u32)> {
-        let mut importers: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        for edge in &self.edges {
-            importers.entry(&edge.to).or_default().push(&edge.from);
-        }
-        let mut seen: FxHashSet<&str> = paths.iter().copied().collect();
-        let mut queue: VecDeque<_> = paths.iter().map(|&path| (path, 0)).collect();
-        let mut reached = Vec::new();
-        while let Some((path, distance)) = queue.pop_front() {
-            for &importer in importers.get(path).into_iter().flatten() {
-                if seen.insert(importer) {
-                    reached.push((importer, distance + 1));
-                    queue.push_back((importer, distance + 1));
-                }
-            }
-        }
-        reached
+        let ends: FxHashSet<_> = paths.iter().collect();
+        let steps = self.steps_toward(|path| ends.contains(&path), |_| true);
+        let way =
+            |&first| std::iter::successors(Some(first), |it: &&Edge| steps.get(&*it.to).copied());
+        let distances = steps
+            .iter()
+            .map(|(&path, first)| (path, way(first).count() as u32));
+        let mut all: Vec<_> = distances.collect();
+        all.sort_by_key(|&(path, distance)| (distance, path));
+        all
     }
 
     /// The fewest edges that pass `follow` and lead from a file that passes `is_start` to one that

@@ -84,7 +84,10 @@ fn split(document: &Document) -> (Vec<(Block, bool)>, String) {
                 let is_yaml = matches!(&*language.to_lowercase(), "yaml" | "yml");
                 is_open = is_yaml || language.is_empty();
                 if is_open {
-                    let (text, start) = (String::new(), document.line_at(range.start) + 1);
+                    let (text, start) = (
+                        String::new(),
+                        recut_model::line_at(document.text(), range.start) + 1,
+                    );
                     blocks.push((Block { text, start }, is_yaml));
                 }
                 if is_yaml {

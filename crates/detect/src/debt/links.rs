@@ -3,8 +3,9 @@
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use recut_index::{FileId, Sources};
+use recut_model::line_at;
 
-use super::{Signal, line_at};
+use super::Signal;
 use crate::paths;
 
 /// What a site generator lets a link leave out.

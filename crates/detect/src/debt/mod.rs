@@ -58,11 +58,6 @@ impl Signal {
     }
 }
 
-/// The line of a byte offset.
-fn line_at(text: &str, offset: usize) -> u32 {
-    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32 + 1
-}
-
 pub fn tech_debt(sources: &Sources, request: &Request) -> Result<Report<Debt>, Error> {
     let (mut notes, file) = (Notes::default(), Settings::read(sources)?.tech_debt);
     if request.scope == Scope::Staged {

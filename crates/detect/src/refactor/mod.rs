@@ -106,10 +106,7 @@ pub fn find_duplicates(
     let options = Options::read(program.sources, request)?;
     let axis = Axis::open(program.sources, request, &mut notes)?;
     let (scan, is_kept) = (Scan::of(&axis, &options, &mut notes), axis.cursor());
-    let is_there = |path: &str| {
-        let rest = path.strip_prefix(&place);
-        rest.is_some_and(|rest| place.is_empty() || rest.is_empty() || rest.starts_with('/'))
-    };
+    let is_there = |path: &str| recut_index::paths::is_within(path, &place);
     if !place.is_empty() && !scan.files.iter().any(|&id| is_there(scan.sources.path(id))) {
         notes.warn(format!(
             "{place} wasn't searched: it is vendored, generated, outside the globs, \

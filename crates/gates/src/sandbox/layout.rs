@@ -155,7 +155,7 @@ impl<'a> Layout<'a> {
         self.add_folders_above(&path);
         let entry = match blob.kind {
             BlobKind::Link => self.link(String::from_utf8_lossy(&blob.bytes).as_ref().as_ref()),
-            BlobKind::Plain | BlobKind::Executable => Entry::Given(blob),
+            _ => Entry::Given(blob),
         };
         self.entries.insert(path, entry);
     }

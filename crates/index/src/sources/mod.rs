@@ -276,11 +276,11 @@ impl Sources {
         self.lowered(id, false)
     }
 
-    /// See [`Language::early_errors`].
+    /// See [`Language::lower_checked`].
     pub fn early_errors(&self, id: FileId) -> &[(u32, String)] {
         let file = self.lowered(id, true);
         file.early_errors.get_or_init(|| {
-            let of = |language: &dyn Language| language.early_errors(self.path(id), &file.text);
+            let of = |language: &dyn Language| language.lower_checked(self.path(id), &file.text).1;
             file.language.map(of).unwrap_or_default()
         })
     }

@@ -1,5 +1,6 @@
 //! A file's layout: its indentation, its line ends, and what belongs with a span of it.
 
+use crate::facts::Text;
 use recut_model::Span;
 
 use super::File;
@@ -17,6 +18,46 @@ impl File {
         } else {
             start
         }
+    }
+
+    /// The comments and strings that start in a span.
+    pub fn texts_in(&self, span: Span) -> &[Text] {
+        let before = |offset| (self.facts.texts).partition_point(|text| text.span.start < offset);
+        &self.facts.texts[before(span.start)..before(span.end.max(span.start))]
+    }
+
+    /// The pieces of a span that aren't comments.
+    pub fn code_in(&self, span: Span) -> impl Iterator<Item = &str> {
+        let comments = self
+            .texts_in(span)
+            .iter()
+            .filter(|it| it.kind == TextKind::Comment);
+        let ends = comments.map(|it| it.span).chain([Span::at(span.end)]);
+        ends.scan(span.start, |from, comment| {
+            let piece = Span::new(*from, comment.start).of(&self.text);
+            *from = comment.end.max(*from);
+            Some(piece)
+        })
+    }
+
+    /// Whether a span holds only spaces and comments.
+    pub fn is_blank(&self, span: Span) -> bool {
+        self.code_in(span).all(|it| it.trim().is_empty())
+    }
+
+    /// Whether a comment speaks for the file or to a tool, not of what follows it.
+    pub fn speaks_for_file(&self, comment: Span) -> bool {
+        const MARKS: &str = "#!/ #endregion #region -*- Copyright SPDX- @license";
+        let own = self
+            .language
+            .iter()
+            .flat_map(|it| it.descriptor().file_comments);
+        let text = comment.of(&self.text);
+        MARKS
+            .split(' ')
+            .chain(own.copied())
+            .any(|it| text.contains(it))
+            || (self.line(comment.start) <= 2 && text.contains("coding"))
     }
 
     /// The white space that starts the line of `offset`.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Readiness, Reason, Safe, intrinsic_reason, judge};
 use crate::find::{files_under, unreadable};
 use crate::is_test_path;
-use crate::outline::{source_files, symbols_in};
+use crate::symbol_tree::{source_files, symbols_in};
 use crate::uses::{Uses, is_open};
 use crate::{Lines, Symbol, text};
 

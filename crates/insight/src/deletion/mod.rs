@@ -3,8 +3,8 @@
 //! `true` promises that taking out exactly the given lines leaves code that compiles and does what
 //! it did. Every doubt about that makes the answer `UNPROVEN`.
 
-mod cut;
 mod dead;
+mod removal;
 
 use recut_index::facts::{Kind, TextKind};
 use recut_index::{Class, Consequence, DeclRef, Program, Reach, Role};
@@ -14,9 +14,9 @@ use serde::{Serialize, Serializer};
 use crate::references::Usage;
 use crate::symbol::role_word;
 use crate::{Reference, Symbol, Unsettled};
-use cut::Cut;
-pub use cut::Lines;
 pub use dead::{DeadCode, Unused, find_dead_code};
+pub use removal::Lines;
+use removal::Removal;
 
 /// A name that no convention gives a meaning to.
 const MEANINGLESS_NAME: &str = "zzunused";
@@ -86,28 +86,28 @@ pub fn delete_readiness(program: &Program, symbol: &str) -> Result<Readiness, Re
 /// Also returns the text to delete. `gone` is what is deleted from the same file along with it.
 fn judge(program: &Program, target: DeclRef, gone: &[Span]) -> (Readiness, Span) {
     let usage = Usage::of(program, target);
-    let cut = Cut::of(program, target);
+    let removal = Removal::of(program, target);
     let host = program.sources.host(target.file);
-    let survives = |file, span| file != host || !cut.span.covers(span);
+    let survives = |file, span| file != host || !removal.span.covers(span);
     let uses = usage.uses.iter().filter(|it| survives(it.file, it.span));
     let known_references: Vec<_> = uses.map(|it| it.describe(program)).collect();
-    let deletion = Lines::of(program, host, cut.span);
+    let deletion = Lines::of(program, host, removal.span);
     let mut unknowns = usage.unsettled.clone();
     let mut mentions = usage.mentions.clone();
     mentions.retain(|it| !deletion.holds(&it.file, it.line));
-    let orphans = cut.orphaned_imports(program, gone);
+    let orphans = removal.orphaned_imports(program, gone);
     let mut reasons = Vec::new();
     if known_references.is_empty() {
         reasons.extend(intrinsic_reason(program, target));
-        reasons.extend(family_reason(program, &usage, &cut));
+        reasons.extend(family_reason(program, &usage, &removal));
         unknowns.extend(bare_strings(program, &usage));
     }
     // An unknown in the deleted code goes with it.
     unknowns.retain(|it| !deletion.holds(&it.file, it.line) || it.kind == "escapes");
     if known_references.is_empty() && reasons.is_empty() {
-        reasons.extend(cut.obstacle(program, gone, &orphans));
+        reasons.extend(removal.obstacle(program, gone, &orphans));
         if reasons.is_empty() && unknowns.is_empty() {
-            try_conventions(program, &usage, &cut, &mut reasons, &mut unknowns);
+            try_conventions(program, &usage, &removal, &mut reasons, &mut unknowns);
         }
     }
     let (safe, confidence) = match (&known_references[..], &unknowns[..], &reasons[..]) {
@@ -128,7 +128,7 @@ fn judge(program: &Program, target: DeclRef, gone: &[Span]) -> (Readiness, Span)
         orphaned_imports: orphans.collect(),
         mentions,
     };
-    (readiness, cut.span)
+    (readiness, removal.span)
 }
 
 /// What the declaration alone says against deleting it.
@@ -148,13 +148,13 @@ fn intrinsic_reason(program: &Program, target: DeclRef) -> Option<Reason> {
     })
 }
 
-fn family_reason(program: &Program, usage: &Usage, cut: &Cut) -> Option<Reason> {
+fn family_reason(program: &Program, usage: &Usage, removal: &Removal) -> Option<Reason> {
     if !usage.census.outside.is_empty() {
         let message = "it overrides or implements a member declared outside the repository";
         return Some(Reason::new("overrides", message));
     }
     let is_elsewhere = |&&it: &&DeclRef| {
-        it.file != usage.census.target.file || !cut.span.covers(program.decl(it).span)
+        it.file != usage.census.target.file || !removal.span.covers(program.decl(it).span)
     };
     let other = usage.census.family.iter().find(is_elsewhere)?;
     let message = format!(
@@ -184,12 +184,12 @@ fn bare_strings(program: &Program, usage: &Usage) -> Vec<Unsettled> {
 fn try_conventions(
     program: &Program,
     usage: &Usage,
-    cut: &Cut,
+    removal: &Removal,
     reasons: &mut Vec<Reason>,
     unknowns: &mut Vec<Unsettled>,
 ) {
     let census = &usage.census;
-    let survives = |file, span| file != census.target.file || !cut.span.covers(span);
+    let survives = |file, span| file != census.target.file || !removal.span.covers(span);
     for consequence in census.consequences_of_name(program, MEANINGLESS_NAME) {
         match consequence {
             Consequence::Refuse { status, reason, .. } if status != Status::InvalidNewName => {

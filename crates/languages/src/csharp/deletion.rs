@@ -5,7 +5,7 @@ use recut_index::libraries::Fact;
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 
-use crate::statements::{judge_declaration, modifiers};
+use crate::deletion::{modifiers, with_declaration};
 use crate::syntax::span;
 
 /// Serialisers, designers and records call these on a type, even where they are private.
@@ -46,7 +46,7 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    judge_declaration(
+    with_declaration(
         tree_sitter_c_sharp::LANGUAGE,
         program,
         decl,

@@ -7,8 +7,8 @@ use tree_sitter::Node;
 
 use super::notes::is_exported;
 use super::packages;
+use crate::deletion::{holds, with_declaration};
 use crate::paths;
-use crate::statements::{holds, judge_declaration};
 use crate::syntax::{field_children, named_children, span};
 
 /// What calls, waits or may panic. A conversion looks like a call, and counts as one.
@@ -41,7 +41,7 @@ pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
     if is_in_assembly(program, decl) || uses_dot_import(program, decl) {
         return Err(Obstacle::Entangled);
     }
-    judge_declaration(crate::go::grammar(), program, decl, |node, _| {
+    with_declaration(crate::go::grammar(), program, decl, |node, _| {
         match node.kind() {
             "function_declaration" | "method_declaration" => Ok(span(node)),
             "type_spec" | "type_alias" | "var_spec" | "const_spec" => specification(node),

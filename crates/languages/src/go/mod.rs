@@ -128,12 +128,6 @@ impl Language for Go {
         all
     }
 
-    fn files_of(&self, program: &Program, module: &recut_index::Module) -> Vec<FileId> {
-        let mut files = packages::files_of(program, &module.key);
-        files.retain(|&file| !program.path(file).ends_with("_test.go"));
-        files
-    }
-
     fn role(&self, program: &Program, decl: DeclRef) -> Option<Role> {
         deletion::role(program, decl)
     }

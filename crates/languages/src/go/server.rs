@@ -15,6 +15,9 @@ pub const TOOLS: Tools = Tools {
 };
 
 const SERVER: Server = Server {
+    name: "gopls",
+    program: "gopls",
+    pinned: "0.20.0",
     version_argument: Some("version"),
     needs: Some(("go", "micromamba install --channel conda-forge go")),
     installers: &[
@@ -24,7 +27,7 @@ const SERVER: Server = Server {
     ],
     installer_needed: "micromamba or go",
     configure,
-    ..Server::new("gopls", "0.20.0")
+    ..Server::DEFAULT
 };
 
 fn configure(host: &dyn Machine, _: &[&Path], launch: &mut Launch) {

@@ -1,8 +1,9 @@
 //! What counts in a file besides its formatting.
 
+use recut_index::is_among;
 use tree_sitter::Node;
 
-use crate::parsed::{field, is_listed, parts};
+use crate::parsed::{field, parts};
 use crate::shape::{Class, Comment, Rules, Shape, Shapes, of_tree};
 use crate::syntax::{self, source};
 
@@ -63,7 +64,7 @@ fn name<'t>(node: Node, text: &'t str) -> Option<Vec<&'t str>> {
 fn class(node: Node, parent: Node, text: &str) -> Option<Class> {
     let is_hoisted = match node.kind() {
         "function_declaration" => field(node, "name").is_some_and(|it| source(it, text) != "init"),
-        kind => is_listed("method_declaration type_declaration", kind),
+        kind => is_among("method_declaration type_declaration", kind),
     };
     (is_hoisted && parent.kind() == "source_file").then_some(Class::Hoisted)
 }

@@ -4,13 +4,10 @@ use recut_index::facts::{Flags, Kind, ScopeKind};
 use recut_index::{DeclRef, Obstacle, Program, Role};
 use recut_model::Span;
 
-use crate::statements::{judge_declaration, modifiers};
-use crate::syntax::span;
+use crate::deletion::{modifiers, words_in};
 
 pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let own = program.decl(decl);
-    let is_constructor = own.kind.is_function()
-        && (program.owner(decl)).is_some_and(|owner| program.decl(owner).name == own.name);
     if own.is(Flags::DECORATED) {
         let mut annotations = modifiers(program, decl).filter(|word| word.starts_with('@'));
         let is_test = own.kind == Kind::Method && annotations.any(|word| word.ends_with("Test"));
@@ -21,7 +18,7 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
         })
     } else if own.kind == Kind::Method && own.name == "main" {
         Some(Role::EntryPoint)
-    } else if is_constructor
+    } else if is_constructor(program, decl)
         || program
             .libraries(&super::Java)
             .is_protocol_member(&own.name)
@@ -36,23 +33,19 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    judge_declaration(
-        tree_sitter_java_orchard::LANGUAGE,
-        program,
-        decl,
-        |node, _| {
-            match node.kind() {
-                "method_declaration" => Ok(span(node)),
-                // A type is initialised on first use, but a sealed base may count on having it.
-                "class_declaration"
-                | "interface_declaration"
-                | "enum_declaration"
-                | "record_declaration" => match program.file(decl.file).text.contains("sealed ") {
-                    true => Err(Obstacle::Entangled),
-                    false => Ok(span(node)),
-                },
-                _ => Err(Obstacle::NoRule),
-            }
-        },
-    )
+    let (own, file) = (program.decl(decl), program.file(decl.file));
+    let mut words = words_in(file, (0..file.text.len()).into());
+    match own.kind {
+        _ if own.span.is_empty() => Err(Obstacle::Entangled),
+        Kind::Method if !is_constructor(program, decl) => Ok(own.extent),
+        // A type is initialised on first use, but a sealed base may count on having it.
+        kind if kind.is_type() && words.any(|it| it == "sealed") => Err(Obstacle::Entangled),
+        Kind::Class | Kind::Interface | Kind::Enum => Ok(own.extent),
+        _ => Err(Obstacle::NoRule),
+    }
+}
+
+fn is_constructor(program: &Program, decl: DeclRef) -> bool {
+    let (own, owner) = (program.decl(decl), program.owner(decl));
+    own.kind.is_function() && owner.is_some_and(|owner| program.decl(owner).name == own.name)
 }

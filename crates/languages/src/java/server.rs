@@ -13,6 +13,9 @@ pub const TOOLS: Tools = Tools {
 };
 
 const SERVER: Server = Server {
+    name: "jdtls",
+    program: "jdtls",
+    pinned: "1.57.0",
     version_argument: None,
     runs_build: true,
     installers: &[
@@ -21,7 +24,7 @@ const SERVER: Server = Server {
     ],
     installer_needed: "micromamba",
     configure,
-    ..Server::new("jdtls", "1.57.0")
+    ..Server::DEFAULT
 };
 
 fn configure(host: &dyn Machine, _: &[&Path], launch: &mut Launch) {

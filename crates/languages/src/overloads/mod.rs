@@ -13,6 +13,7 @@ pub mod members;
 pub mod types;
 pub mod walker;
 
+pub use recut_index::is_among;
 use std::any::Any;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags, Name, RefId, Space};
@@ -159,8 +160,4 @@ pub fn qualified(container: &str, name: &str) -> String {
         "" => name.to_owned(),
         _ => format!("{container}.{name}"),
     }
-}
-
-pub fn is_among(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|known| known == word)
 }

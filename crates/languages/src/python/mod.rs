@@ -28,6 +28,7 @@ mod sketch;
 mod writers;
 
 use recut_index::facts::{CallId, DeclId, ExprId};
+use recut_index::is_among;
 use recut_index::libraries::Reads;
 use recut_index::{
     Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
@@ -49,10 +50,6 @@ const KEYWORDS: &str = "False None True and as assert async await break class co
 
 /// Words that stand in code without being names, though a name may be spelled the same.
 const SOFT_KEYWORDS: &str = "_ b br case f fr lazy match r rb rf rt t tr type u";
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
-}
 
 fn reject_name(name: &str) -> Option<String> {
     let why = if is_among(KEYWORDS, name) {

@@ -18,6 +18,9 @@ pub const TOOLS: Tools = Tools {
 };
 
 const SERVER: Server = Server {
+    name: "ty",
+    program: "ty",
+    pinned: "1.5.0",
     arguments: &["server"],
     installers: &[
         "uv pip install --only-binary=:all: ty=={version} --target {prefix}",
@@ -25,7 +28,7 @@ const SERVER: Server = Server {
     ],
     installer_needed: "uv, or python3 with pip",
     configure,
-    ..Server::new("ty", "1.5.0")
+    ..Server::DEFAULT
 };
 
 fn configure(host: &dyn Machine, _: &[&Path], launch: &mut Launch) {

@@ -6,7 +6,7 @@ use recut_model::Span;
 use tree_sitter::Node;
 
 use super::notes::{Attribute, Visibility, attributes, listed, notes, visibility};
-use crate::statements::{holds, judge_declaration};
+use crate::deletion::{holds, with_declaration};
 use crate::syntax::span;
 
 const INERT_ATTRIBUTES: &str = "allow cfg cfg_attr cold deny deprecated doc expect inline must_use \
@@ -38,7 +38,7 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 }
 
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
-    judge_declaration(crate::rust::grammar(), program, decl, |node, _| {
+    with_declaration(crate::rust::grammar(), program, decl, |node, _| {
         let has_effects = match node.kind() {
             "struct_item" | "enum_item" | "union_item" | "type_item" | "trait_item"
             | "macro_definition" => false,

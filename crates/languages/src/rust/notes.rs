@@ -1,5 +1,6 @@
 //! What the lowering records beyond the common facts.
 
+pub use recut_index::is_among as listed;
 use std::sync::LazyLock;
 
 use recut_index::facts::{DeclId, ExprId, Flags, Kind, Name, RefId, ScopeId, Space};
@@ -198,9 +199,4 @@ pub fn attribute<'s>(program: &Program<'s>, decl: DeclRef, name: &str) -> Option
     attributes(program, decl)
         .iter()
         .find(|one| one.name == name)
-}
-
-/// Whether `word` is in a list that is separated by white space.
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|one| one == word)
 }

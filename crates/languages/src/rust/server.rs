@@ -27,6 +27,9 @@ pub const TOOLS: Tools = Tools {
 };
 
 const SERVER: Server = Server {
+    name: "rust-analyzer",
+    program: "rust-analyzer",
+    pinned: "1.95.0",
     obeys: Some("rust-analyzer.toml"),
     // The dependencies are a C toolchain, which reading code doesn't need.
     installers: &[
@@ -37,7 +40,7 @@ const SERVER: Server = Server {
     // With this manifest it wants std's dependencies from the network.
     unwanted: Some("lib/rustlib/src/rust/library/Cargo.toml"),
     configure,
-    ..Server::new("rust-analyzer", "1.95.0")
+    ..Server::DEFAULT
 };
 
 const LIBRARY: &str = "lib/rustlib/src/rust/library";

@@ -1,8 +1,9 @@
 //! What counts in a file besides its formatting.
 
+use recut_index::is_among;
 use tree_sitter::Node;
 
-use crate::parsed::{field, is_listed, parts};
+use crate::parsed::{field, parts};
 use crate::shape::{Class, Comment, Rules, Shape, Shapes, of_tree};
 use crate::syntax::{self, source};
 
@@ -55,14 +56,14 @@ fn derives_from_docs(text: &str) -> bool {
     let mut words = lists
         .filter_map(|rest| Some(rest.split_once(')')?.0))
         .flat_map(|list| list.split(|c| !recut_index::is_word_char(c)));
-    words.any(|word| !word.is_empty() && !is_listed(DEAF_DERIVES, word)) || text.contains("#[py")
+    words.any(|word| !word.is_empty() && !is_among(DEAF_DERIVES, word)) || text.contains("#[py")
 }
 
 fn drops_comma(node: Node, parent: Node, text: &str) -> bool {
     match node.kind() {
         "token_tree_pattern" => false,
         "token_tree" => {
-            field(parent, "macro").is_some_and(|it| is_listed(LIST_MACROS, source(it, text)))
+            field(parent, "macro").is_some_and(|it| is_among(LIST_MACROS, source(it, text)))
         }
         "tuple_type" | "tuple_pattern" => parts(node).len() > 1,
         _ => true,
@@ -78,14 +79,14 @@ fn name<'t>(node: Node, text: &'t str) -> Option<Vec<&'t str>> {
 
 fn class(node: Node, parent: Node, _: &str) -> Option<Class> {
     const HOISTED: &str = "function struct enum impl trait type const static mod";
-    let is_item = || is_listed("source_file declaration_list", parent.kind());
+    let is_item = || is_among("source_file declaration_list", parent.kind());
     match node.kind() {
         "function_item" if node.has_error() => Some(Class::Literal),
         "macro_definition" => Some(Class::Fence),
         // It may define macros.
         "macro_invocation" | "expression_statement" if is_item() => Some(Class::Fence),
         kind => {
-            (is_listed(HOISTED, kind.strip_suffix("_item")?) && is_item()).then_some(Class::Hoisted)
+            (is_among(HOISTED, kind.strip_suffix("_item")?) && is_item()).then_some(Class::Hoisted)
         }
     }
 }

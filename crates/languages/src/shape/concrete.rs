@@ -1,11 +1,12 @@
 //! The languages that are parsed with tree-sitter. Text that no node claims is a token too.
 
 use recut_index::fits_any;
+use recut_index::is_among;
 use recut_model::Span;
 use tree_sitter::{Node, Tree};
 
 use super::{Class, Comment, Comments, Shape, symbol};
-use crate::parsed::{field, is_listed, parts};
+use crate::parsed::{field, parts};
 use crate::syntax::{source, span};
 
 /// Nodes in which white space is content, by a part of their kind.
@@ -20,39 +21,30 @@ const TEXTS: &[&str] = &[
 const BRANCHES: &str = "if else for foreach while do loop match switch case select try catch \
     return throw break continue goto revert conditional ternary";
 
-/// Where one grammar differs from the rest. A function is given a node, its parent and the text.
-pub struct Rules {
-    /// Whether brackets around a plain expression change nothing.
-    pub has_needless_brackets: bool,
-    /// If attributes and directives stand beside their declaration: the attributes' kind, and the
-    /// word in one that makes a fence of it.
-    pub attributes: Option<(&'static str, &'static str)>,
-    /// Patterns for the kinds of node in which `;` only separates.
-    pub separated: &'static str,
-    /// More kinds in which white space is content.
-    pub texts: &'static str,
-    /// Where the grammar doesn't always tell two words from one, the space between them stays,
-    /// except in nodes of these kinds.
-    pub spaced_except: Option<&'static str>,
-    /// Whether a comma at the end of a node changes nothing.
-    pub drops_comma: fn(Node, Node, &str) -> bool,
-    /// What a declaration is called, if not by its `name`.
-    pub name: for<'t> fn(Node, &'t str) -> Option<Vec<&'t str>>,
-    /// A node's class, if the common rule is wrong for it. A literal is compared as it is written.
-    pub class: fn(Node, Node, &str) -> Option<Class>,
-}
-
-impl Rules {
-    pub const DEFAULT: Self = Self {
-        has_needless_brackets: false,
-        attributes: None,
-        separated: "",
-        texts: "",
-        spaced_except: None,
-        drops_comma: |_, _, _| true,
-        name: |_, _| None,
-        class: |_, _, _| None,
-    };
+recut_model::with_defaults! {
+    /// Where one grammar differs from the rest. A function is given a node, its parent and the
+    /// text.
+    pub struct Rules {
+        /// Whether brackets around a plain expression change nothing.
+        pub has_needless_brackets: bool = false,
+        /// If attributes and directives stand beside their declaration: the attributes' kind, and
+        /// the word in one that makes a fence of it.
+        pub attributes: Option<(&'static str, &'static str)> = None,
+        /// Patterns for the kinds of node in which `;` only separates.
+        pub separated: &'static str = "",
+        /// More kinds in which white space is content.
+        pub texts: &'static str = "",
+        /// Where the grammar doesn't always tell two words from one, the space between them stays,
+        /// except in nodes of these kinds.
+        pub spaced_except: Option<&'static str> = None,
+        /// Whether a comma at the end of a node changes nothing.
+        pub drops_comma: fn(Node, Node, &str) -> bool = |_, _, _| true,
+        /// What a declaration is called, if not by its `name`.
+        pub name: for<'t> fn(Node, &'t str) -> Option<Vec<&'t str>> = |_, _| None,
+        /// A node's class, if the common rule is wrong for it. A literal is compared as it is
+        /// written.
+        pub class: fn(Node, Node, &str) -> Option<Class> = |_, _, _| None,
+    }
 }
 
 pub fn of_tree(
@@ -122,7 +114,7 @@ impl Reader<'_> {
     }
 
     fn is_text(&self, kind: &str) -> bool {
-        TEXTS.iter().any(|part| kind.contains(part)) || is_listed(self.rules.texts, kind)
+        TEXTS.iter().any(|part| kind.contains(part)) || is_among(self.rules.texts, kind)
     }
 
     fn is_blank(&self, text: &str) -> bool {
@@ -140,7 +132,7 @@ impl Reader<'_> {
             true if is_name || matches!(kind, "word" | "metavariable") => Class::Name,
             true if kind.contains("operator") => Class::Operator,
             true if in_text || self.is_text(kind) || kind.contains("lit") => Class::Literal,
-            true if is_listed("number true false nil", kind) => Class::Literal,
+            true if is_among("number true false nil", kind) => Class::Literal,
             _ if written.starts_with(recut_index::is_word_char) => Class::Keyword,
             _ => return symbol(written, at),
         };
@@ -173,7 +165,7 @@ impl Reader<'_> {
         };
         let joined = written.replace("\\\n", "");
         match !joined.is_empty() && self.is_blank(&joined) {
-            true if is_listed(layout, parent.kind()) => None,
+            true if is_among(layout, parent.kind()) => None,
             true => Some(Shape::token(Class::Punctuation, " ", at)),
             false => Some(Shape::token(Class::Literal, written, at)),
         }
@@ -182,7 +174,7 @@ impl Reader<'_> {
     fn is_needless_bracket(&self, node: Node, parent: Node) -> bool {
         let is_plain = |inner: &Node| {
             let plain = "identifier binary_expression call_expression method_invocation";
-            is_listed(plain, inner.kind()) || inner.kind().ends_with("_literal")
+            is_among(plain, inner.kind()) || inner.kind().ends_with("_literal")
         };
         node.kind() == "parenthesized_expression"
             && self.rules.has_needless_brackets
@@ -224,7 +216,7 @@ impl Reader<'_> {
 fn common_class(kind: &str) -> Class {
     match kind.split('_').next().unwrap_or(kind) {
         _ if fits_any("*call* *invocation* object_creation_expression", kind) => Class::Call,
-        first if is_listed(BRANCHES, first) => Class::Branch,
+        first if is_among(BRANCHES, first) => Class::Branch,
         _ => Class::Group,
     }
 }

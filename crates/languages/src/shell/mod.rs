@@ -13,6 +13,7 @@ mod shape;
 mod sketch;
 
 use recut_index::facts::{Facts, Kind};
+use recut_index::is_among;
 use recut_index::{
     Class, Consequence, DeclRef, Descriptor, Found, Hit, Language, Meaning, Obstacle, Program,
     Reach, RefRef, Renaming, Role, Unreadable,
@@ -39,10 +40,6 @@ const SPECIAL_VARIABLES: &str = "_ BASH BASHOPTS BASHPID CDPATH COLUMNS COMPREPL
 
 const BATS_FUNCTIONS: &str = "setup teardown setup_file teardown_file setup_suite teardown_suite";
 const BATS_VARIABLES: &str = "output status lines stderr stderr_lines";
-
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|word| word == name)
-}
 
 /// Who gives this name a meaning of its own, if anyone does.
 fn reserved_by(program: &Program, decl: DeclRef, name: &str) -> Option<&'static str> {

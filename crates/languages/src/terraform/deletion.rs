@@ -17,9 +17,9 @@ pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
 pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
     let extent = program.decl(decl).extent;
     // An unused local that calls one of these is the old way to fail a plan on bad input.
-    let asserts = ["file(", "regex(", "tobool(", "index("]
-        .iter()
-        .any(|call| extent.of(program.sources.text(decl.file)).contains(call));
+    let mut code = program.file(decl.file).code_in(extent);
+    let asserts =
+        code.any(|it| recut_index::contains_any(it, &["file(", "regex(", "tobool(", "index("]));
     match sort_of(program, decl) {
         Some(Sort::Local) if !asserts => Ok(extent),
         Some(_) => Err(Obstacle::Effects),

@@ -8,7 +8,7 @@ use recut_index::{DeclRef, Obstacle, Program, Reach, Role};
 use recut_model::Span;
 
 use super::{census, lower};
-use crate::statements::modifiers;
+use crate::deletion::modifiers;
 
 pub fn role(program: &Program, decl: DeclRef) -> Option<Role> {
     let own = program.decl(decl);

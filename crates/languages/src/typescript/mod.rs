@@ -94,10 +94,6 @@ impl Language for TypeScript {
         lower::lower(path, text)
     }
 
-    fn early_errors(&self, path: &str, text: &str) -> Vec<(u32, String)> {
-        lower::early_errors(path, text)
-    }
-
     fn lower_checked(
         &self,
         path: &str,

@@ -1,4 +1,5 @@
 use recut_index::facts::{Kind, ScopeKind};
+use recut_index::is_among;
 use recut_index::{DeclRef, Program};
 
 use crate::syntax::is_identifier;
@@ -15,10 +16,6 @@ pub const BUILT_IN_TYPES: &str = "any bigint boolean never number object string 
 pub const CONTEXTUAL: &str = "abstract accessor as assert asserts async constructor declare defer from get global \
     infer intrinsic is keyof meta module namespace of out override readonly require satisfies set source target \
     type unique using";
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
 
 /// Why `name` can't name a variable or a function, if it can't.
 pub fn reject_binding(name: &str) -> Option<&'static str> {

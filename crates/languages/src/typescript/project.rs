@@ -2,9 +2,10 @@
 
 use recut_index::project::{Dependency, Manifest, Project, Tests, Version};
 use recut_index::{FileId, Sources};
+use recut_model::line_at;
 use serde_json::Value;
 
-use crate::manifest::{self, entries, line_at, nearest_lock};
+use crate::manifest::{self, entries, nearest_lock};
 
 pub const PROJECT: Project = Project {
     roots: "package.json",

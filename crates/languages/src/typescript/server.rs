@@ -22,6 +22,8 @@ pub const TOOLS: Tools = Tools {
 };
 
 const SERVER: Server = Server {
+    program: "tsc",
+    pinned: "7.1.2",
     name: "TypeScript 7",
     arguments: &["--lsp", "--stdio"],
     oldest_major: 7,
@@ -31,7 +33,7 @@ const SERVER: Server = Server {
     installer_needed: "npm",
     bin: "node_modules/.bin",
     configure,
-    ..Server::new("tsc", "7.1.2")
+    ..Server::DEFAULT
 };
 
 fn configure(host: &dyn Machine, _: &[&Path], launch: &mut Launch) {

@@ -4,7 +4,7 @@ use std::process::{Command, Output};
 
 use globset::Glob;
 use recut_model::Silent;
-use recut_toolchain::{Changed, Stored, StoredKind};
+use recut_toolchain::{Changed, Blob, BlobKind};
 use recut_verify::{Diff, Options, Policy, Structure, verify};
 use regex::RegexBuilder;
 
@@ -57,8 +57,8 @@ pub fn applied(outcome: &Outcome) -> Result<&Tree, String> {
 /// A trap that `naive/` falls into must not pass for a refactoring.
 pub fn doubt(case: &Case, naive: &Tree) -> Result<(), String> {
     let (input, folder) = (case.input(), tree::write(naive));
-    let stored = |bytes: &Vec<u8>| Stored {
-        kind: StoredKind::File,
+    let stored = |bytes: &Vec<u8>| Blob {
+        kind: BlobKind::Plain,
         bytes: bytes.clone(),
     };
     let edited = naive

@@ -10,9 +10,9 @@ use recut_gates::{Net, Report};
 use recut_index::Program;
 use recut_model::Refusal;
 
+use crate::behaviour::excerpt;
 use crate::explanation::{DOCUMENTATION, FORMATTING};
 use crate::leftover::Leftover;
-use crate::plain::excerpt;
 use crate::policy::Paths;
 use crate::replay::Replay;
 use crate::{Code, Decision, Diff, Explanation, Finding, Policy, Structure, Tier};

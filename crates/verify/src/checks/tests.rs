@@ -9,8 +9,8 @@ use recut_model::Refusal;
 
 use super::Subject;
 use crate::align::Difference;
+use crate::behaviour::excerpt;
 use crate::leftover::LeftFile;
-use crate::plain::excerpt;
 use crate::policy::Paths;
 use crate::test_code::{is_asserting, is_skipping, test_name};
 use crate::{Code, Finding};

@@ -78,7 +78,9 @@ pub fn prepare<'a>(
                 Rewritten::Dropped
             }
             _ if it.class == Class::Doc && docstrings.contains(&it.span) => Rewritten::Dropped,
-            _ if fresh.contains(it.name.as_str()) => Rewritten::As(undressed(view, it)),
+            _ if fresh.contains(it.name.as_str()) => {
+                Rewritten::As(without_docs_and_types(view, it))
+            }
             _ => Rewritten::Entered,
         });
         Prepared {
@@ -94,7 +96,7 @@ pub fn prepare<'a>(
 pub fn compare(old: &Prepared, new: &Prepared, replay: &Replay) -> Result<(), Mismatch> {
     let moves = replay.steps.iter().filter(|it| it.step.is_move());
     let mut edited = moves.flat_map(|it| &it.proposal.files);
-    let leeway = placement::Leeway {
+    let tolerance = placement::Tolerance {
         view: new.view,
         fresh: &replay.fresh,
         may_widen: edited.any(|it| it.destination.as_deref() == Some(new.view.path())),
@@ -102,7 +104,7 @@ pub fn compare(old: &Prepared, new: &Prepared, replay: &Replay) -> Result<(), Mi
     let are_identical = old
         .imports
         .require_same(&new.imports, new.added_tests > 0)?;
-    let agree = |one: &Shape, other: &Shape| leeway.agree(one, other);
+    let agree = |one: &Shape, other: &Shape| tolerance.agree(one, other);
     if are_identical && agree(&old.shape, &new.shape) {
         return Ok(());
     }
@@ -133,7 +135,7 @@ fn rewrite(shape: &Shape, rule: &mut impl FnMut(&Shape) -> Rewritten) -> Shape {
 
 /// A function that the change makes, without what each author writes differently and no caller
 /// can notice: its docstring, and the types in its head.
-fn undressed(view: &View, function: &Shape) -> Shape {
+fn without_docs_and_types(view: &View, function: &Shape) -> Shape {
     rewrite(function, &mut |it| match it.class {
         Class::Doc if !view.text(it.span).contains(">>>") => Rewritten::Dropped,
         Class::Annotation if placement::is_inert(view, function, it) => Rewritten::Dropped,

@@ -10,7 +10,7 @@ use super::references::written_name;
 use crate::tree::View;
 
 /// What one file's new version may do otherwise than the replay did.
-pub struct Leeway<'a> {
+pub struct Tolerance<'a> {
     pub view: &'a View<'a>,
     /// Functions that no code knows but their callers.
     pub fresh: &'a BTreeSet<String>,
@@ -18,7 +18,7 @@ pub struct Leeway<'a> {
     pub may_widen: bool,
 }
 
-impl Leeway<'_> {
+impl Tolerance<'_> {
     pub fn agree(&self, old: &Shape, new: &Shape) -> bool {
         if old == new {
             return true;

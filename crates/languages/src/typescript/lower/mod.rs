@@ -172,10 +172,6 @@ fn lower_parsed(parsed: &ParserReturn, path: &str, text: &str) -> Result<Facts, 
     Lower::new(text, &parsed.program).program(&parsed.program, path)
 }
 
-pub fn early_errors(path: &str, text: &str) -> Vec<(u32, String)> {
-    with_arena(|arena| errors_in(&parse(arena, path, text), text))
-}
-
 fn errors_in(parsed: &ParserReturn, text: &str) -> Vec<(u32, String)> {
     let checker = oxc_semantic::SemanticBuilder::new().with_check_syntax_error(true);
     let checked = checker.build(&parsed.program).diagnostics;

@@ -27,7 +27,7 @@ fn lower(language: &dyn Language, path: &str, text: &str) {
     let Ok(facts) = language.lower(path, text) else {
         return;
     };
-    language.early_errors(path, text);
+    _ = language.lower_checked(path, text);
     assert_within(&facts, text);
     for in_strings in ALL.descriptors().filter_map(|it| it.in_strings) {
         assert_within(&in_strings(text, &facts), text);

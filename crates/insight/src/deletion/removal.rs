@@ -33,13 +33,13 @@ impl Lines {
     }
 }
 
-pub struct Cut {
+pub struct Removal {
     target: DeclRef,
     /// The symbol's adjacent declarations, with the comments above them.
     pub span: Span,
 }
 
-impl Cut {
+impl Removal {
     pub fn of(program: &Program, target: DeclRef) -> Self {
         let (file, mut span) = (program.file(target.file), text::statement(program, target));
         span.start = text::comments_start(file, span.start);
@@ -80,10 +80,10 @@ impl Cut {
 
     fn has_own_lines(&self, program: &Program) -> bool {
         let file = program.file(self.target.file);
-        let lines = text::whole_lines(&file.text, self.span);
+        let lines = text::whole_lines(file, self.span);
         let splits_text = |at| (file.facts.text_at(at)).is_some_and(|it| !lines.covers(it.span));
-        text::is_blank(file, Span::new(lines.start, self.span.start))
-            && text::is_blank(file, Span::new(self.span.end, lines.end))
+        file.is_blank(Span::new(lines.start, self.span.start))
+            && file.is_blank(Span::new(self.span.end, lines.end))
             && !splits_text(lines.start)
             && !splits_text(lines.end.saturating_sub(1))
     }
@@ -97,12 +97,12 @@ impl Cut {
         );
         let language = program.language(self.target.file);
         let cuts = gone.iter().chain([&self.span]);
-        let cuts: Vec<_> = cuts.map(|&it| text::whole_lines(&file.text, it)).collect();
+        let cuts: Vec<_> = cuts.map(|&it| text::whole_lines(file, it)).collect();
         let mut rest = file.text.to_string();
         for cut in &cuts {
             rest.replace_range(cut.range(), &" ".repeat(cut.len() as usize));
         }
-        let Ok(after) = language.lower(path, &rest) else {
+        let (Ok(after), errors) = language.lower_checked(path, &rest) else {
             return false;
         };
         let shape = |facts: &recut_index::Facts| {
@@ -117,8 +117,7 @@ impl Cut {
             spans
         };
         shape(&file.facts) == shape(&after)
-            && language.early_errors(path, &rest).len()
-                <= language.early_errors(path, &file.text).len()
+            && errors.len() <= program.sources.early_errors(self.target.file).len()
     }
 
     /// The imports that nothing would use once this and `gone` are deleted.

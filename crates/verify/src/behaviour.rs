@@ -12,7 +12,7 @@ use recut_refactor::Refactoring;
 
 const EXCERPT_CHARS: usize = 60;
 
-pub struct Judge<'a> {
+pub struct Classifier<'a> {
     replay: &'a Replay,
     /// The digests of what was taken out anywhere, and of what was put in.
     removed: FxHashSet<u64>,
@@ -63,7 +63,7 @@ fn may_be_equal(one: &str, other: &str) -> bool {
     number(one).is_some_and(|it| Some(it) == number(other)) || bare(one) == bare(other)
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Classifier<'a> {
     pub fn new(replay: &'a Replay, all: Vec<Difference>, a_file_is_gone: bool) -> Self {
         let digests = |side: &dyn Fn(&Difference) -> Vec<u64>| all.iter().flat_map(side).collect();
         let of = |it: Option<&Shape>| {
@@ -87,7 +87,7 @@ impl<'a> Judge<'a> {
 
     /// Where and how a difference changes behaviour, if that is plain. `group` is all that differs
     /// in its function, and `around` the old shapes that hold it.
-    pub fn plain(
+    pub fn behaviour_change(
         &self,
         it: &Difference,
         group: &[Difference],

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use recut_model::{Refusal, Status};
 
-use crate::git::{git, without_filters};
+use crate::git::{git, git_without_filters, objects};
 use recut_platform::is_executable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StoredKind {
-    File,
+pub enum BlobKind {
+    Plain,
     Executable,
     /// Its bytes are where it points.
     Link,
@@ -19,8 +19,8 @@ pub enum StoredKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stored {
-    pub kind: StoredKind,
+pub struct Blob {
+    pub kind: BlobKind,
     pub bytes: Vec<u8>,
 }
 
@@ -28,8 +28,8 @@ pub struct Stored {
 #[derive(Clone, Debug)]
 pub struct Changed {
     pub path: String,
-    pub before: Option<Stored>,
-    pub after: Option<Stored>,
+    pub before: Option<Blob>,
+    pub after: Option<Blob>,
 }
 
 fn failed(base: &str, complaint: &str) -> Refusal {
@@ -43,7 +43,7 @@ fn failed(base: &str, complaint: &str) -> Refusal {
 
 /// The merge base of `HEAD` and `base`. With no `base` it is that of a pull request's target, or
 /// of the default branch, or else `HEAD` itself.
-pub fn fork_point(root: &Path, base: Option<&str>) -> Result<String, Refusal> {
+pub fn merge_base(root: &Path, base: Option<&str>) -> Result<String, Refusal> {
     let target = std::env::var("GITHUB_BASE_REF").ok();
     let target = target.filter(|it| !it.is_empty());
     let target = target.map(|it| format!("origin/{it}"));
@@ -64,8 +64,62 @@ pub fn fork_point(root: &Path, base: Option<&str>) -> Result<String, Refusal> {
 }
 
 /// Every path under `root` that differs from `commit`, untracked ones included, in order.
-pub fn drift_from(root: &Path, commit: &str) -> Result<Vec<Changed>, Refusal> {
+pub fn changes_from(root: &Path, commit: &str) -> Result<Vec<Changed>, Refusal> {
     compare(root, commit).map_err(|complaint| failed(commit, &complaint))
+}
+
+/// The same for a checkout of the merge base of `base` and `HEAD`, less what is opaque. Line ends
+/// are converted and filters such as LFS run, so the caller checks for consent.
+pub fn changes_from_checkout(root: &Path, base: &str) -> Result<Vec<Changed>, Refusal> {
+    let commit = merge_base(root, Some(base))?;
+    let mut changes = changes_from(root, &commit)?;
+    for Changed {
+        path,
+        before,
+        after,
+    } in &mut changes
+    {
+        before.take_if(|it| it.kind == BlobKind::Opaque);
+        after.take_if(|it| it.kind == BlobKind::Opaque);
+        if let Some(before) = before {
+            // One at a time, as `--batch` announces the size before the filters.
+            let read = git(
+                root,
+                &["cat-file", "--filters", &format!("{commit}:./{path}")],
+                b"",
+            );
+            before.bytes = read.map_err(|complaint| failed(base, &complaint))?;
+        }
+    }
+    changes.retain(|it| it.before != it.after);
+    Ok(changes)
+}
+
+/// The files that differ from the merge base of `base` and `HEAD` in more than their line ends.
+/// Each comes with its text there, or `None` if it is new. A binary file's text is empty.
+pub fn changed_files(root: &Path, base: &str) -> Result<Vec<(String, Option<String>)>, Refusal> {
+    let text = |it: &Blob| String::from_utf8_lossy(&it.bytes).into_owned();
+    let plain = |it: &Blob| match it.bytes.contains(&0) {
+        true => (it.kind, Err(it.bytes.clone())),
+        false => (it.kind, Ok(text(it).replace("\r\n", "\n"))),
+    };
+    let mut changes = changes_from(root, &merge_base(root, Some(base))?)?;
+    changes.retain(|it| {
+        let mut sides = it.before.iter().chain(&it.after);
+        it.before.as_ref().map(plain) != it.after.as_ref().map(plain)
+            && sides.any(|it| it.kind != BlobKind::Opaque)
+    });
+    let old_text = |it: Blob| {
+        if it.bytes.contains(&0) {
+            String::new()
+        } else {
+            text(&it)
+        }
+    };
+    Ok(changes
+        .into_iter()
+        .map(|it| (it.path, it.before.map(old_text)))
+        .collect())
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = String> {
@@ -75,11 +129,9 @@ fn records(output: &[u8]) -> impl Iterator<Item = String> {
 
 /// The paths that may differ: those whose stamp does, and those that git was told not to look at.
 fn suspects(root: &Path, commit: &str) -> Result<BTreeSet<String>, String> {
-    let settings = without_filters(root)?;
-    let mut diff: Vec<_> = settings.iter().flat_map(|it| ["-c", it]).collect();
-    diff.extend(["diff-index", "-z", "--name-only", "--no-renames"]);
-    diff.extend(["--relative", "--ignore-submodules=dirty", commit, "--"]);
-    let mut paths: BTreeSet<_> = records(&git(root, &diff, b"")?).collect();
+    let diff = "diff-index -z --name-only --no-renames --relative --ignore-submodules=dirty";
+    let differing = git_without_filters(root, &format!("{diff} {commit} --"))?;
+    let mut paths: BTreeSet<_> = records(&differing).collect();
     let listing = ["ls-files", "-z", "-v", "-c", "-o", "--exclude-standard"];
     for record in records(&git(root, &listing, b"")?) {
         match record.split_once(' ') {
@@ -94,38 +146,40 @@ fn suspects(root: &Path, commit: &str) -> Result<BTreeSet<String>, String> {
 
 fn compare(root: &Path, commit: &str) -> Result<Vec<Changed>, String> {
     let paths = suspects(root, commit)?;
-    let mut objects = BTreeMap::new();
+    let mut entries = BTreeMap::new();
     for record in records(&git(root, &["ls-tree", "-r", "-z", commit], b"")?) {
         let Some((about, path)) = record.split_once('\t').filter(|it| paths.contains(it.1)) else {
             continue;
         };
         let kind = match about.get(..6) {
-            Some("100755") => StoredKind::Executable,
-            Some("120000") => StoredKind::Link,
-            Some("160000") => StoredKind::Opaque,
-            _ => StoredKind::File,
+            Some("100755") => BlobKind::Executable,
+            Some("120000") => BlobKind::Link,
+            Some("160000") => BlobKind::Opaque,
+            _ => BlobKind::Plain,
         };
         let id = about.rsplit(' ').next().unwrap_or_default();
-        objects.insert(path.to_owned(), (kind, format!("{id}\n")));
+        entries.insert(path.to_owned(), (kind, id.to_owned()));
     }
-    let blobs = objects.values().filter(|it| it.0 != StoredKind::Opaque);
-    let request: String = blobs.map(|(_, id)| id.as_str()).collect();
-    let output = git(root, &["cat-file", "--batch"], request.as_bytes())?;
+    let blobs = entries.values().filter(|it| it.0 != BlobKind::Opaque);
+    let mut contents = objects(root, blobs.map(|it| &it.1))?.into_iter();
     let trusts_modes = git(root, &["config", "--bool", "core.filemode"], b"")
         .map_or(true, |it| !it.starts_with(b"false"));
-    let (mut rest, mut changes) = (&output[..], Vec::new());
+    let mut changes = Vec::new();
     for path in paths {
-        let before = match objects.get(&path) {
+        let before = match entries.get(&path) {
             None => None,
-            Some((StoredKind::Opaque, _)) => Some(opaque()),
+            Some((BlobKind::Opaque, _)) => Some(opaque()),
             Some(&(kind, _)) => {
-                let bytes = next_object(&mut rest).ok_or(format!("{path} is missing there"))?;
-                Some(Stored { kind, bytes })
+                let bytes = contents
+                    .next()
+                    .flatten()
+                    .ok_or(format!("{path} is missing there"))?;
+                Some(Blob { kind, bytes })
             }
         };
         let mut after = on_disk(root, &path);
         if let Some((before, after)) = before.as_ref().zip(after.as_mut()) {
-            let is_file = |kind| matches!(kind, StoredKind::File | StoredKind::Executable);
+            let is_file = |kind| matches!(kind, BlobKind::Plain | BlobKind::Executable);
             if !trusts_modes && is_file(before.kind) && is_file(after.kind) {
                 after.kind = before.kind;
             }
@@ -141,39 +195,29 @@ fn compare(root: &Path, commit: &str) -> Result<Vec<Changed>, String> {
     Ok(changes)
 }
 
-fn opaque() -> Stored {
-    Stored {
-        kind: StoredKind::Opaque,
+fn opaque() -> Blob {
+    Blob {
+        kind: BlobKind::Opaque,
         bytes: Vec::new(),
     }
 }
 
-fn on_disk(root: &Path, path: &str) -> Option<Stored> {
+fn on_disk(root: &Path, path: &str) -> Option<Blob> {
     if path.contains(char::REPLACEMENT_CHARACTER) {
         return Some(opaque());
     }
     let place = root.join(path);
     let kind = match place.symlink_metadata().ok()?.file_type() {
-        it if it.is_symlink() => StoredKind::Link,
-        it if it.is_file() && is_executable(&place) => StoredKind::Executable,
-        it if it.is_file() => StoredKind::File,
+        it if it.is_symlink() => BlobKind::Link,
+        it if it.is_file() && is_executable(&place) => BlobKind::Executable,
+        it if it.is_file() => BlobKind::Plain,
         // A plain folder where a file was: its files are listed by themselves.
         it if it.is_dir() && !place.join(".git").exists() => return None,
         _ => return Some(opaque()),
     };
     let bytes = match kind {
-        StoredKind::Link => (place.read_link()).map(|it| it.into_os_string().into_encoded_bytes()),
+        BlobKind::Link => (place.read_link()).map(|it| it.into_os_string().into_encoded_bytes()),
         _ => std::fs::read(&place),
     };
-    Some(bytes.map_or(opaque(), |bytes| Stored { kind, bytes }))
-}
-
-/// Takes one answer of `cat-file --batch` off the front.
-fn next_object(output: &mut &[u8]) -> Option<Vec<u8>> {
-    let end = output.iter().position(|&byte| byte == b'\n')?;
-    let header = str::from_utf8(&output[..end]).ok()?;
-    let size: usize = header.rsplit(' ').next()?.parse().ok()?;
-    let bytes = output.get(end + 1..end + 1 + size)?.to_vec();
-    *output = output.get(end + size + 2..)?;
-    Some(bytes)
+    Some(bytes.map_or(opaque(), |bytes| Blob { kind, bytes }))
 }

@@ -6,7 +6,7 @@ use recut_index::facts::{Decl, DeclId, Kind, ScopeKind};
 use recut_index::{DeclRef, Facts, FileId, Program};
 use recut_model::Span;
 
-pub struct Outline<'s> {
+pub struct SymbolTree<'s> {
     facts: &'s Facts,
     index: Rc<Index>,
 }
@@ -18,7 +18,7 @@ struct Index {
     around: Vec<Option<usize>>,
 }
 
-impl<'s> Outline<'s> {
+impl<'s> SymbolTree<'s> {
     pub fn of(program: &Program<'s>, file: FileId) -> Self {
         let facts = program.facts(file);
         let make = || Index::of(facts);
@@ -139,14 +139,14 @@ pub fn first_declaration(program: &Program, decl: DeclRef) -> DeclRef {
 /// The symbol whose code holds this place, unless that is top-level code.
 pub fn holder(program: &Program, file: FileId, span: Span) -> Option<DeclRef> {
     let host = program.sources.host(file);
-    let id = Outline::of(program, host).holder(span)?;
+    let id = SymbolTree::of(program, host).holder(span)?;
     Some(first_declaration(program, DeclRef::new(host, id)))
 }
 
 /// Each of a file's symbols once, in order.
 pub fn symbols_in(program: &Program, file: FileId) -> Vec<DeclRef> {
-    let outline = Outline::of(program, file);
-    let decls = outline.symbols().iter().map(|&id| DeclRef::new(file, id));
+    let tree = SymbolTree::of(program, file);
+    let decls = tree.symbols().iter().map(|&id| DeclRef::new(file, id));
     decls
         .filter(|&decl| first_declaration(program, decl) == decl)
         .collect()
