@@ -14,6 +14,7 @@ mod case;
 mod client;
 mod fuzz;
 mod judge;
+mod noise;
 mod outcome;
 mod table;
 mod tree;
@@ -54,6 +55,15 @@ fn main() -> ExitCode {
             Err(flaw) => trials.push(Trial::test(name, || Err(flaw.into()))),
         }
     }
+    let is_case = |name: &&String| {
+        cases
+            .iter()
+            .any(|it| it.name == **name && it.request().is_some())
+    };
+    for name in noise::KNOWN_FAULTS.iter().filter(|it| !is_case(it)) {
+        let fail = || Err("cases/noise-faults.txt lists it, but it gets no noise".into());
+        trials.push(Trial::test(format!("noise/{name}"), fail));
+    }
     let mut sampled = HashSet::new();
     for case in &cases {
         let kind = (&case.header.tool, case.header.expect);
@@ -78,6 +88,9 @@ fn trials_of(case: &Arc<Case>, is_sample: bool) -> Vec<Trial> {
     if is_sample {
         let check = |case: &Case| judge::judge(case, &outcome::end_to_end(case)?);
         all.push(trial("end-to-end", case, check));
+    }
+    if case.request().is_some() {
+        all.push(trial("noise", case, noise::check));
     }
     if case.with("naive").is_some() {
         let check = |case: &Case| judge::doubt(case, &case.with("naive").unwrap());

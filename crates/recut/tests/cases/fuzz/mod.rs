@@ -27,7 +27,7 @@ const TARGETS: [(&str, Round, u64); 5] = [
     ("stored-state", documents::stored_state, 10),
 ];
 
-fn setting(name: &str) -> Option<u64> {
+pub fn setting(name: &str) -> Option<u64> {
     Some(env::var(name).ok()?.parse().expect("a whole number"))
 }
 
