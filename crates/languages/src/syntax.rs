@@ -112,3 +112,17 @@ pub fn source<'t>(node: Node, text: &'t str) -> &'t str {
     text.get(node.start_byte()..node.end_byte().min(text.len()))
         .unwrap_or_default()
 }
+
+/// What follows the white space and the comments at the start of `text`, for code that finds its
+/// way without a tree. Each of `line_marks` opens a comment that ends with its line.
+pub fn skip_trivia<'t>(mut text: &'t str, line_marks: &[&str]) -> &'t str {
+    loop {
+        text = text.trim_start();
+        let (comment, end) = match text.strip_prefix("/*") {
+            Some(comment) => (comment, "*/"),
+            None if line_marks.iter().any(|it| text.starts_with(it)) => (text, "\n"),
+            None => return text,
+        };
+        text = &comment[comment.find(end).map_or(comment.len(), |at| at + end.len())..];
+    }
+}

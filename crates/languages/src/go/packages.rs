@@ -1,5 +1,6 @@
 //! Modules, and which files make up a package. Every build tag counts.
 
+use crate::syntax::skip_trivia;
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, ScopeId};
@@ -18,21 +19,16 @@ struct Header<'t> {
 }
 
 fn header(text: &str) -> Header<'_> {
-    let mut rest = text.trim_start_matches('\u{feff}');
-    let mut is_ignored = false;
-    loop {
-        rest = rest.trim_start();
-        let end = match rest.get(..2) {
-            Some("//") => "\n",
-            Some("/*") => "*/",
-            _ => break,
-        };
-        let (comment, after) = rest[2..].split_once(end).unwrap_or_default();
-        is_ignored |= matches!(comment.trim(), "go:build ignore" | "+build ignore");
-        rest = after;
-    }
-    let mut words = rest.split(|c| !recut_index::is_word_char(c));
-    let package = words.find(|word| !matches!(*word, "" | "package"));
+    let text = text.trim_start_matches('\u{feff}');
+    let clause = skip_trivia(text, &["//"]);
+    let mut comments = text[..text.len() - clause.len()]
+        .lines()
+        .filter_map(|it| it.trim().strip_prefix("//"));
+    let is_ignored = comments.any(|it| matches!(it.trim(), "go:build ignore" | "+build ignore"));
+    let name = clause
+        .strip_prefix("package")
+        .map(|it| skip_trivia(it, &["//"]));
+    let package = name.and_then(|it| it.split(|c| !recut_index::is_word_char(c)).next());
     Header {
         package: package.unwrap_or_default(),
         is_script: is_ignored && package == Some("main"),

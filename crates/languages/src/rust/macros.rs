@@ -1,5 +1,6 @@
 //! `macro_rules!`: where a macro is visible, who calls it, and which rule a call takes.
 
+use crate::syntax::skip_trivia;
 use std::rc::Rc;
 
 use recut_index::facts::{ExprId, Kind, RefKind, Space};
@@ -31,8 +32,12 @@ pub fn named(program: &Program, name: &str) -> Rc<Vec<DeclRef>> {
     struct Macros(Rc<Vec<DeclRef>>);
     let search = || {
         let defines = |text: &str, name: &str| {
-            recut_index::word_offsets(text, name)
-                .any(|at| text[..at].trim_end().ends_with("macro_rules!"))
+            let after_keyword = |at: usize| skip_trivia(&text[at + "macro_rules".len()..], &["//"]);
+            let starts = recut_index::word_offsets(text, "macro_rules").map(after_keyword);
+            let named = starts.filter_map(|it| Some(skip_trivia(it.strip_prefix('!')?, &["//"])));
+            named
+                .map(|it| it.split(|c| !recut_index::is_word_char(c)).next())
+                .any(|it| it == Some(name))
         };
         let files = program
             .sources

@@ -1,5 +1,6 @@
 //! The tree of modules: which file a `mod` names, and which module holds a file.
 
+use crate::syntax::skip_trivia;
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, ScopeId, ScopeKind};
@@ -143,15 +144,17 @@ pub fn loaders(program: &Program, file: FileId) -> Rc<Loaders> {
             "mod.rs" => paths::file_name(paths::folder(path)),
             _ => name.trim_end_matches(".rs"),
         };
-        let marks = [
-            format!("mod {stem};"),
-            format!("mod r#{stem};"),
-            format!("{name}\""),
-        ];
+        let quoted = format!("{name}\"");
+        let declares = |after_keyword: &str| {
+            let named = skip_trivia(after_keyword, &["//"]).trim_start_matches("r#");
+            (named.strip_prefix(stem)).is_some_and(|it| skip_trivia(it, &["//"]).starts_with(';'))
+        };
         let holds_mark = |text: &str| {
-            marks
-                .iter()
-                .any(|mark| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some())
+            let holds =
+                |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+            holds(stem)
+                && (holds(&quoted)
+                    || recut_index::word_offsets(text, "mod").any(|at| declares(&text[at + 3..])))
         };
         let near: Vec<_> = program
             .sources

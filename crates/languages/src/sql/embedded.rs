@@ -82,14 +82,8 @@ struct Strings<'a> {
 }
 
 /// Passes white space, line continuations and comments.
-fn skip_space(mut text: &str) -> &str {
-    loop {
-        text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\\');
-        if !text.starts_with('#') && !text.starts_with("//") {
-            return text;
-        }
-        text = &text[text.find('\n').unwrap_or(text.len())..];
-    }
+fn skip_space(text: &str) -> &str {
+    crate::syntax::skip_trivia(text, &["#", "//", "\\"])
 }
 
 /// What follows a string's prefix and opening quotes, if `text` starts with them.

@@ -18,7 +18,7 @@ pub fn steps(text: &str, root_end: u32) -> Vec<Step> {
     };
     let mut all = Vec::new();
     loop {
-        if let Some(after) = rest.trim_start().strip_prefix('.').map(str::trim_start) {
+        if let Some(after) = skip(rest).strip_prefix('.').map(skip) {
             let is_name = |c: char| recut_index::is_word_char(c) || c == '-';
             let length = after.find(|c| !is_name(c)).unwrap_or(after.len());
             let (step, length) = match after.chars().next() {
@@ -29,14 +29,19 @@ pub fn steps(text: &str, root_end: u32) -> Vec<Step> {
             };
             all.push(step);
             rest = &after[length..];
-        } else if let Some(after) = rest.trim_start_matches(' ').strip_prefix('[')
+        } else if let Some(after) = skip(rest).strip_prefix('[')
+            && !rest[..rest.len() - after.len()].contains('\n')
             && let Some(length) = index_length(after)
         {
-            let key = after[..length]
-                .strip_prefix('"')
-                .and_then(|key| key.strip_suffix('"'));
-            let key = key.filter(|key| !key.contains(['"', '$', '\\']));
-            all.push(Step::Index(key.map(|key| span(&after[1..], key.len()))));
+            let quoted = skip(&after[..length]).strip_prefix('"');
+            let key = quoted
+                .and_then(|it| it.split_once('"'))
+                .filter(|(_, rest)| skip(rest).is_empty());
+            let start = text.len() - after.len() + length - quoted.map_or(0, str::len);
+            let key = key.map(|it| it.0).filter(|key| !key.contains(['$', '\\']));
+            all.push(Step::Index(
+                key.map(|key| Span::from(start..start + key.len())),
+            ));
             rest = &after[length + 1..];
         } else {
             return all;
@@ -44,10 +49,25 @@ pub fn steps(text: &str, root_end: u32) -> Vec<Step> {
     }
 }
 
+fn skip(text: &str) -> &str {
+    crate::syntax::skip_trivia(text, &["#", "//"])
+}
+
+/// Up to the bracket that closes an index.
 fn index_length(inside: &str) -> Option<usize> {
-    let mut depth = 1;
-    inside.bytes().position(|byte| {
-        depth += i32::from(byte == b'[') - i32::from(byte == b']');
-        depth == 0
-    })
+    let (mut rest, mut depth, mut is_quoted) = (inside, 1, false);
+    loop {
+        let mut letters = if is_quoted { rest } else { skip(rest) }.chars();
+        match letters.next()? {
+            '\\' => _ = letters.next(),
+            '"' => is_quoted = !is_quoted,
+            '[' if !is_quoted => depth += 1,
+            ']' if !is_quoted => depth -= 1,
+            _ => {}
+        }
+        rest = letters.as_str();
+        if depth == 0 {
+            return Some(inside.len() - rest.len() - 1);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use fastrand::Rng;
 use recut_index::Language;
 use recut_index::facts::TextKind;
-use recut_languages::shape::{self, Class, Shape};
+use recut_index::shape::{Class, Shape};
 use rustc_hash::FxHasher;
 
 /// What code that reads text may take for syntax.
@@ -50,9 +50,9 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn read(path: &'a str, bytes: &'a [u8]) -> Option<Self> {
-        let language = *recut_languages::ALL.iter().find(|it| it.claims(path))?;
+        let language = recut_languages::ALL.claiming(path)?;
         let text = str::from_utf8(bytes).ok()?;
-        let shape = shape::of(language, path, text)?;
+        let shape = (language.descriptor().shapes.read)(path, text)?;
         Some(Self {
             path,
             text,
@@ -154,7 +154,7 @@ impl<'a> Source<'a> {
     /// `kept`, with those of `more` that leave the syntax tree as it is.
     fn harmless(&self, kept: Vec<Insertion>, more: &[Insertion]) -> Vec<Insertion> {
         let all = [&kept, more].concat();
-        let shape = shape::of(self.language, self.path, &insert(self.text, &all));
+        let shape = (self.language.descriptor().shapes.read)(self.path, &insert(self.text, &all));
         match more.len() {
             _ if shape.as_ref() == Some(&self.shape) => all,
             0 | 1 => kept,
