@@ -161,6 +161,40 @@ impl Code {
             .unwrap_or_default()
     }
 
+    /// Like [`Code::join`], of the parts that aren't empty.
+    pub fn join_present(parts: impl IntoIterator<Item = Code>, separator: &str) -> Self {
+        Self::join(parts.into_iter().filter(|it| !it.is_empty()), separator)
+    }
+
+    pub fn lines(statements: impl IntoIterator<Item = Code>) -> Self {
+        Self::join_present(statements, "\n")
+    }
+
+    /// `head(items)`.
+    pub fn called(self, items: impl IntoIterator<Item = impl Into<Code>>) -> Self {
+        self.then("(").then(Self::join(items, ", ")).then(")")
+    }
+
+    /// Whether it has a copy of the place where `span` starts.
+    pub fn copies(&self, file: FileId, span: Span) -> bool {
+        self.0.iter().any(|piece| match piece {
+            Piece::Text(text, Source::Copied(from, start)) => {
+                *from == file && (*start..start + text.len() as u32).contains(&span.start)
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether the two read alike, wherever they came from.
+    pub fn reads_as(&self, other: &Code) -> bool {
+        self.text() == other.text()
+    }
+
+    /// Whether it is one line of at most this many bytes.
+    pub fn fits(&self, width: usize) -> bool {
+        self.is_one_line() && self.text().len() <= width
+    }
+
     /// Indents every line but the first.
     pub fn indented(mut self, by: &str) -> Self {
         for piece in &mut self.0 {

@@ -3,6 +3,7 @@
 mod consequence;
 mod csharp;
 mod deletion;
+mod exit_protocol;
 mod go;
 
 mod import_editor;
@@ -11,7 +12,7 @@ mod java;
 mod libraries;
 mod manifest;
 mod new_method;
-mod one_exit;
+
 mod overloads;
 mod parsed;
 mod python;

@@ -85,6 +85,14 @@ impl Refusal {
         }
     }
 
+    /// The same refusal, with another next step.
+    pub fn next(self, next: &str) -> Self {
+        Self {
+            next: next.into(),
+            ..self
+        }
+    }
+
     pub fn at(mut self, place: Place) -> Self {
         if !self.places.contains(&place) {
             self.places.push(place);

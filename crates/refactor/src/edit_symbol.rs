@@ -7,11 +7,11 @@
 //! ```
 
 use recut_index::facts::{Decl, Kind, ScopeKind};
-use recut_index::syntax::Form;
+use recut_index::syntax::{Operation, Tree};
 use recut_index::{DeclRef, File, Program};
 use recut_model::{Edit, Evidence, FileProposal, Proposal, Provenance, Refusal, Span, Status};
 
-use crate::flow::{Unit, function_of};
+use crate::flow::function_of;
 use crate::{NO_CLAIM, Promise};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -320,25 +320,17 @@ impl Editor<'_> {
         }
     }
 
-    /// A function's body by the outline, where the language has one, or else the closing braces.
+    /// A function's body by its syntax tree, where the language has one, or else the closing braces.
     fn body(&self) -> Option<Span> {
-        let unit = Unit::open(self.program, self.decl.file, "").ok();
-        let outlined =
-            unit.as_ref()
-                .zip(function_of(self.program, self.decl))
-                .and_then(|(unit, function)| {
-                    let body = unit.definition(function)?.body()?;
-                    let first = body.children.first().filter(|_| {
-                        body.form == Form::Block && !unit.text(body.span).starts_with('{')
-                    });
-                    Some(Span::new(
-                        first.map_or(body.span.start, |first| {
-                            first.span.start.min(body.span.start)
-                        }),
-                        body.span.end,
-                    ))
-                });
-        outlined
+        let parsed = || {
+            let tree = Tree::open(self.program, self.decl.file, Operation::default()).ok()?;
+            Some(
+                tree.definition(function_of(self.program, self.decl)?)?
+                    .body()?
+                    .span,
+            )
+        };
+        parsed()
             .or_else(|| self.indented_suite())
             .or_else(|| self.closing_braces())
     }

@@ -47,7 +47,10 @@ fn typescript_imports_have_their_kinds() {
     assert_eq!(graph.outside()[0].specifier, "node:fs");
     assert_eq!(graph.unresolved()[0].specifier, "./gone");
     assert_eq!(graph.unreadable()[0].file, "h.ts");
-    assert_eq!(graph.edges().iter().filter(|it| &*it.to == "g.ts").count(), 1);
+    assert_eq!(
+        graph.edges().iter().filter(|it| &*it.to == "g.ts").count(),
+        1
+    );
     assert_eq!(graph.dependents_of(&["g.ts"]), [("b.ts", 1), ("a.ts", 2)]);
 }
 

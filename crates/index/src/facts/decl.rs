@@ -102,6 +102,8 @@ bitflags::bitflags! {
         /// Visible to code outside its module.
         const EXPORTED = 1 << 13;
         const DECORATED = 1 << 14;
+        /// A variable that can't be assigned again.
+        const CONSTANT = 1 << 23;
         const _ = !0;
     }
 }

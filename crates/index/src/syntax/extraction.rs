@@ -1,10 +1,10 @@
-//! Statements that are to become a function: what the analysis found, for a [`super::Backend`] to write.
+//! Statements that are to become a function: what the analysis found, for a backend to write.
 
-use recut_model::Span;
+use recut_model::{Refusal, Span};
 
-use super::{Access, Node};
+use super::{Access, Form, Node, Tree};
 use crate::facts::Name;
-use crate::{Code, DeclRef, FileId};
+use crate::{Code, DeclRef};
 
 /// One function, to be made from the first of `fragments` and called from all of them.
 pub struct Extraction<'a> {
@@ -16,8 +16,9 @@ pub struct Extraction<'a> {
 }
 
 /// One run of statements, in its place.
+#[derive(Clone)]
 pub struct Fragment<'a> {
-    pub file: FileId,
+    pub tree: &'a Tree<'a>,
     /// The statements, with the comments among them that the user selected.
     pub span: Span,
     pub statements: &'a [Node],
@@ -48,19 +49,20 @@ pub struct Variable {
     /// Later code assigns it or changes it in place.
     pub is_changed_after: bool,
     /// Why the function must work on the variable itself rather than on a copy, if it must.
-    pub must_share: Option<&'static str>,
+    pub must_share: Option<Sharing>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ExitKind {
     Return,
-    /// Rust's `?`.
+    /// A failure that is passed on, as by `?`.
     Propagate,
     Break(Option<Name>),
     Continue(Option<Name>),
 }
 
 /// A jump out of the statements.
+#[derive(Clone)]
 pub struct Exit<'a> {
     pub kind: ExitKind,
     pub node: &'a Node,
@@ -77,6 +79,30 @@ pub struct Varying<'a> {
     pub values: Vec<&'a Node>,
 }
 
+/// Why a copy of a variable won't do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Global,
+    Enclosing,
+    CapturedElsewhere,
+    CapturedHere,
+    ReadByHandler,
+    MayBeUnset,
+}
+
+impl std::fmt::Display for Sharing {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Global => "it is a global",
+            Self::Enclosing => "it belongs to an enclosing function, and changes",
+            Self::CapturedElsewhere => "a closure or a pointer elsewhere uses it too",
+            Self::CapturedHere => "a closure or a pointer that these lines make keeps using it",
+            Self::ReadByHandler => "a handler reads what these lines had assigned when they threw",
+            Self::MayBeUnset => "it may have no value yet",
+        })
+    }
+}
+
 pub struct Extracted {
     /// Where in the first fragment's file the definition goes. It is inserted as it is, so it
     /// carries its own blank lines and indentation.
@@ -88,21 +114,32 @@ pub struct Extracted {
     pub is_top_level: bool,
 }
 
-impl Extraction<'_> {
+impl<'a> Extraction<'a> {
+    pub fn first(&self) -> &Fragment<'a> {
+        &self.fragments[0]
+    }
+
     /// Whether a file other than the function's own calls it.
     pub fn is_shared(&self) -> bool {
-        self.fragments
-            .iter()
-            .any(|one| one.file != self.fragments[0].file)
+        let home = self.first().tree.file;
+        self.fragments.iter().any(|one| one.tree.file != home)
     }
+
     /// The replacements that put parameters in the place of the differing literals.
     pub fn substitutions(&self) -> Vec<(Span, Code)> {
-        let each = self.varying.iter().flat_map(|one| {
+        let places = |one: &Varying| {
             one.places
                 .iter()
-                .map(|&place| (place, one.name.as_str().into()))
-        });
-        each.collect()
+                .map(|&at| (at, one.name.as_str().into()))
+                .collect::<Vec<_>>()
+        };
+        self.varying.iter().flat_map(places).collect()
+    }
+
+    /// The arguments of the call for the fragment at `index`: `variables`, then its own literals.
+    pub fn arguments(&self, index: usize, variables: impl Iterator<Item = Code>) -> Vec<Code> {
+        let literal = |one: &Varying| self.fragments[index].tree.copy(one.values[index].span, &[]);
+        variables.chain(self.varying.iter().map(literal)).collect()
     }
 }
 
@@ -111,30 +148,60 @@ impl<'a> Fragment<'a> {
     pub fn function(&self) -> Option<&'a Node> {
         self.path
             .iter()
-            .rev()
-            .find(|node| node.form == super::Form::Function)
             .copied()
+            .rfind(|it| it.form == Form::Function)
     }
 
-    /// Whether anything of this form runs as part of the statements.
-    pub fn has(&self, form: &super::Form) -> bool {
-        self.statements
-            .iter()
-            .flat_map(Node::own)
-            .any(|node| node.form == *form)
+    /// The body of that function, or else the file.
+    pub fn body(&self) -> &'a Node {
+        self.function().and_then(Node::body).unwrap_or(self.path[0])
+    }
+
+    pub fn block(&self) -> &'a Node {
+        self.path[self.path.len() - 1]
+    }
+
+    /// The nodes around the statements within their function, innermost first.
+    pub fn around(&self) -> impl Iterator<Item = &'a Node> {
+        let outwards = self.path.iter().rev().copied();
+        outwards.take_while(|it| it.form != Form::Function)
+    }
+
+    /// What runs as part of the statements.
+    pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.statements.iter().flat_map(Node::own)
+    }
+
+    pub fn has(&self, form: &Form) -> bool {
+        self.nodes().any(|node| node.form == *form)
     }
 
     pub fn uses_this(&self) -> bool {
-        self.statements
-            .iter()
-            .flat_map(Node::all)
-            .any(|node| node.form == super::Form::This)
+        let mut all = self.statements.iter().flat_map(Node::all);
+        all.any(|node| node.form == Form::This)
+    }
+
+    /// Whether nothing of their function follows the statements.
+    pub fn ends_function(&self) -> bool {
+        let last = self
+            .function()
+            .and_then(Node::body)
+            .and_then(|it| it.children.last());
+        last.is_some_and(|last| self.statements.iter().any(|it| it.same(last)))
+    }
+
+    pub fn refuse(&self, reason: impl Into<String>) -> Refusal {
+        self.tree.blocked(self.span, reason)
     }
 }
 
 impl Variable {
     pub fn is_assigned(&self) -> bool {
         self.uses.iter().any(|(_, access)| access.assigns())
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.uses.iter().any(|(_, access)| access.changes())
     }
 
     pub fn has(&self, wanted: Access) -> bool {

@@ -1,7 +1,7 @@
 //! Where the census of a JavaScript name departs from the common rules.
 
 use recut_index::facts::{Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind};
-use recut_index::syntax::Backend;
+
 use recut_index::{
     Class, DeclRef, Doubt, FileId, Hit, Program, Query, Reach, RefRef, Unknown, Value,
     contains_any, is_word_char, word_offsets,
@@ -261,7 +261,7 @@ fn is_keyed_by_symbol(program: &Program, hit: &Hit) -> bool {
     let mut names = names
         .filter(|it| it.span != program.decl(*constant).span)
         .peekable();
-    Backend::is_constant(&TypeScript, program, *constant)
+    program.decl(*constant).is(Flags::CONSTANT)
         && !extent.of(&home.text).contains(['+', '`'])
         && names.peek().is_some()
         && names.all(|it| it.name == "Symbol")

@@ -4,7 +4,7 @@ use std::process::{Command, Output};
 
 use globset::Glob;
 use recut_model::Silent;
-use recut_toolchain::{Changed, Blob, BlobKind};
+use recut_toolchain::{Blob, BlobKind, Changed};
 use recut_verify::{Diff, Options, Policy, Structure, verify};
 use regex::RegexBuilder;
 

@@ -1,15 +1,15 @@
 //! Declarations that only the removed code used, in a project whose build rejects unused ones.
 
 use recut_index::facts::{Flags, Kind};
+use recut_index::syntax::Tree;
 use recut_model::{Evidence, Span};
 
-use crate::flow::Unit;
 use crate::moves::doubt;
 use crate::wiring::names;
 
-pub fn report(unit: &Unit, removed: Span, kept: Option<Span>, evidence: &mut Evidence) {
-    let (program, file) = (unit.program, unit.file);
-    let Some(setting) = unit.backend.ban_on_unused(program, file) else {
+pub fn report(tree: &Tree, removed: Span, kept: Option<Span>, evidence: &mut Evidence) {
+    let (program, file) = (tree.program, tree.file);
+    let Some(setting) = tree.backend.ban_on_unused(program, file) else {
         return;
     };
     let goes = |span: Span| removed.covers(span) && !kept.is_some_and(|it| it.covers(span));

@@ -2,19 +2,18 @@
 
 use recut_index::facts::{CallId, Flags, ScopeKind};
 use recut_index::linking::Loading;
-use recut_index::syntax::{Form, Node};
+use recut_index::syntax::{Form, Node, Quote, Tree};
 use recut_index::{DeclRef, FileId, Program, Role};
 use recut_model::{Refusal, Span, Status};
 
 use super::matching::{self, Stretch};
 use super::naming;
-use crate::extract::without_comments;
-use crate::flow::{Unit, function_of};
+use crate::flow::function_of;
 use crate::uses::Uses;
 use crate::{Changes, Wiring};
 
 pub struct Function<'a> {
-    pub unit: &'a Unit<'a>,
+    pub tree: &'a Tree<'a>,
     decl: DeclRef,
     definition: &'a Node,
     body: &'a Node,
@@ -22,8 +21,8 @@ pub struct Function<'a> {
 
 impl<'a> Function<'a> {
     /// The function that a range is exactly, if it is one.
-    pub fn at(unit: &'a Unit<'a>, range: Span) -> Option<Self> {
-        let (program, source, range) = (unit.program, unit.source(), without_comments(unit, range));
+    pub fn at(tree: &'a Tree<'a>, range: Span) -> Option<Self> {
+        let (program, source, range) = (tree.program, tree.source(), tree.uncommented(range));
         let is_it = |decl: &DeclRef| {
             let own = program.decl(*decl);
             !own.name.is_empty()
@@ -34,12 +33,12 @@ impl<'a> Function<'a> {
         let mut decls = source
             .facts
             .decl_ids()
-            .map(|id| DeclRef::new(unit.file, id))
+            .map(|id| DeclRef::new(tree.file, id))
             .filter(is_it);
         decls.find_map(|decl| {
-            let definition = unit.definition(function_of(program, decl)?)?;
+            let definition = tree.definition(function_of(program, decl)?)?;
             Some(Self {
-                unit,
+                tree,
                 decl,
                 definition,
                 body: definition.body().filter(|body| !body.children.is_empty())?,
@@ -48,25 +47,18 @@ impl<'a> Function<'a> {
     }
 
     pub fn name(&self) -> &'a str {
-        &self.unit.program.decl(self.decl).name
+        &self.tree.decl(self.decl).name
     }
 
     /// Its statements.
     pub fn inside(&self) -> Span {
-        let statements = self.body.statements();
-        let whole = Span::new(
-            statements[0].span.start,
-            statements[statements.len() - 1].span.end,
-        );
-        let commented = self.unit.source().with_comments(whole);
-        Span::new(
-            commented.start.max(self.definition.span.start),
-            whole.end.max(commented.end.min(self.definition.span.end)),
-        )
+        let own =
+            crate::inline::with_own_comments(self.tree, self.definition, self.body.statements());
+        own.unwrap_or(self.body.span)
     }
 
     fn stretch(&self) -> Stretch<'a> {
-        let own_name = Some(self.unit.program.decl(self.decl).span);
+        let own_name = Some(self.tree.decl(self.decl).span);
         let span = Span::new(
             self.definition.children[0]
                 .span
@@ -75,30 +67,25 @@ impl<'a> Function<'a> {
             self.definition.span.end,
         );
         Stretch {
-            unit: self.unit,
+            tree: self.tree,
             span,
             nodes: &self.definition.children,
             own_name,
         }
     }
 
-    /// What stands before the parameters and changes what a call does, such as `async`.
-    fn modifiers(&self) -> Vec<&'a str> {
-        let head = Span::new(
-            self.definition.span.start,
-            self.stretch().span.start.max(self.definition.span.start),
-        );
-        let words = self
-            .unit
-            .text(head)
-            .split(|c: char| c.is_whitespace() || "(<[".contains(c));
-        words
-            .filter(|word| !word.is_empty() && *word != self.name() && !word.starts_with("pub"))
-            .collect()
+    /// What stands before the parameters and changes what a call does, such as `async` or a bound.
+    fn modifiers(&self) -> Vec<Quote<'a>> {
+        let (tree, start) = (self.tree, self.definition.span.start);
+        let head = tree.tokens(Span::new(start, self.stretch().span.start.max(start)), &[]);
+        let words = head
+            .iter()
+            .filter(|it| it.span != tree.decl(self.decl).span);
+        words.map(|it| tree.quote(it.span)).collect()
     }
 
     fn is_plain(&self) -> bool {
-        let program = self.unit.program;
+        let program = self.tree.program;
         program.scope_kind(self.decl) == ScopeKind::Module
             && !program.decl(self.decl).is(Flags::DECORATED)
             && program.merged_with(self.decl).len() == 1
@@ -107,7 +94,7 @@ impl<'a> Function<'a> {
 
     fn keeps_state_on_itself(&self) -> bool {
         let is_itself = |node: &Node| {
-            self.unit
+            self.tree
                 .variable(node)
                 .is_some_and(|(decl, _)| decl == self.decl)
         };
@@ -118,9 +105,9 @@ impl<'a> Function<'a> {
 
     /// Code that runs while the file loads, once this is defined and before `later` is.
     fn may_run_before(&self, later: &Function) -> Option<Span> {
-        let outline = self.unit.program.top_level(self.unit.file);
+        let outline = self.tree.program.top_level(self.tree.file);
         let is_in_order = matches!(outline.loading, Loading::Copying | Loading::Live);
-        (is_in_order && self.unit.file == later.unit.file).then_some(())?;
+        (is_in_order && self.tree.file == later.tree.file).then_some(())?;
         let between = self.definition.span.end..later.definition.span.start;
         let mut running = outline.items.iter().filter(|it| it.runs).map(|it| it.span);
         running.find(|it| between.contains(&it.start))
@@ -130,7 +117,7 @@ impl<'a> Function<'a> {
     fn owns_a_default(&self) -> bool {
         let parameters = self.definition.children[0].children.iter();
         let mut parts = parameters.flat_map(|parameter| &parameter.children);
-        self.unit.semantics.evaluates_defaults_once
+        self.tree.semantics.evaluates_defaults_once
             && parts.any(|part| !matches!(part.form, Form::Name(_) | Form::Literal(_) | Form::Load))
     }
 
@@ -141,7 +128,7 @@ impl<'a> Function<'a> {
         let literals = matching::literals(&self.stretch(), &other.stretch()).ok()?;
         let differing: Vec<_> = literals
             .iter()
-            .filter(|(a, b)| self.unit.text(a.span) != other.unit.text(b.span))
+            .filter(|(a, b)| self.tree.quote(a.span) != other.tree.quote(b.span))
             .collect();
         differing
             .iter()
@@ -187,30 +174,30 @@ fn keep<'a>(
     }
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
     for other in all.iter().filter(|other| other.decl != kept.decl) {
-        let file = other.unit.file;
-        if file != kept.unit.file {
+        let file = other.tree.file;
+        if file != kept.tree.file {
             wiring.doubt_patches(file, other.definition.span);
-            wiring.doubt_patches(kept.unit.file, kept.definition.span);
+            wiring.doubt_patches(kept.tree.file, kept.definition.span);
         }
         if let Some(at) = other.may_run_before(kept) {
             let (name, later) = (other.name(), kept.name());
             let reason = format!("this may call `{name}` before `{later}` is defined");
-            return Err(other.unit.blocked(at, reason, "Keep the earlier copy."));
+            return Err(other
+                .tree
+                .blocked(at, reason)
+                .next("Keep the earlier copy."));
         }
         let Some(uses) = Uses::of(program, other.decl)
             .ok()
             .filter(|uses| has_same_defaults && can_redirect(program, uses))
         else {
-            let alias = naming::joined(other.unit, "shared", kept.name());
+            let alias = naming::joined(other.tree, "shared", kept.name());
             let callee = wiring.reach_or_alias(kept.decl, file, &alias)?;
             let function = function_of(program, other.decl).unwrap_or(other.decl);
             changes.replace(
                 file,
                 other.inside(),
-                other
-                    .unit
-                    .backend
-                    .delegate(program, function, other.definition, callee)?,
+                other.tree.backend.delegate(other.tree, function, callee)?,
             );
             continue;
         };
@@ -221,7 +208,7 @@ fn keep<'a>(
                 program.path(file)
             ));
         }
-        let whole = other.unit.whole_of(other.decl);
+        let whole = other.tree.whole_of(other.decl);
         wiring.forget(other.decl);
         changes.delete(file, whole);
         for &(caller, call) in &uses.calls {

@@ -5,6 +5,9 @@
 //! …                           =>    …
 //! load = sum(b) * 3                 load = scaled(b, 3)
 //! ```
+//!
+//! Copies have the same tokens and the same tree, and each name in them means the same. So the
+//! function that is extracted from the first does for each what its own statements did.
 
 mod functions;
 mod matching;
@@ -14,17 +17,19 @@ mod titles;
 
 use recut_index::Program;
 use recut_index::facts::Name;
-use recut_index::syntax::{Node, Varying};
+use recut_index::syntax::{Fragment, Node, Operation, Tree, Varying};
 use recut_model::{Proposal, Refusal, Span, Status};
 
-use crate::extract::{Selection, extract, span_of, without_comments};
-use crate::flow::Unit;
+use crate::extract::{extract, select, span_of};
 use crate::wiring::loads;
 use crate::{Lines, Promise};
 use functions::Function;
 use matching::Stretch;
 
-const OPERATION: &str = "deduplicate";
+const OPERATION: Operation = Operation {
+    name: "deduplicate",
+    advice: "Choose other lines.",
+};
 
 pub fn deduplicate<'a>(
     program: &'a Program<'a>,
@@ -41,97 +46,98 @@ pub fn deduplicate<'a>(
     if locations.len() < 2 {
         return Err(invalid("it takes at least two copies"));
     }
-    let open = |lines: &Lines| Unit::open(program, program.readable_file(&lines.file)?, OPERATION);
-    let units: Vec<_> = locations.iter().map(open).collect::<Result<_, _>>()?;
-    let mut spans: Vec<_> = units
+    let open = |lines: &Lines| Tree::open(program, program.readable_file(&lines.file)?, OPERATION);
+    let trees: Vec<_> = locations.iter().map(open).collect::<Result<_, _>>()?;
+    let mut spans: Vec<_> = trees
         .iter()
         .zip(locations)
-        .map(|(unit, lines)| span_of(unit, lines))
+        .map(|(tree, lines)| span_of(tree, lines))
         .collect::<Result<_, _>>()?;
-    for (index, (unit, span)) in units.iter().zip(&spans).enumerate() {
-        let overlaps = |(other, at): (&Unit, &Span)| {
-            other.file == unit.file && at.start < span.end && span.start < at.end
+    for (index, (tree, span)) in trees.iter().zip(&spans).enumerate() {
+        let overlaps = |(other, at): (&Tree, &Span)| {
+            other.file == tree.file && at.start < span.end && span.start < at.end
         };
-        if units.iter().zip(&spans).take(index).any(overlaps) {
+        if trees.iter().zip(&spans).take(index).any(overlaps) {
             return Err(invalid("two of the ranges overlap"));
         }
-        if program.language(unit.file).id() != program.language(units[0].file).id() {
+        if program.language(tree.file).id() != program.language(trees[0].file).id() {
             return Err(invalid("the copies are in different languages"));
         }
     }
-    let checking = units
+    let checking = trees
         .iter()
-        .map(|unit| unit.semantics.checking)
+        .map(|tree| tree.semantics.checking)
         .max()
         .unwrap_or_default();
     let summary = |name: &str| format!("merge {} copies into {name}", locations.len());
-    let whole: Option<Vec<_>> = units
+    let whole: Option<Vec<_>> = trees
         .iter()
         .zip(&spans)
-        .map(|(unit, &span)| Function::at(unit, span))
+        .map(|(tree, &span)| Function::at(tree, span))
         .collect();
     if let Some(whole) = &whole {
         if let Some(merged) = functions::merge(program, whole) {
             let (changes, kept) = merged?;
-            return changes.finish_checked(OPERATION, summary(&kept), checking);
+            return changes.finish_checked(OPERATION.name, summary(&kept), checking);
         }
         spans = whole.iter().map(Function::inside).collect();
     }
     let attempt = |home: usize| {
-        let order = std::iter::once(home).chain((0..units.len()).filter(|&other| other != home));
-        let selections: Vec<_> = order
-            .map(|index| Selection::of(&units[index], spans[index]))
+        let order = std::iter::once(home).chain((0..trees.len()).filter(|&other| other != home));
+        let fragments: Vec<_> = order
+            .map(|index| select(&trees[index], spans[index]))
             .collect::<Result<_, _>>()?;
-        let name = name.map_or_else(|| titles::for_function(&selections), Name::from);
-        extract(program, &selections, varying(&selections)?, &name)?.finish_checked(
-            OPERATION,
+        let name = name.map_or_else(|| titles::for_function(&fragments), Name::from);
+        let varying = varying(&fragments)?;
+        extract(program, fragments, varying, &name)?.finish_checked(
+            OPERATION.name,
             summary(&name),
             checking,
         )
     };
-    let homes = homes(&units);
+    let homes = homes(&trees);
     let mut others = homes[1..].iter();
     attempt(homes[0]).or_else(|refusal| others.find_map(|&home| attempt(home).ok()).ok_or(refusal))
 }
 
 /// The positions of the copies whose files could hold the function: first, those that the most
 /// others import already.
-fn homes(units: &[Unit]) -> Vec<usize> {
+fn homes(trees: &[Tree]) -> Vec<usize> {
     let is_first_in_file = |&index: &usize| {
-        units[..index]
+        trees[..index]
             .iter()
-            .all(|other| other.file != units[index].file)
+            .all(|other| other.file != trees[index].file)
     };
-    let mut all: Vec<_> = (0..units.len()).filter(is_first_in_file).collect();
-    let imports = |user: &Unit, home: usize| {
+    let mut all: Vec<_> = (0..trees.len()).filter(is_first_in_file).collect();
+    let imports = |user: &Tree, home: usize| {
         loads::direct(user.program, user.file)
             .0
-            .contains(&units[home].file)
+            .contains(&trees[home].file)
     };
     all.sort_by_key(|&home| {
-        std::cmp::Reverse(units.iter().filter(|user| imports(user, home)).count())
+        std::cmp::Reverse(trees.iter().filter(|user| imports(user, home)).count())
     });
     all
 }
 
 /// The literals that differ. Places that hold the same literal in every copy share a parameter.
-fn varying<'a>(selections: &[Selection<'a>]) -> Result<Vec<Varying<'a>>, Refusal> {
-    let stretch = |selection: &Selection<'a>| Stretch {
-        unit: selection.unit,
-        span: without_comments(selection.unit, selection.span),
-        nodes: selection.statements,
+fn varying<'a>(fragments: &[Fragment<'a>]) -> Result<Vec<Varying<'a>>, Refusal> {
+    let stretch = |fragment: &Fragment<'a>| Stretch {
+        tree: fragment.tree,
+        span: fragment.tree.uncommented(fragment.span),
+        nodes: fragment.statements,
         own_name: None,
     };
-    let first = &selections[0];
-    let pairs = selections
+    let first = &fragments[0];
+    let pairs = fragments
         .iter()
         .map(|other| matching::literals(&stretch(first), &stretch(other)));
     let pairs: Vec<_> = pairs.collect::<Result<_, _>>()?;
     let texts = |values: &[&Node]| {
-        selections
+        fragments
             .iter()
             .zip(values)
-            .map(|(one, node)| one.unit.text(node.span))
+            .map(|(one, node)| one.tree.quote(node.span))
             .collect::<Vec<_>>()
     };
     let mut all: Vec<Varying> = Vec::new();
@@ -148,13 +154,13 @@ fn varying<'a>(selections: &[Selection<'a>]) -> Result<Vec<Varying<'a>>, Refusal
             same.places.push(values[0].span);
             continue;
         }
-        let taken: Vec<_> = all.iter().map(|known| known.name.clone()).collect();
-        let name = naming::unused(
-            first.unit,
-            first.span,
-            &naming::for_literal(first.unit, values[0]),
-            &taken,
-        );
+        let (tree, wanted) = (first.tree, naming::for_literal(first.tree, values[0]));
+        let is_taken = |name: &str| {
+            all.iter().any(|it| it.name == name)
+                || tree.is_mentioned(name, first.span)
+                || tree.backend.reject_function_name(name).is_some()
+        };
+        let name = tree.fresh(&wanted, is_taken).into();
         all.push(Varying {
             name,
             places: vec![values[0].span],

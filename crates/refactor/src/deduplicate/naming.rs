@@ -1,40 +1,17 @@
 //! Names for the literals in which copies differ.
 
-use recut_index::facts::{Flags, Name};
-use recut_index::syntax::{Constant, Form, Node};
-use recut_index::{is_word_char, word_offsets};
-use recut_model::Span;
-
-use crate::flow::Unit;
-
-/// `wanted`, numbered if need be to stay clear of the names in `around` and of `taken`.
-pub fn unused(unit: &Unit, around: Span, wanted: &str, taken: &[Name]) -> Name {
-    let is_free = |name: &Name| {
-        let mut mentions = word_offsets(unit.text(around), name).map(|at| around.start + at as u32);
-        !taken.contains(name)
-            && unit.backend.reject_function_name(name).is_none()
-            && !mentions.any(|at| unit.named_at(at).is_some() || unit.reference_at(at).is_some())
-    };
-    let joint = if unit.semantics.is_snake_case {
-        "_"
-    } else {
-        ""
-    };
-    let numbered = (2..).map(|number| Name::from(format!("{wanted}{joint}{number}")));
-    std::iter::once(wanted.into())
-        .chain(numbered)
-        .find(is_free)
-        .unwrap_or_default()
-}
+use recut_index::facts::Flags;
+use recut_index::is_word_char;
+use recut_index::syntax::{Constant, Form, Node, Tree};
 
 pub fn last_word(text: &str) -> Option<&str> {
     text.rsplit(|c| !is_word_char(c))
         .find(|word| word.starts_with(char::is_alphabetic))
 }
 
-pub fn joined(unit: &Unit, first: &str, second: &str) -> String {
+pub fn joined(tree: &Tree, first: &str, second: &str) -> String {
     let mut letters = second.trim_start_matches('_').chars();
-    match unit.semantics.is_snake_case {
+    match tree.semantics.is_snake_case {
         true => format!("{first}_{}", letters.as_str().to_lowercase()),
         false => format!(
             "{first}{}{}",
@@ -45,65 +22,43 @@ pub fn joined(unit: &Unit, first: &str, second: &str) -> String {
 }
 
 /// What a literal is for, by what stands around it.
-pub fn for_literal(unit: &Unit, literal: &Node) -> String {
-    let path = unit.root.path_to(literal.span);
-    let parent = path
-        .iter()
-        .rev()
-        .find(|node| node.span != literal.span)
-        .copied()
-        .unwrap_or(literal);
-    let before = unit
-        .text(Span::new(
-            parent.span.start.min(literal.span.start),
-            literal.span.start,
-        ))
-        .trim_end();
-    let key = before
-        .strip_suffix([':', '='])
-        .filter(|rest| {
-            !rest.ends_with(['=', '!', '<', '>', '+', '-', '*'])
-                && !matches!(parent.form, Form::Choice { .. })
-        })
-        .and_then(last_word);
+pub fn for_literal(tree: &Tree, literal: &Node) -> String {
+    let mut path = tree.path_to(literal.span).into_iter();
+    let parent = path.rfind(|it| it.span != literal.span).unwrap_or(literal);
+    let key = || {
+        tree.key_before(literal.span.start)
+            .filter(|_| !matches!(parent.form, Form::Choice { .. }))
+    };
     let is_number = matches!(literal.form, Form::Literal(Constant::Number(_)));
+    let word = |word: &str| Some(word.to_owned());
     let by_role = match parent.form {
         Form::Assign => parent
-            .children
-            .get(1)
-            .and_then(|target| last_word(unit.text(target.span)))
-            .map(|target| joined(unit, "initial", target)),
-        Form::Call => key
-            .map(str::to_owned)
-            .or_else(|| parameter_name(unit, parent, literal)),
+            .target()
+            .and_then(|it| tree.last_name(it))
+            .map(|it| joined(tree, "initial", it)),
+        Form::Call => key()
+            .and_then(word)
+            .or_else(|| parameter_name(tree, parent, literal)),
         Form::Compare { less, greater, .. } => {
-            Some(if less == greater { "expected" } else { "limit" }.to_owned())
+            word(if less == greater { "expected" } else { "limit" })
         }
-        Form::Load | Form::Store => Some(if is_number { "index" } else { "key" }.to_owned()),
-        _ if is_number && before.ends_with(['*', '/', '%']) => Some(
-            if before.ends_with('*') {
-                "factor"
-            } else {
-                "divisor"
-            }
-            .to_owned(),
-        ),
-        _ => key.map(str::to_owned),
+        Form::Load | Form::Store => word(if is_number { "index" } else { "key" }),
+        _ if is_number && tree.follows(literal.span.start, &['*']) => word("factor"),
+        _ if is_number && tree.follows(literal.span.start, &['/', '%']) => word("divisor"),
+        _ => key().and_then(word),
     };
-    by_role.unwrap_or_else(|| {
-        match literal.form {
-            Form::Literal(Constant::Text { .. }) => "label",
-            Form::Literal(Constant::Boolean(_)) => "enabled",
-            _ if is_number => "amount",
-            _ => "value",
-        }
-        .to_owned()
-    })
+    let by_type = match literal.form {
+        Form::Literal(Constant::Text { .. }) => "label",
+        Form::Literal(Constant::Boolean(_)) => "enabled",
+        _ if is_number => "amount",
+        _ => "value",
+    };
+    by_role.unwrap_or(by_type.to_owned())
 }
 
-fn parameter_name(unit: &Unit, call: &Node, literal: &Node) -> Option<String> {
-    let program = unit.program;
-    let facts = unit
+fn parameter_name(tree: &Tree, call: &Node, literal: &Node) -> Option<String> {
+    let program = tree.program;
+    let facts = tree
         .source()
         .facts
         .calls
@@ -113,9 +68,9 @@ fn parameter_name(unit: &Unit, call: &Node, literal: &Node) -> Option<String> {
         .args
         .iter()
         .position(|argument| argument.span.covers(literal.span))?;
-    let callee = program.eval(unit.file, facts.callee);
+    let callee = program.eval(tree.file, facts.callee);
     let signature = program
-        .signatures(callee.values().first()?, unit.file)?
+        .signatures(callee.values().first()?, tree.file)?
         .into_iter()
         .next()?;
     let param = program.decl(program.parameter_for(&signature, facts, position)?);

@@ -2,7 +2,8 @@
 
 use recut_index::facts::{Flags, Kind};
 use recut_index::linking::{Entry, Imported, PlannedFile};
-use recut_index::{Census, Class, Consequence, DeclRef, word_offsets};
+use recut_index::syntax::{Node, Tags};
+use recut_index::{Census, Class, Consequence, DeclRef};
 use recut_model::Span;
 
 use super::matching::Stretch;
@@ -11,30 +12,32 @@ use crate::wiring::names;
 
 /// A place in `other`, and what ties it there.
 pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
-    let unit = other.unit;
-    if let Some(word) = singleton(other) {
-        return Some((word, format!("each has a `{}` of its own", unit.text(word))));
-    }
-    if let Some((at, what)) = unit
-        .backend
-        .made_per_place(unit.program, unit.file, other.span)
+    let tree = other.tree;
+    if let Some(node) = other
+        .nodes
+        .iter()
+        .flat_map(Node::all)
+        .find(|it| it.is(Tags::SINGLETON))
     {
-        return Some((at, format!("each has {what} of its own")));
+        return Some((
+            node.span,
+            format!("each has its own `{}`", tree.quote(node.span)),
+        ));
     }
-    if first.unit.file == unit.file {
+    if first.tree.file == tree.file {
         return None;
     }
-    if let Some(word) = unit.file_bound_word(other.span) {
-        let why = format!("`{}` depends on the file that it is in", unit.text(word));
+    if let Some(word) = tree.file_bound(other.nodes).map(|it| it.span) {
+        let why = format!("`{}` depends on the file that it is in", tree.quote(word));
         return Some((word, why));
     }
-    let (program, there) = (unit.program, PlannedFile::of(unit.program, first.unit.file));
-    let linker = program.linker(unit.file)?;
-    match linker.relocate(program, unit.file, other.span, &there) {
+    let (program, there) = (tree.program, PlannedFile::of(tree.program, first.tree.file));
+    let linker = program.linker(tree.file)?;
+    match linker.relocate(program, tree.file, other.span, &there) {
         Err(refusal) => Some((other.span, refusal.reason.to_string())),
         Ok(edits) => {
             let respelled = edits.first().map(|(at, _)| {
-                let why = format!("`{}` leads somewhere else from each", unit.text(*at));
+                let why = format!("`{}` leads somewhere else from each", tree.quote(*at));
                 (*at, why)
             });
             respelled.or_else(|| rival_import(first, other))
@@ -44,15 +47,15 @@ pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
 
 /// Whether the copy would do something else if its variable had another name.
 pub fn name_matters(stretch: &Stretch, decl: DeclRef) -> bool {
-    let (program, own) = (stretch.unit.program, stretch.unit.program.decl(decl));
+    let (program, own) = (stretch.tree.program, stretch.tree.decl(decl));
     if stretch.own_name == Some(own.span) {
         return false;
     }
-    let is_inside = |file, span| file == stretch.unit.file && stretch.span.covers(span);
+    let is_inside = |file, span| file == stretch.tree.file && stretch.span.covers(span);
     let is_named_thing = own.kind.is_type() || matches!(own.kind, Kind::Import | Kind::Function);
     // The shell and the programs that it runs read variables such as `IFS`.
     let is_setting =
-        stretch.unit.semantics.has_dynamic_scope && !own.name.contains(char::is_lowercase);
+        stretch.tree.semantics.has_dynamic_scope && !own.name.contains(char::is_lowercase);
     if (is_named_thing && is_inside(decl.file, own.span))
         || is_setting
         || is_inner_keyword(stretch, decl)
@@ -69,7 +72,7 @@ pub fn name_matters(stretch: &Stretch, decl: DeclRef) -> bool {
 /// A parameter of a function inside the copy, which whoever gets that function may pass by name.
 /// A callback that goes straight to a call is taken to be called by position.
 fn is_inner_keyword(stretch: &Stretch, decl: DeclRef) -> bool {
-    let (program, own) = (stretch.unit.program, stretch.unit.program.decl(decl));
+    let (program, own) = (stretch.tree.program, stretch.tree.decl(decl));
     let is_inner = |owner| stretch.span.covers(program.decl(owner).extent);
     let calls = program.facts(decl.file).calls.iter();
     let mut arguments = calls
@@ -80,22 +83,9 @@ fn is_inner_keyword(stretch: &Stretch, decl: DeclRef) -> bool {
         && !arguments.any(|it| it.span.covers(own.span))
 }
 
-fn singleton(stretch: &Stretch) -> Option<Span> {
-    let (unit, start) = (stretch.unit, stretch.span.start);
-    let text = unit.text(stretch.span);
-    let mut words = unit.semantics.singleton_words.iter().flat_map(|word| {
-        // Not the lifetime `'static`, nor the switch on `x.(type)`.
-        let declaring = word_offsets(text, word).filter(|&at| !text[..at].ends_with(['\'', '(']));
-        declaring.map(move |at| Span::new(start + at as u32, start + (at + word.len()) as u32))
-    });
-    words.find(|word| {
-        unit.source().facts.text_at(word.start).is_none() || unit.reference_at(word.start).is_some()
-    })
-}
-
 /// The imports that the code needs without naming them, such as traits, with what they import.
 fn implied(stretch: &Stretch) -> Vec<(Entry, Vec<DeclRef>)> {
-    let (program, file) = (stretch.unit.program, stretch.unit.file);
+    let (program, file) = (stretch.tree.program, stretch.tree.file);
     let (outline, linker) = (program.top_level(file), program.linker(file));
     let entries = outline.entries.iter().filter(|entry| {
         matches!(entry.link.imported, Imported::Name(_))

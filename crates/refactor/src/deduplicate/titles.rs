@@ -2,11 +2,11 @@
 //! that introduces them, or from what they do.
 
 use recut_index::facts::{Name, TextKind};
-use recut_index::syntax::{Form, Node};
+use recut_index::syntax::{Form, Fragment, Node};
 use recut_model::Span;
 
 use super::naming::last_word;
-use crate::extract::{Selection, newcomer, require_free_name, without_comments};
+use crate::extract::{newcomer, require_free_name};
 
 const MAX_WORDS: usize = 4;
 const FILLERS: &str = "a an the we now this it its then first";
@@ -36,20 +36,20 @@ fn phrase(verb: &str, rest: &str) -> Words {
     words(&format!("{verb} {rest}"))
 }
 
-/// The name of the function whose whole body a selection is.
-fn filled<'a>(selection: &Selection<'a>) -> Option<&'a str> {
-    let body = selection.function()?.body()?;
-    (body.statements().len() == selection.statements.len()
-        && body.statements()[0].span == selection.statements[0].span)
+/// The name of the function whose whole body a fragment is.
+fn filled<'a>(fragment: &Fragment<'a>) -> Option<&'a str> {
+    let body = fragment.function()?.body()?;
+    (body.statements().len() == fragment.statements.len()
+        && body.statements()[0].span == fragment.statements[0].span)
         .then_some(())?;
-    let decls = selection.unit.source().facts.decls.iter();
+    let decls = fragment.tree.source().facts.decls.iter();
     let named = decls.filter(|decl| decl.kind.is_function() && decl.extent.covers(body.span));
     Some(&named.min_by_key(|decl| decl.extent.len())?.name)
 }
 
 /// What the names of the functions that the copies fill have in common.
-fn from_functions(selections: &[Selection]) -> Option<Words> {
-    let names: Vec<_> = selections
+fn from_functions(fragments: &[Fragment]) -> Option<Words> {
+    let names: Vec<_> = fragments
         .iter()
         .map(|one| filled(one).map(words))
         .collect::<Option<_>>()?;
@@ -59,20 +59,20 @@ fn from_functions(selections: &[Selection]) -> Option<Words> {
         .then_some(common)
 }
 
-fn from_comment(selection: &Selection) -> Option<Words> {
-    let (unit, start) = (
-        selection.unit,
-        without_comments(selection.unit, selection.span).start,
+fn from_comment(fragment: &Fragment) -> Option<Words> {
+    let (tree, start) = (
+        fragment.tree,
+        fragment.tree.uncommented(fragment.span).start,
     );
-    let above = Span::new(unit.source().with_comments(Span::at(start)).start, start);
-    let is_comment = unit
+    let above = Span::new(tree.commented(Span::at(start)).start, start);
+    let is_comment = tree
         .source()
         .facts
         .text_at(above.start)
         .is_some_and(|text| text.kind == TextKind::Comment);
-    let mut all = words(unit.text(above));
+    let mut all = words(tree.text(above));
     all.retain(|word| !FILLERS.split(' ').any(|filler| filler == word));
-    let is_plain = unit
+    let is_plain = tree
         .text(above)
         .trim()
         .trim_end_matches('.')
@@ -82,53 +82,53 @@ fn from_comment(selection: &Selection) -> Option<Words> {
 }
 
 /// The verb of a call that gives a variable its value, as `parse` is of `rows = csv.parse_all(text)`.
-fn verb_for(selection: &Selection, result: &str) -> Option<String> {
-    let unit = selection.unit;
+fn verb_for(fragment: &Fragment, result: &str) -> Option<String> {
+    let tree = fragment.tree;
     let is_result = |node: &Node| {
         matches!(node.form, Form::Name(access) if access.assigns())
-            && unit.text(node.span) == result
+            && tree.text(node.span) == result
     };
-    let nodes = selection.statements.iter().flat_map(Node::own);
+    let nodes = fragment.statements.iter().flat_map(Node::own);
     let assignments = nodes.filter(|node| node.children.iter().any(is_result));
     let calls = assignments
         .flat_map(Node::own)
         .filter(|node| node.form == Form::Call);
     let mut verbs = calls.filter_map(|call| {
-        words(last_word(unit.text(call.children.first()?.span))?)
+        words(last_word(tree.text(call.children.first()?.span))?)
             .into_iter()
             .next()
     });
     verbs.find(|verb| VERBS.split_whitespace().any(|known| known == verb))
 }
 
-fn from_statements(selection: &Selection) -> Option<Words> {
-    let unit = selection.unit;
-    let nodes = || selection.statements.iter().flat_map(Node::own);
+fn from_statements(fragment: &Fragment) -> Option<Words> {
+    let tree = fragment.tree;
+    let nodes = || fragment.statements.iter().flat_map(Node::own);
     let has = |wanted: fn(&Form) -> bool| nodes().any(|node| wanted(&node.form));
     let is_used_after = |decl| {
-        unit.uses(decl)
+        tree.uses(decl)
             .iter()
-            .any(|one| one.span.start >= selection.span.end && one.access.reads())
+            .any(|one| one.span.start >= fragment.span.end && one.access.reads())
     };
     let is_result = |node: &&Node| {
-        unit.variable(node)
+        tree.variable(node)
             .is_some_and(|(decl, access)| access.assigns() && is_used_after(decl))
     };
-    let returned = selection
+    let returned = fragment
         .statements
         .last()
         .filter(|last| last.form == Form::Return);
     let returned = returned
-        .and_then(|last| unit.variable(last.children.first()?))
+        .and_then(|last| tree.variable(last.children.first()?))
         .map(|(decl, _)| decl);
     let is_result = |node: &&Node| {
         is_result(node)
-            || unit
+            || tree
                 .variable(node)
                 .is_some_and(|(decl, access)| access.assigns() && Some(decl) == returned)
     };
     let mut results: Vec<&str> = Vec::new();
-    for name in nodes().filter(is_result).map(|node| unit.text(node.span)) {
+    for name in nodes().filter(is_result).map(|node| tree.text(node.span)) {
         results.extend(
             (!results.contains(&name) && name.len() > 1 && !matches!(name, "err" | "ok"))
                 .then_some(name),
@@ -139,7 +139,7 @@ fn from_statements(selection: &Selection) -> Option<Words> {
         true if has(|form| matches!(form, Form::Break(_) | Form::Return)) => "find",
         true if ["append(", ".push(", ".add("]
             .iter()
-            .any(|call| unit.text(selection.span).contains(call)) =>
+            .any(|call| tree.text(fragment.span).contains(call)) =>
         {
             "collect"
         }
@@ -150,7 +150,7 @@ fn from_statements(selection: &Selection) -> Option<Words> {
     let assigned = || {
         nodes()
             .filter(|node| matches!(node.form, Form::Name(access) if access.assigns()))
-            .map(|node| unit.text(node.span))
+            .map(|node| tree.text(node.span))
     };
     if results.is_empty() {
         results.extend(
@@ -159,10 +159,7 @@ fn from_statements(selection: &Selection) -> Option<Words> {
             }),
         );
     }
-    if let Some(own) = results
-        .last()
-        .and_then(|result| verb_for(selection, result))
-    {
+    if let Some(own) = results.last().and_then(|result| verb_for(fragment, result)) {
         return Some(phrase(&own, results[results.len() - 1]));
     }
     if !results.is_empty() {
@@ -171,27 +168,26 @@ fn from_statements(selection: &Selection) -> Option<Words> {
             &results[results.len().saturating_sub(2)..].join(" and "),
         ));
     }
-    from_last_action(selection)
+    from_last_action(fragment)
 }
 
 /// For statements that give nothing back.
-fn from_last_action(selection: &Selection) -> Option<Words> {
-    let unit = selection.unit;
-    let nodes = || selection.statements.iter().flat_map(Node::own);
+fn from_last_action(fragment: &Fragment) -> Option<Words> {
+    let tree = fragment.tree;
+    let nodes = || fragment.statements.iter().flat_map(Node::own);
     let is_input = |node: &&Node| {
-        let is_given =
-            |decl| unit.is_local(decl) && !selection.span.covers(unit.program.decl(decl).span);
-        unit.variable(node).is_some_and(|(decl, _)| is_given(decl))
-            && unit.text(node.span).len() > 1
-            && unit.text(node.span) != "self"
+        let is_given = |decl| tree.is_local(decl) && !fragment.span.covers(tree.decl(decl).span);
+        tree.variable(node).is_some_and(|(decl, _)| is_given(decl))
+            && tree.text(node.span).len() > 1
+            && tree.text(node.span) != "self"
     };
     let subject = nodes()
         .find(is_input)
-        .map_or("", |node| unit.text(node.span));
+        .map_or("", |node| tree.text(node.span));
     let is_guard = |statement: &Node| {
         statement.form == Form::If && statement.own().any(|node| node.form == Form::Throw)
     };
-    if selection.statements.iter().all(is_guard) {
+    if fragment.statements.iter().all(is_guard) {
         return Some(phrase(
             "check",
             if subject.is_empty() { "state" } else { subject },
@@ -200,23 +196,20 @@ fn from_last_action(selection: &Selection) -> Option<Words> {
     let acts = |node: &&Node| {
         matches!(node.form, Form::Discard | Form::Return | Form::Store) && !node.span.is_empty()
     };
-    let last = nodes()
-        .filter(acts)
-        .last()
-        .or(selection.statements.last())?;
+    let last = nodes().filter(acts).last().or(fragment.statements.last())?;
     let Some(call) = last
         .own()
         .find(|node| node.form == Form::Call)
         .filter(|_| last.form != Form::Store)
     else {
-        let target = unit.text(last.span).split(['=', '[']).next()?;
+        let target = tree.text(last.span).split(['=', '[']).next()?;
         return (last.form == Form::Store)
             .then(|| last_word(target))
             .flatten()
             .map(|member| phrase("update", member));
     };
     let called = words(
-        last_word(unit.text(call.children.first()?.span)).or(unit
+        last_word(tree.text(call.children.first()?.span)).or(tree
             .text(call.span)
             .split(['(', ' '])
             .next()
@@ -230,8 +223,8 @@ fn from_last_action(selection: &Selection) -> Option<Words> {
     })
 }
 
-fn spelled(selections: &[Selection], words: &[String]) -> String {
-    let unit = selections[0].unit;
+fn spelled(fragments: &[Fragment], words: &[String]) -> String {
+    let tree = fragments[0].tree;
     let capital = |word: &String| {
         word.chars()
             .take(1)
@@ -239,7 +232,7 @@ fn spelled(selections: &[Selection], words: &[String]) -> String {
             .chain(word.chars().skip(1))
             .collect::<String>()
     };
-    let name = match unit.semantics.is_snake_case {
+    let name = match tree.semantics.is_snake_case {
         true => words.join("_"),
         false => words[..1]
             .iter()
@@ -247,15 +240,15 @@ fn spelled(selections: &[Selection], words: &[String]) -> String {
             .chain(words[1..].iter().map(capital))
             .collect(),
     };
-    let files: Vec<_> = selections.iter().map(|one| one.unit.file).collect();
-    unit.backend.helper_name(unit.program, &files, &name)
+    let files: Vec<_> = fragments.iter().map(|one| one.tree.file).collect();
+    tree.backend.helper_name(tree.program, &files, &name)
 }
 
-pub fn for_function(selections: &[Selection]) -> Name {
-    let first = &selections[0];
+pub fn for_function(fragments: &[Fragment]) -> Name {
+    let first = &fragments[0];
     let ideas = [
-        from_functions(selections),
-        selections.iter().find_map(from_comment),
+        from_functions(fragments),
+        fragments.iter().find_map(from_comment),
         from_statements(first),
     ];
     let ideas = ideas
@@ -265,16 +258,16 @@ pub fn for_function(selections: &[Selection]) -> Name {
     let marked = |idea: Words| [idea.clone(), [vec!["shared".to_owned()], idea].concat()];
     let numbered = (2..).map(|number| phrase("shared steps", &number.to_string()));
     let is_free = |name: &String| {
-        selections
+        fragments
             .iter()
-            .all(|one| require_free_name(one.unit, name).is_ok())
-            && newcomer(selections[0].unit, name, true)
-                .require_no_namesake(selections[0].unit.program)
+            .all(|one| require_free_name(one.tree, name).is_ok())
+            && newcomer(fragments[0].tree, name, true)
+                .require_no_namesake(fragments[0].tree.program)
                 .is_ok()
     };
     let mut names = ideas
         .flat_map(marked)
         .chain(numbered)
-        .map(|idea| spelled(selections, &idea));
+        .map(|idea| spelled(fragments, &idea));
     names.find(is_free).unwrap_or_default().into()
 }

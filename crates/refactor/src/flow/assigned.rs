@@ -3,24 +3,24 @@
 use std::cell::Cell;
 
 use recut_index::DeclRef;
-use recut_index::syntax::{Access, ExitKind, Form, Node};
+use recut_index::syntax::{Access, ExitKind, Form, Node, Tree};
 
-use super::{Liveness, Set, Unit};
+use super::{Liveness, Set};
 
 /// Stands for the state after a jump, which adds no doubt where paths meet.
 const UNREACHED: Set = Set::MAX;
 
 struct Assigned<'a> {
-    unit: &'a Unit<'a>,
+    tree: &'a Tree<'a>,
     variables: &'a [DeclRef],
     watched: &'a Node,
     seen: Cell<Set>,
 }
 
 /// The variables that every path through `body` assigns before it reaches `statement`.
-pub fn assigned_before(unit: &Unit, variables: &[DeclRef], body: &Node, statement: &Node) -> Set {
+pub fn assigned_before(tree: &Tree, variables: &[DeclRef], body: &Node, statement: &Node) -> Set {
     let analysis = Assigned {
-        unit,
+        tree,
         variables,
         watched: statement,
         seen: Cell::new(UNREACHED),
@@ -30,16 +30,16 @@ pub fn assigned_before(unit: &Unit, variables: &[DeclRef], body: &Node, statemen
 }
 
 /// Whether control can run off the end of `statements`.
-pub fn completes(unit: &Unit, statements: &[Node]) -> bool {
+pub fn completes(tree: &Tree, statements: &[Node]) -> bool {
     statements.iter().all(|node| {
         let children = &node.children[..];
         let any_of = |branches: &[Node]| {
             branches
                 .iter()
-                .any(|branch| completes(unit, branch.statements()))
+                .any(|branch| completes(tree, branch.statements()))
         };
         let is_left = |inside| {
-            Liveness::exits(unit, inside)
+            Liveness::exits(tree, inside)
                 .iter()
                 .any(|(kind, _)| matches!(kind, ExitKind::Break(_)))
         };
@@ -48,13 +48,13 @@ pub fn completes(unit: &Unit, statements: &[Node]) -> bool {
             Form::If if children.len() == 3 => any_of(&children[1..]),
             Form::Choice { exhaustive: true } => children.len() < 2 || any_of(&children[1..]),
             Form::Loop { endless: true, .. } => is_left(children),
-            Form::Breakable { .. } => is_left(children) || completes(unit, children),
+            Form::Breakable { .. } => is_left(children) || completes(tree, children),
             Form::Try { has_finally } => {
                 let (parts, finally) =
                     children.split_at(children.len().saturating_sub(usize::from(has_finally)));
-                any_of(parts) && completes(unit, finally)
+                any_of(parts) && completes(tree, finally)
             }
-            Form::Block | Form::Plain | Form::Discard => completes(unit, children),
+            Form::Block | Form::Plain | Form::Discard => completes(tree, children),
             _ => true,
         }
     })
@@ -72,7 +72,7 @@ impl Assigned<'_> {
         let children = &node.children[..];
         let bit = || {
             let position = self
-                .unit
+                .tree
                 .variable(node)
                 .and_then(|(decl, _)| self.variables.iter().position(|v| *v == decl));
             position.map_or(0, |position| 1 << position)

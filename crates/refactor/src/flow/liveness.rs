@@ -4,9 +4,7 @@ use std::cell::RefCell;
 
 use recut_index::DeclRef;
 use recut_index::facts::Name;
-use recut_index::syntax::{Access, ExitKind, Form, Node};
-
-use super::Unit;
+use recut_index::syntax::{Access, ExitKind, Form, Node, Tree};
 
 /// A set of the variables being followed, by their positions.
 pub type Set = u128;
@@ -58,7 +56,7 @@ impl Targets {
 }
 
 pub struct Liveness<'a> {
-    unit: &'a Unit<'a>,
+    tree: &'a Tree<'a>,
     variables: &'a [DeclRef],
     /// The statement at whose end the state is wanted, and the state found there.
     watched: Option<&'a Node>,
@@ -70,9 +68,9 @@ pub struct Liveness<'a> {
 }
 
 impl<'a> Liveness<'a> {
-    fn new(unit: &'a Unit<'a>, variables: &'a [DeclRef]) -> Self {
+    fn new(tree: &'a Tree<'a>, variables: &'a [DeclRef]) -> Self {
         Self {
-            unit,
+            tree,
             variables,
             watched: None,
             seen: RefCell::default(),
@@ -83,14 +81,14 @@ impl<'a> Liveness<'a> {
 
     /// What is live at the end of `statement`, which is in `body`, and where jumps from it lead.
     pub fn after(
-        unit: &'a Unit<'a>,
+        tree: &'a Tree<'a>,
         variables: &'a [DeclRef],
         body: &'a Node,
         statement: &'a Node,
     ) -> (Set, Targets) {
         let analysis = Self {
             watched: Some(statement),
-            ..Self::new(unit, variables)
+            ..Self::new(tree, variables)
         };
         analysis.before(body, 0, &Targets::default());
         analysis.seen.into_inner()
@@ -98,7 +96,7 @@ impl<'a> Liveness<'a> {
 
     /// What is live at the start of `statements`, given what is at their end and after each exit.
     pub fn at_start(
-        unit: &'a Unit<'a>,
+        tree: &'a Tree<'a>,
         variables: &'a [DeclRef],
         statements: &'a [Node],
         end: Set,
@@ -106,14 +104,14 @@ impl<'a> Liveness<'a> {
     ) -> Set {
         Self {
             exits,
-            ..Self::new(unit, variables)
+            ..Self::new(tree, variables)
         }
         .sequence(statements, end, &Targets::default())
     }
 
     /// The jumps that leave `statements`, in the order of the text.
-    pub fn exits(unit: &'a Unit<'a>, statements: &'a [Node]) -> Vec<(ExitKind, &'a Node)> {
-        let analysis = Self::new(unit, &[]);
+    pub fn exits(tree: &'a Tree<'a>, statements: &'a [Node]) -> Vec<(ExitKind, &'a Node)> {
+        let analysis = Self::new(tree, &[]);
         analysis.sequence(statements, 0, &Targets::default());
         let mut exits = analysis.escaped.into_inner();
         exits.sort_by_key(|(_, node)| node.span);
@@ -123,7 +121,7 @@ impl<'a> Liveness<'a> {
 
     fn bit(&self, node: &Node) -> Set {
         let variable = (!self.variables.is_empty())
-            .then(|| self.unit.variable(node))
+            .then(|| self.tree.variable(node))
             .flatten();
         let position =
             variable.and_then(|(decl, _)| self.variables.iter().position(|known| *known == decl));

@@ -2,13 +2,14 @@
 //! evaluated first. Each is still evaluated at most once, and none changes places with an effect.
 
 use recut_index::Value;
-use recut_index::facts::{CallId, Ref};
-use recut_index::syntax::{Form, Node};
+use recut_index::facts::Ref;
+use recut_index::syntax::{Effect, Form, Node, Tags, Tree};
 use recut_model::Refusal;
 
-use super::callee::{Callee, Input, Step};
+use super::callee::{Callee, Input};
+use super::site::Site;
 use super::site::Style;
-use crate::flow::{Effect, Unit};
+use crate::flow::Step;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
@@ -31,93 +32,83 @@ pub struct Argument<'a> {
     pub passing: Passing,
 }
 
+impl<'a> Argument<'a> {
+    fn new(input: Option<usize>, node: Option<&'a Node>, effect: Effect) -> Self {
+        Self {
+            input,
+            node,
+            gathered: None,
+            is_default: false,
+            effect,
+            passing: Passing::Substituted,
+        }
+    }
+}
+
 fn is_atom(node: &Node) -> bool {
     matches!(node.form, Form::Name(_) | Form::Literal(_) | Form::This)
 }
 
 /// The call's arguments in the order that they are evaluated, then the defaults that it relies on.
-pub fn of<'a>(
-    callee: &Callee<'a>,
-    caller: &Unit,
-    call: CallId,
-    node: &'a Node,
-    style: Style,
-) -> Result<Vec<Argument<'a>>, Refusal> {
-    let mut arguments = given(callee, caller, call, node)?;
-    gather(callee, caller, call, &mut arguments);
+pub fn of<'a>(site: &Site<'a, '_>) -> Result<Vec<Argument<'a>>, Refusal> {
+    let (callee, caller) = (site.callee, site.caller);
+    let mut arguments = given(site)?;
+    gather(site, &mut arguments);
+    let is_fixed = |node: &Node| {
+        callee.tree.effect(node) == Effect::Constant
+            && (is_atom(node) || !callee.tree.semantics.evaluates_defaults_once)
+    };
     for (position, input) in callee.inputs.iter().enumerate() {
         if arguments.iter().any(|one| one.input == Some(position)) || input.uses.is_empty() {
             continue;
         }
-        let is_fixed = |node: &Node| {
-            callee.unit.effect(node) == Effect::Constant
-                && (is_atom(node) || !callee.unit.semantics.evaluates_defaults_once)
-        };
         if input.is_receiver
             || !input
                 .default
-                .map_or(caller.backend.absent().is_some(), is_fixed)
+                .map_or(site.print.notation.absent.is_some(), is_fixed)
         {
-            return Err(caller.blocked(
-                node.span,
-                "this call leaves out an argument whose value can't be written here",
-                "Pass it explicitly first.",
-            ));
+            let reason = "this call leaves out an argument whose value can't be written here";
+            return Err(caller
+                .blocked(site.node().span, reason)
+                .next("Pass it explicitly first."));
         }
+        let left_out = Argument::new(Some(position), input.default, Effect::Constant);
         arguments.push(Argument {
-            input: Some(position),
-            node: input.default,
-            gathered: None,
             is_default: true,
-            effect: Effect::Constant,
-            passing: Passing::Substituted,
+            ..left_out
         });
     }
-    choose(callee, caller, &mut arguments, style);
+    choose(site, &mut arguments);
     Ok(arguments)
 }
 
 /// Makes one argument of those that go to a parameter that gathers them.
-fn gather(callee: &Callee, caller: &Unit, call: CallId, arguments: &mut Vec<Argument>) {
-    let rest = callee
-        .inputs
-        .iter()
-        .position(|input| input.is_rest && !input.uses.is_empty());
-    let is_spread = caller.source().facts[call]
-        .args
-        .iter()
-        .any(|one| one.spread);
-    if rest.is_none() || is_spread {
-        return;
-    }
-    let parts: Vec<_> = arguments.extract_if(.., |one| one.input == rest).collect();
-    arguments.push(Argument {
-        input: rest,
-        node: None,
-        gathered: Some(parts.iter().filter_map(|one| one.node).collect()),
-        is_default: false,
-        effect: parts
+fn gather(site: &Site, arguments: &mut Vec<Argument>) {
+    let mut inputs = site.callee.inputs.iter();
+    let rest = inputs.position(|input| input.is_rest && !input.uses.is_empty());
+    if rest.is_some() && !site.inlining.call.args.iter().any(|one| one.spread) {
+        let parts: Vec<_> = arguments.extract_if(.., |one| one.input == rest).collect();
+        let effect = parts
             .iter()
-            .map(|one| one.effect)
-            .max()
-            .unwrap_or(Effect::Constant),
-        passing: Passing::Bound,
-    });
+            .fold(Effect::Constant, |all, one| all.max(one.effect));
+        let gathered = Some(parts.iter().filter_map(|one| one.node).collect());
+        arguments.push(Argument {
+            gathered,
+            ..Argument::new(rest, None, effect)
+        });
+    }
 }
 
-fn given<'a>(
-    callee: &Callee,
-    caller: &Unit,
-    call: CallId,
-    node: &'a Node,
-) -> Result<Vec<Argument<'a>>, Refusal> {
-    let (program, facts) = (caller.program, &caller.source().facts[call]);
+fn given<'a>(site: &Site<'a, '_>) -> Result<Vec<Argument<'a>>, Refusal> {
+    let (callee, caller, node) = (site.callee, site.caller, site.node());
+    let (program, facts) = (caller.program, site.inlining.call);
     let unclear = || {
-        caller.blocked(
-            node.span,
-            "it isn't known which parameter each of these arguments goes to",
-            "Write the arguments out first.",
-        )
+        caller
+            .blocked(
+                node.span,
+                "it isn't known which parameter each of these arguments goes to",
+            )
+            .next("Write the arguments out first.")
     };
     let unbound = program
         .eval(caller.file, facts.callee)
@@ -133,14 +124,7 @@ fn given<'a>(
         .signatures(&function, caller.file)
         .and_then(|all| all.into_iter().next())
         .ok_or_else(unclear)?;
-    let argument = |input, node: &'a Node| Argument {
-        input,
-        node: Some(node),
-        gathered: None,
-        is_default: false,
-        effect: caller.effect(node),
-        passing: Passing::Substituted,
-    };
+    let argument = |input, node: &'a Node| Argument::new(input, Some(node), caller.effect(node));
     let receiver = callee.inputs.iter().position(|input| {
         input.is_receiver
             && input
@@ -174,7 +158,7 @@ fn given<'a>(
         let is_list = written.spread && caller.semantics.spreads_whole_lists && rest.is_some();
         let value = value.and_then(|value| match &value.children[..] {
             _ if !written.spread => Some(value),
-            [list] if is_list && caller.text(value.span).ends_with("...") => Some(list),
+            [list] if is_list && value.is(Tags::SPREAD) => Some(list),
             _ => is_list.then_some(value),
         });
         arguments.push(argument(
@@ -185,77 +169,59 @@ fn given<'a>(
     Ok(arguments)
 }
 
-fn choose(callee: &Callee, caller: &Unit, arguments: &mut [Argument], style: Style) {
-    let steps = callee.steps();
+fn choose<'a>(site: &Site<'a, '_>, arguments: &mut [Argument<'a>]) {
+    let (callee, caller, style, steps) =
+        (site.callee, site.caller, site.style, site.callee.steps());
+    let of_body = steps.iter().map(|step| callee.outward_effect(step.node));
     let strongest = arguments
         .iter()
         .map(|one| one.effect)
-        .chain(steps.iter().map(|step| callee.outward_effect(step.node)))
-        .max();
-    let is_stable = |one: &Argument| {
-        one.effect
-            .commutes_with(strongest.unwrap_or(Effect::Constant))
+        .chain(of_body)
+        .fold(Effect::Constant, Effect::max);
+    let is_stable = |one: &Argument| one.effect.commutes_with(strongest);
+    // Reading a member twice gives one value, but making an object twice gives two.
+    let is_read = |part: &Node| {
+        is_atom(part)
+            || (style == Style::Terse && part.form == Form::Load && !part.is(Tags::ALLOCATES))
     };
     for argument in arguments.iter_mut() {
-        let Some(input) = argument
-            .input
-            .map(|position| &callee.inputs[position])
-            .filter(|input| !input.uses.is_empty())
-        else {
+        let input = argument.input.map(|position| &callee.inputs[position]);
+        let Some(input) = input.filter(|input| !input.uses.is_empty()) else {
             argument.passing = Passing::Discarded;
             continue;
         };
-        let is_once = input.uses.len() == 1
-            && steps
-                .iter()
-                .any(|step| std::ptr::eq(step.node, input.uses[0]) && !step.is_repeated);
-        // Reading a member twice gives one value, but making an object twice gives two.
-        let is_read = |node: &Node| {
-            style == Style::Terse
-                && node.all().all(|part| {
-                    is_atom(part)
-                        || (part.form == Form::Load
-                            && !caller.text(part.span).contains([':', '(', '`']))
-                })
-        };
-        let can_repeat = argument
+        let is_once = matches!(input.uses[..], [only] if steps.iter().any(|it| it.node.same(only) && !it.is_repeated));
+        let can_repeat =
+            argument.node.is_none_or(|it| it.all().all(is_read)) && is_stable(argument);
+        let mut parts = argument
             .node
-            .is_none_or(|node| is_atom(node) || is_read(node))
-            && is_stable(argument);
-        let given = argument.node.filter(|_| !argument.is_default);
-        let may_change_later = || {
-            argument.effect >= Effect::Memory
-                || given.is_some_and(|node| node.all().any(|part| may_change(caller, input, part)))
-        };
-        let is_misread = |used: &&Node| {
-            let (unit, path) = (callee.unit, callee.unit.root.path_to(used.span));
-            given.is_some_and(|node| {
-                unit.backend.takes_as_reference(
-                    unit.program,
-                    unit.file,
-                    &path,
-                    caller.text(node.span),
-                )
-            })
-        };
-        let reads_badly = style != Style::Terse && is_tested_literal(argument, input, &steps);
-
-        if may_skip_a_load(callee, argument, input, &steps)
+            .filter(|_| !argument.is_default)
+            .into_iter()
+            .flat_map(Node::all);
+        let must_bind = may_skip_a_load(callee, argument, input, &steps)
             || argument.gathered.is_some()
-            || reads_badly
-            || input.uses.iter().any(is_misread)
+            || (input.is_receiver && site.limits.receiver.is_some())
+            || (style != Style::Terse && is_tested_literal(argument, input, &steps))
+            || input
+                .uses
+                .iter()
+                .any(|used| site.stand_in(argument, input, used).is_none())
             || input.is_changed
             || !(is_once || can_repeat)
-            || (input.is_captured && may_change_later())
-        {
+            || (input.is_captured
+                && (argument.effect >= Effect::Memory
+                    || parts.any(|it| may_change(caller, input, it))));
+        if must_bind {
             argument.passing = Passing::Bound;
         }
     }
     if !keeps_order(callee, arguments) {
-        let unstable = arguments
+        for one in arguments
             .iter_mut()
-            .filter(|one| one.passing == Passing::Substituted && !is_stable(one));
-        unstable.for_each(|one| one.passing = Passing::Bound);
+            .filter(|one| one.passing == Passing::Substituted && !is_stable(one))
+        {
+            one.passing = Passing::Bound;
+        }
     }
 }
 
@@ -271,16 +237,12 @@ fn is_tested_literal(argument: &Argument, input: &Input, steps: &[Step]) -> bool
                 ) => std::ptr::eq(first, *used),
                 (Form::Compare { .. }, parts) => {
                     parts.iter().any(|part| std::ptr::eq(part, *used))
-                        && parts
-                            .iter()
-                            .any(|part| matches!(part.form, Form::Literal(_)))
+                        && parts.iter().any(|part| part.is_literal())
                 }
                 _ => false,
             })
     };
-    let is_literal = argument
-        .node
-        .is_none_or(|node| matches!(node.form, Form::Literal(_)));
+    let is_literal = argument.node.is_none_or(|node| node.is_literal());
     is_literal && input.uses.iter().any(is_tested)
 }
 
@@ -300,7 +262,7 @@ fn may_skip_a_load(callee: &Callee, argument: &Argument, input: &Input, steps: &
 }
 
 /// Whether part of an argument may have another value by the time that a closure reads it.
-fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
+fn may_change(caller: &Tree, input: &Input, part: &Node) -> bool {
     // A closure that can use the function's `this` would use the caller's in the same way.
     if part.form == Form::This {
         return input.decl.is_some() && part.children.is_empty();
@@ -316,21 +278,15 @@ fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
         .into_iter()
         .filter(|one| one.access.changes())
         .collect();
-    let is_in_loop = |at| {
-        caller
-            .root
-            .path_to(at)
-            .iter()
-            .any(|node| matches!(node.form, Form::Loop { .. }))
-    };
+    let is_in_loop = |at| caller.path_to(at).iter().any(|node| node.is_loop());
     let is_shared_by_turns = |at| {
         // In Go before 1.22, a loop's own variable is one for all its turns.
-        let mut around = caller.root.path_to(at).into_iter();
+        let mut around = caller.path_to(at).into_iter();
         let holder = around.rfind(|node| matches!(node.form, Form::Loop { .. } | Form::Block));
         if holder.is_some_and(|node| node.form != Form::Block) {
             return true;
         }
-        let scope = caller.program.decl(decl).scope;
+        let scope = caller.decl(decl).scope;
         let is_outside = |name: &&Ref| !is_in_loop(name.span);
         is_in_loop(at)
             && (caller.semantics.declares_by_assignment
@@ -344,7 +300,7 @@ fn may_change(caller: &Unit, input: &Input, part: &Node) -> bool {
     };
     writes
         .iter()
-        .any(|one| one.span != caller.program.decl(decl).span || is_shared_by_turns(one.span))
+        .any(|one| one.span != caller.decl(decl).span || is_shared_by_turns(one.span))
 }
 
 /// Whether each substituted argument, evaluated where the body uses it, passes nothing that it

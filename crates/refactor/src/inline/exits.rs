@@ -3,11 +3,12 @@
 //! becomes a function literal.
 
 use recut_index::Code;
-use recut_index::syntax::{ATOM, Access, Form, Landing, Node, Operand};
-use recut_model::{Refusal, Span};
+use recut_index::syntax::{Access, Form, Landing, Node, Operand, Tags};
+use recut_model::Refusal;
 
 use super::arguments::Argument;
-use super::site::{Site, Style, atom};
+use super::one_exit::OneExit;
+use super::site::{Site, Style};
 use crate::flow::completes;
 
 /// A conditional expression that is longer reads better as statements.
@@ -19,76 +20,65 @@ impl Site<'_, '_> {
         arguments: &[Argument],
         mut statements: Vec<Code>,
     ) -> Result<(), Refusal> {
-        let (callee, caller) = (self.callee, self.caller);
-        let body = callee.body.statements();
+        let (callee, caller, body) = (self.callee, self.caller, self.callee.body.statements());
         let is_returned = self.is_whole(&Form::Return) && !self.limits.retypes_returns;
         if is_returned || self.ends_caller() {
             statements.push(self.copy_statements(body));
-            if is_returned && completes(callee.unit, body) {
-                let absent = (
-                    self.node().span,
-                    caller.backend.absent().unwrap_or_default().into(),
-                );
-                statements.push(Code::copied(
-                    caller.program,
-                    caller.file,
-                    self.statement().span,
-                    &[absent],
-                ));
+            if is_returned && completes(callee.tree, body) {
+                let absent = self.print.notation.absent.unwrap_or_default().into();
+                statements.push(caller.copy(self.statement().span, &[(self.node().span, absent)]));
             }
             self.replace_statement(statements);
             return Ok(());
         }
-        let reads_well = |value: &Operand| {
-            value.code.is_one_line()
-                && (self.style == Style::Terse || value.code.text().len() <= MAX_CHOICE)
+        let is_dropped = self.is_whole(&Form::Discard);
+        let width = if self.style == Style::Terse {
+            usize::MAX
+        } else {
+            MAX_CHOICE
         };
-        if let Some(value) = self
-            .as_choice(body)
-            .filter(reads_well)
-            .filter(|_| !self.is_whole(&Form::Discard) && !self.limits.needs_variables)
-        {
+        let choice = self.as_choice(body).filter(|it| it.code.fits(width));
+        if let Some(value) = choice.filter(|_| !is_dropped && !self.limits.needs_variables) {
             return self.hoist(statements, self.effect_of(arguments, &[]), value);
         }
-        let landing = (!self.is_whole(&Form::Discard))
-            .then(|| self.landing())
-            .flatten();
-        let target = landing.as_ref().map(|landing| landing.target.as_str());
-        let flat = caller.backend.with_one_exit(
-            caller.program,
-            callee.unit.file,
-            callee.body,
-            &self.respellings,
-            target,
-        );
-        let flat = flat.filter(|_| landing.is_some() || self.is_whole(&Form::Discard)).ok_or_else(|| {
-            let at = callee.early_return.map_or(callee.body.span, |early| early.span);
+        let landing = (!is_dropped).then(|| self.landing()).flatten();
+        let blanks =
+            vec!["_".to_owned(); self.limits.results * usize::from(self.limits.results > 1)];
+        let targets = landing.as_ref().map_or(&blanks, |it| &it.targets);
+        let flat = OneExit {
+            tree: callee.tree,
+            print: callee.tree.printer(),
+            text: &self.body,
+            targets,
+        }
+        .body(callee.body);
+        let flat = flat.filter(|_| landing.is_some() || is_dropped).ok_or_else(|| {
+            let at = callee.early_return.unwrap_or(callee.body).span;
             let reason = "this `return` would leave the caller, and the body can't be written plainly without it";
-            callee.unit.blocked(at, reason, "Give the function one way out first.")
+            callee.tree.blocked(at, reason).next("Give the function one way out first.")
         })?;
-        statements.extend(
-            landing
-                .iter()
-                .flat_map(|landing| landing.declarations.clone()),
-        );
+        statements.extend(landing.iter().flat_map(|it| it.declarations.clone()));
         statements.push(flat);
-        match landing.filter(|landing| !landing.is_whole) {
-            Some(landing) => self.hoist(
+        if let Some(Landing {
+            targets,
+            is_whole: false,
+            ..
+        }) = landing
+        {
+            return self.hoist(
                 statements,
                 self.effect_of(arguments, body),
-                atom(&landing.target),
-            ),
-            None => {
-                let assigned = self
-                    .statement()
-                    .own()
-                    .filter_map(|node| caller.variable(node));
-                let assigned = assigned.filter(|(_, access)| *access == Access::Write);
-                self.done.redeclared.extend(assigned.map(|(decl, _)| decl));
-                self.replace_statement(statements);
-                Ok(())
-            }
+                Operand::atom(targets.join(", ")),
+            );
         }
+        let assigned = self
+            .statement()
+            .own()
+            .filter_map(|node| caller.variable(node));
+        let assigned = assigned.filter(|(_, access)| *access == Access::Write);
+        self.done.redeclared.extend(assigned.map(|(decl, _)| decl));
+        self.replace_statement(statements);
+        Ok(())
     }
 
     /// Whether nothing is returned, and the caller has nothing left to do after this statement.
@@ -121,47 +111,43 @@ impl Site<'_, '_> {
     /// Statements that only choose what to return, as one expression.
     fn as_choice(&self, statements: &[Node]) -> Option<Operand> {
         let (first, rest) = statements.split_first()?;
-        let (test, then, other) = match (&first.form, &first.children[..]) {
-            (Form::Return, [value]) => return Some(self.operand(value)),
-            (Form::If, [test, then]) => (test, then, rest),
-            (Form::If, [test, then, other]) if rest.is_empty() => (test, then, other.statements()),
-            _ => return None,
+        if first.form == Form::Return {
+            return self.as_arm(first.value()?);
+        }
+        let test = first.condition().filter(|it| it.pinned.is_none())?;
+        let other = match first.otherwise() {
+            Some(other) => rest.is_empty().then(|| other.statements())?,
+            None => rest,
         };
-        let is_pinned = test
-            .children
-            .first()
-            .is_some_and(|mark| matches!(mark.form, Form::Pinned(_)));
-        (!is_pinned).then_some(())?;
-        let (then, other) = (self.as_choice(then.statements())?, self.as_choice(other)?);
-        self.caller.backend.choice(
-            self.caller.program,
-            self.callee.function,
-            self.operand(test),
-            then,
-            other,
-        )
+        let (then, other) = (
+            self.as_choice(first.then()?.statements())?,
+            self.as_choice(other)?,
+        );
+        self.print.choice(self.body.operand(test), then, other)
+    }
+
+    /// An arm can't be converted by itself, as the choice has one type.
+    fn as_arm(&self, node: &Node) -> Option<Operand> {
+        let (callee, value) = (self.callee, self.body.operand(node));
+        let converted =
+            self.caller
+                .backend
+                .convert(callee.function, (callee.tree, node), None, value.clone());
+        converted.ok().filter(|it| it.code == value.code)
     }
 
     fn landing(&mut self) -> Option<Landing> {
         let (caller, inlining) = (self.caller, self.inlining);
         if !caller.semantics.declares_by_assignment {
-            let mut fresh = |wanted: &str| self.new_name(wanted).to_string();
-            return caller.backend.landing(caller.program, inlining, &mut fresh);
+            return caller
+                .backend
+                .landing(inlining, &mut |wanted| self.new_name(wanted));
         }
-        let assigned = self.statement().children.get(1).filter(|target| {
-            self.is_whole(&Form::Assign)
-                && matches!(target.form, Form::Name(_))
-                && caller
-                    .text(Span::new(target.span.end, self.node().span.start))
-                    .trim()
-                    == "="
-        });
+        let assigned = self.target().and_then(|it| caller.name(it));
+        let target = assigned.map_or_else(|| self.new_name("result"), str::to_owned);
         Some(Landing {
             declarations: Vec::new(),
-            target: match assigned {
-                Some(target) => caller.text(target.span).to_owned(),
-                None => self.new_name("result").to_string(),
-            },
+            targets: vec![target],
             is_whole: assigned.is_some(),
         })
     }
@@ -169,27 +155,20 @@ impl Site<'_, '_> {
     /// The arguments are evaluated inside the literal, so none may depend on its own function.
     pub fn expand_as_literal(&mut self, mut statements: Vec<Code>) -> Result<(), Refusal> {
         let (callee, caller) = (self.callee, self.caller);
-        let is_tied = |node: &Node| {
-            matches!(
-                node.form,
-                Form::Await | Form::Yield | Form::Tied(_) | Form::Unmodelled(_)
-            )
-        };
+        let is_tied = |it: &Node| it.is_tied() || matches!(it.form, Form::Await | Form::Yield);
         statements.push(self.copy_statements(callee.body.statements()));
-        let literal = caller.backend.called_literal(
-            caller.program,
-            self.inlining,
-            Code::join(statements, "\n"),
-        );
+        let literal = caller
+            .backend
+            .called_literal(self.inlining, Code::lines(statements));
         let literal =
-            literal.filter(|_| callee.body.form == Form::Block && !self.node().own().any(is_tied));
+            literal.filter(|_| callee.body.is(Tags::BRACED) && !self.node().own().any(is_tied));
         let code =
             literal.ok_or_else(|| self.refuse("the body can't be a function literal here"))?;
-        self.done.warnings.push(format!(
-            "at {}:{} the body can't stand as plain statements, so it is a function literal that is called at once",
+        let (path, line) = (
             caller.program.path(caller.file),
             caller.source().line(self.node().span.start),
-        ));
-        self.replace_call(Operand { code, binds: ATOM })
+        );
+        self.done.warnings.push(format!("at {path}:{line} the body can't stand as plain statements, so it is a function literal that is called at once"));
+        self.replace_call(Operand::atom(code))
     }
 }

@@ -6,6 +6,12 @@
 //! }
 //! show(margin(a, b + 4) * 2);        =>    show((a - (b + 4)) * 2);
 //! ```
+//!
+//! A call evaluates its arguments, then runs the body. Binding each argument to a new variable and
+//! copying the body does just that, and every tidier form is shown to be the same: `arguments`
+//! substitutes one only if it passes nothing that it doesn't commute with, `hoisting` puts the
+//! statements ahead only of what can't tell, and `exits` does without the `return`s. Where none of
+//! those fits, the body becomes a function literal.
 
 mod arguments;
 mod callee;
@@ -13,23 +19,27 @@ mod comments;
 mod exits;
 mod hoisting;
 mod names;
+mod one_exit;
 mod site;
 
 use std::collections::BTreeSet;
 
 use recut_index::facts::{CallId, Flags};
-use recut_index::syntax::{Form, Inlining, Node};
+use recut_index::syntax::{Form, Inlining, Node, Operation, Strategy, Tree};
 use recut_index::{Code, DeclRef, FileId, Program};
 use recut_model::{Proposal, Refusal, Span};
 
-use crate::flow::{Unit, function_of};
-
+use crate::flow::function_of;
+use crate::rewrites::Rewrites;
 use crate::uses::Uses;
 use crate::{Changes, Promise, Wiring};
 use callee::Callee;
 use site::{Progress, Site, Style};
 
-const OPERATION: &str = "inline_function";
+const OPERATION: Operation = Operation {
+    name: "inline_function",
+    advice: "Keep the function.",
+};
 
 pub fn inline_function<'a>(
     program: &'a Program<'a>,
@@ -39,7 +49,7 @@ pub fn inline_function<'a>(
     let is_implementation = |decl: &&DeclRef| program.decl(**decl).is(Flags::IMPLEMENTATION);
     let target = *named.iter().find(is_implementation).unwrap_or(&named[0]);
     let (home, own) = (
-        Unit::open(program, target.file, OPERATION)?,
+        Tree::open(program, target.file, OPERATION)?,
         program.decl(target),
     );
     let mut uses = Uses::of(program, target)?;
@@ -65,15 +75,8 @@ pub fn inline_function<'a>(
             .iter()
             .filter(|(other, _)| *other == file)
             .map(|(_, call)| *call);
-        let calls: Vec<_> = calls.collect();
-        let caller = Unit::open(program, file, OPERATION)?;
-        let done = inline_in(
-            &caller,
-            &callee,
-            calls.clone(),
-            &respellings,
-            uses.calls.len() == 1,
-        )?;
+        let (calls, caller): (Vec<_>, _) = (calls.collect(), home.other(file)?);
+        let done = inline_in(&caller, &callee, calls.clone(), &respellings)?;
         comments::keep(&caller, &callee, &calls, done.rewrites.all(), &mut changes);
         done.redeclared
             .iter()
@@ -86,8 +89,8 @@ pub fn inline_function<'a>(
         let extent = program.decl(declaration).extent;
         let whole = home.whole_of(declaration);
         let is_all_of = |block: &&Node| block.form == Form::Block && block.span == extent;
-        let is_alone = home.root.path_to(extent).iter().skip(1).any(is_all_of);
-        match home.backend.filler().filter(|_| is_alone) {
+        let is_alone = home.path_to(extent).iter().skip(1).any(is_all_of);
+        match home.printer().notation.filler.filter(|_| is_alone) {
             Some(filler) => changes.replace(home.file, whole, filler),
             None => changes.delete(home.file, whole),
         }
@@ -101,40 +104,43 @@ pub fn inline_function<'a>(
         ));
     }
     changes.finish_checked(
-        OPERATION,
+        OPERATION.name,
         format!("inline {} at {} calls", own.name, uses.calls.len()),
         home.semantics.checking,
     )
 }
 
-fn require_portable(home: &Unit, callee: &Callee, file: FileId) -> Result<(), Refusal> {
-    let assigns_global = |node: &&Node| {
-        home.variable(node)
+/// The span of some of a function's statements, with the comments that belong to them.
+pub(crate) fn with_own_comments(tree: &Tree, function: &Node, statements: &[Node]) -> Option<Span> {
+    let whole = Span::new(statements.first()?.span.start, statements.last()?.span.end);
+    let (commented, around) = (tree.commented(whole), function.span);
+    Some(Span::new(
+        commented.start.max(around.start),
+        commented.end.min(around.end.max(whole.end)),
+    ))
+}
+
+fn require_portable(home: &Tree, callee: &Callee, file: FileId) -> Result<(), Refusal> {
+    let assigns_global = |it: &&Node| {
+        home.variable(it)
             .is_some_and(|(decl, access)| access.assigns() && !home.is_local(decl))
     };
-    let bound = || {
-        home.file_bound_word(callee.body.span).or(callee
-            .body
-            .all()
-            .find(assigns_global)
-            .map(|node| node.span))
+    let bound = home
+        .file_bound(callee.body.statements())
+        .or(callee.body.all().find(assigns_global));
+    let Some(node) = bound.filter(|_| file != home.file) else {
+        return Ok(());
     };
-    if let Some(word) = (file != home.file).then(bound).flatten() {
-        return Err(home.blocked(
-            word,
-            format!(
-                "`{}` would mean something else in another file",
-                home.text(word)
-            ),
-            "Keep the function.",
-        ));
-    }
-    Ok(())
+    let reason = format!(
+        "`{}` would mean something else in another file",
+        home.quote(node.span)
+    );
+    Err(home.blocked(node.span, reason))
 }
 
 /// The copies of the body declare the function's variables anew.
 fn release_variables(callee: &Callee, target: DeclRef, changes: &mut Changes) {
-    let (home, program) = (callee.unit, callee.unit.program);
+    let (home, program) = (callee.tree, callee.tree.program);
     let facts = &home.source().facts;
     let is_named_result = |decl: &DeclRef| {
         let at = program.decl(*decl).span;
@@ -157,8 +163,8 @@ fn release_variables(callee: &Callee, target: DeclRef, changes: &mut Changes) {
         .for_each(|&id| changes.redirect(target.with(id), None));
 }
 
-fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Refusal> {
-    let (program, own) = (home.program, home.program.decl(target));
+fn require_inlinable(home: &Tree, target: DeclRef, uses: &Uses) -> Result<(), Refusal> {
+    let (program, own) = (home.program, home.decl(target));
     let is_recursive = |&(file, call): &(FileId, CallId)| {
         file == home.file && own.extent.covers(program.facts(file)[call].span)
     };
@@ -166,13 +172,11 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
         own.is(Flags::IMPLEMENTATION) && program.merged_with(target).len() == uses.family.len();
     let reason = if uses.family.len() > 1 && !has_only_signatures {
         "it has other declarations, such as overloads or overrides, so a call may run another body"
-    } else if own.is(Flags::DECORATED) && !home.backend.ignores_decorators(program, target) {
-        "its decorator may change what a call does"
     } else if uses.calls.is_empty() {
         "nothing calls it"
     } else if uses.calls.iter().any(is_recursive) {
         "it calls itself"
-    } else if !own.kind.is_function() && !home.backend.is_constant(program, target) {
+    } else if !own.kind.is_function() && !home.backend.is_constant(program, target, target) {
         "it may be given another value"
     } else {
         return Ok(());
@@ -180,67 +184,68 @@ fn require_inlinable(home: &Unit, target: DeclRef, uses: &Uses) -> Result<(), Re
     Err(home.blocked(
         own.span,
         format!("`{}` can't be inlined: {reason}", own.name),
-        "Keep the function.",
     ))
 }
 
 fn inline_in<'a>(
-    caller: &Unit<'a>,
+    caller: &'a Tree<'a>,
     callee: &Callee,
     mut calls: Vec<CallId>,
     respellings: &[(Span, Code)],
-    is_only_call: bool,
 ) -> Result<Progress<'a>, Refusal> {
-    let (program, file) = (caller.program, caller.file);
-    let mut done = Progress::new(program, file);
+    let (facts, rewrites) = (&caller.source().facts, Rewrites::new(caller, Vec::new()));
+    let mut done = Progress {
+        rewrites,
+        introduced: Vec::new(),
+        kept: Vec::new(),
+        redeclared: Vec::new(),
+        warnings: Vec::new(),
+    };
     // In the order that they run, which puts an argument's call before the one that takes it.
-    calls.sort_by_key(|&call| {
-        (
-            program.facts(file)[call].span.end,
-            program.facts(file)[call].span.len(),
-        )
-    });
-    for call in calls {
-        let span = program.facts(file)[call].span;
-        let mut path = caller.root.path_to(span);
+    calls.sort_by_key(|&call| (facts[call].span.end, facts[call].span.len()));
+    for call in calls.into_iter().map(|id| &facts[id]) {
+        let mut path = caller.path_to(call.span);
         let node = path
             .iter()
-            .rposition(|node| node.form == Form::Call && node.span == span);
-        let unmodelled = || {
-            caller.blocked(
-                span,
-                "this call is in a macro's input, or in other syntax that recut doesn't model",
-                "Keep the function.",
-            )
-        };
-        path.truncate(node.ok_or_else(unmodelled)? + 1);
+            .rposition(|it| it.form == Form::Call && it.span == call.span);
+        let unmodelled =
+            "this call is in a macro's input, or in other syntax that recut doesn't model";
+        path.truncate(node.ok_or_else(|| caller.blocked(call.span, unmodelled))? + 1);
+        let Callee {
+            function,
+            tree: home,
+            definition,
+            body,
+            ..
+        } = *callee;
+        let (path, inner) = (&path[..], done.rewrites.all());
         let inlining = Inlining {
-            function: callee.function,
-            definition: callee.definition,
-            file,
+            function,
+            home,
+            definition,
+            body,
+            caller,
             call,
-            path: &path,
+            path,
             respellings,
-            inner: done.rewrites.all(),
+            inner,
         };
-        if let Some((span, code)) = caller.backend.expand(program, &inlining)? {
-            done.rewrites.replace(span, code);
-            continue;
-        }
+        let limits = match caller.backend.strategy(&inlining)? {
+            Strategy::Shared(limits) => limits,
+            Strategy::Written(span, code) => {
+                done.rewrites.replace(span, code);
+                continue;
+            }
+        };
         callee.require_movable()?;
         let attempt = |style| {
-            let next = Site::new(callee, caller, &inlining, style, done.clone()).expand()?;
+            let next = Site::new(callee, &inlining, &limits, style, done.clone()).expand()?;
             caller
                 .require_still_used(next.rewrites.all())
                 .map(|()| next)
         };
-        // A function literal at each of several calls, or around one expression, would be worse than the function.
-        let others = [Style::Terse, Style::Literal].into_iter();
-        let mut others = others.filter(|&style| {
-            style != Style::Literal || (is_only_call && !callee.statements.is_empty())
-        });
-        done = attempt(Style::Tidy)
-            .or_else(|refusal| others.find_map(|style| attempt(style).ok()).ok_or(refusal))?;
+        let plainer = || attempt(Style::Terse).or_else(|_| attempt(Style::Literal));
+        done = attempt(Style::Tidy).or_else(|refusal| plainer().map_err(|_| refusal))?;
     }
     Ok(done)
 }

@@ -1,12 +1,11 @@
 //! One call's arguments under the new signature.
 
 use recut_index::facts::{Argument, CallId, Flags};
-use recut_index::syntax::{Form, Node};
+use recut_index::syntax::{Effect, Form, Node, Notation, Tree};
 use recut_index::{Code, DeclRef, Value};
 use recut_model::{Refusal, Span};
 
 use super::{Layout, Slot, lists};
-use crate::flow::{Effect, Unit};
 use crate::rewrites::Rewrites;
 
 /// An argument of the new call.
@@ -21,7 +20,7 @@ struct Given<'a> {
 }
 
 struct Rewriter<'a> {
-    unit: &'a Unit<'a>,
+    tree: &'a Tree<'a>,
     layout: &'a Layout<'a>,
     args: &'a [Argument],
     span: Span,
@@ -33,16 +32,16 @@ struct Rewriter<'a> {
 }
 
 pub fn rewrite(
-    unit: &Unit,
+    tree: &Tree,
     layout: &Layout,
     id: CallId,
     rewrites: &mut Rewrites,
 ) -> Result<(), Refusal> {
-    let (program, call) = (unit.program, &unit.source().facts[id]);
-    let callee = program.eval(unit.file, call.callee);
+    let (program, call) = (tree.program, &tree.source().facts[id]);
+    let callee = program.eval(tree.file, call.callee);
     let function = callee.values().iter().find_map(|value| match value {
         Value::Function { .. } | Value::Type(_) => {
-            program.signatures(value, unit.file)?.into_iter().next()
+            program.signatures(value, tree.file)?.into_iter().next()
         }
         _ => None,
     });
@@ -54,14 +53,13 @@ pub fn rewrite(
             .first()
             .is_some_and(|&p| program.decl(p).is(Flags::RECEIVER))
     });
-    let node = unit
-        .root
+    let node = tree
         .path_to(call.span)
         .into_iter()
         .rev()
         .find(|node| node.form == Form::Call);
     let rewriter = Rewriter {
-        unit,
+        tree,
         layout,
         args: &call.args,
         span: call.span,
@@ -72,12 +70,9 @@ pub fn rewrite(
     let new = rewriter.spell(rewriter.arrange(rewrites)?)?;
     let mut old: Vec<_> = call.args.iter().map(|arg| arg.span).collect();
     old.sort();
-    if new
-        .iter()
-        .map(Code::text)
-        .ne(old.iter().map(|&span| rewrites.code(span).text()))
-    {
-        let (span, code) = lists::rewrite(unit, rewriter.inside(&old)?, &old, new)?;
+    let is_same = |(code, &span): (&Code, &Span)| code.reads_as(&rewrites.code(span));
+    if new.len() != old.len() || !new.iter().zip(&old).all(is_same) {
+        let (span, code) = lists::rewrite(tree, rewriter.inside(&old)?, &old, new)?;
         rewrites.replace(span, code);
     }
     Ok(())
@@ -86,24 +81,19 @@ pub fn rewrite(
 impl<'a> Rewriter<'a> {
     /// What lies between the call's brackets.
     fn inside(&self, args: &[Span]) -> Result<Span, Refusal> {
-        let close = self.span.end - 1;
-        let head = self.unit.text(Span::new(
-            self.span.start,
-            args.first().map_or(close, |first| first.start),
-        ));
-        let open = head.rfind('(').filter(|_| {
-            self.unit.text(self.span).ends_with(')')
-                && args.last().is_none_or(|last| last.end <= close)
-        });
-        let bare = || {
-            self.unit.blocked(
-                self.span,
-                "this call's arguments have no brackets of their own",
-                "Add them first.",
-            )
-        };
-        open.map(|at| Span::new(self.span.start + at as u32 + 1, close))
-            .ok_or_else(bare)
+        let Span { start, end } = self.span;
+        let inside =
+            self.tree
+                .inside_brackets(start, args.first().map_or(end - 1, |it| it.start), end);
+        inside
+            .filter(|_| args.last().is_none_or(|it| it.end < end))
+            .ok_or_else(|| {
+                let refusal = self.tree.blocked(
+                    self.span,
+                    "this call's arguments have no brackets of their own",
+                );
+                refusal.next("Add them first.")
+            })
     }
 
     fn effect(&self, position: usize) -> Effect {
@@ -114,14 +104,14 @@ impl<'a> Rewriter<'a> {
             .flat_map(|call| call.children.iter().skip(1))
             .filter(|node| span.covers(node.span) || node.span.covers(span));
         inside
-            .map(|node| self.unit.effect(node))
+            .map(|node| self.tree.effect(node))
             .max()
             .unwrap_or(Effect::Acts)
     }
 
     /// The position of the old parameter that an argument goes to. `None` for one that is gathered.
     fn parameter_of(&self, position: usize) -> Result<Option<usize>, Refusal> {
-        let (program, argument) = (self.unit.program, &self.args[position]);
+        let (program, argument) = (self.tree.program, &self.args[position]);
         if let Some(keyword) = &argument.keyword {
             return Ok(self
                 .params
@@ -135,18 +125,20 @@ impl<'a> Rewriter<'a> {
             .take(index + 1)
             .any(|&param| program.decl(param).is(Flags::REST));
         if argument.spread && index < self.layout.untouched_from() && !gathers {
-            return Err(self.unit.blocked(
-                argument.span,
-                "it isn't known which parameters this spread fills",
-                "Write its arguments out first.",
-            ));
+            return Err(self
+                .tree
+                .blocked(
+                    argument.span,
+                    "it isn't known which parameters this spread fills",
+                )
+                .next("Write its arguments out first."));
         }
         let follows_spread = self.args[..=position].iter().any(|arg| arg.spread);
         Ok((!gathers && !follows_spread && index < self.params.len()).then_some(index))
     }
 
     fn arrange(&self, rewrites: &Rewrites) -> Result<Vec<Given<'a>>, Refusal> {
-        let program = self.unit.program;
+        let program = self.tree.program;
         let mut given = Vec::new();
         for (from, argument) in self.args.iter().enumerate() {
             let param = if from < self.skipped {
@@ -167,11 +159,13 @@ impl<'a> Rewriter<'a> {
                 }
             };
             if is_removed && !self.effect(from).can_be_dropped() {
-                return Err(self.unit.blocked(
-                    argument.span,
-                    "this argument has an effect, which would be lost",
-                    "Move it to a statement of its own first.",
-                ));
+                return Err(self
+                    .tree
+                    .blocked(
+                        argument.span,
+                        "this argument has an effect, which would be lost",
+                    )
+                    .next("Move it to a statement of its own first."));
             }
             let named = param
                 .map(|old| program.decl(self.params[old]))
@@ -219,9 +213,11 @@ impl<'a> Rewriter<'a> {
 
     /// Puts the arguments in order: by position while that works, then by name.
     fn spell(&self, mut given: Vec<Given>) -> Result<Vec<Code>, Refusal> {
-        let backend = self.unit.backend;
+        let Notation {
+            keyword, absent, ..
+        } = self.tree.printer().notation;
         let is_gathered = |one: &Given| !one.is_named && one.position.is_none();
-        let has_names = backend.keyword("", Code::default()).is_some()
+        let has_names = keyword.is_some()
             && !given
                 .iter()
                 .any(|one| is_gathered(one) && !self.is_named_spread(one));
@@ -244,41 +240,36 @@ impl<'a> Rewriter<'a> {
                 if can_wait {
                     break;
                 }
-                return Err(self.unit.blocked(
-                    self.args[passed].span,
-                    "the arguments' effects would happen in another order",
-                    "Move them to variables first.",
-                ));
+                return Err(self
+                    .tree
+                    .blocked(
+                        self.args[passed].span,
+                        "the arguments' effects would happen in another order",
+                    )
+                    .next("Move them to variables first."));
             }
             if next > spelled.len() {
                 if can_wait {
                     break;
                 }
                 let gap = || {
-                    self.unit.blocked(
-                        self.span,
-                        "an argument that this call leaves out would come before one that it gives",
-                        "Give every argument there first.",
-                    )
+                    self.tree.blocked(self.span, "an argument that this call leaves out would come before one that it gives").next("Give every argument there first.")
                 };
                 spelled.resize(
                     next,
-                    backend
-                        .absent()
-                        .filter(|_| backend.keyword("", Code::default()).is_none())
-                        .ok_or_else(gap)?
-                        .into(),
+                    absent.filter(|_| keyword.is_none()).ok_or_else(gap)?.into(),
                 );
             }
             spelled.push(given.remove(index).code);
         }
         // What is left keeps its order, but for a new name, which goes before any `**` spread.
         given.sort_by_key(|one| self.is_named_spread(one));
-        let by_name =
-            |one: Given| match one.name.filter(|_| !one.is_named && one.position.is_some()) {
-                Some(name) => backend.keyword(name, one.code.clone()).unwrap_or(one.code),
-                None => one.code,
-            };
+        let by_name = |one: Given| match one.name.zip(keyword) {
+            Some((name, sign)) if !one.is_named && one.position.is_some() => {
+                recut_index::code![name, sign, one.code]
+            }
+            _ => one.code,
+        };
         Ok(spelled
             .into_iter()
             .chain(given.into_iter().map(by_name))
@@ -286,9 +277,8 @@ impl<'a> Rewriter<'a> {
     }
 
     fn is_named_spread(&self, one: &Given) -> bool {
-        one.from.is_some_and(|from| {
-            self.args[from].spread && self.unit.text(self.args[from].span).starts_with("**")
-        })
+        one.from
+            .is_some_and(|from| self.args[from].spread && self.args[from].keyword.is_some())
     }
 
     /// An earlier argument that `given[index]` can't be evaluated ahead of.

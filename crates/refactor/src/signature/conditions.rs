@@ -1,13 +1,11 @@
 //! What must hold for a parameter to be added, moved or removed.
 
-use recut_index::syntax::{Form, Node};
-use recut_index::{DeclRef, Typing};
+use recut_index::DeclRef;
+use recut_index::syntax::{Node, Tags, Tree};
 use recut_model::{Refusal, Status};
 
-use crate::flow::Unit;
-
 pub(super) fn require_reorderable(
-    unit: &Unit,
+    tree: &Tree,
     list: &Node,
     params: &[DeclRef],
     places: &[usize],
@@ -15,11 +13,11 @@ pub(super) fn require_reorderable(
 ) -> Result<(), Refusal> {
     if params
         .iter()
-        .filter(|&&param| unit.program.decl(param).same_as.is_some())
+        .filter(|&&param| tree.decl(param).same_as.is_some())
         .count()
         > 1
     {
-        return Err(unit.blocked(list.span, "these parameters declare fields, whose order shows when the object is printed or serialised", "Declare the fields apart first."));
+        return Err(tree.blocked(list.span, "these parameters declare fields, whose order shows when the object is printed or serialised").next("Declare the fields apart first."));
     }
     let marker_between = |(new, &old): (usize, &usize)| {
         places
@@ -33,24 +31,23 @@ pub(super) fn require_reorderable(
         .filter(|(new, old)| new != *old)
         .any(marker_between)
     {
-        return Err(unit.blocked(
-            list.span,
-            "these parameters can't take that order",
-            "Reorder only those that are passed the same way.",
-        ));
+        return Err(tree
+            .blocked(list.span, "these parameters can't take that order")
+            .next("Reorder only those that are passed the same way."));
     }
     if let Some(node) = list.all().find(|node| {
-        unit.variable(node)
+        tree.variable(node)
             .is_some_and(|(decl, access)| access.reads() && params.contains(&decl))
     }) {
-        return Err(unit.blocked(
-            node.span,
-            "a default value depends on the parameters before it",
-            "Move the default into the body first.",
-        ));
+        return Err(tree
+            .blocked(
+                node.span,
+                "a default value depends on the parameters before it",
+            )
+            .next("Move the default into the body first."));
     }
     require_defaults_commute(
-        unit,
+        tree,
         order
             .iter()
             .filter_map(|&old| list.children.get(*places.get(old)?)),
@@ -60,78 +57,53 @@ pub(super) fn require_reorderable(
 
 /// Defaults are evaluated in the order of their parameters.
 fn require_defaults_commute<'n>(
-    unit: &Unit,
+    tree: &Tree,
     reordered: impl Iterator<Item = &'n Node>,
 ) -> Result<(), Refusal> {
-    let with_default = reordered.filter(|it| it.form == Form::Parameter { has_default: true });
-    let defaults: Vec<_> = with_default.filter_map(|it| it.children.first()).collect();
+    let defaults: Vec<_> = reordered.filter_map(Node::default).collect();
     for (index, one) in defaults.iter().enumerate() {
         let mut overtaken = defaults[index..]
             .iter()
             .filter(|other| other.span < one.span);
-        if overtaken.any(|other| !unit.effect(one).commutes_with(unit.effect(other))) {
-            return Err(unit.blocked(
-                one.span,
-                "this default would be evaluated before another, and their order may matter",
-                "Give the defaults names first.",
-            ));
+        if overtaken.any(|other| !tree.effect(one).commutes_with(tree.effect(other))) {
+            return Err(tree
+                .blocked(
+                    one.span,
+                    "this default would be evaluated before another, and their order may matter",
+                )
+                .next("Give the defaults names first."));
         }
     }
     Ok(())
 }
 
-pub(super) fn require_free_name(unit: &Unit, definition: &Node, name: &str) -> Result<(), Refusal> {
-    if let Some(why) = unit.backend.reject_function_name(name) {
-        return Err(Refusal::new(
-            Status::InvalidNewName,
-            format!("`{name}` can't name a parameter: {why}"),
-            "Choose another name.",
-        ));
-    }
-    match definition
-        .all()
-        .find(|node| matches!(node.form, Form::Name(_)) && unit.text(node.span) == name)
-    {
-        None => Ok(()),
-        Some(node) => {
-            let refusal = Refusal::new(
-                Status::Conflict,
-                format!("`{name}` already means something in the function"),
-                "Choose another name.",
-            );
-            Err(refusal.at(unit.program.place(
-                unit.file,
-                node.span.start,
-                "the other use of the name",
-            )))
-        }
-    }
+pub(super) fn require_free_name(tree: &Tree, definition: &Node, name: &str) -> Result<(), Refusal> {
+    crate::extract::require_valid_name(tree, name, "parameter")?;
+    let Some(node) = definition.all().find(|it| tree.name(it) == Some(name)) else {
+        return Ok(());
+    };
+    let reason = format!("`{name}` already means something in the function");
+    let place = tree
+        .program
+        .place(tree.file, node.span.start, "the other use of the name");
+    Err(Refusal::new(Status::Conflict, reason, "Choose another name.").at(place))
 }
 
-pub(super) fn require_unused(unit: &Unit, node: &Node, param: DeclRef) -> Result<(), Refusal> {
-    let (program, facts) = (unit.program, &unit.source().facts);
-    // Unpacking a sequence runs its iterator.
-    let unpacks = program.language(unit.file).typing() == Typing::Dynamic
-        && unit
-            .text(node.span)
-            .split([':', '='])
-            .next()
-            .is_some_and(|it| it.contains('['));
+pub(super) fn require_unused(tree: &Tree, node: &Node, param: DeclRef) -> Result<(), Refusal> {
+    let (program, facts) = (tree.program, &tree.source().facts);
     if program.decl(param).same_as.is_some()
-        || unpacks
+        || node.is(Tags::ITERATES)
         || !node
             .children
             .iter()
-            .all(|part| matches!(part.form, Form::Name(_)) || unit.effect(part).can_be_dropped())
+            .all(|part| part.is_name() || tree.effect(part).can_be_dropped())
     {
-        return Err(unit.blocked(
-            node.span,
-            "the parameter does more than take an argument",
-            "Simplify it first.",
-        ));
+        return Err(tree
+            .blocked(node.span, "the parameter does more than take an argument")
+            .next("Simplify it first."));
     }
     let is_declared_here =
-        |decl: DeclRef| decl.file == unit.file && node.span.covers(program.decl(decl).span);
+        |decl: DeclRef| decl.file == tree.file && node.span.covers(program.decl(decl).span);
     let body = program
         .owner(param)
         .map_or(node.span, |function| program.decl(function).extent);
@@ -140,12 +112,10 @@ pub(super) fn require_unused(unit: &Unit, node: &Node, param: DeclRef) -> Result
         .iter()
         .map(|name| name.span)
         .filter(|&span| body.covers(span) && !node.span.covers(span));
-    match names.find(|span| unit.named_at(span.start).is_some_and(is_declared_here)) {
-        Some(span) => Err(unit.blocked(
-            span,
-            format!("the function uses `{}`", unit.text(span)),
-            "Remove its uses first.",
-        )),
+    match names.find(|span| tree.named_at(span.start).is_some_and(is_declared_here)) {
+        Some(span) => Err(tree
+            .blocked(span, format!("the function uses `{}`", tree.quote(span)))
+            .next("Remove its uses first.")),
         None => Ok(()),
     }
 }

@@ -1,13 +1,12 @@
 //! Rewrites a comma-separated list in its own layout.
 
+use recut_index::syntax::Tree;
 use recut_index::{Code, code};
 use recut_model::{Refusal, Span};
 
-use crate::flow::Unit;
-
 /// The replacement that makes the list at `inside`, which holds `old`, hold `new` instead.
 pub fn rewrite(
-    unit: &Unit,
+    tree: &Tree,
     inside: Span,
     old: &[Span],
     new: Vec<Code>,
@@ -15,18 +14,12 @@ pub fn rewrite(
     let (Some(first), Some(last), false) = (old.first(), old.last(), new.is_empty()) else {
         return Ok((inside, Code::join(new, ", ")));
     };
-    let source = unit.source();
-    let starts_line = |item: &Span| {
-        source.line_start(item.start) + source.indentation(item.start).len() as u32 == item.start
-    };
-    let separator = if old.iter().all(starts_line) {
+    let separator = if old.iter().all(|it| tree.starts_line(it.start)) {
         ",\n"
     } else {
         ", "
     };
-    let is_same = |span: &Span, code: &Code| {
-        Code::copied(unit.program, unit.file, *span, &[]).text() == code.text()
-    };
+    let is_same = |span: &Span, code: &Code| tree.copy(*span, &[]).reads_as(code);
     let same = old
         .iter()
         .zip(&new)
@@ -43,12 +36,9 @@ pub fn rewrite(
             Some(next) => (Span::at(next.start), code![&new[same], separator]),
             None => (Span::at(last.end), code![separator, &new[same]]),
         };
-        return Ok((
-            whole,
-            Code::copied(unit.program, unit.file, whole, &[insertion]),
-        ));
+        return Ok((whole, tree.copy(whole, &[insertion])));
     }
-    require_no_comment(unit, inside, old)?;
+    require_no_comment(tree, inside, old)?;
     let mut new = new.into_iter();
     let mut replacements: Vec<_> = old.iter().copied().zip(new.by_ref()).collect();
     let kept = replacements.len();
@@ -59,27 +49,17 @@ pub fn rewrite(
         Span::at(last.end),
         new.fold(Code::default(), |all, item| code![all, separator, item]),
     ));
-    Ok((
-        whole,
-        Code::copied(unit.program, unit.file, whole, &replacements),
-    ))
+    Ok((whole, tree.copy(whole, &replacements)))
 }
 
-fn require_no_comment(unit: &Unit, inside: Span, items: &[Span]) -> Result<(), Refusal> {
-    let ends = std::iter::once(inside.start).chain(items.iter().map(|item| item.end));
-    let starts = items.iter().map(|item| item.start).chain([inside.end]);
-    let mut gaps = ends
-        .zip(starts)
-        .map(|(end, start)| Span::new(end, start.max(end)));
-    match gaps.find(|&gap| {
-        unit.text(gap)
-            .contains(|c: char| c != ',' && !c.is_whitespace())
-    }) {
-        Some(gap) => Err(unit.blocked(
-            gap,
-            "a comment in this list would be parted from what it describes",
-            "Move the comment out of the list first.",
-        )),
-        None => Ok(()),
-    }
+fn require_no_comment(tree: &Tree, inside: Span, items: &[Span]) -> Result<(), Refusal> {
+    let mut comments = tree.comments(inside).into_iter();
+    let Some(comment) = comments.find(|&at| !items.iter().any(|it| it.covers(at))) else {
+        return Ok(());
+    };
+    let refusal = tree.blocked(
+        comment,
+        "a comment in this list would be parted from what it describes",
+    );
+    Err(refusal.next("Move the comment out of the list first."))
 }

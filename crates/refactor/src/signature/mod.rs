@@ -5,6 +5,10 @@
 //! clip("harbour", 3)              =>    clip(3, "harbour")
 //! clip("pier", width=2)                 clip(line="pier", width=2)
 //! ```
+//!
+//! Every use of the function is a call that is known, so each parameter still gets the argument
+//! that it got. Arguments change places only if their effects commute, or else go by name in their
+//! old order. One is dropped only if it has no effect, and its parameter no use.
 
 mod calls;
 mod conditions;
@@ -14,15 +18,18 @@ mod rewriting;
 use std::collections::BTreeSet;
 
 use recut_index::facts::{Decl, Flags};
-use recut_index::syntax::{Checking, NewParameter, SignatureChange};
+use recut_index::syntax::{Checking, NewParameter, Operation, SignatureChange, Tree};
 use recut_index::{DeclRef, Program};
 use recut_model::{Proposal, Refusal, Status};
 
-use crate::flow::{Unit, function_of};
+use crate::flow::function_of;
 use crate::uses::Uses;
 use crate::{Changes, Promise, Wiring};
 
-const OPERATION: &str = "change_signature";
+const OPERATION: Operation = Operation {
+    name: "change_signature",
+    advice: "Change the signature by hand.",
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Slot {
@@ -56,7 +63,7 @@ pub fn change_signature<'a>(
     change: &SignatureChange,
 ) -> Result<(Proposal, Promise), Refusal> {
     let named = program.locate(symbol)?;
-    let home = Unit::open(program, named.file, OPERATION)?;
+    let home = Tree::open(program, named.file, OPERATION)?;
     let uses = Uses::of_callable(program, named)?;
     let target = if uses.family.contains(&named) {
         named
@@ -64,11 +71,11 @@ pub fn change_signature<'a>(
         uses.family[0]
     };
     let (mut changes, own) = (Changes::new(program), program.decl(named));
-    let checked = home
+    if let Some(edits) = home
         .backend
-        .check_signature(program, target, &uses.calls, change);
-    let own_edits = || home.backend.renumber(program, target, &uses.calls, change);
-    if let Some(edits) = checked.err().map(Err).or_else(own_edits) {
+        .signature(&home.other(target.file)?, target, &uses.calls, change)
+        .transpose()
+    {
         uses.require_only_calls(program, "not every call of it can be changed")?;
         edits?
             .into_iter()
@@ -98,7 +105,7 @@ pub fn change_signature<'a>(
         ));
     }
     changes.finish_checked(
-        OPERATION,
+        OPERATION.name,
         format!("change the signature of {}", own.name),
         home.semantics.checking.min(Checking::IfInstalled),
     )

@@ -158,10 +158,28 @@ impl Comparison<'_> {
                         && old.name == new.name
                         && self.shift.span(path, old.span).covers(new.span)
                 };
-                images.contains(&(is.file, new.span.start)) || is_rewritten()
+                // A type with no name is the same wherever it is written out.
+                let shape = |program: &Program, member: DeclRef| {
+                    let owner = program.decl(program.owner(member)?);
+                    (owner.kind == Kind::Shape)
+                        .then(|| owner.extent.of(&program.file(member.file).text).to_owned())
+                };
+                let is_twin = || {
+                    old.name == new.name
+                        && shape(self.before, was)
+                            .is_some_and(|it| shape(self.after, *is) == Some(it))
+                };
+                images.contains(&(is.file, new.span.start)) || is_rewritten() || is_twin()
             }
             // The members that are taken from it are compared too, which is the stricter test.
             (End::Module(_), End::Module(_)) => true,
+            // A standard type's member, which is now taken from a library's value by its path.
+            (End::Outside(was), End::Outside(is)) => {
+                was == is
+                    || is
+                        .strip_suffix(was)
+                        .is_some_and(|it| it.ends_with('.') && it.matches('.').count() > 1)
+            }
             (was, is) => was == is,
         }
     }

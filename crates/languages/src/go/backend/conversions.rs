@@ -1,22 +1,24 @@
 //! The conversions that passing and returning imply, which inlining must write out.
 
+use recut_index::facts::Flags;
 use recut_index::facts::Kind;
-use recut_index::syntax::{ATOM, Node, Operand};
-use recut_index::{DeclRef, FileId, Program, code};
+use recut_index::syntax::{ATOM, Node, Operand, Tree};
+use recut_index::{DeclRef, FileId, Program};
 use recut_model::{Refusal, Span};
 use tree_sitter::Node as Syntax;
 
+use super::parsed;
 use super::types::{self, Ty};
-use super::{FUNCTIONS, is_hidden, open, require, typing};
+use super::{FUNCTIONS, is_hidden, open, typing};
 use crate::parsed::{Parsed, contains, enclosing, field, parts, parts_in};
 
-const KEEP: &str = "Keep the function.";
-
-/// A parameter's type, or a function's result.
+/// The type of a parameter or a variable, or a function's result.
 pub fn wanted(program: &Program, to: DeclRef) -> Option<Ty> {
     let (home, own) = (open(program, to.file)?, program.decl(to));
     let declaration = home.at(own.extent);
-    if own.kind == Kind::Parameter {
+    if !own.kind.is_function() && own.kind != Kind::Parameter {
+        return typing::of(&home, home.at(own.span));
+    } else if own.kind == Kind::Parameter {
         let kinds = ["parameter_declaration", "variadic_parameter_declaration"];
         return types::parameter(&home, enclosing(declaration, &kinds)?);
     }
@@ -66,7 +68,7 @@ fn expected(at: &Parsed, node: Syntax) -> Option<Ty> {
 }
 
 /// Whether the place converts a value as `to` did, or can't tell whether it was converted.
-pub fn is_implied(
+fn is_implied(
     program: &Program,
     to: DeclRef,
     value: (FileId, Span),
@@ -79,8 +81,7 @@ pub fn is_implied(
     );
     let (node, given) = (at.at(place.1), typing::of(&from, from.at(value.1)));
     // A result is converted again on its way out, and that needs the parameter's type.
-    if program.decl(to).kind == Kind::Parameter
-        && node.parent()?.parent()?.kind() == "return_statement"
+    if !program.decl(to).kind.is_function() && node.parent()?.parent()?.kind() == "return_statement"
     {
         return None;
     }
@@ -96,46 +97,65 @@ pub fn is_implied(
     )
 }
 
-/// Writes out the conversion that passing or returning a value implies.
+/// Writes out the conversion that passing, assigning or returning a value implies.
 pub fn convert(
-    program: &Program,
     to: DeclRef,
-    file: FileId,
-    node: &Node,
+    (tree, node): (&Tree, &Node),
+    place: Option<(&Tree, &Node)>,
     value: Operand,
 ) -> Result<Operand, Refusal> {
-    let (home, at, own) = (
-        require(program, to.file)?,
-        require(program, file)?,
-        program.decl(to),
-    );
-    let declaration = home.at(own.extent);
-    let wanted = wanted(program, to);
-    if matches!(wanted, Some(Ty::Tuple(_))) {
-        return Ok(value);
+    let (program, at, own) = (tree.program, &parsed(tree)?, tree.decl(to));
+    let (wanted, given) = (wanted(program, to), typing::of(at, at.at(node.span)));
+    if let Some((home, used)) = place {
+        let home = &parsed(home)?;
+        if own.kind != Kind::Other("constant")
+            && super::constants::may_not_compile(home, home.at(used.span), at, at.at(node.span))
+        {
+            return Err(tree.blocked(
+                node.span,
+                "with a constant in the place of a variable, the compiler might reject the code",
+            ));
+        } else if is_implied(program, to, (at.file, node.span), (home.file, used.span))
+            == Some(true)
+        {
+            return Ok(value);
+        }
     }
-    let given = typing::of(&at, at.at(node.span));
     // Beside `2.0`, an untyped `5` would become a float.
-    let may_widen = own.kind == Kind::Parameter
+    let has_fraction = |home: Parsed| {
+        enclosing(home.at(own.extent), FUNCTIONS)
+            .is_some_and(|it| contains(it, &["float_literal", "rune_literal"]))
+    };
+    let may_widen = !own.kind.is_function()
         && matches!(given, Some(Ty::Untyped("int" | "rune")))
-        && enclosing(declaration, FUNCTIONS)
-            .is_some_and(|one| contains(one, &["float_literal", "rune_literal"]));
-    if wanted.is_some() && given.map(Ty::defaulted) == wanted && !may_widen {
+        && open(program, to.file).is_some_and(has_fraction);
+    // What has a variable's type only because that was inferred from it has it anywhere.
+    let is_inferred = own.kind == Kind::Variable
+        && !own.is(Flags::TYPED)
+        && !matches!(given, Some(Ty::Untyped(_)));
+    if is_inferred
+        || matches!(wanted, Some(Ty::Tuple(_) | Ty::Untyped(_)))
+        || (wanted.is_some() && given.map(Ty::defaulted) == wanted && !may_widen)
+    {
         return Ok(value);
     }
     let spelled = wanted
-        .and_then(|wanted| wanted.spell(&at))
-        .filter(|text| !is_hidden(&at, node.span, text));
-    let reason = "this value needs a conversion to a type that can't be named here";
-    let spelled = spelled.ok_or_else(|| at.blocked(node.span, reason, KEEP))?;
-    let needs_brackets = spelled.starts_with(['*', '<']) || spelled.contains("func(");
-    let spelled = if needs_brackets {
-        format!("({spelled})")
+        .and_then(|it| it.spell(at))
+        .filter(|text| !is_hidden(at, node.span, text));
+    let spelled = spelled.ok_or_else(|| {
+        tree.blocked(
+            node.span,
+            "this value needs a conversion to a type that can't be named here",
+        )
+    })?;
+    let binds = if spelled.starts_with(['*', '<']) || spelled.contains("func(") {
+        0
     } else {
-        spelled
+        ATOM
     };
-    Ok(Operand {
-        code: code![spelled, "(", value.code, ")"],
-        binds: ATOM,
-    })
+    Ok(Operand::atom(
+        Operand::new(spelled, binds)
+            .bracketed(ATOM)
+            .called([value.code]),
+    ))
 }

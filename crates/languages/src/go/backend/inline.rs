@@ -1,22 +1,22 @@
 //! What Go asks of inlining beyond the common rules: whatever might stop compiling is refused.
 
+use crate::go::notes::is_exported;
+use recut_index::DeclRef;
 use recut_index::facts::{Kind, RefKind};
-use recut_index::syntax::{Form, Inlining, Limits, Node};
-use recut_index::{DeclRef, Program};
+use recut_index::syntax::{Access, Form, Inlining, Limits, Node};
 use recut_model::Refusal;
 use tree_sitter::Node as Syntax;
 
+use super::parsed;
 use super::tree::names_in;
-use super::types::{self, Ty, basic};
-use super::{FUNCTIONS, is_hidden, require, typing};
-use crate::go::{notes::is_exported, packages};
+use super::types::{self, Ty};
+use super::{FUNCTIONS, is_hidden, typing};
+use crate::go::packages;
 use crate::parsed::{
     Parsed, ancestors, contains, descendants, enclosing, field, has_word, is_listed, parts,
     parts_in,
 };
 use crate::syntax::span;
-
-const KEEP: &str = "Keep the function.";
 
 struct Site<'a> {
     home: &'a Parsed<'a>,
@@ -27,62 +27,38 @@ struct Site<'a> {
     definition: &'a Node,
 }
 
-fn with_site<T>(
-    program: &Program,
-    inlining: &Inlining,
-    ask: impl FnOnce(&Site) -> T,
-) -> Result<T, Refusal> {
-    let home = &require(program, inlining.function.file)?;
-    let at = &require(program, inlining.file)?;
-    let function = home.at(inlining.definition.span);
-    Ok(ask(&Site {
+pub fn limits(inlining: &Inlining) -> Result<Limits, Refusal> {
+    let (home, at) = (&parsed(inlining.home)?, &parsed(inlining.caller)?);
+    let (function, call, definition) = (
+        home.at(inlining.definition.span),
+        at.at(inlining.call.span),
+        inlining.definition,
+    );
+    let site = Site {
         home,
         at,
         function,
         body: field(function, "body").unwrap_or(function),
-        call: at.at(program.facts(at.file)[inlining.call].span),
-        definition: inlining.definition,
-    }))
-}
-
-pub fn check(program: &Program, inlining: &Inlining) -> Result<(), Refusal> {
-    with_site(program, inlining, |site| {
-        let reason = site
-            .in_body()
-            .or_else(|| site.in_receiver())
-            .or_else(|| site.in_arguments());
-        reason.map_or(Ok(()), |reason| {
-            Err(site.at.blocked(span(site.call), reason, KEEP))
-        })
-    })?
-}
-
-pub fn limits(program: &Program, inlining: &Inlining) -> Result<Limits, Refusal> {
-    with_site(program, inlining, |site| {
-        let wanted = types::results(site.home, site.function);
-        let own =
-            enclosing(site.call, FUNCTIONS).and_then(|caller| types::results(site.at, caller));
-        Limits {
-            needs_literal: site
-                .in_declarations()
-                .or_else(|| site.in_place())
-                .or_else(|| site.in_result(wanted.as_deref())),
-            needs_variables: wanted
-                .as_ref()
-                .is_some_and(|all| all.len() > 1 && !site.results_can_stand(all)),
-            retypes_returns: own != wanted,
-        }
-    })
-}
-
-/// Whether a composite literal here would be taken for the start of a block.
-fn is_in_header(node: Syntax) -> bool {
-    let mut around = ancestors(node).take_while(|one| one.kind() != "statement_list");
-    around.any(|one| {
-        is_listed(
-            "if_statement for_statement expression_switch_statement type_switch_statement",
-            one.kind(),
-        )
+        call,
+        definition,
+    };
+    let refuse = |reason| inlining.caller.blocked(inlining.call.span, reason);
+    site.in_body()
+        .or_else(|| site.in_arguments())
+        .map_or(Ok(()), |it| Err(refuse(it)))?;
+    let wanted = types::results(home, function);
+    Ok(Limits {
+        needs_literal: site
+            .in_declarations()
+            .or_else(|| site.in_place())
+            .or_else(|| site.in_result(wanted.as_deref())),
+        needs_variables: wanted
+            .as_ref()
+            .is_some_and(|all| all.len() > 1 && !site.results_can_stand(all)),
+        retypes_returns: enclosing(call, FUNCTIONS).and_then(|caller| types::results(at, caller))
+            != wanted,
+        results: wanted.map_or(0, |all| all.len()),
+        receiver: site.receiver().map_err(refuse)?,
     })
 }
 
@@ -182,18 +158,11 @@ impl<'a> Site<'a> {
             && parts_in(self.call, "arguments")
                 .iter()
                 .all(|one| one.named_child_count() == 0);
-        let results = self.returns().into_iter().map(|one| self.home.at(one.span));
-        let has_literal = results
-            .chain([self.call])
-            .any(|one| contains(one, &["composite_literal"]));
         Some(match parent.kind() {
             "expression_statement" if holder != "statement_list" => {
                 "this place takes only one simple statement"
             }
             _ if has_goto && !is_simple => "a `goto` may not jump over a new variable",
-            _ if has_literal && is_in_header(self.call) => {
-                "a composite literal can't stand in this statement's header"
-            }
             _ if holder == "expression_case" => {
                 "a case's value might become a constant that another case has"
             }
@@ -201,136 +170,74 @@ impl<'a> Site<'a> {
         })
     }
 
-    fn in_receiver(&self) -> Option<&'static str> {
-        let (at, program) = (self.at, self.at.program);
-        let declared = *parts_in(self.function, "receiver").first()?;
+    /// What must stand before the receiver to give the variable that the method would have had. `None`
+    /// if the receiver can stand as it is written.
+    fn receiver(&self) -> Result<Option<&'static str>, &'static str> {
+        let (at, program, nodes) = (self.at, self.at.program, || self.definition.all());
+        let Some(&declared) = parts_in(self.function, "receiver").first() else {
+            return Ok(None);
+        };
         let object = field(self.call, "function").and_then(|callee| field(callee, "operand"));
-        let Some(given) = object.and_then(|object| typing::of(at, object)) else {
-            return Some("the type of this call's receiver isn't known");
-        };
-        let nodes = || self.definition.all();
-        let is_changed = |node: &Node| {
-            node.form == Form::This
-                && node
+        let given = object
+            .and_then(|it| typing::of(at, it))
+            .ok_or("the type of this call's receiver isn't known")?;
+        let wanted = types::parameter(self.home, declared)
+            .ok_or("the type of the method's receiver isn't known")?;
+        let is_changed = nodes().any(|it| {
+            it.form == Form::This
+                && it
                     .all()
-                    .any(|name| matches!(name.form, Form::Name(access) if access.changes()))
-        };
-        if nodes().any(is_changed) {
-            return Some("the method changes its own copy of the receiver");
-        }
-        let wanted = types::parameter(self.home, declared);
-        let uses = field(declared, "name").map_or(Vec::new(), |name| self.uses_of(name));
-        let only_selects = uses.iter().all(|one| {
-            one.parent()
-                .is_some_and(|outer| outer.kind() == "selector_expression")
+                    .any(|it| matches!(it.form, Form::Name(access) if access.changes()))
         });
-        let only_reads = !nodes()
-            .skip(1)
-            .any(|node| matches!(node.form, Form::Call | Form::Store | Form::Function))
-            && !self.home.source(self.body).contains('&')
-            && !contains(self.body, &["slice_expression"]);
-        let is_shared = given.refers(program) && matches!(wanted, Some(Ty::Pointer(_)));
-        let is_same = wanted == Some(given) || uses.is_empty();
-        (!is_same && !(only_selects && (only_reads || is_shared)))
-            .then_some("this call takes its receiver's address, or copies what it points to")
+        let uses = field(declared, "name").map_or(Vec::new(), |name| self.uses_of(name));
+        let only_selects = uses.iter().all(|it| {
+            it.parent()
+                .is_some_and(|it| it.kind() == "selector_expression")
+        });
+        let may_write = |it: &Node| {
+            matches!(
+                it.form,
+                Form::Call | Form::Store | Form::Function | Form::Name(Access::Alias)
+            )
+        };
+        let takes_address = |it: Syntax| {
+            it.kind() == "slice_expression" || self.home.source_in(it, "operator") == "&"
+        };
+        let only_reads =
+            !nodes().skip(1).any(may_write) && !descendants(self.body).any(takes_address);
+        let is_shared = given.refers(program) && matches!(wanted, Ty::Pointer(_));
+        Ok(Some(match (&wanted, &given) {
+            _ if !is_changed
+                && (wanted == given
+                    || uses.is_empty()
+                    || (only_selects && (only_reads || is_shared))) =>
+            {
+                return Ok(None);
+            }
+            _ if wanted == given => "",
+            (Ty::Pointer(to), _) if **to == given => "&",
+            (_, Ty::Pointer(to)) if **to == wanted => "*",
+            _ => return Err("this call reaches its receiver through an embedded field"),
+        }))
     }
 
     fn in_arguments(&self) -> Option<&'static str> {
-        let (names, arguments) = (
-            names_in(self.function, "parameters"),
+        let (count, arguments) = (
+            self.definition.parameters().len(),
             parts_in(self.call, "arguments"),
         );
         let is_variadic = parts_in(self.function, "parameters")
             .last()
-            .is_some_and(|last| last.kind().starts_with("variadic"));
-        let gives_several = |one: &Syntax| {
-            one.kind() == "call_expression"
-                && typing::of(self.at, *one).is_none_or(|own| matches!(own, Ty::Tuple(_)))
+            .is_some_and(|it| it.kind().starts_with("variadic"));
+        let gives_several = |it: Syntax| {
+            it.kind() == "call_expression"
+                && typing::of(self.at, it).is_none_or(|it| matches!(it, Ty::Tuple(_)))
         };
-        let is_matched = match &arguments[..] {
+        let is_matched = match arguments[..] {
             [only] if is_variadic && gives_several(only) => false,
-            all => all.len() == names.len() || (is_variadic && all.len() + 1 >= names.len()),
+            _ => arguments.len() == count || (is_variadic && arguments.len() + 1 >= count),
         };
-        if !is_matched {
-            return Some("the arguments don't match the parameters one to one");
-        }
-        for (name, argument) in names.into_iter().zip(arguments) {
-            let uses = self.uses_of(name);
-            if contains(argument, &["composite_literal"])
-                && uses.iter().any(|&one| is_in_header(one))
-            {
-                return Some("a composite literal can't stand where the body uses this argument");
-            }
-            let is_constant = !descendants(argument).any(|one| self.at.variable(one).is_some())
-                && typing::of(self.at, argument).is_none_or(|own| !own.refers(self.at.program));
-            if is_constant && uses.iter().any(|&one| self.may_not_compile(one, argument)) {
-                return Some(
-                    "with a constant for this argument, the compiler might reject the body",
-                );
-            }
-        }
-        None
-    }
-
-    /// A constant expression mustn't overflow, divide by zero or be out of range.
-    fn may_not_compile(&self, used: Syntax, argument: Syntax) -> bool {
-        let home = self.home;
-        let is_small = self
-            .at
-            .source(argument)
-            .parse::<f64>()
-            .is_ok_and(|n| (1.0..100.0).contains(&n));
-        let is_constant = |node: Syntax| {
-            let is_parameter = |decl| home.program.decl(decl).kind == Kind::Parameter;
-            let mut names = descendants(node).filter_map(|one| home.variable(one));
-            names.all(is_parameter) && !contains(node, &["selector_expression", "index_expression"])
-        };
-        let is_wide = typing::of(home, used).is_some_and(|own| {
-            ["int", "int64", "float64", "string", "bool"]
-                .map(basic)
-                .contains(&own)
-        });
-        let mut inner = used;
-        for outer in ancestors(used).skip(1) {
-            let operator = home.source_in(outer, "operator");
-            let is_plain = is_small && inner == used;
-            match outer.kind() {
-                "parenthesized_expression" => {}
-                "binary_expression" | "unary_expression"
-                    if is_listed("== != < <= > >= && || !", operator) =>
-                {
-                    return false;
-                }
-                "binary_expression"
-                    if is_listed("/ % << >>", operator)
-                        && field(outer, "right") == Some(inner)
-                        && !is_plain =>
-                {
-                    return true;
-                }
-                "binary_expression" | "unary_expression" if !is_constant(outer) => return false,
-                "binary_expression" | "unary_expression" if is_wide => {}
-                "binary_expression" | "unary_expression" | "index_expression"
-                | "slice_expression" => return true,
-                "expression_list" => {
-                    let holder = outer.parent().unwrap_or(outer);
-                    return holder.kind() == "expression_case"
-                        || (is_listed("/= %=", home.source_in(holder, "operator")) && !is_plain);
-                }
-                "literal_element" => {
-                    return outer.next_sibling().is_some_and(|next| next.kind() == ":");
-                }
-                "argument_list" => {
-                    let callee = outer.parent().and_then(|call| field(call, "function"));
-                    let is_checked =
-                        |one| home.source(one) == "make" || types::written(home, one).is_some();
-                    return callee.is_some_and(is_checked) && !is_plain;
-                }
-                _ => return false,
-            }
-            inner = outer;
-        }
-        false
+        (!is_matched).then_some("the arguments don't match the parameters one to one")
     }
 
     /// The types of what the last `return` lists.

@@ -1,9 +1,10 @@
 //! How Go is taken apart and written, for the refactorings of statements.
 
+mod constants;
 mod conversions;
-mod exits;
 mod extract;
 mod inline;
+mod outcomes;
 mod returns;
 mod signature;
 mod tree;
@@ -14,8 +15,8 @@ use std::cell::RefCell;
 
 use recut_index::facts::{CallId, Flags, Kind};
 use recut_index::syntax::{
-    Backend, Checking, Extracted, Extraction, Inlining, Landing, Limits, NewParameter, Node,
-    Operand, Semantics, SignatureChange,
+    Backend, Checking, Extracted, Extraction, Form, Inlining, Landing, NewParameter, Node,
+    Notation, Operand, Replacements, Semantics, SignatureChange, Strategy, Tie, Tree,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code, word_offsets};
 use recut_model::{Refusal, Span};
@@ -37,6 +38,10 @@ fn open<'a>(program: &'a Program<'a>, file: FileId) -> Option<Parsed<'a>> {
 
 fn require<'a>(program: &'a Program<'a>, file: FileId) -> Result<Parsed<'a>, Refusal> {
     Parsed::require(program, file, parse)
+}
+
+fn parsed<'a>(tree: &Tree<'a>) -> Result<Parsed<'a>, Refusal> {
+    require(tree.program, tree.file)
 }
 
 fn variable_type(at: &Parsed, variable: DeclRef, used_at: Span) -> Result<types::Ty, Refusal> {
@@ -98,14 +103,25 @@ impl Backend for Go {
             rejects_unused_variables: true,
             checks_arity: true,
             orders_only_calls: true,
-            singleton_words: &["type"],
+            checks_returns: true,
             spreads_whole_lists: true,
             checking: Checking::IfInstalled,
             ..Semantics::default()
         }
     }
 
-    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
+    fn notation(&self, _: &Program, _: FileId) -> Notation {
+        Notation {
+            terminator: "",
+            indent: "\t",
+            initialises: " := ",
+            not: ("!", tree::UNARY),
+            logic: Some([1, 2]),
+            ..Notation::BRACES
+        }
+    }
+
+    fn is_constant(&self, program: &Program, variable: DeclRef, _: DeclRef) -> bool {
         // A constant that each platform declares for itself has no one value.
         let is_per_platform = || {
             program.file(variable.file).text.contains("//go:build")
@@ -117,8 +133,8 @@ impl Backend for Go {
         program.decl(variable).kind == Kind::Other("constant") && !is_per_platform()
     }
 
-    fn extract(&self, program: &Program, extraction: &Extraction) -> Result<Extracted, Refusal> {
-        extract::extract(program, extraction)
+    fn extract(&self, extraction: &Extraction) -> Result<Extracted, Refusal> {
+        extract::extract(extraction)
     }
 
     fn reject_function_name(&self, name: &str) -> Option<String> {
@@ -134,11 +150,11 @@ impl Backend for Go {
 
     fn written_type(
         &self,
-        program: &Program,
+        tree: &Tree,
         variable: DeclRef,
         at: Span,
     ) -> Result<Option<String>, Refusal> {
-        let home = require(program, variable.file)?;
+        let (program, home) = (tree.program, require(tree.program, variable.file)?);
         if !home.is_local(variable) {
             return Ok(None);
         }
@@ -181,132 +197,63 @@ impl Backend for Go {
         )
     }
 
-    fn delegate(
-        &self,
-        program: &Program,
-        function: DeclRef,
-        definition: &Node,
-        callee: Code,
-    ) -> Result<Code, Refusal> {
-        let (at, own) = (require(program, function.file)?, program.decl(function));
-        let params = own.params.iter().map(|&id| program.decl(function.with(id)));
-        let is_tied = definition.all().any(
-            |node| matches!(node.form, recut_index::syntax::Form::Tied(what) if what != "`defer`"),
+    fn delegate(&self, tree: &Tree, function: DeclRef, callee: Code) -> Result<Code, Refusal> {
+        let (own, definition) = (
+            tree.decl(function),
+            tree.definition(function).unwrap_or(tree.root()),
         );
-        if params.clone().any(|param| param.name.is_empty())
-            || !own.type_params.is_empty()
-            || is_tied
-        {
+        let params = own.params.iter().map(|&id| tree.decl(function.with(id)));
+        let is_tied = definition
+            .all()
+            .any(|it| matches!(it.form, Form::Tied(what) if what != Tie::Deferral));
+        if params.clone().any(|it| it.name.is_empty()) || !own.type_params.is_empty() || is_tied {
             let reason = "this copy must keep its name, and can't pass its work on as it is";
-            return Err(at.blocked(own.span, reason, "Merge the statements inside instead."));
+            return Err(tree
+                .blocked(own.span, reason)
+                .next("Merge the statements inside instead."));
         }
-        let arguments = params.map(|param| {
-            format!(
-                "{}{}",
-                param.name,
-                if param.is(Flags::REST) { "..." } else { "" }
-            )
-        });
-        let keyword = field(at.at(definition.span), "result").map_or("", |_| "return ");
+        let arguments =
+            params.map(|it| format!("{}{}", it.name, if it.is(Flags::REST) { "..." } else { "" }));
         Ok(code![
-            keyword,
-            callee,
-            "(",
-            Code::join(arguments, ", "),
-            ")"
+            definition.annotation.map_or("", |_| "return "),
+            callee.called(arguments)
         ])
     }
 
-    fn expand(
-        &self,
-        program: &Program,
-        inlining: &Inlining,
-    ) -> Result<Option<(Span, Code)>, Refusal> {
-        inline::check(program, inlining).map(|()| None)
+    fn strategy(&self, inlining: &Inlining) -> Result<Strategy, Refusal> {
+        inline::limits(inlining).map(Strategy::Shared)
     }
 
     fn convert(
         &self,
-        program: &Program,
         to: DeclRef,
-        file: FileId,
-        node: &Node,
-        value: Operand,
+        value: (&Tree, &Node),
+        place: Option<(&Tree, &Node)>,
+        operand: Operand,
     ) -> Result<Operand, Refusal> {
-        conversions::convert(program, to, file, node, value)
-    }
-
-    fn limits(&self, program: &Program, inlining: &Inlining) -> Limits {
-        inline::limits(program, inlining).unwrap_or_default()
-    }
-
-    fn converts_itself(
-        &self,
-        program: &Program,
-        to: DeclRef,
-        value: (FileId, Span),
-        place: (FileId, Span),
-    ) -> bool {
-        conversions::is_implied(program, to, value, place).unwrap_or(false)
-    }
-
-    fn choice(
-        &self,
-        program: &Program,
-        function: DeclRef,
-        test: Operand,
-        then: Operand,
-        other: Operand,
-    ) -> Option<Operand> {
-        returns::choice(program, function, test, then, other)
+        conversions::convert(to, value, place, operand)
     }
 
     fn landing(
         &self,
-        program: &Program,
         inlining: &Inlining,
         fresh: &mut dyn FnMut(&str) -> String,
     ) -> Option<Landing> {
-        returns::landing(program, inlining, fresh)
+        returns::landing(inlining, fresh)
     }
 
-    fn with_one_exit(
-        &self,
-        program: &Program,
-        file: FileId,
-        body: &Node,
-        replacements: &[(Span, Code)],
-        target: Option<&str>,
-    ) -> Option<Code> {
-        returns::with_one_exit(program, file, body, replacements, target)
+    fn called_literal(&self, inlining: &Inlining, statements: Code) -> Option<Code> {
+        returns::called_literal(inlining, statements)
     }
 
-    fn called_literal(
-        &self,
-        program: &Program,
-        inlining: &Inlining,
-        statements: Code,
-    ) -> Option<Code> {
-        returns::called_literal(program, inlining, statements)
-    }
-
-    fn bind_rest(
-        &self,
-        program: &Program,
-        file: FileId,
-        name: &str,
-        param: DeclRef,
-        values: Vec<Code>,
-    ) -> Option<Code> {
-        let list = conversions::wanted(program, param)?.spell(&open(program, file)?)?;
-        Some(match values.is_empty() {
-            true => code!["var ", name, " ", list],
-            false if values.iter().all(Code::is_one_line) && values.len() <= 2 => {
-                code![name, " := ", list, "{", Code::join(values, ", "), "}"]
+    fn gathered(&self, caller: &Tree, param: DeclRef, values: Vec<Code>) -> Option<Code> {
+        let list = conversions::wanted(caller.program, param)?.spell(&parsed(caller).ok()?)?;
+        Some(match values.len() {
+            0 => code![list, "(nil)"],
+            1 | 2 if values.iter().all(Code::is_one_line) => {
+                code![list, "{", Code::join(values, ", "), "}"]
             }
-            false => code![
-                name,
-                " := ",
+            _ => code![
                 list,
                 "{",
                 Code::join(values, ",\n").then(",").nested("\t"),
@@ -315,16 +262,8 @@ impl Backend for Go {
         })
     }
 
-    fn keep(&self, _: &Program, _: FileId, name: &str, value: Code) -> Option<Code> {
-        Some(code![name, " := ", value])
-    }
-
-    fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
-        code![name, " := ", value]
-    }
-
-    fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code {
-        let text = value.code.text();
+    fn discard(&self, tree: &Tree, value: Operand) -> Code {
+        let (program, file, text) = (tree.program, tree.file, value.code.text());
         let head = text
             .split('(')
             .next()
@@ -344,36 +283,29 @@ impl Backend for Go {
         }
     }
 
-    fn check_signature(
+    fn signature(
         &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Result<(), Refusal> {
-        signature::check(program, function, calls, change)
+    ) -> Result<Option<Replacements>, Refusal> {
+        signature::check(tree.program, function, calls, change).map(|()| None)
     }
 
     fn new_parameter(
         &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
-        parameter: &NewParameter,
+        new: &NewParameter,
     ) -> Result<String, Refusal> {
-        signature::new_parameter(program, function, parameter)
+        signature::new_parameter(tree.program, function, new)
     }
 
     /// In `w, h int`, `w` needs a type of its own once `h` no longer follows it.
-    fn parameter(
-        &self,
-        program: &Program,
-        file: FileId,
-        _list: &Node,
-        parameter: &Node,
-        next: Option<&Node>,
-    ) -> Code {
-        let own = Code::copied(program, file, parameter.span, &[]);
-        let shared = open(program, file).and_then(|at| {
+    fn parameter(&self, tree: &Tree, parameter: &Node, next: Option<&Node>) -> Code {
+        let own = tree.copy(parameter.span, &[]);
+        let shared = parsed(tree).ok().and_then(|at| {
             let group = enclosing(
                 at.at(parameter.span),
                 &["parameter_declaration", "variadic_parameter_declaration"],

@@ -1,64 +1,37 @@
 //! The annotations of an extracted function, taken from the declarations that it came from.
 
-use recut_index::facts::{Decl, Flags, Kind, ScopeId};
-use recut_index::syntax::{Constant, Extraction, Form, Node, Variable, Varying};
-use recut_index::{DeclRef, FileId, Program, is_word_char};
+use recut_index::facts::{Kind, ScopeId};
+use recut_index::syntax::{Constant, Extraction, Form, Fragment, Tree, Variable, Varying};
+use recut_index::{DeclRef, is_word_char};
 use recut_model::Span;
-use ruff_python_ast::Stmt;
 
-use super::statements::span;
-use super::text;
+use crate::exit_protocol::{Protocol, Shape};
 use crate::python::is_among;
 
 const BUILT_IN: &str = "None bool bytes dict float int list set str tuple";
 
 pub struct Annotations<'a> {
-    program: &'a Program<'a>,
     extraction: &'a Extraction<'a>,
-    file: FileId,
+    tree: &'a Tree<'a>,
     /// Where the new function is defined.
     at: u32,
 }
 
-/// What a `def`, a parameter or an annotated assignment is declared as.
-fn written_in(statement: &str) -> Option<&str> {
-    let parsed = ruff_python_parser::parse_module(statement).ok()?;
-    let annotation = match parsed.suite().first()? {
-        Stmt::AnnAssign(it) => &it.annotation,
-        Stmt::FunctionDef(it) => it.returns.as_ref()?,
-        _ => return None,
-    };
-    Some(span(&**annotation).of(statement)).filter(|written| !written.contains('\n'))
-}
-
 impl<'a> Annotations<'a> {
     /// `None` where the function that the lines come from has no annotations.
-    pub fn of(program: &'a Program<'a>, extraction: &'a Extraction<'a>, at: u32) -> Option<Self> {
-        let first = &extraction.fragments[0];
-        let annotations = Self {
-            program,
+    pub fn of(extraction: &'a Extraction<'a>, at: u32) -> Option<Self> {
+        let (tree, function) = (extraction.first().tree, extraction.first().function()?);
+        let mut head = function.children[0].all().chain([function]);
+        head.any(|it| it.annotation.is_some()).then_some(Self {
             extraction,
-            file: first.file,
+            tree,
             at,
-        };
-        let (function, facts) = (first.function()?, program.facts(first.file));
-        let is_typed = |decl: &Decl| {
-            decl.is(Flags::TYPED)
-                && decl.kind == Kind::Parameter
-                && !decl.is(Flags::RECEIVER)
-                && function.children[0].span.covers(decl.span)
-        };
-        (annotations.declared_result(function).is_some() || facts.decls.iter().any(is_typed))
-            .then_some(annotations)
-    }
-
-    fn declared_result(&self, function: &Node) -> Option<&'a str> {
-        written_in(text(self.program, self.file, function.span))
+        })
     }
 
     /// The annotation as it can be written at the new function, where it may be evaluated.
     fn portable(&self, written: &str, was_evaluated: bool) -> Option<String> {
-        let source = self.program.file(self.file);
+        let source = self.tree.source();
         let words = || written.split(|c| !is_word_char(c));
         let decls = || {
             words()
@@ -83,50 +56,44 @@ impl<'a> Annotations<'a> {
             .filter(|it| it.scope == ScopeId::FILE)
             .all(|it| was_evaluated && it.extent.end <= self.at)
             && (was_evaluated || !written.contains('|'));
-        let is_lazy = source.text.contains("from __future__ import annotations")
-            || written.starts_with(['"', '\'']);
+        let postpones = source.facts.specifiers().any(|it| it == "__future__")
+            && !source.facts.named("annotations").is_empty();
+        let is_lazy = postpones || written.starts_with(['"', '\'']);
         match is_lazy || is_ready {
             true => Some(written.to_owned()),
             false => (!written.contains(['"', '\''])).then(|| format!("\"{written}\"")),
         }
     }
 
-    fn declared(&self, variable: DeclRef) -> Option<String> {
-        let program = self.program;
-        let mut all = program
+    fn declared(&self, tree: &Tree, variable: DeclRef) -> Option<String> {
+        let mut all = tree
+            .program
             .merged_with(variable)
             .into_iter()
-            .map(|decl| program.decl(decl));
-        let own = all.find(|it| {
-            it.is(Flags::TYPED)
-                && !it.is(Flags::REST)
-                && matches!(it.kind, Kind::Variable | Kind::Parameter)
-        })?;
-        let written = written_in(text(
-            program,
-            variable.file,
-            Span::new(own.span.start, own.extent.end.max(own.span.end)),
-        ))?;
-        let is_outermost = self.extraction.fragments[0]
+            .filter(|it| it.file == tree.file);
+        let (decl, written) = all.find_map(|it| Some((it, tree.annotation(it)?)))?;
+        let functions = self
+            .extraction
+            .first()
             .path
             .iter()
-            .filter(|node| node.form == Form::Function)
-            .count()
-            == 1;
-        self.portable(written, own.kind == Kind::Parameter && is_outermost)
+            .filter(|it| it.form == Form::Function);
+        self.portable(
+            tree.text(written),
+            tree.decl(decl).kind == Kind::Parameter && functions.count() == 1,
+        )
     }
 
     /// The type of the variable at a position, if every fragment has the same.
     pub fn variable(&self, position: usize) -> Option<String> {
-        let variables = self
-            .extraction
-            .fragments
-            .iter()
-            .map(|it| &it.variables[position]);
+        let of = |Fragment {
+                      tree, variables, ..
+                  }: &Fragment| {
+            self.declared(tree, variables[position].decl)
+                .or_else(|| self.inferred(&variables[position]))
+        };
         // Every type is asked for before any is found missing, so that one round of questions does.
-        let each: Vec<_> = variables
-            .map(|it| self.declared(it.decl).or_else(|| self.inferred(it)))
-            .collect();
+        let each: Vec<_> = self.extraction.fragments.iter().map(of).collect();
         each[0]
             .clone()
             .filter(|_| each.iter().all(|other| *other == each[0]))
@@ -137,7 +104,10 @@ impl<'a> Annotations<'a> {
         let uses = variable.uses.iter().filter(|(_, access)| access.assigns());
         let first = variable.uses.first().filter(|_| variable.is_input);
         let described = |(at, _): &(Span, _)| {
-            let text = self.program.description(variable.decl.file, at.start)?;
+            let text = self
+                .tree
+                .program
+                .description(variable.decl.file, at.start)?;
             let text = text
                 .lines()
                 .map(str::trim)
@@ -166,7 +136,7 @@ impl<'a> Annotations<'a> {
                 .iter()
                 .zip(&self.extraction.fragments)
                 .map(|(value, fragment)| {
-                    let written = text(self.program, fragment.file, value.span);
+                    let written = fragment.tree.text(value.span);
                     match value.form {
                         Form::Literal(Constant::Boolean(_)) => "bool",
                         Form::Literal(Constant::Number(_))
@@ -194,12 +164,26 @@ impl<'a> Annotations<'a> {
         widest.map(str::to_owned)
     }
 
+    pub fn result(&self, protocol: &Protocol) -> Option<String> {
+        match (protocol.shape, &protocol.outputs[..]) {
+            (Shape::Tail, _) if protocol.has_value => self.declared_result(),
+            (Shape::Flag, _) if protocol.has_signal() => Some("bool".to_owned()),
+            (Shape::Signal, _) => None,
+            (Shape::Tail, _) | (_, []) => Some("None".to_owned()),
+            (_, &[only]) => self.variable(only),
+            (_, all) => {
+                let each: Option<Vec<_>> = all.iter().map(|&it| self.variable(it)).collect();
+                Some(format!("tuple[{}]", each?.join(", ")))
+            }
+        }
+    }
+
     /// The result of the functions that the lines are in, if they agree.
-    pub fn result(&self) -> Option<String> {
-        let mut each = self.extraction.fragments.iter().map(|it| {
-            self.declared_result(it.function()?)
-                .filter(|_| it.file == self.file)
-        });
+    fn declared_result(&self) -> Option<String> {
+        let written = |it: &Fragment<'a>| {
+            (it.tree.file == self.tree.file).then_some(it.tree.text(it.function()?.annotation?))
+        };
+        let mut each = self.extraction.fragments.iter().map(written);
         let first = each.next()??;
         each.all(|other| other == Some(first))
             .then(|| self.portable(first, false))?

@@ -1,116 +1,181 @@
-//! Python's reasons not to inline a call, and what an argument needs to stand in an f-string.
+//! Python's reasons not to inline a call, and what an expression needs to stand in an f-string.
 
-use recut_index::facts::{Flags, Kind, RefKind};
-use recut_index::syntax::{Form, Inlining, Limits, Node, Operand};
-use recut_index::{DeclRef, FileId, Program, RefRef, word_offsets};
+use recut_index::facts::Flags;
+use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Operand, Tags, Tree};
+use recut_index::{DeclRef, Value};
 use recut_model::Refusal;
 
-use super::expressions::FORMATTED;
-use super::statements::{Builder, CLASS, IMPORT, SHARING};
-use super::{has_mangled_name, is_async, is_in_class_body, text};
+use super::{has_mangled_name, is_in_class_body};
+use crate::paths;
 use crate::python::notes::Notes;
 
-pub fn require_safe(program: &Program, inlining: &Inlining) -> Result<(), Refusal> {
-    let (home, definition) = (inlining.function.file, inlining.definition);
-    let Some(body) = definition.body() else {
-        return Ok(());
-    };
-    if let Some(reason) = in_body(program, inlining, body) {
-        return Err(program.blocked(home, definition.span.start, reason, "Keep the function."));
+pub fn limits(inlining: &Inlining) -> Result<Limits, Refusal> {
+    let Inlining {
+        home,
+        caller,
+        body,
+        path,
+        ..
+    } = *inlining;
+    if let Some(reason) = in_body(inlining) {
+        return Err(home.blocked(inlining.definition.span, reason));
+    } else if let Some(reason) = at_call(inlining) {
+        let next = "Give this call a statement of its own first, or keep the function.";
+        return Err(caller.blocked(inlining.call.span, reason).next(next));
     }
-    let at = program.facts(inlining.file)[inlining.call].span.start;
-    at_call(program, inlining, body).map_or(Ok(()), |reason| {
-        Err(program.blocked(
-            inlining.file,
-            at,
-            reason,
-            "Give this call a statement of its own first, or keep the function.",
-        ))
-    })
-}
-
-pub fn limits(program: &Program, inlining: &Inlining) -> Limits {
-    let mut strings = inlining.path.iter().filter(|node| node.binds == FORMATTED);
-    Limits {
-        needs_variables: strings.any(|string| !fits_in(program, inlining, string)),
+    let returns = body
+        .own()
+        .filter(|it| it.form == Form::Return)
+        .filter_map(Node::value);
+    let defaults = inlining
+        .definition
+        .parameters()
+        .iter()
+        .filter_map(Node::default);
+    let moved: Vec<_> = returns.chain(defaults).collect();
+    let fits = |string: &Node| {
+        moved.iter().all(|it| {
+            is_fit(home.text(it.span), quote_of(caller, string))
+                && !it.all().any(|it| it.is(Tags::INTERPOLATED))
+        }) && !inlining
+            .call
+            .args
+            .iter()
+            .any(|it| caller.text(it.span).contains('{'))
+    };
+    let needs_variables = path.iter().any(|it| it.is(Tags::INTERPOLATED) && !fits(it));
+    Ok(Limits {
+        needs_variables,
         ..Limits::default()
-    }
-}
-
-fn in_body(program: &Program, inlining: &Inlining, body: &Node) -> Option<&'static str> {
-    let home = inlining.function.file;
-    let written = text(program, home, body.span);
-    let has = |mark: u8| body.all().any(|node| node.binds == mark);
-    let names_module = ["__name__", "__file__", "__package__", "__doc__", "globals"]
-        .iter()
-        .any(|name| word_offsets(written, name).any(|at| !written[..at].ends_with('.')));
-    Some(if is_async(program, home, inlining.definition) {
-        "a call of an async function doesn't run its body as statements do"
-    } else if has(SHARING) {
-        "its `global` or `nonlocal` would hold for the whole caller"
-    } else if has(CLASS) {
-        "the body defines a class, which would become the caller's"
-    } else if body
-        .all()
-        .any(|node| node.binds == IMPORT && !can_move_import(program, inlining, node))
-    {
-        "an import in the body would clash with a name of the caller's, or start from another package"
-    } else if body.all().any(|node| node.form == Form::This) {
-        "`super()` would mean something else in the caller"
-    } else if Notes::of(program, home)
-        .echoes
-        .iter()
-        .any(|echo| body.span.covers(echo.text))
-    {
-        "an f-string in the body prints its own source"
-    } else if body.statements().len() == 1 && written.contains(":=") {
-        "a `:=` in the body would assign the caller's variable"
-    } else if body.form == Form::Plain && written.contains(';') {
-        "its statements share the line of its `def`"
-    } else if names_module && home != inlining.file {
-        "the body names its own module, and is called from another"
-    } else {
-        return None;
     })
 }
 
-fn at_call(program: &Program, inlining: &Inlining, body: &Node) -> Option<&'static str> {
-    let (home, file, path) = (inlining.function.file, inlining.file, inlining.path);
-    let call = &program.facts(file)[inlining.call];
-    let class = |file, at| {
-        Notes::of(program, file)
-            .class_at(at)
-            .map(|(_, id)| DeclRef::new(file, id))
+fn in_body(inlining: &Inlining) -> Option<&'static str> {
+    let Inlining {
+        home,
+        body,
+        function,
+        ..
+    } = *inlining;
+    let notes = Notes::of(home.program, home.file);
+    let has = |tags| body.all().any(|it| it.is(tags));
+    let is_plain = |path: &str| {
+        matches!(path, "staticmethod" | "typing.final")
+            || (path == "classmethod" && is_called_on_class(inlining))
     };
-    let block = path.iter().rposition(|node| node.form == Form::Block)?;
-    let after = &program.file(file).text[path.get(block + 1)?.span.end as usize..];
-    let scope = path
+    let assigns = |it: &Node| matches!(it.form, Form::Name(Access::Write));
+    Some(
+        if !notes
+            .decorators_of(function.id)
+            .all(|it| is_plain(&it.path))
+        {
+            "its decorator may change what a call does"
+        } else if inlining.definition.is(Tags::ASYNC) {
+            "a call of an async function doesn't run its body as statements do"
+        } else if has(Tags::SHARING) {
+            "its `global` or `nonlocal` would hold for the whole caller"
+        } else if has(Tags::CLASS) {
+            "the body defines a class, which would become the caller's"
+        } else if body
+            .all()
+            .any(|it| it.is(Tags::IMPORT) && !can_move_import(inlining, it))
+        {
+            "an import in the body would clash with a name of the caller's, or start from another package"
+        } else if body.all().any(|it| it.form == Form::This) {
+            "`super()` would mean something else in the caller"
+        } else if notes.echoes.iter().any(|it| body.span.covers(it.text)) {
+            "an f-string in the body prints its own source"
+        } else if body.statements().len() == 1
+            && body
+                .all()
+                .any(|it| it.binds == 0 && it.children.last().is_some_and(assigns))
+        {
+            "a `:=` in the body would assign the caller's variable"
+        } else if body.form == Form::Plain && body.children.len() > 1 {
+            "its statements share the line of its `def`"
+        } else {
+            return None;
+        },
+    )
+}
+
+/// A class method's `cls` is then what stands before the dot.
+fn is_called_on_class(inlining: &Inlining) -> bool {
+    let caller = inlining.caller;
+    let object = inlining
+        .path
+        .last()
+        .and_then(|it| it.callee()?.children.first());
+    let named = object.and_then(|it| caller.reference_at(it.span.start).filter(|_| it.is_name()));
+    let values = named.map(|it| caller.program.type_of(&caller.program.find(it)));
+    values.is_some_and(|it| matches!(it.values(), [Value::Type(_)]))
+}
+
+fn at_call(inlining: &Inlining) -> Option<&'static str> {
+    let Inlining {
+        home,
+        caller,
+        body,
+        path,
+        call,
+        function,
+        ..
+    } = *inlining;
+    let notes = |tree: &Tree| Notes::of(home.program, tree.file);
+    let class = |tree: &Tree, at| {
+        notes(tree)
+            .class_at(at)
+            .map(|(_, id)| DeclRef::new(tree.file, id))
+    };
+    let end = path
+        .get(path.iter().rposition(|it| it.form == Form::Block)? + 1)?
+        .span
+        .end;
+    let scope = &path[path
         .iter()
-        .rposition(|node| node.form == Form::Function)
-        .unwrap_or(0);
-    let is_repeated = path[scope..]
+        .rposition(|it| it.form == Form::Function)
+        .unwrap_or(0)..];
+    let is_own = |it: &Node| {
+        home.variable(it)
+            .is_some_and(|(decl, _)| home.program.owner(decl) == Some(function))
+    };
+    let mut captured = body
+        .own()
+        .filter(|it| it.form == Form::Function)
+        .flat_map(Node::all);
+    let params = home
+        .decl(function)
+        .params
         .iter()
-        .any(|node| matches!(node.form, Form::Loop { .. }));
-    let mut neighbours = path[scope].children.iter().flat_map(Node::own);
+        .map(|&id| home.decl(function.with(id)));
+    let required = params.filter(|it| !it.is(Flags::OPTIONAL | Flags::REST | Flags::RECEIVER));
     Some(if is_in_class_body(path) {
         "this call is in a class's body, where the function's variables would become attributes"
-    } else if has_mangled_name(program, home, body.span)
-        && class(home, body.span.start) != class(file, call.span.start)
+    } else if has_mangled_name(home, body.span)
+        && class(home, body.span.start) != class(caller, call.span.start)
     {
         "the body has a private name, which means something else outside its class"
-    } else if after.trim_start_matches(' ').starts_with(';') {
+    } else if caller.source().text[end as usize..]
+        .trim_start_matches(' ')
+        .starts_with(';')
+    {
         "another statement follows this call on its line"
-    } else if is_repeated && has_closure_over_own(program, inlining, body) {
+    } else if scope.iter().any(|it| it.is_loop()) && captured.any(is_own) {
         "the closures that each turn of this loop makes would share one variable"
-    } else if neighbours.any(|node| matches!(node.form, Form::Unmodelled(_))) {
+    } else if scope[0]
+        .children
+        .iter()
+        .flat_map(Node::own)
+        .any(|it| matches!(it.form, Form::Unmodelled(_)))
+    {
         "the caller reaches its variables by name, and would see the function's"
-    } else if Notes::of(program, file)
+    } else if notes(caller)
         .echoes
         .iter()
-        .any(|echo| echo.text.covers(call.span))
+        .any(|it| it.text.covers(call.span))
     {
         "this f-string prints the call's source"
-    } else if leaves_out_argument(program, inlining) {
+    } else if call.args.len() < required.count() && !call.args.iter().any(|it| it.spread) {
         "this call leaves out an argument that has no default"
     } else {
         return None;
@@ -118,86 +183,41 @@ fn at_call(program: &Program, inlining: &Inlining, body: &Node) -> Option<&'stat
 }
 
 /// An imported name can't be numbered as other variables are, so it must be free in the caller.
-fn can_move_import(program: &Program, inlining: &Inlining, import: &Node) -> bool {
-    let (home, file) = (inlining.function.file, inlining.file);
-    let folder = |file| {
-        program
-            .path(file)
-            .rsplit_once('/')
-            .map(|(folder, _)| folder)
-    };
-    let is_relative = text(program, home, import.span)
-        .trim_start_matches("from")
-        .trim_start()
-        .starts_with('.');
-    let Some(caller) = inlining
-        .path
-        .iter()
-        .rev()
-        .find(|node| node.form == Form::Function)
-    else {
+fn can_move_import(inlining: &Inlining, import: &Node) -> bool {
+    let Inlining { home, caller, .. } = *inlining;
+    let Some(function) = inlining.path.iter().rfind(|it| it.form == Form::Function) else {
         return false;
     };
+    let folder = |tree: &Tree| paths::folder(home.program.path(tree.file));
+    let mut imports = home.source().facts.imports.iter();
+    let is_relative =
+        imports.any(|it| import.span.covers(it.span) && it.specifier.starts_with('.'));
     // The caller may make the very same import itself, and bind the name in no other way.
     let twins = || {
-        let imports = caller.all().filter(|node| node.binds == IMPORT);
-        imports.filter(|node| text(program, file, node.span) == text(program, home, import.span))
+        function
+            .all()
+            .filter(|it| caller.quote(it.span) == home.quote(import.span))
     };
-    let is_taken = |name: &str| {
-        let named = program
-            .facts(file)
+    let is_free = |name: &str| {
+        let facts = &caller.source().facts;
+        let own = facts
             .named(name)
             .iter()
-            .map(|&id| program.facts(file)[id].span);
-        let mut own = named.filter(|&at| caller.span.covers(at)).peekable();
-        let is_twin =
-            own.peek().is_some() && own.all(|at| twins().any(|twin| twin.span.covers(at)));
-        let mut refs = program
-            .facts(file)
-            .refs
-            .iter()
-            .filter(|it| it.kind == RefKind::Name);
-        let is_used = refs.any(|it| it.name == name && caller.span.covers(it.span));
-        let is_declared = program
-            .facts(file)
-            .decls
-            .iter()
-            .any(|it| it.name == name && caller.span.covers(it.span));
-        (is_used || is_declared) && !is_twin
+            .map(|&id| facts[id].span)
+            .filter(|&at| function.span.covers(at));
+        match own.collect::<Vec<_>>()[..] {
+            [] => !caller.is_mentioned(name, function.span),
+            ref all => all
+                .iter()
+                .all(|&at| twins().any(|twin| twin.span.covers(at))),
+        }
     };
     let mut names = import
         .children
         .iter()
-        .filter(|node| matches!(node.form, Form::Name(_)));
-    (!is_relative || folder(home) == folder(file))
-        && !names.any(|node| is_taken(text(program, home, node.span)))
-}
-
-fn leaves_out_argument(program: &Program, inlining: &Inlining) -> bool {
-    let params = program.decl(inlining.function).params.iter();
-    let params = params.map(|&id| program.decl(inlining.function.with(id)));
-    let required = params
-        .filter(|it| !it.is(Flags::OPTIONAL | Flags::REST | Flags::RECEIVER))
-        .count();
-    let args = &program.facts(inlining.file)[inlining.call].args;
-    args.len() < required && !args.iter().any(|arg| arg.spread)
-}
-
-fn has_closure_over_own(program: &Program, inlining: &Inlining, body: &Node) -> bool {
-    let (function, facts) = (inlining.function, program.facts(inlining.function.file));
-    let closures: Vec<_> = body
-        .own()
-        .filter(|node| node.form == Form::Function)
-        .collect();
-    let mut inside = facts
-        .ref_ids()
-        .filter(|&id| closures.iter().any(|it| it.span.covers(facts[id].span)));
-    inside.any(|id| {
-        let found = program.find(RefRef::new(function.file, id)).decls;
-        found
-            .iter()
-            .any(|(decl, _)| program.owner(*decl) == Some(function))
-    })
+        .filter(|it| it.is_name())
+        .map(|it| home.text(it.span));
+    (!is_relative || folder(home) == folder(caller)) && names.all(is_free)
 }
 
 /// Before Python 3.12, a field can't hold its string's quote, a backslash or a line break.
@@ -205,87 +225,26 @@ fn is_fit(code: &str, quote: char) -> bool {
     !code.contains([quote, '\\', '\n', '#']) && !code.starts_with('{')
 }
 
-fn quote_of(program: &Program, file: FileId, string: &Node) -> char {
-    text(program, file, string.span)
-        .chars()
-        .last()
-        .unwrap_or('"')
+fn quote_of(tree: &Tree, string: &Node) -> char {
+    tree.text(string.span).chars().last().unwrap_or('"')
 }
 
-fn fits_in(program: &Program, inlining: &Inlining, string: &Node) -> bool {
-    let (home, definition) = (inlining.function.file, inlining.definition);
-    let quote = quote_of(program, inlining.file, string);
-    let is_moved = |node: &&Node| {
-        matches!(
-            node.form,
-            Form::Return | Form::Parameter { has_default: true }
-        )
-    };
-    let mut moved = definition
-        .all()
-        .filter(is_moved)
-        .filter_map(|node| node.children.first());
-    let args = &program.facts(inlining.file)[inlining.call].args;
-    moved.all(|node| {
-        is_fit(text(program, home, node.span), quote) && node.all().all(|it| it.binds != FORMATTED)
-    }) && !args
-        .iter()
-        .any(|arg| text(program, inlining.file, arg.span).contains('{'))
-}
-
-/// Changes an argument's quotes if its parameter is used in an f-string that has the same.
-pub fn fit_into_strings(
-    program: &Program,
-    to: DeclRef,
-    file: FileId,
-    node: &Node,
-    value: Operand,
-) -> Result<Operand, Refusal> {
-    let (own, written) = (program.decl(to), value.code.text());
-    let function = program.owner(to).filter(|_| own.kind == Kind::Parameter);
-    let (Some(function), false) = (function, is_fit(&written, '"') && is_fit(&written, '\''))
-    else {
-        return Ok(value);
-    };
-    let Some(root) = Builder::parse(&program.file(to.file).text) else {
-        return Ok(value);
-    };
-    let extent = program.decl(function).extent;
-    let uses_it = |string: &&Node| {
-        string.all().any(|it| {
-            matches!(it.form, Form::Name(_)) && text(program, to.file, it.span) == own.name
-        })
-    };
-    let strings = root
-        .all()
-        .filter(|it| it.binds == FORMATTED && extent.covers(it.span))
-        .filter(uses_it);
-    let quotes: Vec<_> = strings
-        .map(|string| quote_of(program, to.file, string))
-        .collect();
-    let fits = |code: &str| quotes.iter().all(|&quote| is_fit(code, quote));
+/// An expression for a place, with other quotes if that is in an f-string which has the same.
+pub fn fit_into_strings((tree, place): (&Tree, &Node), value: Operand) -> Option<Operand> {
+    let (path, written) = (tree.path_to(place.span), value.code.text());
+    let strings = || path.iter().filter(|it| it.is(Tags::INTERPOLATED));
+    let fits = |code: &str| strings().all(|it| is_fit(code, quote_of(tree, it)));
+    let mut echoes = Notes::of(tree.program, tree.file).echoes.iter();
     if fits(&written) {
-        return Ok(value);
+        return (!echoes.any(|it| it.text.covers(place.span))).then_some(value);
     }
     let (from, into) = if written.contains('"') {
-        ('"', '\'')
+        ("\"", "'")
     } else {
-        ('\'', '"')
+        ("'", "\"")
     };
-    let swapped = written.replace(from, &into.to_string());
-    if written.contains(into) || !fits(&swapped) {
-        let reason = format!(
-            "this argument can't be written inside the f-string that uses `{}`",
-            own.name
-        );
-        return Err(program.blocked(
-            file,
-            node.span.start,
-            reason,
-            "Move it to a variable first.",
-        ));
-    }
-    Ok(Operand {
+    let swapped = written.replace(from, into);
+    (!written.contains(into) && fits(&swapped)).then(|| Operand {
         code: swapped.into(),
         ..value
     })

@@ -2,43 +2,27 @@
 
 mod annotations;
 mod constants;
-mod exits;
-mod expressions;
 mod extract;
 mod inline;
-mod obstacles;
-mod returns;
 mod signatures;
-mod statements;
+mod tree;
 
 use recut_index::facts::{CallId, Flags};
+use recut_index::facts::{Kind, ScopeId};
 use recut_index::syntax::{
-    Backend, Constant, Extracted, Extraction, Form, Inlining, Limits, NewParameter, Node, Operand,
-    Replacements, Semantics, SignatureChange,
+    Backend, Blocks, Extracted, Extraction, Form, Fragment, Inlining, NewParameter, Node, Notation,
+    Operand, Replacements, Semantics, SignatureChange, Strategy, Tags, Tree,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
 
 use super::Python;
 use super::notes::is_mangled;
-use expressions::{CHOICE, OR, TUPLE};
-use statements::Builder;
-
-fn text<'s>(program: &Program<'s>, file: FileId, span: Span) -> &'s str {
-    span.of(&program.file(file).text)
-}
-
-fn indent_unit<'s>(program: &Program<'s>, file: FileId) -> &'s str {
-    program.file(file).indent_unit().unwrap_or("    ")
-}
-
-fn is_async(program: &Program, file: FileId, definition: &Node) -> bool {
-    text(program, file, definition.span).starts_with("async")
-}
+use tree::expressions::{CHOICE, NOT, TUPLE};
 
 /// Whether code has a name such as `__balance`, whose meaning depends on the class around it.
-fn has_mangled_name(program: &Program, file: FileId, within: Span) -> bool {
-    let facts = program.facts(file);
+fn has_mangled_name(tree: &Tree, within: Span) -> bool {
+    let facts = &tree.source().facts;
     let refs = facts.refs.iter().map(|it| (&it.name, it.span));
     let mut names = refs.chain(facts.decls.iter().map(|it| (&it.name, it.span)));
     names.any(|(name, span)| within.covers(span) && is_mangled(name))
@@ -46,23 +30,13 @@ fn has_mangled_name(program: &Program, file: FileId, within: Span) -> bool {
 
 /// Whether the end of `path` is in a class's own body, rather than in one of its methods.
 fn is_in_class_body(path: &[&Node]) -> bool {
-    let mut own = path
-        .iter()
-        .rev()
-        .take_while(|node| node.form != Form::Function);
-    own.any(|node| node.binds == statements::CLASS)
-}
-
-fn assignment(name: &str, value: Code) -> Code {
-    match ruff_python_parser::parse_module(&format!("_ = {}", value.text())) {
-        Ok(_) => code![name, " = ", value],
-        Err(_) => code![name, " = (", value, ")"],
-    }
+    let mut own = path.iter().rev().take_while(|it| it.form != Form::Function);
+    own.any(|it| it.is(Tags::CLASS))
 }
 
 impl Backend for Python {
     fn parse(&self, program: &Program, file: FileId) -> Option<Node> {
-        Builder::parse(&program.file(file).text)
+        tree::Builder::parse(&program.file(file).text)
     }
 
     fn semantics(&self, _path: &str) -> Semantics {
@@ -73,28 +47,26 @@ impl Backend for Python {
             checks_arity: true,
             fixed_members: &["os.path", "collections.abc", "urllib.parse"],
             is_snake_case: true,
+            has_truthiness: true,
+            has_else_clauses: true,
             ..Semantics::default()
         }
     }
 
-    fn truth(&self, constant: Constant) -> Option<bool> {
-        Some(constant.is_truthy())
-    }
-
-    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
-        constants::is_constant(program, variable)
-    }
-
-    fn extract(&self, program: &Program, extraction: &Extraction) -> Result<Extracted, Refusal> {
-        extract::extract(program, extraction)
-    }
-
-    fn risk_of_extracting(
-        &self,
-        program: &Program,
-        fragment: &recut_index::syntax::Fragment,
-    ) -> Option<(Span, &'static str, String)> {
-        obstacles::freed_sooner(program, fragment)
+    fn notation(&self, _: &Program, _: FileId) -> Notation {
+        Notation {
+            blocks: Blocks::Indented,
+            terminator: "",
+            assigned: TUPLE,
+            truths: ["False", "True"],
+            not: ("not ", NOT),
+            inverses: &[["is", "is not"], ["in", "not in"]],
+            choice: Some(CHOICE),
+            absent: Some("None"),
+            filler: Some("pass"),
+            keyword: Some("="),
+            ..Notation::BRACES
+        }
     }
 
     fn reject_function_name(&self, name: &str) -> Option<String> {
@@ -104,214 +76,100 @@ impl Backend for Python {
 
     fn helper_name(&self, program: &Program, files: &[FileId], name: &str) -> String {
         // A module that marks nothing as private has no use for the mark.
-        let marks = program.file(files[0]).text.contains("\ndef _");
+        let mut decls = program.facts(files[0]).decls.iter();
+        let marks = decls.any(|it| {
+            it.kind == Kind::Function && it.scope == ScopeId::FILE && it.name.starts_with('_')
+        });
         let is_private = marks && files.iter().all(|file| *file == files[0]);
         format!("{}{name}", if is_private { "_" } else { "" })
     }
 
-    fn delegate(
+    fn is_constant(&self, program: &Program, variable: DeclRef, _: DeclRef) -> bool {
+        constants::is_constant(program, variable)
+    }
+
+    fn convert(
         &self,
-        program: &Program,
-        function: DeclRef,
-        definition: &Node,
-        callee: Code,
-    ) -> Result<Code, Refusal> {
-        let file = function.file;
-        let params = program.decl(function).params.iter();
-        let arguments = params
-            .map(|&id| program.decl(function.with(id)))
-            .map(|param| {
-                let stars = text(
-                    program,
-                    file,
-                    Span::new(param.extent.start, param.span.start),
-                );
-                format!(
-                    "{}{}",
-                    if param.is(Flags::REST) {
-                        stars.trim()
-                    } else {
-                        ""
-                    },
-                    param.name
-                )
-            });
-        let awaits = is_async(program, file, definition);
-        let yields = definition
-            .children
-            .iter()
-            .flat_map(Node::own)
-            .any(|node| node.form == Form::Yield);
-        if signatures::has_keyword_only(program, function) || (awaits && yields) {
-            let reason =
-                "this copy must keep its name, and what it is given can't be passed on as it is";
-            return Err(program.blocked(
-                file,
-                definition.span.start,
-                reason,
-                "Merge the statements inside instead.",
-            ));
+        _: DeclRef,
+        value: (&Tree, &Node),
+        place: Option<(&Tree, &Node)>,
+        operand: Operand,
+    ) -> Result<Operand, Refusal> {
+        let fitted = place.map_or(Some(operand.clone()), |it| {
+            inline::fit_into_strings(it, operand)
+        });
+        fitted.ok_or_else(|| {
+            value.0.blocked(
+                value.1.span,
+                "this can't be written inside the f-string that uses it",
+            )
+        })
+    }
+
+    fn extract(&self, extraction: &Extraction) -> Result<Extracted, Refusal> {
+        extract::extract(extraction)
+    }
+
+    fn risk_of_extracting(&self, fragment: &Fragment) -> Option<(Span, &'static str, String)> {
+        extract::freed_sooner(fragment)
+    }
+
+    fn delegate(&self, tree: &Tree, function: DeclRef, callee: Code) -> Result<Code, Refusal> {
+        let own = tree.decl(function);
+        let definition = tree.definition(function).unwrap_or(tree.root());
+        let (awaits, yields) = (
+            definition.is(Tags::ASYNC),
+            definition.body().is_some_and(|it| it.has(&Form::Yield)),
+        );
+        let (mut arguments, mut is_named) = (Vec::new(), false);
+        for node in definition.parameters() {
+            let mut params = own.params.iter().map(|&id| tree.decl(function.with(id)));
+            let param = params.find(|it| node.span.covers(it.span));
+            arguments.extend(param.map(|it| match &it.name {
+                name if node.is(Tags::KEYWORDS) => format!("**{name}"),
+                name if it.is(Flags::REST) => format!("*{name}"),
+                name => name.to_string(),
+            }));
+            let is_rest = param.is_some_and(|it| it.is(Flags::REST));
+            if is_named && !is_rest {
+                let reason = "this copy must keep its name, and what it is given can't be passed on as it is";
+                return Err(tree
+                    .blocked(own.span, reason)
+                    .next("Merge the statements inside instead."));
+            }
+            is_named |= is_rest || node.is(Tags::NAMES_FOLLOW);
         }
-        let call = code![callee, "(", Code::join(arguments, ", "), ")"];
+        let call = callee.called(arguments);
         Ok(match (awaits, yields) {
+            (true, true) => {
+                return Err(tree.blocked(
+                    own.span,
+                    "an async generator can't hand its work to another",
+                ));
+            }
             (true, _) => code!["return await ", call],
             (_, true) => code!["return (yield from ", call, ")"],
             _ => code!["return ", call],
         })
     }
 
-    fn expand(
+    fn strategy(&self, inlining: &Inlining) -> Result<Strategy, Refusal> {
+        inline::limits(inlining).map(Strategy::Shared)
+    }
+
+    fn signature(
         &self,
-        program: &Program,
-        inlining: &Inlining,
-    ) -> Result<Option<(Span, Code)>, Refusal> {
-        inline::require_safe(program, inlining).map(|()| None)
-    }
-
-    fn convert(
-        &self,
-        program: &Program,
-        to: DeclRef,
-        file: FileId,
-        node: &Node,
-        value: Operand,
-    ) -> Result<Operand, Refusal> {
-        inline::fit_into_strings(program, to, file, node, value)
-    }
-
-    fn limits(&self, program: &Program, inlining: &Inlining) -> Limits {
-        inline::limits(program, inlining)
-    }
-
-    fn ignores_decorators(&self, program: &Program, function: DeclRef) -> bool {
-        let mut decorators =
-            super::notes::Notes::of(program, function.file).decorators_of(function.id);
-        decorators.all(|it| matches!(it.path.as_str(), "staticmethod" | "typing.final"))
-    }
-
-    fn with_one_exit(
-        &self,
-        program: &Program,
-        file: FileId,
-        body: &Node,
-        replacements: &[(Span, Code)],
-        target: Option<&str>,
-    ) -> Option<Code> {
-        returns::OneExit {
-            program,
-            file,
-            replacements,
-            target,
-        }
-        .body(body)
-    }
-
-    fn choice(
-        &self,
-        _: &Program,
-        _: DeclRef,
-        test: Operand,
-        then: Operand,
-        other: Operand,
-    ) -> Option<Operand> {
-        // A chain of choices reads better as statements.
-        [&test, &then, &other]
-            .iter()
-            .all(|part| part.binds >= OR)
-            .then(|| Operand {
-                code: code![
-                    then.code.clone(),
-                    " if ",
-                    test.code.clone(),
-                    " else ",
-                    other.code.clone()
-                ],
-                binds: CHOICE,
-            })
-    }
-
-    fn block(&self, program: &Program, file: FileId, statements: Code) -> Option<Code> {
-        Some(code![":", statements.nested(indent_unit(program, file))])
-    }
-
-    fn keep(&self, _: &Program, _: FileId, name: &str, value: Code) -> Option<Code> {
-        Some(assignment(name, value))
-    }
-
-    fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
-        assignment(name, value)
-    }
-
-    fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {
-        match value.binds < TUPLE {
-            true => code!["(", value.code, ")"],
-            false => value.code,
-        }
-    }
-
-    fn absent(&self) -> Option<&'static str> {
-        Some("None")
-    }
-
-    fn filler(&self) -> Option<&'static str> {
-        Some("pass")
-    }
-
-    fn rechain(
-        &self,
-        program: &Program,
-        file: FileId,
-        outer: &Node,
-        inner: &Node,
-        kept: Option<&Node>,
-    ) -> Option<(Span, Code)> {
-        let source = program.file(file);
-        let end = source.with_comments(inner.span).end;
-        Some(match kept {
-            None => (
-                Span::new(source.with_comments(outer.children[1].span).end, end),
-                Code::default(),
-            ),
-            Some(next) if next.form == Form::If => (
-                Span::new(inner.span.start, next.span.start),
-                Code::default(),
-            ),
-            Some(block) => {
-                let body = Code::copied(program, file, source.with_comments(block.span), &[]);
-                (
-                    Span::new(inner.span.start, end),
-                    code!["else:", body.nested(indent_unit(program, file))],
-                )
-            }
-        })
-    }
-
-    fn unchain(&self, program: &Program, file: FileId, inner: &Node) -> Code {
-        // An `elif` without its first two letters.
-        Code::copied(
-            program,
-            file,
-            Span::new(inner.span.start + 2, inner.span.end),
-            &[],
-        )
-    }
-
-    fn renumber(
-        &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Option<Result<Replacements, Refusal>> {
-        // The common way makes the edits, unless Python has a reason against them.
-        signatures::require_safe(program, function, calls, change)
-            .err()
-            .map(Err)
+    ) -> Result<Option<Replacements>, Refusal> {
+        signatures::require_safe(tree.program, function, calls, change).map(|()| None)
     }
 
     fn new_parameter(
         &self,
-        _: &Program,
+        _: &Tree,
         _: DeclRef,
         parameter: &NewParameter,
     ) -> Result<String, Refusal> {
@@ -322,9 +180,5 @@ impl Backend for Python {
             (None, Some(default)) => format!("{name}={default}"),
             (None, None) => name.to_owned(),
         })
-    }
-
-    fn keyword(&self, name: &str, value: Code) -> Option<Code> {
-        Some(code![name, "=", value])
     }
 }

@@ -3,9 +3,8 @@
 use recut_index::facts::{Call, CallId, Decl, Flags, LookupKind, Ref};
 use recut_index::syntax::SignatureChange;
 use recut_index::{Census, DeclRef, FileId, Program, Query};
-use recut_model::{Refusal, Span};
+use recut_model::Refusal;
 
-use super::text;
 use crate::python::names::is_constructor;
 use crate::python::notes::{INJECTED, Notes, last_part};
 use crate::python::{is_among, library};
@@ -24,22 +23,7 @@ fn parameters<'s>(program: &Program<'s>, function: DeclRef) -> Vec<&'s Decl> {
 }
 
 fn gathers_keywords(program: &Program, file: FileId, param: &Decl) -> bool {
-    text(program, file, param.extent).starts_with("**")
-}
-
-pub fn has_keyword_only(program: &Program, function: DeclRef) -> bool {
-    let params = parameters(program, function);
-    let mut done = program.decl(function).span.end;
-    let mut is_after_star = false;
-    params.iter().any(|param| {
-        let gap = text(
-            program,
-            function.file,
-            Span::new(done.min(param.span.start), param.span.start),
-        );
-        (done, is_after_star) = (param.extent.end, is_after_star || gap.contains('*'));
-        is_after_star && !param.is(Flags::REST)
-    })
+    param.extent.of(&program.file(file).text).starts_with("**")
 }
 
 pub fn require_safe(
@@ -79,7 +63,11 @@ pub fn require_safe(
         let has_effects = call
             .args
             .iter()
-            .filter(|arg| text(program, file, arg.span).contains(['(', '.', '[']))
+            .filter(|arg| {
+                arg.span
+                    .of(&program.file(file).text)
+                    .contains(['(', '.', '['])
+            })
             .count()
             > 1;
         let stays_positional = call.args.len() >= params.len()

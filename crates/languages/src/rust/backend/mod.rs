@@ -11,6 +11,7 @@ mod modes;
 mod passing;
 mod precedence;
 mod signature;
+mod substitution;
 mod tree;
 mod types;
 mod typing;
@@ -20,8 +21,8 @@ use std::cell::RefCell;
 
 use recut_index::facts::CallId;
 use recut_index::syntax::{
-    Backend, Checking, Extracted, Extraction, Inlining, NewParameter, Node, Operand, Semantics,
-    SignatureChange,
+    Backend, Checking, Extracted, Extraction, Inlining, NewParameter, Node, Notation, Operand,
+    Replacements, Semantics, SignatureChange, Strategy, Tree,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span};
@@ -141,7 +142,7 @@ impl Backend for Rust {
     fn semantics(&self, _path: &str) -> Semantics {
         Semantics {
             drops_at_scope_end: true,
-            singleton_words: &["static", "line!", "column!"],
+            has_block_values: true,
             checks_arity: true,
             is_snake_case: true,
             checking: Checking::IfInstalled,
@@ -149,7 +150,25 @@ impl Backend for Rust {
         }
     }
 
-    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
+    fn notation(&self, _: &Program, _: FileId) -> Notation {
+        Notation {
+            declarators: ["let ", "let mut "],
+            not: ("!", precedence::UNARY),
+            ..Notation::BRACES
+        }
+    }
+
+    fn convert(
+        &self,
+        to: DeclRef,
+        value: (&Tree, &Node),
+        place: Option<(&Tree, &Node)>,
+        operand: Operand,
+    ) -> Result<Operand, Refusal> {
+        substitution::convert(to, value, place.unwrap_or(value), operand)
+    }
+
+    fn is_constant(&self, program: &Program, variable: DeclRef, _: DeclRef) -> bool {
         let own = program.decl(variable);
         let head = Span::new(own.extent.start, own.span.start.max(own.extent.start));
         own.kind == CONSTANT
@@ -179,8 +198,8 @@ impl Backend for Rust {
         banning.iter().any(is_above).then_some("a denied lint")
     }
 
-    fn extract(&self, program: &Program, extraction: &Extraction) -> Result<Extracted, Refusal> {
-        extract::extract(program, extraction)
+    fn extract(&self, extraction: &Extraction) -> Result<Extracted, Refusal> {
+        extract::extract(extraction.first().tree.program, extraction)
     }
 
     fn reject_function_name(&self, name: &str) -> Option<String> {
@@ -194,11 +213,11 @@ impl Backend for Rust {
 
     fn written_type(
         &self,
-        program: &Program,
+        tree: &Tree,
         variable: DeclRef,
-        _at: Span,
+        _: Span,
     ) -> Result<Option<String>, Refusal> {
-        let home = require(program, variable.file)?;
+        let (program, home) = (tree.program, require(tree.program, variable.file)?);
         if !home.is_local(variable) {
             return Ok(None);
         }
@@ -220,14 +239,11 @@ impl Backend for Rust {
             .map(|text| text + &homes.borrow()))
     }
 
-    fn delegate(
-        &self,
-        program: &Program,
-        function: DeclRef,
-        definition: &Node,
-        callee: Code,
-    ) -> Result<Code, Refusal> {
-        let at = require(program, function.file)?;
+    fn delegate(&self, tree: &Tree, function: DeclRef, callee: Code) -> Result<Code, Refusal> {
+        let (at, definition) = (
+            require(tree.program, tree.file)?,
+            tree.definition(function).unwrap_or(tree.root()),
+        );
         let item = at.at(definition.span);
         let name = |one| {
             field(one, "pattern")
@@ -248,52 +264,27 @@ impl Backend for Rust {
         Ok(code![callee, "(", names.join(", "), ")"])
     }
 
-    fn expand(
-        &self,
-        program: &Program,
-        inlining: &Inlining,
-    ) -> Result<Option<(Span, Code)>, Refusal> {
-        inline::expand(program, inlining).map(Some)
+    fn strategy(&self, inlining: &Inlining) -> Result<Strategy, Refusal> {
+        let (span, code) = inline::expand(inlining.home.program, inlining)?;
+        Ok(Strategy::Written(span, code))
     }
 
-    fn bind(
+    fn signature(
         &self,
-        _: &Program,
-        _: FileId,
-        name: &str,
-        _: DeclRef,
-        is_changed: bool,
-        value: Code,
-    ) -> Code {
-        code![
-            if is_changed { "let mut " } else { "let " },
-            name,
-            " = ",
-            value,
-            ";"
-        ]
-    }
-
-    fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {
-        value.code.then(";")
-    }
-
-    fn check_signature(
-        &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Result<(), Refusal> {
-        signature::check(program, function, calls, change)
+    ) -> Result<Option<Replacements>, Refusal> {
+        signature::check(tree.program, function, calls, change).map(|()| None)
     }
 
     fn new_parameter(
         &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
-        parameter: &NewParameter,
+        new: &NewParameter,
     ) -> Result<String, Refusal> {
-        signature::new_parameter(program, function, parameter)
+        signature::new_parameter(tree.program, function, new)
     }
 }

@@ -27,14 +27,14 @@ pub fn extract<'a>(
         require_movable(
             Script {
                 program,
-                file: fragment.file,
+                file: fragment.tree.file,
             },
             fragment,
         )?;
     }
     let script = Script {
         program,
-        file: first.file,
+        file: first.tree.file,
     };
     Writer {
         script,
@@ -49,7 +49,7 @@ fn require_movable(script: Script, fragment: &Fragment) -> Result<(), Refusal> {
     let (statements, at) = (fragment.statements, fragment.span);
     let nodes = || statements.iter().flat_map(Node::own);
     let leaves_subshell =
-        |exit: &Node| nodes().any(|it| it.binds == SUBSHELL && it.span.covers(exit.span));
+        |exit: &Node| nodes().any(|it| it.is(SUBSHELL) && it.span.covers(exit.span));
     let block = fragment.path.last().map_or(&[][..], |it| &it.children);
     let next = block.iter().find(|it| it.span.start >= at.end);
     let unsets_local = |node: &&Node| {
@@ -135,7 +135,7 @@ pub fn substitutions(script: Script, extraction: &Extraction) -> Vec<(Span, Code
         .zip(parameter_names(script, extraction))
         .flat_map(|(varying, name)| {
             varying.places.iter().map(move |&at| {
-                match nodes().any(|it| it.span == at && it.binds == QUOTED) {
+                match nodes().any(|it| it.span == at && it.is(QUOTED)) {
                     true => (at, format!("${{{name}}}").into()),
                     false => (at, format!("\"${name}\"").into()),
                 }
@@ -147,7 +147,7 @@ pub fn substitutions(script: Script, extraction: &Extraction) -> Vec<(Span, Code
 impl Writer<'_> {
     fn status(&self, fragment: &Fragment) -> Status {
         let script = Script {
-            file: fragment.file,
+            file: fragment.tree.file,
             ..self.script
         };
         fragment
@@ -269,7 +269,7 @@ impl Writer<'_> {
     fn arguments(&self, index: usize, forwards: bool) -> Code {
         let fragment = &self.extraction.fragments[index];
         let script = Script {
-            file: fragment.file,
+            file: fragment.tree.file,
             ..self.script
         };
         let passed = self
@@ -279,7 +279,7 @@ impl Writer<'_> {
             .map(|&it| Code::from(format!("\"${}\"", fragment.variables[it].name)));
         let literals = self.extraction.varying.iter().map(|it| {
             match (it.values[index], script.copy(it.values[index].span, &[])) {
-                (value, text) if value.binds == QUOTED => code!["\"", text, "\""],
+                (value, text) if value.is(QUOTED) => code!["\"", text, "\""],
                 (_, word) => word,
             }
         });
@@ -294,9 +294,9 @@ impl Writer<'_> {
             .extraction
             .fragments
             .iter()
-            .filter(|it| it.file == self.first.file);
+            .filter(|it| it.tree.file == self.first.tree.file);
         let earliest = here.min_by_key(|it| it.span).unwrap_or(self.first);
-        let source = self.script.program.file(self.first.file);
+        let source = self.script.program.file(self.first.tree.file);
         let top = earliest
             .path
             .get(1)

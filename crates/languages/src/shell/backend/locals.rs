@@ -40,10 +40,7 @@ fn is_used_outside(script: Script, fragment: &Fragment, name: &str) -> bool {
 }
 
 fn must_stay(script: Script, fragment: &Fragment, declaration: &Declaration) -> bool {
-    let is_repeated = fragment
-        .path
-        .iter()
-        .any(|it| matches!(it.form, recut_index::syntax::Form::Loop { .. }));
+    let is_repeated = fragment.path.iter().any(|it| it.is_loop());
     let mut operands = declaration.operands.iter();
     operands.any(|(name, operand)| {
         // With no new value, it keeps the one from the turn before.
@@ -98,7 +95,7 @@ impl Locals {
     pub fn of<'a>(program: &'a Program<'a>, extraction: &Extraction<'a>) -> Result<Self, Refusal> {
         let script = |fragment: &Fragment| Script {
             program,
-            file: fragment.file,
+            file: fragment.tree.file,
         };
         let all: Vec<_> = extraction
             .fragments
@@ -145,7 +142,7 @@ impl Locals {
         let (first, all) = (&extraction.fragments[0], &extraction.fragments);
         let script = Script {
             program,
-            file: first.file,
+            file: first.tree.file,
         };
         for (position, variable) in first.variables.iter().enumerate() {
             let each = || all.iter().map(move |it| (it, &it.variables[position]));
@@ -159,7 +156,8 @@ impl Locals {
                 let mut mentions = script.mentions(&other.name).into_iter();
                 !other.is_input
                     && mentions.all(|(file, at, _)| {
-                        all.iter().any(|it| it.file == file && it.span.covers(at))
+                        all.iter()
+                            .any(|it| it.tree.file == file && it.span.covers(at))
                     })
             };
             let is_plain_read = |&(at, _): &(Span, _)| {

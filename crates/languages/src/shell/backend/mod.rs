@@ -9,38 +9,25 @@ mod tree;
 
 use recut_index::facts::CallId;
 use recut_index::syntax::{
-    Backend, Extracted, Extraction, Form, Inlining, NewParameter, Node, Operand, Replacements,
-    Semantics, SignatureChange,
+    Backend, Blocks, Extracted, Extraction, Inlining, NewParameter, Node, Notation, Operand,
+    Replacements, Semantics, SignatureChange, Strategy, Tree,
 };
 use recut_index::{Code, DeclRef, FileId, Program, code};
-use recut_model::{Refusal, Span};
+use recut_model::Refusal;
 
 use super::notes::leading_name;
 use super::{BUILTINS, KEYWORDS, Shell, is_among};
 use script::Script;
 
 impl Backend for Shell {
-    fn parse(&self, program: &Program, file: FileId) -> Option<Node> {
-        let source = program.file(file);
-        tree::parse(program.path(file), &source.text, &source.facts)
-    }
-
     fn semantics(&self, _path: &str) -> Semantics {
         Semantics {
             declares_by_assignment: true,
             has_dynamic_scope: true,
-            singleton_words: &["LINENO", "BASH_LINENO"],
+
             is_snake_case: true,
             ..Semantics::default()
         }
-    }
-
-    fn is_constant(&self, _: &Program, _: DeclRef) -> bool {
-        false
-    }
-
-    fn extract(&self, program: &Program, extraction: &Extraction) -> Result<Extracted, Refusal> {
-        extract::extract(program, extraction)
     }
 
     fn reject_function_name(&self, name: &str) -> Option<String> {
@@ -54,104 +41,76 @@ impl Backend for Shell {
         Some(why.to_owned())
     }
 
-    fn delegate(
-        &self,
-        program: &Program,
-        function: DeclRef,
-        definition: &Node,
-        callee: Code,
-    ) -> Result<Code, Refusal> {
-        let script = Script {
-            program,
-            file: function.file,
-        };
-        if let Some(at) = script.frame_variable(definition.span) {
-            return Err(script.blocked(
-                at,
-                "this variable differs between the copies, as it describes the function",
-                "Keep both.",
-            ));
+    fn parse(&self, program: &Program, file: FileId) -> Option<Node> {
+        tree::parse(program, file)
+    }
+
+    fn notation(&self, _: &Program, _: FileId) -> Notation {
+        Notation {
+            blocks: Blocks::ClosedBy("fi"),
+            terminator: "",
+            indent: "  ",
+            initialises: "=",
+            filler: Some(":"),
+            ..Notation::BRACES
         }
-        if let Some(body) = definition.body().filter(|it| script.is_sent_away(it.span)) {
+    }
+
+    fn is_constant(&self, _: &Program, _: DeclRef, _: DeclRef) -> bool {
+        false
+    }
+
+    fn convert(
+        &self,
+        _: DeclRef,
+        (tree, value): (&Tree, &Node),
+        _: Option<(&Tree, &Node)>,
+        _: Operand,
+    ) -> Result<Operand, Refusal> {
+        Err(tree.blocked(
+            value.span,
+            "a word is split and quoted differently where it is expanded",
+        ))
+    }
+
+    fn extract(&self, extraction: &Extraction) -> Result<Extracted, Refusal> {
+        extract::extract(extraction.first().tree.program, extraction)
+    }
+
+    fn delegate(&self, tree: &Tree, function: DeclRef, callee: Code) -> Result<Code, Refusal> {
+        let (script, whole) = (
+            Script {
+                program: tree.program,
+                file: tree.file,
+            },
+            tree.decl(function).extent,
+        );
+        let body = tree.definition(function).and_then(Node::body);
+        if let Some(at) = script.frame_variable(whole) {
+            let reason = "this variable differs between the copies, as it describes the function";
+            return Err(script.blocked(at, reason, "Keep both."));
+        } else if let Some(body) = body.filter(|it| script.is_sent_away(it.span)) {
             return Err(script.blocked(body.span, script::SENT_AWAY, "Keep both."));
         }
         Ok(code![callee, " \"$@\""])
     }
 
-    fn expand(
+    fn strategy(&self, inlining: &Inlining) -> Result<Strategy, Refusal> {
+        let (span, code) = inline::expand(inlining.home.program, inlining)?;
+        Ok(Strategy::Written(span, code))
+    }
+
+    fn signature(
         &self,
-        program: &Program,
-        inlining: &Inlining,
-    ) -> Result<Option<(Span, Code)>, Refusal> {
-        inline::expand(program, inlining).map(Some)
-    }
-
-    fn bind(&self, _: &Program, _: FileId, name: &str, _: DeclRef, _: bool, value: Code) -> Code {
-        code![name, "=", value]
-    }
-
-    fn discard(&self, _: &Program, _: FileId, value: Operand) -> Code {
-        code![": ", value.code]
-    }
-
-    fn filler(&self) -> Option<&'static str> {
-        Some(":")
-    }
-
-    fn rechain(
-        &self,
-        program: &Program,
-        file: FileId,
-        _: &Node,
-        inner: &Node,
-        kept: Option<&Node>,
-    ) -> Option<(Span, Code)> {
-        let script = Script { program, file };
-        Some(match kept {
-            None => (inner.span, "fi".into()),
-            Some(next) if next.form == Form::If => (
-                Span::new(inner.span.start, next.span.start),
-                Code::default(),
-            ),
-            Some(block) => {
-                let body = script.copy(program.file(file).with_comments(block.span), &[]);
-                (
-                    inner.span,
-                    code!["else", body.nested(script.indent_unit()), "\nfi"],
-                )
-            }
-        })
-    }
-
-    fn unchain(&self, program: &Program, file: FileId, inner: &Node) -> Code {
-        match inner.span.is_empty() {
-            true => ":".into(),
-            // An `elif` without its first two letters.
-            false => Code::copied(
-                program,
-                file,
-                Span::new(inner.span.start + 2, inner.span.end),
-                &[],
-            ),
-        }
-    }
-
-    fn renumber(
-        &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
         calls: &[(FileId, CallId)],
         change: &SignatureChange,
-    ) -> Option<Result<Replacements, Refusal>> {
-        Some(signatures::renumber(program, function, calls, change))
+    ) -> Result<Option<Replacements>, Refusal> {
+        signatures::renumber(tree.program, function, calls, change).map(Some)
     }
 
-    fn new_parameter(
-        &self,
-        _: &Program,
-        _: DeclRef,
-        parameter: &NewParameter,
-    ) -> Result<String, Refusal> {
-        Ok(parameter.name.to_owned())
+    fn new_parameter(&self, _: &Tree, _: DeclRef, new: &NewParameter) -> Result<String, Refusal> {
+        Ok(new.name.to_owned())
     }
 }

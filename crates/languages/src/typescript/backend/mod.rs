@@ -1,63 +1,73 @@
 //! How TypeScript and JavaScript are taken apart and written, for the refactorings of statements.
 
-mod declarations;
-mod defined;
-mod exits;
-mod expressions;
 mod extract;
-mod forwarding;
 mod identity;
-mod references;
-mod returns;
+mod inline;
+mod outcomes;
 mod shipping;
 mod tree;
 mod types;
 
 use oxc_allocator::Allocator;
-use recut_index::facts::{Flags, Kind, ScopeKind};
+use recut_index::facts::{Flags, Kind};
+use recut_index::linking::Loading;
 use recut_index::syntax::{
-    Backend, Checking, Constant, Extracted, Extraction, Form, Inlining, Landing, NewParameter,
-    Node, Operand, Semantics,
+    Backend, Blocks, Checking, Extracted, Extraction, Form, Fragment, Inlining, Landing,
+    NewParameter, Node, Notation, Operand, Semantics, Strategy, Tags, Tree,
 };
-use recut_index::{Code, DeclRef, FileId, Program, code, word_offsets};
+use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span, Status};
 
-use super::imports::{settings, strictness};
+use super::imports::settings::{self, is_typescript};
 use super::{TypeScript, lower, names};
-use crate::paths;
-use declarations::{head, hoisted, is_generator};
-use defined::is_defined;
-use expressions::{ASSIGNMENT, CONDITIONAL};
-use forwarding::forwarding_body;
-use tree::Builder;
+use tree::expressions::{ASSIGNMENT, CONDITIONAL, UNARY};
 
-fn is_typescript(path: &str) -> bool {
-    paths::extension(path).contains("ts")
-}
+/// An import that is passed on more often than this is taken to be a cycle.
+const MAX_HOPS: usize = 32;
 
-/// `;`, unless the file does without.
-fn terminator(program: &Program, file: FileId) -> &'static str {
-    let text = &program.file(file).text;
-    if text.contains("; }") || text.lines().any(|line| line.trim_end().ends_with(';')) {
-        ";"
-    } else {
-        ""
-    }
+/// Whether an import follows its variable. A CommonJS export can be assigned by any module, and a
+/// test may replace a whole module.
+fn is_live_binding(program: &Program, import: DeclRef) -> bool {
+    let origin = |&it: &DeclRef| {
+        let own = program.decl(it);
+        let origin = own.same_as.filter(|_| own.kind == Kind::Import)?;
+        Some(program.find(it.with(origin)).decls.first()?.0)
+    };
+    let is_live = |it: DeclRef| {
+        let top = program.top_level(it.file);
+        let entry = top
+            .entry_at(program.decl(it).span)
+            .map(|at| top.entries[at].statement);
+        let written = entry.map_or("import", |at| at.of(&program.file(it.file).text));
+        top.loading == Loading::Live
+            && (written.starts_with("import") || written.starts_with("export"))
+    };
+    let mocks = |&file: &FileId| {
+        recut_index::contains_any(
+            &program.file(file).text,
+            &[".mock(", ".doMock(", "mockModule(", "mock.module("],
+        )
+    };
+    let is_mocked = |it: DeclRef| {
+        program
+            .files_with(&TypeScript, &program.decl(it).name)
+            .iter()
+            .any(mocks)
+    };
+    let mut hops = std::iter::successors(Some(import), origin).take(MAX_HOPS);
+    hops.all(|it| is_live(it) && !is_mocked(it))
 }
 
 impl Backend for TypeScript {
     fn parse(&self, program: &Program, file: FileId) -> Option<Node> {
-        let allocator = Allocator::default();
-        let parsed = lower::parse_with(
-            &allocator,
-            program.path(file),
-            &program.file(file).text,
-            true,
-        );
-        parsed
+        let (allocator, text) = (Allocator::default(), &program.file(file).text);
+        let parsed = lower::parse_with(&allocator, program.path(file), text, true);
+        let mut root = parsed
             .diagnostics
             .is_empty()
-            .then(|| Builder::parse(&parsed.program))?
+            .then(|| tree::Builder::parse(&parsed.program))??;
+        identity::tag_kept_templates(program, file, &mut root);
+        Some(root)
     }
 
     fn semantics(&self, path: &str) -> Semantics {
@@ -68,70 +78,46 @@ impl Backend for TypeScript {
                 Checking::Never
             },
             erases_types: true,
-            file_bound_words: &[
-                "import",
-                "require",
-                "module",
-                "exports",
-                "__dirname",
-                "__filename",
-            ],
+            has_truthiness: true,
+            checks_returns: true,
+            falls_through: true,
             ..Semantics::default()
         }
     }
 
-    fn truth(&self, constant: Constant) -> Option<bool> {
-        Some(constant.is_truthy())
+    fn notation(&self, program: &Program, file: FileId) -> Notation {
+        let source = program.file(file);
+        let mut semicolons = source.text.match_indices(';').map(|(at, _)| at);
+        let ends_statement = |at: usize| {
+            let rest = source.text[at + 1..].trim_start_matches([' ', '\t']);
+            source.facts.text_at(at as u32).is_none()
+                && (rest.is_empty() || rest.starts_with(['\r', '\n', '}', '/']))
+        };
+        Notation {
+            blocks: Blocks::BracketedTest,
+            terminator: if semicolons.any(ends_statement) {
+                ";"
+            } else {
+                ""
+            },
+            indent: "  ",
+            declarators: ["const ", "let "],
+            assigned: ASSIGNMENT,
+            hoists: Some("var "),
+            not: ("!", UNARY),
+            choice: Some(CONDITIONAL),
+            absent: Some("undefined"),
+            ..Notation::BRACES
+        }
     }
 
-    fn is_constant(&self, program: &Program, variable: DeclRef) -> bool {
-        let (own, source) = (program.decl(variable), program.file(variable.file));
-        let before =
-            Span::new(own.extent.start, own.span.start.max(own.extent.start)).of(&source.text);
-        own.kind == Kind::Variable
-            && before
-                .split_whitespace()
-                .take(2)
-                .any(|word| word == "const")
-            && !before.contains("declare")
+    fn reject_function_name(&self, name: &str) -> Option<String> {
+        names::reject_binding(name).map(str::to_owned)
     }
 
-    fn may_be_rebound(&self, program: &Program, import: DeclRef) -> Option<&'static str> {
-        references::may_be_rebound(program, import)
-    }
-
-    fn takes_as_reference(
-        &self,
-        program: &Program,
-        file: FileId,
-        path: &[&Node],
-        value: &str,
-    ) -> bool {
-        references::takes_as_reference(program, file, path, value)
-    }
-
-    fn made_per_place(
-        &self,
-        program: &Program,
-        file: FileId,
-        span: Span,
-    ) -> Option<(Span, &'static str)> {
-        Some((
-            identity::kept_template(program, file, span)?,
-            "a template's array of strings",
-        ))
-    }
-
-    fn extract(&self, program: &Program, extraction: &Extraction) -> Result<Extracted, Refusal> {
-        extract::extract(program, extraction)
-    }
-
-    fn risk_of_extracting(
-        &self,
-        _program: &Program,
-        fragment: &recut_index::syntax::Fragment,
-    ) -> Option<(Span, &'static str, String)> {
-        exits::added_pause(fragment)
+    fn is_constant(&self, program: &Program, variable: DeclRef, seen_as: DeclRef) -> bool {
+        program.decl(variable).is(Flags::CONSTANT)
+            && (seen_as == variable || is_live_binding(program, seen_as))
     }
 
     fn ban_on_unused(&self, program: &Program, file: FileId) -> Option<&'static str> {
@@ -143,216 +129,115 @@ impl Backend for TypeScript {
             .find(is_on)
     }
 
-    fn reject_function_name(&self, name: &str) -> Option<String> {
-        names::reject_binding(name).map(str::to_owned)
-    }
-
-    fn delegate(
-        &self,
-        program: &Program,
-        function: DeclRef,
-        definition: &Node,
-        callee: Code,
-    ) -> Result<Code, Refusal> {
-        forwarding_body(program, function, definition, callee)
-    }
-
-    fn expand(
-        &self,
-        program: &Program,
-        inlining: &Inlining,
-    ) -> Result<Option<(Span, Code)>, Refusal> {
-        let (home, definition) = (inlining.function.file, inlining.definition);
-        let call = &program.facts(inlining.file)[inlining.call];
-        let callee = inlining
-            .path
-            .last()
-            .and_then(|node| node.children.first())
-            .map_or(call.span, |callee| callee.span);
-        let written = Span::new(call.span.start, (callee.end + 2).min(call.span.end))
-            .of(&program.file(inlining.file).text);
-        let has_own_this = |node: &Node| {
-            node.form == Form::Function
-                && node.binds != ASSIGNMENT
-                && node.all().any(|inner| inner.form == Form::This)
-        };
-        let inherits_this = definition.binds == ASSIGNMENT
-            && program.scope_kind(inlining.function) != ScopeKind::Members
-            && definition.all().any(|node| node.form == Form::This);
-        let head = head(program, home, definition);
-        let reason = if word_offsets(head, "async").next().is_some()
-            || is_generator(program, home, definition)
-        {
-            "a call of an async function or a generator doesn't run its body as statements do"
-        } else if hoisted(program, home)
-            .iter()
-            .any(|it| definition.span.covers(*it))
-        {
-            "a `var` in the body would keep its value from one call to the next"
-        } else if (definition.body()).is_some_and(|body| {
-            strictness::differs(program, (home, body.span), (inlining.file, call.span))
-        }) {
-            "only one of the body and this call is in strict mode, which changes what the body does"
-        } else if call.constructs || written.contains("?.") {
-            "this is not a plain call"
-        } else if inherits_this
-            || definition
-                .children
-                .iter()
-                .flat_map(Node::all)
-                .any(has_own_this)
-        {
-            "`this` in the body isn't the call's receiver"
-        } else if identity::may_rename_a_function(program, inlining) {
-            "an anonymous function would be named after another variable, and its `.name` is read"
-        } else {
-            return Ok(None);
-        };
-        Err(program.blocked(inlining.file, call.span.start, reason, "Keep the function."))
-    }
-
     fn convert(
         &self,
-        program: &Program,
         to: DeclRef,
-        file: FileId,
-        node: &Node,
-        value: Operand,
+        (tree, node): (&Tree, &Node),
+        _: Option<(&Tree, &Node)>,
+        operand: Operand,
     ) -> Result<Operand, Refusal> {
-        let own = program.decl(to);
-        let after_name = Span::new(own.span.end, own.extent.end.max(own.span.end))
-            .of(&program.file(to.file).text);
-        let has_default =
-            own.kind == Kind::Parameter && own.is(Flags::OPTIONAL) && !after_name.starts_with('?');
-        if has_default && !is_defined(program, file, node) {
-            let reason = format!(
-                "this argument may be `undefined`, which would give `{}` its default",
-                own.name
-            );
-            return Err(program.unproven(
-                file,
-                node.span.start,
-                &reason,
-                "Remove the default first.",
-            ));
+        inline::require_no_default(to, tree, node).map(|()| operand)
+    }
+
+    fn discard(&self, tree: &Tree, value: Operand) -> Code {
+        let (print, text) = (tree.printer(), value.code.text());
+        let needs_brackets = ["{", "function", "class"]
+            .iter()
+            .any(|it| text.starts_with(it));
+        // Without semicolons, a line that starts with a bracket continues the one above.
+        let would_continue = print.notation.terminator.is_empty()
+            && (needs_brackets || text.starts_with(['(', '[', '`']));
+        let value = if needs_brackets {
+            code!["(", value.code, ")"]
+        } else {
+            value.code
+        };
+        print.statement(code![if would_continue { ";" } else { "" }, value])
+    }
+
+    fn extract(&self, extraction: &Extraction) -> Result<Extracted, Refusal> {
+        extract::extract(extraction)
+    }
+
+    fn risk_of_extracting(&self, fragment: &Fragment) -> Option<(Span, &'static str, String)> {
+        extract::added_pause(fragment)
+    }
+
+    fn delegate(&self, tree: &Tree, function: DeclRef, callee: Code) -> Result<Code, Refusal> {
+        let (own, definition) = (
+            tree.decl(function),
+            tree.definition(function).unwrap_or(tree.root()),
+        );
+        if definition
+            .parameters()
+            .iter()
+            .any(|it| it.is(Tags::PATTERN))
+            || definition
+                .all()
+                .any(|it| matches!(it.form, Form::This | Form::Tied(_)))
+        {
+            let reason =
+                "this copy must keep its name, and what it is given can't be passed on as it is";
+            return Err(tree
+                .blocked(definition.span, reason)
+                .next("Merge the statements inside instead."));
+        } else if shipping::is_shipped(tree.program, tree.file, definition) {
+            return Err(tree
+                .blocked(definition.span, shipping::SHIPPED)
+                .next("Keep both."));
         }
-        Ok(value)
-    }
-
-    fn bind(
-        &self,
-        program: &Program,
-        file: FileId,
-        name: &str,
-        _: DeclRef,
-        is_changed: bool,
-        value: Code,
-    ) -> Code {
-        code![
-            if is_changed { "let " } else { "const " },
-            name,
-            " = ",
-            value,
-            terminator(program, file)
-        ]
-    }
-
-    fn keep(&self, program: &Program, file: FileId, name: &str, value: Code) -> Option<Code> {
-        Some(code![
-            "const ",
-            name,
-            " = ",
-            value,
-            terminator(program, file)
-        ])
-    }
-
-    fn choice(
-        &self,
-        _: &Program,
-        _: DeclRef,
-        test: Operand,
-        then: Operand,
-        other: Operand,
-    ) -> Option<Operand> {
-        (test.binds > CONDITIONAL && then.binds > CONDITIONAL && other.binds >= CONDITIONAL).then(
-            || Operand {
-                code: code![test.code, " ? ", then.code, " : ", other.code],
-                binds: CONDITIONAL,
+        let params = own.params.iter().map(|&id| tree.decl(function.with(id)));
+        let arguments =
+            params.map(|it| format!("{}{}", if it.is(Flags::REST) { "..." } else { "" }, it.name));
+        let call = code![
+            if definition.is(Tags::GENERATOR) {
+                "yield* "
+            } else {
+                ""
+            },
+            callee.called(arguments)
+        ];
+        Ok(
+            match definition.body().is_some_and(|it| it.form == Form::Block) {
+                true => tree.printer().statement(code!["return ", call]),
+                false => call,
             },
         )
     }
 
+    fn strategy(&self, inlining: &Inlining) -> Result<Strategy, Refusal> {
+        match inline::hazard(inlining) {
+            Some(reason) => Err(inlining.caller.blocked(inlining.call.span, reason)),
+            None => Ok(Strategy::Shared(inline::limits(inlining))),
+        }
+    }
+
     fn landing(
         &self,
-        program: &Program,
         inlining: &Inlining,
         fresh: &mut dyn FnMut(&str) -> String,
     ) -> Option<Landing> {
-        Some(returns::landing(program, inlining, fresh))
+        Some(inline::landing(inlining, fresh))
     }
 
-    fn with_one_exit(
-        &self,
-        program: &Program,
-        file: FileId,
-        body: &Node,
-        replacements: &[(Span, Code)],
-        target: Option<&str>,
-    ) -> Option<Code> {
-        returns::with_one_exit(program, file, body, replacements, target)
+    fn called_literal(&self, inlining: &Inlining, statements: Code) -> Option<Code> {
+        let print = inlining.caller.printer();
+        let would_continue = print.notation.terminator.is_empty()
+            && inlining.caller.starts_line(inlining.call.span.start);
+        (!would_continue).then(|| code!["(() => ", print.braced(statements), ")()"])
     }
 
-    fn called_literal(
-        &self,
-        program: &Program,
-        inlining: &Inlining,
-        statements: Code,
-    ) -> Option<Code> {
-        returns::called_literal(program, inlining, statements)
-    }
-
-    fn discard(&self, program: &Program, file: FileId, value: Operand) -> Code {
-        let text = value.code.text();
-        let needs_brackets = ["{", "function", "class"]
-            .iter()
-            .any(|start| text.starts_with(start));
-        let (end, statement) = (
-            terminator(program, file),
-            if needs_brackets {
-                code!["(", value.code, ")"]
-            } else {
-                value.code
-            },
-        );
-        let would_continue =
-            end.is_empty() && (needs_brackets || text.starts_with(['(', '[', '`']));
-        code![if would_continue { ";" } else { "" }, statement, end]
-    }
-
-    fn absent(&self) -> Option<&'static str> {
-        Some("undefined")
-    }
-
-    fn hoist(&self, program: &Program, variable: DeclRef) -> Option<Code> {
-        let own = program.decl(variable);
-        let written = types::annotation_after(program, variable.file, own.span.end);
-        let written =
-            written.map(|span| code![": ", Code::copied(program, variable.file, span, &[])]);
-        Some(code![
-            "var ",
-            own.name.as_str(),
-            written.unwrap_or_default(),
-            terminator(program, variable.file)
-        ])
+    fn gathered(&self, _: &Tree, _: DeclRef, values: Vec<Code>) -> Option<Code> {
+        Some(code!["[", Code::join(values, ", "), "]"])
     }
 
     fn new_parameter(
         &self,
-        program: &Program,
+        tree: &Tree,
         function: DeclRef,
         parameter: &NewParameter,
     ) -> Result<String, Refusal> {
+        let program = tree.program;
         let (name, own) = (parameter.name, program.decl(function));
         let has_body = own.is(lower::HAS_BODY);
         let declared = parameter

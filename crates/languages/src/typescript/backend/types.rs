@@ -1,26 +1,37 @@
-//! The types of an extracted function's parameters: as declared, or else as the server infers them.
+//! The types of an extracted function's parameters and result: as declared, or else as the server
+//! infers them.
 
-use recut_index::facts::{Expr, Flags, Kind};
-use recut_index::syntax::{Constant, Form, Node, Variable};
-use recut_index::{Code, DeclRef, FileId, Program, is_word_char};
+use recut_index::facts::{Expr, Flags, Kind, RefKind};
+use recut_index::syntax::{
+    Constant, Extraction, Form, Fragment, Node, Tags, Tree, Variable, Varying,
+};
+use recut_index::{Code, DeclRef, FileId, Program, RefRef, code, is_word_char};
 use recut_model::Span;
 
-/// The annotation that follows a variable's name or a function's parameters, at `from`.
-pub fn annotation_after(program: &Program, file: FileId, from: u32) -> Option<Span> {
-    let annotations = &crate::typescript::extra(program, file)?.annotations;
-    let between = |annotation: &Span| {
-        Span::new(from, annotation.start.max(from))
-            .of(&program.file(file).text)
-            .trim()
-            == ":"
-    };
-    annotations.iter().copied().find(|annotation| {
-        annotation.start > from && annotation.start < from + 200 && between(annotation)
-    })
+use super::tree::tags::OPTIONAL;
+use crate::exit_protocol::Edits;
+use crate::parsed::has_word;
+
+pub fn annotated(name: &str, written: Option<Code>) -> Code {
+    code![name, written.map(|it| code![": ", it]).unwrap_or_default()]
+}
+
+/// A variable's name, with its type if one is written.
+pub fn as_declared(tree: &Tree, variable: &Variable) -> Code {
+    annotated(
+        &variable.name,
+        tree.annotation(variable.decl).map(|it| tree.copy(it, &[])),
+    )
+}
+
+/// Whether a result type says something of a parameter.
+pub fn is_predicate(written: &str) -> bool {
+    has_word(written, "is") || has_word(written, "asserts")
 }
 
 /// What the server says is the type of the variable at `at`, on one line.
-pub fn described(program: &Program, file: FileId, at: Span) -> Option<String> {
+pub fn described(tree: &Tree, at: Span) -> Option<String> {
+    let (program, file) = (tree.program, tree.file);
     if super::settings::imports_by_base_url(program, file) {
         return None;
     }
@@ -63,59 +74,124 @@ fn is_nameable(program: &Program, file: FileId, written: &str) -> bool {
         && !written.contains("this")
 }
 
-pub fn of_variable(program: &Program, variable: &Variable) -> Option<Code> {
-    let (file, own) = (variable.decl.file, program.decl(variable.decl));
-    let declared = annotation_after(program, file, own.span.end).filter(|_| own.is(Flags::TYPED));
-    // A test before the lines may have narrowed a union.
-    let may_be_narrowed = |span: &Span| {
-        !variable.is_assigned()
-            && ["|", "unknown", "any"]
-                .iter()
-                .any(|mark| span.of(&program.file(file).text).contains(mark))
-    };
-    if let Some(declared) = declared.filter(|span| !may_be_narrowed(span)) {
-        return Some(Code::copied(program, file, declared, &[]));
-    }
-    let facts = program.facts(file);
-    if let Expr::Instance(of, _) = facts[own.value]
-        && facts[of] == Expr::Prelude("String")
-        && own.kind == Kind::Variable
-        && declared.is_none()
-        && !own.extent.of(&program.file(file).text).starts_with("const")
-    {
-        return Some("string".into());
-    }
-    let at = variable
-        .uses
-        .first()
-        .filter(|_| !variable.is_assigned())
-        .map_or(own.span, |(span, _)| *span);
-    let inferred =
-        described(program, file, at).filter(|written| is_nameable(program, file, written));
-    let widened = inferred.map(|written| {
-        if written.parse::<f64>().is_ok() {
-            "number".to_owned()
-        } else {
-            written
-        }
-    });
-    widened
-        .map(Code::from)
-        .or_else(|| Some(Code::copied(program, file, declared?, &[])))
+fn inferred(tree: &Tree, at: Span) -> Option<String> {
+    let written = described(tree, at).filter(|it| is_nameable(tree.program, tree.file, it))?;
+    Some(if written.parse::<f64>().is_ok() {
+        "number".to_owned()
+    } else {
+        written
+    })
 }
 
-pub fn of_literals(values: &[&Node], text_of: impl Fn(usize) -> String) -> String {
-    let mut names: Vec<_> = (values.iter().enumerate())
-        .map(|(index, node)| match node.form {
-            Form::Literal(Constant::Boolean(_)) => "boolean".to_owned(),
-            Form::Literal(Constant::Number(_)) => "number".to_owned(),
-            Form::Literal(Constant::Text { .. }) => "string".to_owned(),
-            _ => text_of(index),
-        })
+pub fn of_variable(tree: &Tree, variable: &Variable) -> Option<Code> {
+    let (own, facts, declared) = (
+        tree.decl(variable.decl),
+        &tree.source().facts,
+        tree.annotation(variable.decl),
+    );
+    // A test before the lines may have narrowed a union.
+    let is_union = tree.program.type_of_decl(variable.decl).values().len() > 1;
+    let is_wide =
+        |at: Span| is_union || recut_index::contains_any(tree.text(at), &["|", "unknown", "any"]);
+    let copy = |at| tree.copy(at, &[]);
+    if let Some(at) = declared.filter(|&it| variable.is_assigned() || !is_wide(it)) {
+        return Some(copy(at));
+    }
+    let is_text =
+        matches!(facts[own.value], Expr::Instance(of, _) if facts[of] == Expr::Prelude("String"));
+    if is_text && own.kind == Kind::Variable && declared.is_none() && !own.is(Flags::CONSTANT) {
+        return Some("string".into());
+    }
+    let first = variable.uses.first().filter(|_| !variable.is_assigned());
+    inferred(tree, first.map_or(own.span, |it| it.0))
+        .map(Code::from)
+        .or(declared.map(copy))
+}
+
+pub fn of_literals(extraction: &Extraction, varying: &Varying) -> Code {
+    let name = |(node, fragment): (&&Node, &Fragment)| match node.form {
+        Form::Literal(Constant::Boolean(_)) => "boolean".to_owned(),
+        Form::Literal(Constant::Number(_)) => "number".to_owned(),
+        Form::Literal(Constant::Text { .. }) => "string".to_owned(),
+        _ => fragment.tree.text(node.span).to_owned(),
+    };
+    let names: std::collections::BTreeSet<_> = varying
+        .values
+        .iter()
+        .zip(&extraction.fragments)
+        .map(name)
         .collect();
-    names.sort();
-    names.dedup();
-    names.join(" | ")
+    Code::join(names, " | ")
+}
+
+/// `asserts x is T`, where the lines throw unless a variable has the type that later code relies on.
+pub fn assertion(fragment: &Fragment) -> Option<Code> {
+    let tree = fragment.tree;
+    let guards = || {
+        fragment
+            .statements
+            .iter()
+            .filter(|it| it.has(&Form::Throw))
+            .filter_map(Node::condition)
+    };
+    let inputs = fragment
+        .variables
+        .iter()
+        .filter(|it| it.is_input && !it.is_assigned());
+    let mut tested =
+        inputs.filter(|it| guards().any(|test| tree.is_mentioned(&it.name, test.span)));
+    tested.find_map(|variable| {
+        let later = tree
+            .uses(variable.decl)
+            .into_iter()
+            .map(|it| it.span)
+            .filter(|at| at.start >= fragment.span.end)
+            .min()?;
+        let (before, after) = (
+            inferred(tree, variable.uses.first()?.0),
+            inferred(tree, later),
+        );
+        let after = after.filter(|it| before.is_some_and(|before| before != *it))?;
+        Some(code!["asserts ", variable.name.as_str(), " is ", after])
+    })
+}
+
+/// Puts `!` after each read of a member that may be absent, and that a test around the lines has
+/// shown to be there. The compiler's knowledge of that doesn't reach into another function.
+pub fn non_null_assertions(fragment: &Fragment) -> Edits {
+    let (tree, facts) = (fragment.tree, &fragment.tree.source().facts);
+    let earlier = fragment
+        .around()
+        .flat_map(|it| it.statements())
+        .filter(|it| it.span.start < fragment.span.start);
+    let tested: Vec<_> = earlier
+        .filter_map(Node::condition)
+        .flat_map(Node::all)
+        .map(|it| tree.quote(it.span))
+        .collect();
+    let may_be_absent = |node: &Node| {
+        let member = facts.ref_ids().find(|&id| {
+            facts[id].span.end == node.span.end && matches!(facts[id].kind, RefKind::Member(_))
+        });
+        let decls = member.map(|id| tree.program.find(RefRef::new(tree.file, id)).decls);
+        decls.into_iter().flatten().any(|(it, _)| {
+            let written = tree.decl(it).extent.of(&tree.program.file(it.file).text);
+            tree.decl(it).is(Flags::OPTIONAL)
+                || has_word(written, "null")
+                || has_word(written, "undefined")
+        })
+    };
+    let is_used = |it: &&Node| {
+        matches!(it.form, Form::Load | Form::Store | Form::Call)
+            && !it.is(OPTIONAL | Tags::INTERPOLATED)
+    };
+    let operands = fragment.nodes().filter(is_used).flat_map(|it| &it.children);
+    let narrowed = operands.filter(|it| {
+        it.form == Form::Load && tested.contains(&tree.quote(it.span)) && may_be_absent(it)
+    });
+    narrowed
+        .map(|it| (Span::at(it.span.end), "!".into()))
+        .collect()
 }
 
 /// The type parameters around `span` that `mentioned` names, with those that their bounds name.

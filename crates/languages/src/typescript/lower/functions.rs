@@ -109,9 +109,7 @@ impl Lower<'_> {
         self.with_receiver(receiver, |lower| {
             lower.callable(decl, &head, body, expected, it.r#async)
         });
-        self.extra
-            .generators
-            .extend(it.generator.then(|| span(&*it.params)));
+
         if it.generator && it.return_type.is_none() {
             self.facts[decl].value = ExprId::UNKNOWN;
         }

@@ -54,17 +54,11 @@ pub struct Extra {
     pub augmentations: Vec<ScopeId>,
     /// Modules that are used as values, rather than only to the left of a dot.
     pub loose_modules: Vec<ExprId>,
-    /// The types that are written after a colon.
-    pub annotations: Vec<Span>,
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
     pub keyings: Vec<super::keyed_types::Keying>,
-    /// What `var` binds.
-    pub hoisted: Vec<Span>,
     /// The bodies of functions that say `"use strict"`.
     pub strict_bodies: Vec<Span>,
-    /// The parameter lists of generators.
-    pub generators: Vec<Span>,
 }
 
 /// What a function body gives to the code inside it.

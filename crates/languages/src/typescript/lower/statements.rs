@@ -194,9 +194,6 @@ impl Lower<'_> {
             self.facts.scope
         };
         for declarator in &it.declarations {
-            self.extra
-                .hoisted
-                .extend(it.kind.is_var().then(|| span(&declarator.id)));
             let extent = if it.declarations.len() == 1 {
                 span(it)
             } else {
@@ -220,6 +217,9 @@ impl Lower<'_> {
                 self.facts.flow(value, declared);
                 binding.flags = Flags::TYPED;
             }
+            binding
+                .flags
+                .set(Flags::CONSTANT, it.kind.is_const() && !it.declare);
             self.bind(&declarator.id, declared.unwrap_or(value), binding);
         }
     }

@@ -1,7 +1,7 @@
 //! The syntax tree of expressions.
 
 use recut_index::facts::Kind;
-use recut_index::syntax::{ATOM, Access, Constant, Form, Node};
+use recut_index::syntax::{ATOM, Access, Constant, Form, Node, Tags, Tie};
 use tree_sitter::Node as Syntax;
 
 use super::{Builder, UNARY, fix_literals};
@@ -12,6 +12,11 @@ use crate::parsed::{
 };
 use crate::syntax::span;
 use crate::tree_builder::{BuildTree, nothing};
+
+/// Syntax that does nothing but evaluate its parts.
+const INERT: &str = "composite_literal const_declaration empty_statement expression_list imaginary_literal iota \
+    label_name labeled_statement literal_element literal_value parenthesized_expression type_arguments type_elem \
+    type_instantiation_expression var_declaration var_spec_list variadic_argument";
 
 impl Builder<'_> {
     pub(super) fn name(&self, node: Syntax, access: Access) -> Node {
@@ -89,11 +94,17 @@ impl Builder<'_> {
                 own.children.iter_mut().take(1).for_each(fix_literals);
                 own
             }
-            kind if kind.ends_with("_type") || kind == "type_declaration" => {
+            kind if kind.ends_with("_type")
+                || is_listed("type_declaration import_declaration package_clause", kind) =>
+            {
                 let methods = descendants(node).filter(|one| one.kind() == "method_elem");
-                Node::new(Form::Plain, whole, self.each(methods.collect()))
+                Node::plain(whole, self.each(methods.collect()))
             }
-            _ => self.with(Form::Plain, node),
+            "type_conversion_expression" => self.with(Form::Load, node),
+            kind if is_listed(INERT, kind) || kind.ends_with("_identifier") => {
+                self.with(Form::Plain, node)
+            }
+            _ => self.with(Form::Unmodelled("syntax that recut doesn't know"), node),
         }
     }
 
@@ -196,8 +207,10 @@ impl Builder<'_> {
         };
         let form = match at.source(function) {
             "panic" if is_builtin && is_statement() => Form::Throw,
-            "recover" if is_builtin => Form::Tied("`recover`"),
-            "runtime.Caller" | "runtime.Callers" => Form::Tied("a look at the call stack"),
+            "recover" if is_builtin => Form::Tied(Tie::Other("`recover`")),
+            "runtime.Caller" | "runtime.Callers" => {
+                Form::Tied(Tie::Other("a look at the call stack"))
+            }
             "len" | "cap" | "min" | "max" if is_builtin => Form::Load,
             // The grammar reads the `n` of `new(n)` as a type, so its use isn't in the syntax tree.
             "new" if is_builtin && descendants(node).into_iter().any(is_misread) => {
@@ -211,6 +224,10 @@ impl Builder<'_> {
         };
         let callee = [self.node(function).needing(ATOM)].into_iter();
         let arguments = self.each(parts_in(node, "arguments"));
+        let allocates = form == Form::Plain
+            || (form == Form::Load && !is_builtin)
+            || function.kind() == "slice_type";
         Node::new(form, span(node), callee.chain(arguments).collect())
+            .tagged_if(allocates, Tags::ALLOCATES)
     }
 }

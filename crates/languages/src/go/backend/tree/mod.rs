@@ -3,7 +3,7 @@
 mod expressions;
 
 use recut_index::facts::Name;
-use recut_index::syntax::{Access, Form, Node};
+use recut_index::syntax::{Access, Form, Node, Tags, Tie};
 use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
@@ -11,6 +11,7 @@ use super::FUNCTIONS;
 use crate::parsed::{Parsed, descendants, enclosing, field, parts, parts_in};
 use crate::syntax::{field_children, span};
 use crate::tree_builder::{BuildTree, nothing};
+use crate::tree_builder::{with_braces, with_header};
 
 pub const UNARY: u8 = 6;
 
@@ -27,6 +28,26 @@ pub fn names_in<'t>(function: Syntax<'t>, list: &str) -> Vec<Syntax<'t>> {
 
 impl BuildTree for Builder<'_> {
     fn node(&self, node: Syntax) -> Node {
+        let mut own = self.build(node);
+        own.tags |= match node.kind() {
+            "block" => Tags::BRACED,
+            "parenthesized_expression" => Tags::BRACKETED,
+            "variadic_argument" => Tags::SPREAD,
+            "type_declaration" => Tags::SINGLETON,
+            "composite_literal" => Tags::ALLOCATES | Tags::HAS_BRACE,
+            "slice_expression" | "type_conversion_expression" => Tags::ALLOCATES,
+            "if_statement"
+            | "for_statement"
+            | "expression_switch_statement"
+            | "type_switch_statement" => return with_header(own),
+            _ => Tags::empty(),
+        };
+        with_braces(own)
+    }
+}
+
+impl Builder<'_> {
+    fn build(&self, node: Syntax) -> Node {
         let (at, whole) = (self.0, span(node));
         let label = || parts(node).first().map(|&name| at.source(name).into());
         match node.kind() {
@@ -50,7 +71,7 @@ impl BuildTree for Builder<'_> {
                 let target = parts(node)
                     .into_iter()
                     .map(|one| self.target(one, Access::Update));
-                Node::new(Form::Plain, whole, target.collect())
+                Node::plain(whole, target.collect())
             }
             "var_spec" | "const_spec" => self.specification(node),
             "if_statement" => self.condition(node),
@@ -63,14 +84,12 @@ impl BuildTree for Builder<'_> {
             "continue_statement" => Node::leaf(Form::Continue(label()), whole),
             "goto_statement" => Node::leaf(Form::Unmodelled("`goto`"), whole),
             "fallthrough_statement" => Node::leaf(Form::Unmodelled("`fallthrough`"), whole),
-            "defer_statement" => self.with(Form::Tied("`defer`"), node),
+            "defer_statement" => self.with(Form::Tied(Tie::Deferral), node),
             "send_statement" | "go_statement" => self.with(Form::Store, node),
             _ => self.expression(node),
         }
     }
-}
 
-impl Builder<'_> {
     fn label_of(&self, node: Syntax) -> Option<Name> {
         let labeled = node
             .parent()
@@ -100,7 +119,10 @@ impl Builder<'_> {
         let inside = Span::new(span(list).start + 1, span(list).end - 1);
         let mut children = vec![Node::new(Form::Parameters, inside, parameters)];
         children.extend(field(node, "body").map(|body| self.node(body)));
-        Node::new(Form::Function, span(node), children)
+        Node {
+            annotation: field(node, "result").map(span),
+            ..Node::new(Form::Function, span(node), children)
+        }
     }
 
     fn assignment(&self, node: Syntax) -> Node {
@@ -122,11 +144,15 @@ impl Builder<'_> {
     fn specification(&self, node: Syntax) -> Node {
         let mut names = field_children(node, "name");
         names.retain(Syntax::is_named);
-        let targets = names.into_iter().map(|name| self.name(name, Access::Write));
+        let annotation = field(node, "type").map(span);
+        let targets = names.into_iter().map(|name| Node {
+            annotation,
+            ..self.name(name, Access::Write)
+        });
         let values = self.each(parts_in(node, "value"));
         let mut own = assigning(span(node), values, targets.collect(), true);
         if let Some(declared) = field(node, "type") {
-            own = Node::new(Form::Plain, span(node), vec![self.node(declared), own]);
+            own = Node::plain(span(node), vec![self.node(declared), own]);
         }
         // No statement can go before a package's variable, so its value counts as conditional.
         match node.kind() == "var_spec" && enclosing(node, FUNCTIONS).is_none() {
@@ -149,7 +175,7 @@ impl Builder<'_> {
         let later = Node::new(Form::Choice { exhaustive: true }, span(last), later);
         let later = field(node, subject).map_or_else(|| nothing(first), |_| later);
         let whole = Span::new(span(first).start, span(last).end);
-        Node::new(Form::Plain, whole, vec![self.node(first), later])
+        Node::plain(whole, vec![self.node(first), later])
     }
 
     fn condition(&self, node: Syntax) -> Node {
@@ -158,15 +184,12 @@ impl Builder<'_> {
             self.part(node, "consequence"),
         ];
         children.extend(field(node, "alternative").map(|other| self.node(other)));
-        let reason = match field(node, "initializer") {
+        children[0].pinned = match field(node, "initializer") {
             Some(_) => Some("the statement before the condition would go with it"),
             None => self.holds_last_jump(node).then_some(
                 "it holds the only jumps to a label, and a label that nothing uses doesn't compile",
             ),
         };
-        if let Some(reason) = reason {
-            children[0] = children[0].clone().pinned(reason);
-        }
         Node::new(Form::If, span(node), children)
     }
 
@@ -196,7 +219,7 @@ impl Builder<'_> {
             Some(clause) if clause.kind() == "range_clause" => {
                 let targets = parts_in(clause, "left").into_iter();
                 let turn = targets.map(|one| self.target(one, Access::Write));
-                body = Node::new(Form::Plain, body.span, turn.chain([body]).collect());
+                body = Node::plain(body.span, turn.chain([body]).collect());
                 (self.part(clause, "right"), none(), none(), false)
             }
             Some(test) => (none(), self.node(test), none(), false),
@@ -266,7 +289,7 @@ fn assigning(whole: Span, mut values: Vec<Node>, targets: Vec<Node>, is_exact: b
 
 /// Marks literals as ones that no variable can stand in for.
 fn fix_literals(node: &mut Node) {
-    if matches!(node.form, Form::Literal(_)) {
+    if node.is_literal() {
         node.form = Form::Plain;
     }
     node.children.iter_mut().for_each(fix_literals);

@@ -1,6 +1,8 @@
 //! The new function's receiver, parameters and result.
 
 use super::*;
+use recut_index::syntax::Extraction;
+use tree_sitter::Node;
 
 impl<'a> Extract<'a> {
     pub(super) fn outcome(&self) -> Result<Outcome, Refusal> {

@@ -40,7 +40,7 @@ pub fn extract(program: &Program, extraction: &Extraction) -> Result<Extracted, 
     let files: Vec<_> = extraction
         .fragments
         .iter()
-        .map(|one| require(program, one.file))
+        .map(|one| require(program, one.tree.file))
         .collect::<Result<_, _>>()?;
     let plans: Vec<_> = files
         .iter()

@@ -1,6 +1,8 @@
 //! What ties statements to the function that they are in.
 
 use super::*;
+use recut_index::syntax::Variable;
+use tree_sitter::Node;
 
 impl<'a> Extract<'a> {
     /// The function's own `use` declarations that the lines can see.

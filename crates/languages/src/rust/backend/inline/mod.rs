@@ -8,8 +8,10 @@ mod receivers;
 mod results;
 mod returns;
 
+pub use results::is_inferred;
+
 use recut_index::facts::{Kind, RefKind};
-use recut_index::syntax::{ATOM, Form, Inlining, Node, Operand};
+use recut_index::syntax::{ATOM, Inlining, Operand};
 use recut_index::{Code, DeclRef, Program, code};
 use recut_model::{Refusal, Span};
 use tree_sitter::Node as Syntax;
@@ -63,14 +65,6 @@ struct Passed<'a> {
     is_object: bool,
 }
 
-fn bracketed(operand: Operand, needs: u8) -> Code {
-    if operand.binds < needs {
-        code!["(", operand.code, ")"]
-    } else {
-        operand.code
-    }
-}
-
 fn is_place(node: Syntax) -> bool {
     match node.kind() {
         "identifier" | "self" => true,
@@ -98,7 +92,7 @@ fn is_in_header(node: Syntax) -> bool {
 pub fn expand(program: &Program, inlining: &Inlining) -> Result<(Span, Code), Refusal> {
     let (home, at) = (
         &require(program, inlining.function.file)?,
-        &require(program, inlining.file)?,
+        &require(program, inlining.caller.file)?,
     );
     let function = home.at(inlining.definition.span);
     let site = Site {
@@ -107,7 +101,7 @@ pub fn expand(program: &Program, inlining: &Inlining) -> Result<(Span, Code), Re
         inlining,
         function,
         body: field(function, "body").unwrap_or(function),
-        call: at.at(program.facts(at.file)[inlining.call].span),
+        call: at.at(inlining.call.span),
     };
     site.obstacle()
         .or_else(|| site.hidden_member())
@@ -151,10 +145,10 @@ impl<'a> Site<'a> {
             .inner
             .iter()
             .any(|(inner, _)| *inner == span(node));
-        Operand {
-            code: self.at.copy(span(node), self.inlining.inner),
-            binds: if is_inlined { 1 } else { binds(self.at, node) },
-        }
+        Operand::new(
+            self.at.copy(span(node), self.inlining.inner),
+            if is_inlined { 1 } else { binds(self.at, node) },
+        )
     }
 
     fn spell(&self, of: &Ty) -> Result<String, Refusal> {
@@ -235,16 +229,10 @@ impl<'a> Site<'a> {
         let operand = match only {
             Some(one) => Operand {
                 binds: holds(one),
-                code: joined,
+                ..Operand::atom(joined)
             },
-            None if is_expression => Operand {
-                code: joined,
-                binds: 1,
-            },
-            None => Operand {
-                code: self.braced(joined),
-                binds: 1,
-            },
+            None if is_expression => Operand::new(joined, 1),
+            None => Operand::new(self.braced(joined), 1),
         };
         let code = self.placed(operand, only, place);
         match field(holder, "pattern").filter(|_| needs_type && !needs_let) {
@@ -369,13 +357,10 @@ impl<'a> Site<'a> {
             });
         // A call gives a value, where a place could be changed or stay borrowed.
         let operand = if is_assigned || is_lent {
-            Operand {
-                code: code!["{ ", operand.code, " }"],
-                binds: 1,
-            }
+            Operand::new(code!["{ ", operand.code, " }"], 1)
         } else {
             operand
         };
-        bracketed(operand, if has_brace { ATOM } else { needs(at, place) })
+        Operand::bracketed(operand, if has_brace { ATOM } else { needs(at, place) })
     }
 }

@@ -1,5 +1,7 @@
 //! What keeps a function's body from standing at a call.
 
+use recut_index::syntax::{Form, Node, Tie};
+
 use super::*;
 
 /// Whether a file's module is inside another's, and so sees all that it does.
@@ -21,7 +23,10 @@ impl<'a> Site<'a> {
         let (home, program) = (self.home, self.home.program);
         let head = &home.text[self.function.start_byte()..self.body.start_byte()];
         // An attribute stays with its statement, and a function inside is a world of its own.
-        let is_tied = |one: &Node| matches!(one.form, Form::Tied(what) | Form::Unmodelled(what) if what != "an attribute");
+        let is_tied = |one: &Node| {
+            matches!(one.form, Form::Tied(_) | Form::Unmodelled(_))
+                && one.form != Form::Tied(Tie::Attribute)
+        };
         let is_generic =
             |(_, decl): &(Span, DeclRef)| program.decl(*decl).kind == Kind::TypeParameter;
         let holder_is_generic = self

@@ -4,6 +4,8 @@
 //! the same way, the failures stay and the successes lose their `Ok`. Any `return` that is left
 //! becomes an `else`, if it ends a guard, or a `break` out of a labelled block.
 
+use recut_index::syntax::{ATOM, Operand};
+
 use super::*;
 use crate::rust::backend::view;
 
@@ -143,14 +145,10 @@ impl<'a> Site<'a> {
             Outcome::Success(inner) if inner.kind() == "unit_expression" => Code::default(),
             Outcome::Success(inner) => copy(inner),
             Outcome::Failure => code!["return ", copy(value)],
-            Outcome::Either => bracketed(
-                Operand {
-                    code: copy(value),
-                    binds: binds(self.home, value),
-                },
-                ATOM,
-            )
-            .then("?"),
+            Outcome::Either => {
+                Operand::bracketed(Operand::new(copy(value), binds(self.home, value)), ATOM)
+                    .then("?")
+            }
         }
     }
 
@@ -312,11 +310,8 @@ impl<'a> Site<'a> {
                 Some(inner) => home.copy(span(inner), edits),
                 None => code![
                     "!",
-                    bracketed(
-                        Operand {
-                            code: home.copy(span(test), edits),
-                            binds: binds(home, test)
-                        },
+                    Operand::bracketed(
+                        Operand::new(home.copy(span(test), edits), binds(home, test)),
                         UNARY
                     )
                 ],

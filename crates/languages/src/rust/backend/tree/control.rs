@@ -24,9 +24,7 @@ impl Builder<'_> {
             _ => !matches!(one.form, Form::Call | Form::Load),
         });
         if may_be_constant && self.decides_a_type(node) {
-            *test = test
-                .clone()
-                .pinned("a branch may be all that tells the compiler some variable's type");
+            test.pinned = Some("a branch may be all that tells the compiler some variable's type");
         }
         let own = Node::new(Form::If, span(node), children);
         // A branch that ends without `;` must keep its braces if statements follow.
@@ -46,7 +44,7 @@ impl Builder<'_> {
                 .chain(other)
                 .any(is_open)
         {
-            true => Node::new(Form::Plain, span(node), vec![own]),
+            true => Node::plain(span(node), vec![own]),
             false => own,
         }
     }
@@ -102,7 +100,7 @@ impl Builder<'_> {
                     .map(|guard| self.node(guard)),
             );
             children.push(self.part(arm, "value"));
-            Node::new(Form::Plain, span(arm), children)
+            Node::plain(span(arm), children)
         };
         let arms = parts_in(node, "body").into_iter().map(arm);
         Node::new(
@@ -129,7 +127,7 @@ impl Builder<'_> {
             vec![
                 self.part(node, "value"),
                 self.part(node, "condition"),
-                Node::new(Form::Plain, whole, turn),
+                Node::plain(whole, turn),
                 nothing(node),
             ],
         )

@@ -3,11 +3,12 @@
 mod control;
 
 use recut_index::facts::{Name, RefKind};
-use recut_index::syntax::{Access, Constant, Form, Node};
+use recut_index::syntax::{Access, Constant, Form, Node, Tags, Tie};
 use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
 use super::modes::{self, Mode};
+use super::precedence::{binds, needs};
 use super::types::Ty;
 use super::view;
 use crate::parsed::{
@@ -16,11 +17,56 @@ use crate::parsed::{
 };
 use crate::syntax::span;
 use crate::tree_builder::{BuildTree, nothing};
+use crate::tree_builder::{with_braces, with_header};
 
 pub struct Builder<'a>(pub &'a Parsed<'a>);
 
+/// Syntax that does nothing but evaluate its parts.
+const INERT: &str = "array_expression base_field_initializer const_block declaration_list empty_statement \
+    field_initializer field_initializer_list mutable_specifier parenthesized_expression range_expression \
+    raw_string_literal reference_expression shorthand_field_initializer string_content struct_expression \
+    tuple_expression type_cast_expression unary_expression unit_expression unsafe_block";
+/// Where an `if` is followed by punctuation, and so could be any expression.
+const OPERAND_HOLDERS: &str = "arguments array_expression assignment_expression const_item field_initializer \
+    let_declaration match_arm parenthesized_expression return_expression static_item tuple_expression";
+
 impl BuildTree for Builder<'_> {
     fn node(&self, node: Syntax) -> Node {
+        let (at, mut own) = (self.0, self.build(node));
+        if node.kind() != "expression_statement" {
+            (own.binds, own.needs) = (binds(at, node), needs(at, node));
+        }
+        let is_value = |parent: Syntax| {
+            is_listed(OPERAND_HOLDERS, parent.kind())
+                && (parent.kind() != "match_arm" || has_child(parent, ","))
+        };
+        match node.kind() {
+            "block" if own.form == Form::Block => {
+                let is_bare = node.named_child_count() == 1 && super::tail(node).is_some();
+                own.tagged(Tags::BRACED).tagged_if(is_bare, Tags::VALUE)
+            }
+            "if_expression" => {
+                with_header(own).tagged_if(node.parent().is_some_and(is_value), Tags::VALUE)
+            }
+            "match_expression" | "while_expression" | "for_expression" => with_header(own),
+            "parenthesized_expression" => own.tagged(Tags::BRACKETED),
+            "struct_expression" => own.tagged(Tags::HAS_BRACE | Tags::ALLOCATES),
+            "array_expression" | "tuple_expression" => own.tagged(Tags::ALLOCATES),
+            "static_item" => own.tagged(Tags::SINGLETON),
+            "macro_invocation" => {
+                let is_placed = descendants(node).any(|it| {
+                    is_listed("line column static", at.source(it))
+                        && (it.kind() == "static" || at.text[it.end_byte()..].starts_with('!'))
+                });
+                own.tagged_if(is_placed, Tags::SINGLETON)
+            }
+            _ => with_braces(own),
+        }
+    }
+}
+
+impl Builder<'_> {
+    fn build(&self, node: Syntax) -> Node {
         let (at, whole) = (self.0, span(node));
         let literal = |constant| Node::leaf(Form::Literal(constant), whole);
         match node.kind() {
@@ -48,7 +94,7 @@ impl BuildTree for Builder<'_> {
             "break_expression" => self.with(Form::Break(self.label(node)), node),
             "continue_expression" => Node::leaf(Form::Continue(self.label(node)), whole),
             "try_expression" => self.with(Form::Propagate, node),
-            "await_expression" => self.with(Form::Tied("`.await`"), node),
+            "await_expression" => self.with(Form::Tied(Tie::Other("`.await`")), node),
             "async_block" | "try_block" | "gen_block" => {
                 self.with(Form::Unmodelled("an `async` or `try` block"), node)
             }
@@ -66,14 +112,14 @@ impl BuildTree for Builder<'_> {
             "unary_expression" if at.source(node).starts_with('*') => self.with(Form::Load, node),
             "index_expression" => self.with(Form::Load, node),
             "field_expression" => Node::new(Form::Load, whole, vec![self.part(node, "value")]),
-            "generic_function" => Node::new(Form::Plain, whole, vec![self.part(node, "function")]),
+            "generic_function" => Node::plain(whole, vec![self.part(node, "function")]),
             "scoped_identifier" => Node::leaf(Form::Load, whole),
             "array_expression" if field(node, "length").is_some() => {
                 let mut own = self.with(Form::Plain, node);
                 own.children
                     .iter_mut()
                     .skip(1)
-                    .filter(|one| matches!(one.form, Form::Literal(_)))
+                    .filter(|one| one.is_literal())
                     .for_each(|length| length.form = Form::Plain);
                 own
             }
@@ -85,12 +131,20 @@ impl BuildTree for Builder<'_> {
             {
                 Node::leaf(Form::Plain, whole)
             }
-            _ => self.with(Form::Plain, node),
+            "impl_item" | "mod_item" | "trait_item" | "foreign_mod_item" => {
+                Node::plain(whole, vec![self.part(node, "body")])
+            }
+            kind if kind.ends_with("_identifier")
+                || kind.ends_with("_item")
+                || kind == "generic_type_with_turbofish" =>
+            {
+                Node::leaf(Form::Plain, whole)
+            }
+            kind if is_listed(INERT, kind) => self.with(Form::Plain, node),
+            _ => self.with(Form::Unmodelled("syntax that recut doesn't know"), node),
         }
     }
-}
 
-impl Builder<'_> {
     fn label(&self, node: Syntax) -> Option<Name> {
         let label = parts(node).into_iter().find(|one| one.kind() == "label");
         label.map(|label| self.0.source(label).into())
@@ -107,7 +161,7 @@ impl Builder<'_> {
             let own = self.node(one);
             all.push(match start.take() {
                 Some(start) => Node::new(
-                    Form::Tied("an attribute"),
+                    Form::Tied(Tie::Attribute),
                     Span::new(start, own.span.end),
                     vec![own],
                 ),
@@ -198,6 +252,9 @@ impl Builder<'_> {
             .iter_mut()
             .filter(|_| value.is_none())
             .for_each(|name| name.form = Form::Name(Access::Declare));
+        names
+            .iter_mut()
+            .for_each(|name| name.annotation = field(node, "type").map(span));
         children.extend(names);
         Node::new(
             if is_exact && is_fixed {
@@ -232,11 +289,7 @@ impl Builder<'_> {
                 vec![self.part(node, "left")],
             ),
         };
-        Node::new(
-            Form::Plain,
-            span(node),
-            vec![self.part(node, "right"), target],
-        )
+        Node::plain(span(node), vec![self.part(node, "right"), target])
     }
 
     fn name(&self, node: Syntax) -> Node {
@@ -281,11 +334,12 @@ impl Builder<'_> {
         let is_plain = is_listed("matches cfg concat env include_str include_bytes", name)
             && !may_jump
             && !contains(input, &["string_literal"])
-            || name == "cfg";
+            || name == "cfg"
+            || (!may_jump && self.is_expression_macro(node, input));
         let form = if is_plain {
             Form::Call
         } else {
-            Form::Tied("a macro whose expansion isn't followed")
+            Form::Tied(Tie::Other("a macro whose expansion isn't followed"))
         };
         let mut names = self.names_in(input);
         names.extend(self.pattern(Some(input)));
@@ -293,9 +347,39 @@ impl Builder<'_> {
         let inside = Node::new(
             Form::Call,
             span(input),
-            vec![Node::new(Form::Plain, span(input), names)],
+            vec![Node::plain(span(input), names)],
         );
         Node::new(form, span(node), vec![inside])
+    }
+
+    /// Whether a macro of the file's own only evaluates its input and reads it. Hygiene keeps it from
+    /// any variable that it isn't given.
+    fn is_expression_macro(&self, invocation: Syntax, input: Syntax) -> bool {
+        let (at, name) = (self.0, self.0.source_in(invocation, "macro"));
+        let definitions = parts(at.root())
+            .into_iter()
+            .filter(|it| it.kind() == "macro_definition");
+        let named: Vec<_> = definitions
+            .filter(|&it| at.source_in(it, "name") == name)
+            .collect();
+        let is_harmless = |token: Syntax| match at.source(token) {
+            "return" | "break" | "continue" | "await" | "mut" | "move" | "let" | "static"
+            | "unsafe" | "?" | "=" | "!" => false,
+            text if token.kind() == "fragment_specifier" => is_listed("expr literal", text),
+            text => !text.ends_with('=') || is_listed("== != <= >=", text),
+        };
+        let is_copied = |node: &Node| {
+            at.decl_at(node.span.start)
+                .filter(|&it| at.is_local(it))
+                .is_none_or(|it| {
+                    !super::is_mutable(at, it)
+                        && super::typing::of_variable(at, it).is_copy(at.program) == Some(true)
+                })
+        };
+        matches!(named[..], [only] if tokens(only).into_iter().skip(1).all(is_harmless))
+            && at.program.declarations_of(&crate::rust::Rust, name).len() == 1
+            && tokens(input).into_iter().all(is_harmless)
+            && self.names_in(input).iter().all(is_copied)
     }
 
     fn call(&self, node: Syntax) -> Node {
@@ -312,7 +396,7 @@ impl Builder<'_> {
             _ => 0,
         };
         let argument = |(position, one): (usize, Syntax)| match one.kind() {
-            _ if position == leading => Node::new(Form::Plain, span(one), self.names_in(one)),
+            _ if position == leading => Node::plain(span(one), self.names_in(one)),
             "assignment_expression" => self.part(one, "right"),
             _ => self.node(one),
         };
@@ -329,5 +413,15 @@ impl Builder<'_> {
                 .chain(arguments.into_iter().enumerate().map(argument))
                 .collect(),
         )
+    }
+}
+
+/// The leaves of a node, without its comments.
+fn tokens(node: Syntax) -> Vec<Syntax> {
+    match node.child_count() {
+        _ if node.is_extra() => Vec::new(),
+        0 => vec![node],
+        _ if node.kind() == "fragment_specifier" => vec![node],
+        _ => node.children(&mut node.walk()).flat_map(tokens).collect(),
     }
 }

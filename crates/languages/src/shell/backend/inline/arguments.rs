@@ -46,7 +46,7 @@ impl<'a> Inliner<'a> {
         let is_word = self
             .body
             .all()
-            .any(|it| it.span == word && it.binds == crate::shell::backend::tree::WORD);
+            .any(|it| it.span == word && it.is(crate::shell::backend::tree::WORD));
         (is_word && self.home.text(word).starts_with("\"$")).then_some(word)
     }
 

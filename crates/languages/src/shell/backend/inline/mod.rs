@@ -37,7 +37,7 @@ pub fn expand<'a>(
         },
         Script {
             program,
-            file: inlining.file,
+            file: inlining.caller.file,
         },
     );
     let body = inlining
@@ -56,11 +56,7 @@ pub fn expand<'a>(
         caller,
         inlining,
         body,
-        words: program.facts(inlining.file)[inlining.call]
-            .args
-            .iter()
-            .map(|it| it.span)
-            .collect(),
+        words: inlining.call.args.iter().map(|it| it.span).collect(),
         is_in_function: inlining.path.iter().any(|it| it.form == Form::Function),
         bindings: Vec::new(),
         replacements: inlining.respellings.to_vec(),
@@ -86,7 +82,7 @@ impl<'a> Inliner<'a> {
         let (home, body) = (self.home, self.body);
         let is_in_loop = |jump: &Node| {
             body.own()
-                .any(|it| matches!(it.form, Form::Loop { .. }) && it.span.covers(jump.span))
+                .any(|it| it.is_loop() && it.span.covers(jump.span))
         };
         let leaves = |node: &&Node| match node.form {
             Form::Return | Form::Tied(_) | Form::Unmodelled(_) | Form::Function => true,
@@ -132,9 +128,8 @@ impl<'a> Inliner<'a> {
 
     fn require_plain_call(&self) -> Result<(), Refusal> {
         let (caller, call) = (self.caller, self.call());
-        let facts = &caller.program.facts(caller.file)[self.inlining.call];
-        let is_redirected =
-            self.parent().binds == GROUP || call.children.len() > self.words.len() + 1;
+        let facts = self.inlining.call;
+        let is_redirected = self.parent().is(GROUP) || call.children.len() > self.words.len() + 1;
         let words = || self.words.iter().map(|&it| caller.text(it));
         let reason = if call
             .children
@@ -178,11 +173,7 @@ impl<'a> Inliner<'a> {
 
     fn rename_locals(&mut self) -> Result<(), Refusal> {
         let (home, body) = (self.home, self.body);
-        let is_repeated = self
-            .inlining
-            .path
-            .iter()
-            .any(|it| matches!(it.form, Form::Loop { .. }));
+        let is_repeated = self.inlining.path.iter().any(|it| it.is_loop());
         let mut done = Vec::new();
         for declaration in body.own().filter_map(|it| home.declaration(it)) {
             let at = declaration.node.span;
@@ -292,11 +283,12 @@ impl<'a> Inliner<'a> {
             .text(Span::new(at.end, path[0].span.end))
             .trim_start_matches([' ', '\t']);
         let ends_line = after.is_empty() || after.starts_with(['\n', '\r']);
-        let is_statement = self.parent().form == Form::Block
-            && ends_line
-            && path.iter().rev().nth(2).is_none_or(|it| {
-                it.binds != SUBSHELL || !self.caller.text(it.span).starts_with('$')
-            });
+        let is_statement =
+            self.parent().form == Form::Block
+                && ends_line
+                && path.iter().rev().nth(2).is_none_or(|it| {
+                    !it.is(SUBSHELL) || !self.caller.text(it.span).starts_with('$')
+                });
         let source = self.home.program.file(self.home.file);
         let commented = source.with_comments(self.body.span);
         let is_simple = self.bindings.is_empty()

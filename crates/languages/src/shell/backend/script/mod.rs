@@ -97,10 +97,7 @@ pub fn may_fail_quietly(node: &Node) -> bool {
                 },
             )
             .any(may_fail_quietly),
-        _ => {
-            node.binds == NEGATION
-                || (node.binds == GROUP && node.children.iter().any(may_fail_quietly))
-        }
+        _ => node.is(NEGATION) || (node.is(GROUP) && node.children.iter().any(may_fail_quietly)),
     }
 }
 
@@ -226,7 +223,7 @@ impl<'a> Script<'a> {
                 (Form::Function, _) => break,
                 (Form::If | Form::Choice { .. }, _) if position > 0 => {}
                 (Form::Loop { .. }, _) if position == 2 => is_repeated = true,
-                _ if outer.binds == GROUP => {}
+                _ if outer.is(GROUP) => {}
                 _ => return Status::Read,
             }
             inner = outer;
@@ -251,7 +248,7 @@ impl<'a> Script<'a> {
     where
         'a: 'n,
     {
-        (node.binds == DECLARATION).then_some(())?;
+        (node.is(DECLARATION)).then_some(())?;
         let keyword = leading_name(self.text(node.span));
         let operands = node
             .children

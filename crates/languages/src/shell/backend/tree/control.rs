@@ -1,10 +1,10 @@
 //! The syntax tree of tests, branches and loops.
 
-use recut_index::syntax::{Constant, Form, Node};
+use recut_index::syntax::{Constant, Form, Node, Tags};
 use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
-use super::{Builder, code, empty, is_literal, plain, reads_status};
+use super::{Builder, code, is_literal, reads_status};
 use crate::shell::is_among;
 use crate::syntax::{field_children, span};
 
@@ -54,11 +54,8 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        test.children.extend(
-            literals
-                .into_iter()
-                .filter(|it| matches!(it.form, Form::Literal(_))),
-        );
+        test.children
+            .extend(literals.into_iter().filter(|it| it.is_literal()));
         test
     }
 
@@ -101,22 +98,30 @@ impl Builder<'_> {
                 self.fold_constants(&mut parts[0]);
                 let mut firsts = parts[1..].iter().filter_map(|it| it.children.first());
                 if firsts.any(|it| reads_status(it.span.of(self.text))) {
-                    parts[0] = parts[0]
-                        .clone()
-                        .pinned("a branch starts by reading the test's status");
+                    parts[0].pinned = Some("a branch starts by reading the test's status");
                 }
-                Some(Node::new(Form::If, Span::new(start, end), parts))
+                Some(
+                    Node::new(Form::If, Span::new(start, end), parts)
+                        .tagged_if(clause != node, Tags::CHAINED),
+                )
             });
-        chain.unwrap_or_else(|| empty(end))
+        chain.unwrap_or_else(|| Node::empty(end))
     }
 
     fn fold_constants(&self, test: &mut Node) {
+        // `true` is a command, and a function takes the place of one.
+        let namesakes = |word| self.program.declarations_of(&crate::shell::Shell, word);
+        let is_redefined = |word| {
+            namesakes(word)
+                .iter()
+                .any(|&it| self.program.decl(it).kind.is_function())
+        };
         match (&test.form, test.span.of(self.text)) {
             (Form::And | Form::Or | Form::Not, _) => test
                 .children
                 .iter_mut()
                 .for_each(|part| self.fold_constants(part)),
-            (Form::Call, word @ ("true" | ":" | "false")) => {
+            (Form::Call, word @ ("true" | ":" | "false")) if !is_redefined(word) => {
                 *test = Node::leaf(Form::Literal(Constant::Boolean(word != "false")), test.span)
             }
             _ => {}
@@ -137,14 +142,14 @@ impl Builder<'_> {
                 let mut parts: Vec<_> = values.into_iter().map(|it| self.word(it, true)).collect();
                 let own = Span::new(at.start, span(body).start);
                 parts.extend(self.names_in(own, &parts));
-                plain(own, parts)
+                Node::plain(own, parts)
             }
         };
         let parts = vec![
-            empty(at.start),
+            Node::empty(at.start),
             test,
             self.block(&code(body), at.end),
-            empty(at.start),
+            Node::empty(at.start),
         ];
         Node::new(
             Form::Loop {

@@ -2,8 +2,9 @@
 
 mod control;
 
-use recut_index::facts::{Facts, Kind};
-use recut_index::syntax::{ATOM, Access, Constant, Form, Node};
+use recut_index::facts::Kind;
+use recut_index::syntax::{Access, Constant, Form, Node, Tags, Tie};
+use recut_index::{FileId, Program};
 use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
@@ -12,15 +13,15 @@ use crate::shell::lower::grammar;
 use crate::shell::notes::{KEEPS_VALUE, VARIABLES};
 use crate::syntax::{field_children, named_children, span};
 
-/// Marks, in `binds`, of what the writers must know. This one runs in another process.
-pub const SUBSHELL: u8 = ATOM - 1;
-pub const DECLARATION: u8 = ATOM - 2;
-pub const NEGATION: u8 = ATOM - 3;
+/// It runs in another process.
+pub const SUBSHELL: Tags = Tags::from_bits_retain(1 << 48);
+pub const DECLARATION: Tags = Tags::from_bits_retain(1 << 49);
+pub const NEGATION: Tags = Tags::from_bits_retain(1 << 50);
 /// A command with its redirections, or braces: the status is that of what is inside.
-pub const GROUP: u8 = ATOM - 4;
-pub const WORD: u8 = ATOM - 5;
+pub const GROUP: Tags = Tags::from_bits_retain(1 << 51);
+pub const WORD: Tags = Tags::from_bits_retain(1 << 52);
 /// A literal that is part of a double-quoted string.
-pub const QUOTED: u8 = ATOM - 6;
+pub const QUOTED: Tags = Tags::from_bits_retain(1 << 53);
 
 const MAX_DEPTH: usize = 200;
 /// Commands whose arguments decide how the rest is read, so that none is just a value.
@@ -28,13 +29,19 @@ const STRUCTURAL: &str =
     ". break builtin command continue eval getopts let run set shift source time trap";
 
 struct Builder<'t> {
+    program: &'t Program<'t>,
     text: &'t str,
     /// The variables' names, in the order of the text.
     names: Vec<Node>,
     depth: usize,
 }
 
-pub fn parse(path: &str, text: &str, facts: &Facts) -> Option<Node> {
+pub fn parse(program: &Program, file: FileId) -> Option<Node> {
+    let (path, text, facts) = (
+        program.path(file),
+        &*program.file(file).text,
+        program.facts(file),
+    );
     let tree = grammar::parse(path, text).ok()?;
     let reads = facts
         .refs
@@ -54,10 +61,14 @@ pub fn parse(path: &str, text: &str, facts: &Facts) -> Option<Node> {
     });
     let mut names: Vec<_> = reads
         .chain(writes)
-        .map(|(access, at)| Node::leaf(Form::Name(access), at))
+        .map(|(access, at)| {
+            Node::leaf(Form::Name(access), at)
+                .tagged_if(at.of(text).ends_with("LINENO"), Tags::SINGLETON)
+        })
         .collect();
     names.sort_by_key(|name| name.span);
     let mut builder = Builder {
+        program,
         text,
         names,
         depth: 0,
@@ -67,19 +78,11 @@ pub fn parse(path: &str, text: &str, facts: &Facts) -> Option<Node> {
     Some(root)
 }
 
-fn plain(at: Span, children: Vec<Node>) -> Node {
-    Node::new(Form::Plain, at, children)
-}
-
-fn empty(at: u32) -> Node {
-    plain(Span::at(at), Vec::new())
-}
-
 /// Marks an `if` that is part of a larger command.
 fn as_operand(mut node: Node) -> Node {
     if let (Form::If, Some(test)) = (&node.form, node.children.first_mut()) {
         let reason = "a pipe, a redirection, `&&` or `||` covers the whole `if`, and wouldn't cover its branch's commands";
-        *test = test.clone().pinned(reason);
+        test.pinned = Some(reason);
     }
     node
 }
@@ -121,11 +124,11 @@ impl Builder<'_> {
             let node = self.statement(statement);
             all.push(
                 match statement.next_sibling().filter(|next| next.kind() == "&") {
-                    Some(mark) => plain(
+                    Some(mark) => Node::plain(
                         Span::new(node.span.start, span(mark).end),
                         vec![as_operand(node)],
                     )
-                    .binding(SUBSHELL),
+                    .tagged(SUBSHELL),
                     None => node,
                 },
             );
@@ -196,7 +199,7 @@ impl Builder<'_> {
                     .map(|&it| self.word(it, false))
                     .collect();
                 all.push(self.block(&parts[patterns..], at.end));
-                plain(at, all).binding(GROUP)
+                Node::plain(at, all).tagged(GROUP)
             }
             "list" => {
                 let is_or = parts
@@ -209,17 +212,17 @@ impl Builder<'_> {
                     self.each(&parts),
                 )
             }
-            "negated_command" => Node::new(Form::Not, at, self.each(&parts)).binding(NEGATION),
-            "pipeline" => plain(at, self.each(&parts)).binding(SUBSHELL),
-            "redirected_statement" => plain(at, self.each(&parts)).binding(GROUP),
+            "negated_command" => Node::new(Form::Not, at, self.each(&parts)).tagged(NEGATION),
+            "pipeline" => Node::plain(at, self.each(&parts)).tagged(SUBSHELL),
+            "redirected_statement" => Node::plain(at, self.each(&parts)).tagged(GROUP),
             "compound_statement" if self.source(node).starts_with('{') => {
-                plain(at, vec![self.block(&parts, at.start)]).binding(GROUP)
+                Node::plain(at, vec![self.block(&parts, at.start)]).tagged(GROUP)
             }
-            "subshell" => plain(at, vec![self.block(&parts, at.start)]).binding(SUBSHELL),
-            "declaration_command" => plain(at, self.each(&parts)).binding(DECLARATION),
+            "subshell" => Node::plain(at, vec![self.block(&parts, at.start)]).tagged(SUBSHELL),
+            "declaration_command" => Node::plain(at, self.each(&parts)).tagged(DECLARATION),
             "variable_assignment" => match node.child_by_field_name("value") {
                 Some(value) => {
-                    let target = plain(
+                    let target = Node::plain(
                         Span::new(at.start, span(value).start),
                         self.names_in(Span::new(at.start, span(value).start), &[]),
                     );
@@ -227,7 +230,7 @@ impl Builder<'_> {
                 }
                 None => Node::new(Form::Assign, at, self.names_in(at, &[])),
             },
-            "file_redirect" | "herestring_redirect" => plain(
+            "file_redirect" | "herestring_redirect" => Node::plain(
                 at,
                 parts
                     .iter()
@@ -271,8 +274,8 @@ impl Builder<'_> {
                     if !self.source(next).starts_with('`') =>
                 {
                     parts.push(
-                        plain(span(next), vec![self.block(&code(next), span(next).start)])
-                            .binding(SUBSHELL),
+                        Node::plain(span(next), vec![self.block(&code(next), span(next).start)])
+                            .tagged(SUBSHELL),
                     );
                 }
                 "string_content"
@@ -281,13 +284,13 @@ impl Builder<'_> {
                         && !self.source(next).contains(['$', '`', '\n']) =>
                 {
                     let is_alone = self.names_in(span(next), &[]).is_empty();
-                    parts.extend(is_alone.then(|| literal(span(next)).binding(QUOTED)));
+                    parts.extend(is_alone.then(|| literal(span(next)).tagged(QUOTED)));
                 }
                 _ => pending.extend(named_children(next).into_iter().rev()),
             }
         }
         parts.extend(self.names_in(at, &parts));
-        plain(at, parts).binding(WORD)
+        Node::plain(at, parts).tagged(WORD)
     }
 
     fn function(&mut self, node: Syntax) -> Node {
@@ -297,7 +300,7 @@ impl Builder<'_> {
         };
         let list = Node::leaf(Form::Parameters, Span::at(span(body).start));
         let mut inner = self.statement(body);
-        if body.kind() == "compound_statement" && inner.binds == GROUP && span(body).end == at.end {
+        if body.kind() == "compound_statement" && inner.is(GROUP) && span(body).end == at.end {
             inner = inner.children.remove(0);
         }
         Node::new(Form::Function, at, vec![list, inner])
@@ -324,8 +327,10 @@ impl Builder<'_> {
             ("return", 1 | 2) => return Node::new(Form::Return, at, parts.split_off(1)),
             ("break", 1) => Form::Break(None),
             ("continue", 1) => Form::Continue(None),
-            ("break" | "continue" | "return", _) => Form::Tied("a jump out of several loops"),
-            ("caller", _) => Form::Tied("`caller`"),
+            ("break" | "continue" | "return", _) => {
+                Form::Tied(Tie::Other("a jump out of several loops"))
+            }
+            ("caller", _) => Form::Tied(Tie::Other("`caller`")),
             ("exit", _) => Form::Throw,
             _ => Form::Call,
         };

@@ -73,7 +73,7 @@ fn each(collection: Span, awaits: bool, at: Span, mut children: Vec<Node>) -> [N
     let empty = || Node::leaf(Form::Plain, Span::default());
     let (variable, body) = (
         children.remove(0),
-        Node::new(Form::Plain, Span::new(collection.end, at.end), Vec::new()),
+        Node::plain(Span::new(collection.end, at.end), Vec::new()),
     );
     [
         before,

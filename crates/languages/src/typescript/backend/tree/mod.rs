@@ -1,16 +1,19 @@
 //! From oxc's syntax tree to a syntax tree. Each node is built as the walk leaves it.
 
+pub mod expressions;
 mod loops;
+pub mod tags;
 
 use oxc_ast::AstKind as K;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
-use recut_index::syntax::{Access, Form, Node};
+use recut_index::syntax::{Access, Form, Node, Tags, Tie};
 use recut_model::Span;
 
-use super::expressions::{ASSIGNMENT, CONDITIONAL, FRAGILE, expression};
+use expressions::{ASSIGNMENT, CONDITIONAL, FRAGILE, expression};
 use loops::repetition;
+use tags::DEFINED;
 
 pub struct Builder {
     /// The children found so far of each node being walked.
@@ -33,13 +36,19 @@ pub fn take(children: &mut Vec<Node>, part: Option<Span>) -> Node {
     if taken.len() == 1 {
         taken.remove(0)
     } else {
-        Node::new(Form::Plain, part, taken)
+        Node::plain(part, taken)
     }
 }
 
-fn tied(what: &'static str, at: Span, mut children: Vec<Node>) -> Node {
+fn tied(what: Tie, at: Span, mut children: Vec<Node>) -> Node {
     children.insert(0, Node::leaf(Form::Tied(what), Span::at(at.start)));
-    Node::new(Form::Plain, at, children)
+    Node::plain(at, children)
+}
+
+fn annotation(
+    written: &Option<oxc_allocator::Box<oxc_ast::ast::TSTypeAnnotation>>,
+) -> Option<Span> {
+    written.as_ref().map(|it| span(&it.type_annotation))
 }
 
 fn declares_type(kind: K) -> bool {
@@ -132,22 +141,24 @@ impl Builder {
             },
             K::WithStatement(_) => Form::Unmodelled("`with`"),
             K::VariableDeclaration(it) if it.kind.is_using() => {
-                return Ok(tied("`using`", at, children));
+                return Ok(tied(Tie::Other("`using`"), at, children));
             }
             K::ImportDeclaration(_)
             | K::TSImportEqualsDeclaration(_)
-            | K::TSExportAssignment(_) => return Ok(tied("an import", at, Vec::new())),
+            | K::TSExportAssignment(_) => return Ok(tied(Tie::Other("an import"), at, Vec::new())),
             _ if let Some(what) = tie(kind) => return Ok(tied(what, at, children)),
             K::VariableDeclaration(_)
             | K::EmptyStatement(_)
             | K::DebuggerStatement(_)
             | K::CatchClause(_) => Form::Plain,
             K::TSEnumDeclaration(_) => Form::Plain,
+            K::Decorator(_) => Form::Call,
             K::TSInterfaceDeclaration(_) | K::TSTypeAliasDeclaration(_) => {
                 children.retain(|child| child.form == Form::Function || child.form == Form::Plain);
                 Form::Plain
             }
             K::VariableDeclarator(it) => return Ok(self.declarator(it, at, children)),
+            K::V8IntrinsicExpression(_) => Form::Unmodelled("an intrinsic"),
             _ => return Err(children),
         };
         Ok(Node::new(form, at, children))
@@ -155,22 +166,23 @@ impl Builder {
 
     fn declarator(&self, it: &VariableDeclarator, at: Span, mut children: Vec<Node>) -> Node {
         let mut target = take(&mut children, Some(span(&it.id)));
+        target.annotation = annotation(&it.type_annotation);
         let Some(init) = &it.init else {
             // In a loop's later turns, `var x;` leaves the value that it had.
-            if matches!(target.form, Form::Name(_)) && (self.is_typescript || self.loops > 0) {
+            if target.is_name() && (self.is_typescript || self.loops > 0) {
                 target.form = Form::Name(if self.is_typescript {
                     Access::Declare
                 } else {
                     Access::Update
                 });
             }
-            return Node::new(Form::Plain, at, vec![target]);
+            return Node::plain(at, vec![target]);
         };
         let value = take(&mut children, Some(span(init))).needing(ASSIGNMENT);
         let mut assignment = Node::new(Form::Assign, at, vec![value, target]);
         if !children.is_empty() {
             children.push(assignment);
-            assignment = Node::new(Form::Plain, at, children);
+            assignment = Node::plain(at, children);
         }
         assignment
     }
@@ -182,6 +194,12 @@ impl Builder {
             .position(|child| child.form == Form::Parameters);
         Ok(match (kind, list) {
             (K::FormalParameter(it), _) => {
+                let name = children
+                    .iter_mut()
+                    .find(|name| name.span == span(&it.pattern));
+                name.into_iter().for_each(|name| {
+                    name.annotation = annotation(&it.type_annotation).filter(|_| !it.optional)
+                });
                 let default = it
                     .initializer
                     .as_ref()
@@ -194,7 +212,13 @@ impl Builder {
                     default.into_iter().chain(children).collect(),
                 )
             }
-            (K::FormalParameterRest(_) | K::TSThisParameter(_), _) => {
+            (K::FormalParameterRest(it), _) => {
+                children
+                    .iter_mut()
+                    .for_each(|name| name.annotation = annotation(&it.type_annotation));
+                Node::new(Form::Parameter { has_default: false }, at, children)
+            }
+            (K::TSThisParameter(_), _) => {
                 Node::new(Form::Parameter { has_default: false }, at, children)
             }
             (K::FormalParameters(it), _) => {
@@ -209,25 +233,29 @@ impl Builder {
                     children,
                 )
             }
-            (K::ArrowFunctionExpression(it), Some(list)) => {
-                arrow(span(&it.body), list, at, children)
-            }
+            (K::ArrowFunctionExpression(it), Some(list)) => arrow(it, list, at, children),
             (K::Function(_) | K::TSMethodSignature(_) | K::TSFunctionType(_), Some(list)) => {
                 let mut parameters = children.remove(list);
                 let this =
                     children.extract_if(.., |child| matches!(child.form, Form::Parameter { .. }));
                 parameters.children.splice(..0, this);
                 let body = children.pop_if(|last| last.form == Form::Block);
-                let function = Node::new(
+                let mut function = Node::new(
                     Form::Function,
                     at,
                     [parameters].into_iter().chain(body).collect(),
                 );
+                if let K::Function(it) = kind {
+                    function.annotation = annotation(&it.return_type);
+                    function = function
+                        .tagged_if(it.r#async, Tags::ASYNC)
+                        .tagged_if(it.generator, Tags::GENERATOR);
+                }
                 let is_declaration = matches!(kind, K::Function(it) if it.is_declaration());
-                children.retain(|name| is_declaration && matches!(name.form, Form::Name(_)));
+                children.retain(|name| is_declaration && name.is_name());
                 children.push(function.binding(FRAGILE));
                 if is_declaration {
-                    Node::new(Form::Plain, at, children)
+                    Node::plain(at, children)
                 } else {
                     children.remove(0)
                 }
@@ -236,7 +264,7 @@ impl Builder {
             (K::PropertyDefinition(_) | K::AccessorProperty(_), _) => {
                 function(at, Vec::new(), Some(Node::new(Form::Return, at, children)))
             }
-            (K::Class(_), _) => Node::new(Form::Plain, at, children).binding(FRAGILE),
+            (K::Class(_), _) => Node::plain(at, children).binding(FRAGILE),
             _ => return Err(children),
         })
     }
@@ -256,36 +284,45 @@ fn case(test: Option<Span>, at: Span, mut children: Vec<Node>) -> Node {
 }
 
 /// What a statement is called, if it belongs to the top of a file.
-fn tie(kind: K) -> Option<&'static str> {
+fn tie(kind: K) -> Option<Tie> {
     Some(match kind {
         K::ExportDeclaration(_)
         | K::ExportNamedDeclaration(_)
         | K::ExportFromDeclaration(_)
         | K::ExportAllDeclaration(_)
-        | K::ExportDefaultDeclaration(_) => "an export",
+        | K::ExportDefaultDeclaration(_) => Tie::Other("an export"),
         K::TSNamespaceDeclaration(_)
         | K::TSExternalModuleDeclaration(_)
-        | K::TSGlobalDeclaration(_) => "a namespace",
+        | K::TSGlobalDeclaration(_) => Tie::Namespace,
         _ => return None,
     })
 }
 
 /// `list` is the position of its parameters among the children.
-fn arrow(body: Span, list: usize, at: Span, mut children: Vec<Node>) -> Node {
-    let body = take(&mut children, Some(body));
+fn arrow(
+    it: &oxc_ast::ast::ArrowFunctionExpression,
+    list: usize,
+    at: Span,
+    mut children: Vec<Node>,
+) -> Node {
+    let body = take(&mut children, Some(span(&it.body)));
     let body = match body.form {
         Form::Block => body,
         // An object literal, which binds like an assignment, needs brackets here.
         _ => Node::new(Form::Return, body.span, vec![body.needing(CONDITIONAL)]),
     };
-    let arrow =
+    let mut arrow =
         Node::new(Form::Function, at, vec![children.remove(list), body]).binding(ASSIGNMENT);
+    arrow.annotation = annotation(&it.return_type);
+    let arrow = arrow
+        .tagged(Tags::ARROW | DEFINED)
+        .tagged_if(it.r#async, Tags::ASYNC);
     let inherited = arrow
         .children
         .iter()
         .flat_map(Node::own)
         .find_map(|node| match node.form {
-            Form::Tied(what @ ("`arguments`" | "`super`" | "`new.target`")) => Some(what),
+            Form::Tied(what @ (Tie::Arguments | Tie::Inherited(_))) => Some(what),
             _ => None,
         });
     match inherited {
@@ -314,7 +351,7 @@ impl<'a> Visit<'a> for Builder {
         let node = node.or_else(|children| self.callable(kind, at, children));
         let nodes = node
             .or_else(|children| expression(kind, at, children))
-            .map_or_else(|children| children, |node| vec![node]);
+            .map_or_else(|children| children, |node| vec![tags::complete(kind, node)]);
         if let Some(parent) = self.stack.last_mut() {
             parent.extend(nodes);
         }

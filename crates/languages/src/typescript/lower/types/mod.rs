@@ -13,7 +13,7 @@ use crate::typescript::keyed_types::Keying;
 impl Lower<'_> {
     pub(super) fn annotation(&mut self, annotation: Option<&TSTypeAnnotation>) -> Option<ExprId> {
         let written = &annotation?.type_annotation;
-        self.extra.annotations.push(span(written));
+
         Some(self.ty(written))
     }
 

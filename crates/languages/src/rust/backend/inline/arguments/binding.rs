@@ -1,5 +1,7 @@
 //! Binds the arguments that cannot stand in for their parameters.
 
+use recut_index::syntax::Operand;
+
 use crate::rust::backend::inline::*;
 
 impl<'a> Site<'a> {
@@ -19,12 +21,14 @@ impl<'a> Site<'a> {
             }
             (Ty::Ref(is_mutable, ..), _) if given.equals(one.wanted.referent()) => code![
                 if *is_mutable { "&mut " } else { "&" },
-                bracketed(value, UNARY)
+                Operand::bracketed(value, UNARY)
             ],
-            (_, Ty::Ref(.., to)) if to.equals(&one.wanted) => code!["*", bracketed(value, UNARY)],
+            (_, Ty::Ref(.., to)) if to.equals(&one.wanted) => {
+                code!["*", Operand::bracketed(value, UNARY)]
+            }
             // The annotation dereferences it as far as the call did.
             (Ty::Ref(false, ..), _) => {
-                let value = code!["&", bracketed(value, UNARY)];
+                let value = code!["&", Operand::bracketed(value, UNARY)];
                 return Ok(code![
                     "let ",
                     name,

@@ -2,6 +2,8 @@
 
 mod binding;
 
+use recut_index::syntax::Operand;
+
 use super::*;
 
 /// Whether an argument is a variant with no fields, which is a constant.
@@ -83,10 +85,7 @@ impl<'a> Site<'a> {
             && !is_borrowed
         {
             let (digits, suffix) = (at.source(one.argument), &one.wanted.named()?.name);
-            return (!digits.ends_with('.')).then(|| Operand {
-                code: code![digits, suffix],
-                binds: ATOM,
-            });
+            return (!digits.ends_with('.')).then(|| Operand::atom(code![digits, suffix]));
         }
         // A parameter or a field of the same type gives the argument its type as the call did.
         let gives_type = |&used: &Syntax| {
@@ -275,10 +274,7 @@ impl<'a> Site<'a> {
                     let is_idle = line.text() == format!("let {name} = {name};")
                         && drops::is_silent(home.program, &one.wanted);
                     lets.extend((!is_idle).then_some(line));
-                    Operand {
-                        code: name.into(),
-                        binds: ATOM,
-                    }
+                    Operand::atom(name)
                 }
             };
             edits.extend(self.replace_uses(one, &value, is_referent));
@@ -297,7 +293,10 @@ impl<'a> Site<'a> {
         let (home, mut edits) = (self.home, Vec::new());
         for &used in &one.uses {
             if let Some(whole) = receivers::dereference(home, used).filter(|_| is_referent) {
-                edits.push((span(whole), bracketed(value.clone(), needs(home, whole))));
+                edits.push((
+                    span(whole),
+                    Operand::bracketed(value.clone(), needs(home, whole)),
+                ));
                 continue;
             }
             let entry = used
@@ -323,7 +322,7 @@ impl<'a> Site<'a> {
             edits.extend(spans.map(|(name, _)| {
                 (
                     name,
-                    code![&key, bracketed(value.clone(), needs(home, used))],
+                    code![&key, Operand::bracketed(value.clone(), needs(home, used))],
                 )
             }));
         }
