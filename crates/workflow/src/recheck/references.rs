@@ -173,13 +173,6 @@ impl Comparison<'_> {
             }
             // The members that are taken from it are compared too, which is the stricter test.
             (End::Module(_), End::Module(_)) => true,
-            // A standard type's member, which is now taken from a library's value by its path.
-            (End::Outside(was), End::Outside(is)) => {
-                was == is
-                    || is
-                        .strip_suffix(was)
-                        .is_some_and(|it| it.ends_with('.') && it.matches('.').count() > 1)
-            }
             (was, is) => was == is,
         }
     }
@@ -232,6 +225,16 @@ impl Comparison<'_> {
                 continue;
             };
             let holds = match ends(self.after, &self.after.find(new), 0) {
+                // A library's member may be known by its type in one place, and by a path in the other.
+                Some(is)
+                    if !self.is_resolved_statically(old)
+                        && is
+                            .iter()
+                            .chain(&was)
+                            .all(|it| matches!(it, End::Outside(_))) =>
+                {
+                    true
+                }
                 Some(is) => is
                     .iter()
                     .any(|is| was.iter().any(|was| self.is_same(was, is))),
