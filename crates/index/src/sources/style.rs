@@ -129,6 +129,24 @@ impl File {
         Span::new(start, trailing.unwrap_or(span.end))
     }
 
+    /// The text of a span without its comments, and with one space for each run of white space.
+    pub fn code(&self, span: Span) -> String {
+        let is_code = |at: usize| {
+            self.facts
+                .text_at(span.start + at as u32)
+                .is_none_or(|it| it.kind != TextKind::Comment)
+        };
+        let letters = span
+            .of(&self.text)
+            .char_indices()
+            .map(|(at, it)| if is_code(at) { it } else { ' ' });
+        letters
+            .collect::<String>()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
     /// What to delete so that `span` leaves no empty line, nor two gaps side by side.
     pub fn whole_lines(&self, span: Span) -> Span {
         let start = self.line_start(span.start);

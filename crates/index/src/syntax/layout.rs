@@ -158,7 +158,8 @@ impl<'a> Tree<'a> {
             let end = literal
                 .map_or(at + word as u32, |it| it.span.end)
                 .max(at + first.len_utf8() as u32);
-            let is_layout = text.map_or(first.is_whitespace(), |it| it.kind == TextKind::Comment);
+            let is_space = first.is_whitespace() || (first == '\\' && self.ends_line(end));
+            let is_layout = text.map_or(is_space, |it| it.kind == TextKind::Comment);
             if literal.is_some() || !is_layout {
                 if ")]}".contains(first) && self.ends_in_idle_comma(&tokens, at) {
                     tokens.pop();

@@ -96,7 +96,10 @@ pub fn keep(
         let is_deleted = own().any(|(span, code)| *span == statement && code.is_empty());
         // One that ended the body's last line may be an instruction to a tool about that line.
         let is_trailing = |(tree, at): &mut (&Tree, Span)| {
-            tree.file == home.file && at.start >= last && !home.starts_line(at.start)
+            tree.file == home.file
+                && at.start >= last
+                && home.source().line(at.start) == home.source().line(last)
+                && at.end <= end
         };
         if let Some((_, at)) =
             lost.pop_if(|it| caller.ends_line(statement.end) && !is_deleted && is_trailing(it))

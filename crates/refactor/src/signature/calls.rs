@@ -72,7 +72,7 @@ pub fn rewrite(
     old.sort();
     let is_same = |(code, &span): (&Code, &Span)| code.reads_as(&rewrites.code(span));
     if new.len() != old.len() || !new.iter().zip(&old).all(is_same) {
-        let (span, code) = lists::rewrite(tree, rewriter.inside(&old)?, &old, new)?;
+        let (span, code) = lists::rewrite(tree, rewriter.inside(&old)?, &old, new);
         rewrites.replace(span, code);
     }
     Ok(())

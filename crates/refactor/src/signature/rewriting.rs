@@ -95,7 +95,7 @@ impl<'a> Layout<'a> {
             .map(spell)
             .collect::<Result<Vec<_>, _>>()?;
         let old: Vec<_> = list.children.iter().map(|node| node.span).collect();
-        let (span, code) = lists::rewrite(tree, list.span, &old, new)?;
+        let (span, code) = lists::rewrite(tree, list.span, &old, new);
         let has_brackets = tree.is_in_brackets(list.span);
         rewrites.replace(
             span,

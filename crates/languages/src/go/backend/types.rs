@@ -272,7 +272,7 @@ impl Ty {
             Ty::Literal(file, text) => {
                 let text = text.of(&at.program.file(*file).text);
                 let is_portable = *file == at.file || text == "struct{}";
-                (is_portable && !text.contains('\n')).then(|| text.to_owned())?
+                is_portable.then(|| text.to_owned())?
             }
             Ty::Tuple(_) => return None,
         })

@@ -1,7 +1,10 @@
 //! Whether it can be noticed when a value is dropped.
 
+use crate::parsed::has_word;
 use recut_index::facts::Kind;
+use recut_index::facts::TextKind;
 use recut_index::{DeclRef, Program, Type, Value, word_offsets};
+use recut_model::Span;
 use tree_sitter::Node;
 
 use super::types::{CONTAINERS, SCALARS, Ty};
@@ -14,15 +17,28 @@ const GUARDING: &str = "lock try_lock borrow borrow_mut try_borrow try_borrow_mu
 const SILENT: &str =
     "Number Iter Slice Collected Fn Indexed cmp_Ordering fmt_Error io_Error Rc Arc";
 
-/// Whether some `impl` of the trait may be for a type of this name.
-pub fn implements(program: &Program, implemented: &str, name: &str) -> bool {
-    let head = format!("{implemented} for ");
+/// Whether some `impl` of the trait may be for a type of this name, or with `None`, for any.
+pub fn implements(program: &Program, implemented: &str, name: Option<&str>) -> bool {
     program.files_with(&Rust, implemented).iter().any(|&file| {
-        let text = &program.file(file).text;
-        let mut rest = text
-            .match_indices(&head)
-            .filter_map(|(at, _)| text[at + head.len()..].split('{').next());
-        rest.any(|target| target.starts_with('$') || word_offsets(target, name).next().is_some())
+        let source = program.file(file);
+        word_offsets(&source.text, implemented).any(|at| {
+            // The head ends at the first brace that isn't in a comment.
+            let mut braces = source.text[at..]
+                .match_indices('{')
+                .map(|it| (at + it.0) as u32);
+            let end = braces.find(|&it| {
+                source
+                    .facts
+                    .text_at(it)
+                    .is_none_or(|it| it.kind != TextKind::Comment)
+            });
+            let head = source.code(Span::new(at as u32, end.unwrap_or(at as u32)));
+            let target = head
+                .strip_prefix(implemented)
+                .and_then(|it| it.strip_prefix(" for "));
+            target
+                .is_some_and(|it| it.starts_with('$') || name.is_none_or(|name| has_word(it, name)))
+        })
     })
 }
 
@@ -54,7 +70,7 @@ fn is_silent_decl(program: &Program, decl: DeclRef, seen: &mut Vec<DeclRef>) -> 
         .filter(|&id| facts[id].kind == Kind::Field && own.extent.covers(facts[id].extent));
     let mut types = fields.map(|id| program.eval(decl.file, facts[id].value));
     own.kind != Kind::Interface
-        && !implements(program, "Drop", &own.name)
+        && !implements(program, "Drop", Some(&own.name))
         && types.all(|one| are_silent(program, &one, seen))
 }
 
@@ -108,13 +124,4 @@ pub fn makes_guard(at: &Parsed, node: Node) -> bool {
         };
         is_listed(GUARDING, method) || (is_temporary && is_loud(typing::of(at, call)))
     })
-}
-
-/// Whether the repository implements a trait for any type.
-pub fn implements_any(program: &Program, implemented: &str) -> bool {
-    let head = format!("{implemented} for ");
-    let files = program.files_with(&Rust, implemented);
-    files
-        .iter()
-        .any(|&file| program.file(file).text.contains(&head))
 }

@@ -1,5 +1,7 @@
 //! What a new function returns, and how its caller goes on from there.
 
+use super::precedence::binds;
+use crate::exit_protocol::{Edits, Protocol, Shape, Unpacked};
 use recut_index::syntax::{Exit, ExitKind, Fragment};
 use recut_index::{Code, code};
 use recut_model::{Refusal, Span};
@@ -9,13 +11,6 @@ use super::types::{Ty, written};
 use super::{is_returned, tail, typing};
 use crate::parsed::{Parsed, enclosing, field, is_listed, parts, parts_in};
 use crate::syntax::span;
-
-/// The variables, or the value of a block, that the statements give to what follows.
-pub struct Outcome {
-    pub type_text: String,
-    /// Empty where the statements' last expression is the value.
-    pub value: String,
-}
 
 pub struct Leaving<'a> {
     at: &'a Parsed<'a>,
@@ -27,9 +22,8 @@ pub struct Leaving<'a> {
     pub tail: Option<Node<'a>>,
     /// They can fail as their function does, by `?` or by returning `Err` or `None`.
     fails: bool,
-    /// The other jumps, which are all alike.
-    jumps: Vec<&'a Exit<'a>>,
-    completes: bool,
+    /// It has the other jumps, which are all alike.
+    pub protocol: Protocol<'a>,
 }
 
 /// Whether nothing takes a block's value, or it can only be `()`.
@@ -70,8 +64,8 @@ fn is_unit(at: &Parsed, node: Node) -> bool {
 
 impl<'a> Leaving<'a> {
     pub fn of(at: &'a Parsed<'a>, fragment: &'a Fragment<'a>) -> Result<Self, Refusal> {
-        let refuse = |reason: &str| Err(at.blocked(fragment.span, reason, "Choose other lines."));
-        let block = at.at(fragment.path[fragment.path.len() - 1].span);
+        let refuse = |reason: &str| Err(fragment.refuse(reason));
+        let block = at.at(fragment.block().span);
         let function = enclosing(block, &["function_item", "closure_expression"]).unwrap_or(block);
         let result = field(function, "return_type");
         let last = tail(block).filter(|&last| fragment.span.covers(span(last)));
@@ -99,33 +93,37 @@ impl<'a> Leaving<'a> {
             .iter()
             .filter(|_| !is_final)
             .partition(|exit| fails(exit));
+        let has_value = |exit: &&Exit| {
+            exit.kind != ExitKind::Return
+                && exit
+                    .node
+                    .children
+                    .iter()
+                    .any(|it| at.at(it.span).kind() != "label")
+        };
+        let tail = last.filter(|&last| is_final || !is_unit(at, last));
+        if jumps
+            .iter()
+            .any(|exit| exit.kind != jumps[0].kind || has_value(exit))
+        {
+            return refuse("these lines jump out in several ways, or break with a value");
+        } else if !jumps.is_empty() && (tail.is_some() || !fragment.completes) {
+            return refuse("these lines jump out, and also end their block");
+        }
+        let outputs = fragment
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.is_declared_here && it.is_output);
+        let protocol = Protocol::with(fragment, jumps, outputs.map(|it| it.0).collect(), is_final);
         let own = Self {
             at,
             result,
             is_final,
-            tail: last.filter(|&last| is_final || !is_unit(at, last)),
+            tail,
             fails: !failures.is_empty(),
-            jumps,
-            completes: fragment.completes,
+            protocol,
         };
-        let has_value = |exit: &&Exit| {
-            exit.kind != ExitKind::Return
-                && !exit
-                    .node
-                    .children
-                    .iter()
-                    .all(|label| at.source(at.at(label.span)).starts_with('\''))
-        };
-        if own
-            .jumps
-            .iter()
-            .any(|exit| exit.kind != own.jumps[0].kind || has_value(exit))
-        {
-            return refuse("these lines jump out in several ways, or break with a value");
-        }
-        if !own.jumps.is_empty() && (own.tail.is_some() || !own.completes) {
-            return refuse("these lines jump out, and also end their block");
-        }
         if own.fails && own.wrapped("T").is_none() {
             return refuse(
                 "these lines can fail, and their function's result type takes no other value",
@@ -137,7 +135,7 @@ impl<'a> Leaving<'a> {
     /// Whether the function's own result type is part of the new one's.
     pub fn returned(&self) -> Option<Ty> {
         let whole = written(self.at, self.result?);
-        let returns = self.is_final || self.jumps.iter().any(|exit| exit.kind == ExitKind::Return);
+        let returns = self.is_final || self.protocol.jumps.contains(&&ExitKind::Return);
         if returns {
             Some(whole)
         } else {
@@ -180,106 +178,103 @@ impl<'a> Leaving<'a> {
         }
     }
 
-    fn returns_value(&self) -> bool {
-        self.result.is_some()
-            && self
-                .jumps
-                .first()
-                .is_some_and(|exit| exit.kind == ExitKind::Return)
+    /// The outcome's type, what a jump makes of its value, and what the end makes of the variables.
+    /// `given` and `value` are the variables' type and names.
+    fn encoding(&self, given: &str, value: &str) -> (String, &'static str, String) {
+        let (result, protocol) = (self.result_text(), &self.protocol);
+        match (
+            protocol.shape,
+            protocol.has_value,
+            protocol.outputs.is_empty(),
+        ) {
+            (Shape::Tail, ..) => (result.into(), "", String::new()),
+            (Shape::Values, ..) => (given.into(), "", value.into()),
+            (Shape::Flag, ..) => ("bool".into(), "true", "false".into()),
+            (_, false, _) => (format!("Option<{given}>"), "None", format!("Some({value})")),
+            (_, true, true) => (format!("Option<{result}>"), "Some", "None".into()),
+            _ => (
+                format!("core::ops::ControlFlow<{result}, {given}>"),
+                "core::ops::ControlFlow::Break",
+                format!("core::ops::ControlFlow::Continue({value})"),
+            ),
+        }
     }
 
-    /// The new function's result type.
-    pub fn type_text(&self, outcome: &Outcome) -> String {
-        let (given, result) = (&outcome.type_text, self.result_text());
-        let inner = match (self.jumps.is_empty(), self.returns_value(), given == "()") {
-            _ if self.is_final => return result.to_owned(),
-            (true, ..) => given.clone(),
-            (_, false, true) => "bool".to_owned(),
-            (_, false, false) => format!("Option<{given}>"),
-            (_, true, true) => format!("Option<{result}>"),
-            (_, true, false) => format!("core::ops::ControlFlow<{result}, {given}>"),
-        };
+    /// The new function's result type, given that of the variables or the block's value.
+    pub fn type_text(&self, given: &str) -> String {
+        let (inner, ..) = self.encoding(given, "");
         self.wrapped(&inner).filter(|_| self.fails).unwrap_or(inner)
     }
 
-    /// Adds the edits to the statements, and gives the expression that ends the new function.
-    pub fn rewrite(&self, outcome: &Outcome, edits: &mut Vec<(Span, Code)>) -> Option<Code> {
-        let (at, is_empty) = (self.at, outcome.type_text == "()");
-        for exit in self.jumps.iter().rev() {
-            let value = || {
-                exit.node
-                    .children
-                    .first()
-                    .map(|one| at.copy(one.span, edits))
-                    .unwrap_or_default()
-            };
-            let signal = match (self.returns_value(), is_empty) {
-                (false, true) => "true".into(),
-                (false, false) => "None".into(),
-                (true, true) => code!["Some(", value(), ")"],
-                (true, false) => code!["core::ops::ControlFlow::Break(", value(), ")"],
-            };
-            edits.push((exit.node.span, code!["return ", self.success(signal)]));
+    /// The new function's statements. `value` is the variables, as one expression.
+    pub fn body(
+        &self,
+        fragment: &Fragment,
+        value: &str,
+        mut edits: Edits,
+    ) -> Result<Code, Refusal> {
+        let (at, (_, jump, last)) = (self.at, self.encoding("", value));
+        let last = (!self.is_final && self.tail.is_none() && (self.fails || last != "()"))
+            .then(|| self.success(last.into()));
+        let open = tail(at.at(fragment.block().span)).filter(|&it| fragment.span.covers(span(it)));
+        match open {
+            Some(end)
+                if last.is_some() && (binds(at, end) != 1 || !at.source(end).ends_with('}')) =>
+            {
+                edits.push((Span::at(span(end).end), ";".into()))
+            }
+            Some(end) if self.tail.is_some() && self.fails => {
+                edits.insert(0, (span(end), self.success(at.copy(span(end), &edits))))
+            }
+            _ => {}
         }
-        if let Some(last) = self.tail.filter(|_| self.fails) {
-            edits.push((span(last), self.success(at.copy(span(last), edits))));
-        }
-        let value = &outcome.value;
-        let last = match (self.jumps.is_empty(), self.returns_value(), is_empty) {
-            _ if self.is_final || self.tail.is_some() => return None,
-            (true, _, true) if !self.fails => return None,
-            (true, ..) => value.clone(),
-            (_, false, true) => "false".to_owned(),
-            (_, false, false) => format!("Some({value})"),
-            (_, true, true) => "None".to_owned(),
-            (_, true, false) => format!("core::ops::ControlFlow::Continue({value})"),
-        };
-        Some(self.success(last.into()))
+        self.protocol.body(edits, |exit, edits| {
+            let Some(exit) = exit else {
+                return Ok(last.clone().unwrap_or_default());
+            };
+            let value = exit
+                .node
+                .value()
+                .map_or("()".into(), |it| at.copy(it.span, edits));
+            Ok(self.success(if self.protocol.has_value {
+                Code::from(jump).called([value])
+            } else {
+                jump.into()
+            }))
+        })
     }
 
-    /// What replaces the statements. `pattern` takes their variables, and is empty if there are none.
-    pub fn replacement(&self, call: Code, pattern: &str, ends_function: bool) -> Code {
+    /// What replaces the statements. `pattern` takes their variables.
+    pub fn replacement(
+        &self,
+        fragment: &Fragment,
+        call: Code,
+        pattern: &str,
+    ) -> Result<Code, Refusal> {
+        let (protocol, print, block) = (
+            &self.protocol,
+            fragment.tree.printer(),
+            self.at.at(fragment.block().span),
+        );
         let call = call.then(if self.fails { "?" } else { "" });
-        let Some(exit) = self.jumps.first() else {
-            return match pattern {
-                _ if self.is_final && ends_function && self.result.is_none() => call.then(";"),
-                _ if self.is_final && !ends_function && self.result.is_none() => {
-                    call.then(";\nreturn;")
-                }
-                _ if self.is_final && !ends_function => code!["return ", call, ";"],
-                _ if self.is_final || self.tail.is_some() => call,
-                "" => call.then(";"),
-                _ => code!["let ", pattern, " = ", call, ";"],
-            };
-        };
-        let jump = if exit.kind == ExitKind::Return {
-            "return"
-        } else {
-            exit.node.span.of(self.at.text)
-        };
-        let unit = self
-            .at
-            .program
-            .file(self.at.file)
-            .indent_unit()
-            .unwrap_or("    ");
-        let block = |text: &str| code![" {", Code::from(text).nested(unit), "\n}"];
-        match (self.returns_value(), pattern.is_empty()) {
-            (false, true) => code!["if ", call, block(&format!("{jump};"))],
-            (false, false) => code![
-                "let Some(",
-                pattern,
-                ") = ",
-                call,
-                " else",
-                block(&format!("{jump};")),
-                ";"
-            ],
-            (true, true) => code!["if let Some(result) = ", call, block("return result;")],
-            (true, false) => {
-                let arms = "core::ops::ControlFlow::Continue(values) => values,\ncore::ops::ControlFlow::Break(result) => return result,";
-                code!["let ", pattern, " = match ", call, block(arms), ";"]
-            }
+        let ends_function = is_returned(block)
+            && parts(block)
+                .last()
+                .is_some_and(|&it| fragment.span.covers(span(it)));
+        match (self.is_final && ends_function, self.result) {
+            (true, None) => return Ok(call.then(";")),
+            (is_last, _) if is_last || (self.tail.is_some() && !self.is_final) => return Ok(call),
+            _ => {}
         }
+        protocol.call(fragment, call, self.result.is_some(), |call| {
+            let arms = "core::ops::ControlFlow::Continue(values) => values,\ncore::ops::ControlFlow::Break(result) => return result,";
+            let statement = match (protocol.jumps.first(), protocol.has_value) {
+                (None, _) => code!["let ", pattern, " = ", call],
+                (Some(jump), false) => code!["let Some(", pattern, ") = ", call, " else", print.block(print.jump(jump, Code::default()).then(";"))],
+                _ if protocol.outputs.is_empty() => return Ok(Unpacked { tests: vec![code!["let Some(result) = ", call]], value: "result".into(), ..Unpacked::default() }),
+                _ => code!["let ", pattern, " = match ", call, print.block(arms.into())],
+            };
+            Ok(Unpacked { before: vec![print.statement(statement)], ..Unpacked::default() })
+        })
     }
 }

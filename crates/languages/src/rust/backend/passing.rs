@@ -269,7 +269,7 @@ fn is_always_moved(at: &Parsed, fragment: &Fragment, uses: &[Node]) -> bool {
 /// Whether the lines end a variable's scope, with nothing that can be noticed to drop before it.
 fn is_dropped_next(at: &Parsed, fragment: &Fragment, variable: DeclRef) -> bool {
     let (lines, own) = (fragment.span, at.program.decl(variable));
-    let block = at.at(fragment.path[fragment.path.len() - 1].span);
+    let block = at.at(fragment.block().span);
     let scope = enclosing(at.at(own.span), &["block", "function_item", "match_arm"]);
     let is_its_block =
         scope == Some(block) || (own.kind == Kind::Parameter && scope == block.parent());

@@ -1,7 +1,7 @@
 //! Writes an extracted function: at the top level, as a method if it uses `this`, or beside its
 //! call where it must see the variables around it.
 
-use recut_index::facts::{Flags, Kind, ScopeKind, Space};
+use recut_index::facts::{Flags, Kind, RefKind, ScopeKind, Space};
 use recut_index::linking::Loading;
 use recut_index::syntax::{
     Extracted, Extraction, Form, Fragment, Node, Operand, Tags, Tie, Tree, Variable, Varying,
@@ -163,11 +163,7 @@ impl Writer<'_> {
                     it.all().any(|it| it.form == Form::Tied(Tie::Arguments))
                 })
         };
-        let is_shipped = |one: &Fragment| {
-            is_in(one, &|it| {
-                shipping::is_shipped(tree.program, one.tree.file, it)
-            })
-        };
+        let is_shipped = |one: &Fragment| is_in(one, &|it| shipping::is_shipped(one.tree, it));
         Some(
             if types
                 .flat_map(|id| tree.program.find(RefRef::new(tree.file, id)).decls)
@@ -204,8 +200,17 @@ impl Writer<'_> {
             .flat_map(|&it| program.ancestry(it).types.clone());
         let is_implicit = IMPLICIT_MEMBERS.contains(&name)
             || matches!(name, "constructor" | "prototype" | "__proto__");
-        let lends =
-            |&file: &FileId| has_word(program.sources.text(file), &format!("prototype.{own}"));
+        let lends = |&file: &FileId| {
+            let facts = program.facts(file);
+            let is_prototype = |of| {
+                facts
+                    .head(of)
+                    .is_some_and(|id| facts[id].name == "prototype")
+            };
+            (facts.refs.iter()).any(|it| {
+                it.name == *own && matches!(it.kind, RefKind::Member(of) if is_prototype(of))
+            })
+        };
         Some(
             if family.any(|it| {
                 !program

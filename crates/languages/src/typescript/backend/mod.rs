@@ -181,7 +181,7 @@ impl Backend for TypeScript {
             return Err(tree
                 .blocked(definition.span, reason)
                 .next("Merge the statements inside instead."));
-        } else if shipping::is_shipped(tree.program, tree.file, definition) {
+        } else if shipping::is_shipped(tree, definition) {
             return Err(tree
                 .blocked(definition.span, shipping::SHIPPED)
                 .next("Keep both."));

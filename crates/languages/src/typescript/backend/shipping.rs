@@ -1,9 +1,9 @@
 //! Functions whose text is run somewhere else, such as a browser page or a worker, where nothing
 //! around them exists.
 
-use recut_index::facts::Kind;
-use recut_index::syntax::Node;
-use recut_index::{FileId, Program, word_offsets};
+use recut_index::FileId;
+use recut_index::facts::{Decl, Kind, RefKind};
+use recut_index::syntax::{Form, Node, Tags, Tree};
 use recut_model::Span;
 
 use crate::typescript::TypeScript;
@@ -24,55 +24,49 @@ const SENDERS: &[&str] = &[
     "waitForFunction",
 ];
 
-fn is_sent(program: &Program, file: FileId, span: Span) -> bool {
-    let facts = program.facts(file);
-    let mut calls = facts.calls.iter().filter(|call| {
-        let callee = facts.head(call.callee);
-        callee.is_some_and(|id| SENDERS.contains(&facts[id].name.as_str()))
-    });
-    calls.any(|call| call.args.iter().any(|it| it.span.covers(span)))
+/// Whether the value at `span` is sent away, or made a string.
+fn leaves(tree: &Tree, span: Span) -> bool {
+    let path = tree.path_to(span);
+    let is_in = |call: &Node, names: &[&str]| {
+        call.callee().is_some_and(|it| {
+            !it.span.covers(span) && tree.last_name(it).is_some_and(|it| names.contains(&it))
+        })
+    };
+    let user = path
+        .iter()
+        .rfind(|it| it.span != span && !it.is(Tags::BRACKETED));
+    let makes_text = |it: &&Node| match it.form {
+        Form::Load => it.is(Tags::INTERPOLATED) || tree.last_name(it) == Some("toString"),
+        _ => is_in(it, &["String"]),
+    };
+    user.is_some_and(makes_text) || path.iter().any(|it| is_in(it, SENDERS))
 }
 
-fn is_made_text(text: &str, span: Span) -> bool {
-    let (before, after) = (&text[..span.start as usize], &text[span.end as usize..]);
-    let is_whole = after.starts_with([')', '}']);
-    after.starts_with(".toString()")
-        || (before.ends_with('(') && after.starts_with(").toString()") && !is_call(before))
-        || (is_whole && (before.ends_with("${") || before.ends_with("String(")))
-}
-
-/// Whether the parenthesis that ends the text opens arguments.
-fn is_call(before: &str) -> bool {
-    before[..before.len() - 1].ends_with(|c: char| c.is_alphanumeric() || "_$)]>".contains(c))
-}
-
-pub fn is_shipped(program: &Program, file: FileId, function: &Node) -> bool {
-    let source = program.file(file);
-    let leaves =
-        |file, span| is_made_text(program.sources.text(file), span) || is_sent(program, file, span);
-    let decls = source.facts.decls.iter();
-    let mut named = decls.filter(|it| {
+pub fn is_shipped(tree: &Tree, function: &Node) -> bool {
+    let is_its_name = |it: &&Decl| {
         !matches!(it.kind, Kind::Method | Kind::Parameter | Kind::Class)
             && !it.name.is_empty()
             && it.extent.covers(function.span)
-            && matches!(
-                Span::new(function.span.end, it.extent.end).of(&source.text),
-                "" | ";"
-            )
-    });
-    leaves(file, function.span)
-        || named.any(|decl| {
-            let name = decl.name.as_str();
-            program.files_with(&TypeScript, name).iter().any(|&other| {
-                let text = program.sources.text(other);
-                let may_send = SENDERS.iter().any(|it| text.contains(it));
-                word_offsets(text, name).any(|at| {
-                    let end = at + name.len();
-                    let span = Span::new(at as u32, end as u32);
-                    let is_value = !text[..at].ends_with('.') && !text[end..].starts_with('(');
-                    is_value
-                        && (is_made_text(text, span) || (may_send && is_sent(program, other, span)))
-                })
-            })
+            && tree.next_start(function.span.end) >= it.extent.end
+    };
+    let leaves_from = |file: FileId, name: &str| {
+        let refs = tree.program.facts(file).refs.iter();
+        let mut values =
+            refs.filter(|it| it.name == name && it.kind == RefKind::Name && it.call.is_none());
+        values.any(|it| tree.other(file).is_ok_and(|tree| leaves(&tree, it.span)))
+    };
+    let mut names = tree
+        .source()
+        .facts
+        .decls
+        .iter()
+        .filter(is_its_name)
+        .map(|it| &it.name);
+    leaves(tree, function.span)
+        || names.any(|name| {
+            tree.program
+                .files_with(&TypeScript, name)
+                .iter()
+                .any(|&file| leaves_from(file, name))
         })
 }

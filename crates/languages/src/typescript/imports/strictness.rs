@@ -1,21 +1,11 @@
 //! Code that strict mode changes can't pass between a file that is in it and one that isn't.
 
-use std::sync::LazyLock;
-
-use recut_index::facts::{Kind, TextKind};
+use super::settings;
+use recut_index::facts::Kind;
 use recut_index::linking::{Loading, PlannedFile};
+use recut_index::syntax::{Form, Node, Operation, Tags, Tie, Tree};
 use recut_index::{FileId, Program};
 use recut_model::{Refusal, Span};
-use regex::Regex;
-
-use super::settings;
-
-/// A write that may fail, which only strict code throws on, and the words whose meaning differs.
-static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
-    let write = r"(?:\.[\w$]+|\])\s*(?:[-+*/%|&^?]*=[^=>]|\+\+|--)";
-    Regex::new(&format!(r"{write}|\b(?:this|arguments|delete|eval|with)\b"))
-        .expect("the pattern is valid")
-});
 
 fn is_strict(program: &Program, file: FileId) -> bool {
     let (top, path) = (program.top_level(file), program.path(file));
@@ -26,11 +16,20 @@ fn is_strict(program: &Program, file: FileId) -> bool {
         || header.contains("use strict")
 }
 
+/// A write that may fail, which only strict code throws on, or something whose meaning differs.
 fn sensitive_place(program: &Program, file: FileId, span: Span) -> Option<u32> {
-    let source = program.file(file);
-    let hits = SENSITIVE.find_iter(span.of(&source.text));
-    let is_code = |&at: &u32| (source.facts.text_at(at)).is_none_or(|it| it.kind == TextKind::Code);
-    hits.map(|it| span.start + it.start() as u32).find(is_code)
+    let Ok(tree) = Tree::open(program, file, Operation::default()) else {
+        return Some(span.start);
+    };
+    let is_sensitive = |it: &Node| match it.form {
+        Form::Store | Form::This | Form::Tied(Tie::Arguments) | Form::Unmodelled(_) => true,
+        _ => it.is(Tags::UPDATED),
+    };
+    let found = tree
+        .root()
+        .all()
+        .find(|it| span.covers(it.span) && is_sensitive(it));
+    found.map(|it| it.span.start)
 }
 
 /// Whether a class, or a function with the directive, is around `span`.

@@ -5,7 +5,8 @@ use recut_index::syntax::Extraction;
 use tree_sitter::Node;
 
 impl<'a> Extract<'a> {
-    pub(super) fn outcome(&self) -> Result<Outcome, Refusal> {
+    /// The type of the variables, or of the block's value, that the lines give to what follows.
+    fn outcome(&self) -> Result<String, Refusal> {
         let (at, program) = (self.at, self.at.program);
         let mut types: Vec<_> = self
             .outputs()
@@ -65,11 +66,7 @@ impl<'a> Extract<'a> {
                 "a borrow that these lines are given may have to outlive the new function",
             ));
         }
-        let names: Vec<_> = self.outputs().map(|one| one.name.to_string()).collect();
-        Ok(Outcome {
-            type_text: tuple(&spelled),
-            value: tuple(&names),
-        })
+        Ok(tuple(&spelled))
     }
 
     pub(super) fn result_text(&self) -> &'a str {
@@ -178,7 +175,6 @@ impl<'a> Extract<'a> {
             types,
             turbofish,
             is_member,
-            outcome,
         })
     }
 

@@ -13,12 +13,11 @@ use crate::parsed::{
     Parsed, ancestors, descendants, enclosing, field, has_word, is_listed, parts, parts_in,
 };
 use crate::rust::Rust;
-use crate::rust::backend::exits::{Leaving, Outcome};
+use crate::rust::backend::exits::Leaving;
 use crate::rust::backend::passing::{self, Input, Passing};
-use crate::rust::backend::precedence;
 use crate::rust::backend::types::{SCALARS, Ty, written};
 use crate::rust::backend::{
-    attributes_of, drops, function_of, inference, is_returned, require, tail, typing, variable_type,
+    attributes_of, drops, function_of, inference, require, typing, variable_type,
 };
 use crate::syntax::span;
 
@@ -84,7 +83,7 @@ pub fn extract(program: &Program, extraction: &Extraction) -> Result<Extracted, 
     Ok(Extracted {
         at,
         definition,
-        calls: calls.collect(),
+        calls: calls.collect::<Result<_, _>>()?,
         is_top_level: !signature.is_member,
     })
 }
@@ -96,7 +95,6 @@ struct Signature {
     types: Vec<String>,
     turbofish: String,
     is_member: bool,
-    outcome: Outcome,
 }
 
 fn tuple(parts: &[String]) -> String {
@@ -115,7 +113,7 @@ impl<'a> Extract<'a> {
                 NEXT,
             )
         };
-        let block = at.at(fragment.path[fragment.path.len() - 1].span);
+        let block = at.at(fragment.block().span);
         let function = function_of(block).ok_or_else(outside)?;
         let mut own = Self {
             at,
@@ -182,7 +180,7 @@ impl<'a> Extract<'a> {
         all
     }
 
-    fn body(&self, extraction: &Extraction, outcome: &Outcome) -> Code {
+    fn body(&self, extraction: &Extraction) -> Result<Code, Refusal> {
         let (at, mut edits) = (self.at, extraction.substitutions());
         for input in self.inputs.iter().chain(&self.receiver) {
             edits.extend(passing::dereferences(
@@ -206,25 +204,17 @@ impl<'a> Extract<'a> {
                     .then(|| (Span::new(start - 4, start), Code::default())),
             );
         }
-        let last = self.leaving.rewrite(outcome, &mut edits);
-        let block = at.at(self.fragment.path[self.fragment.path.len() - 1].span);
-        let open = tail(block).filter(|&end| {
-            last.is_some()
-                && self.fragment.span.covers(span(end))
-                && (precedence::binds(at, end) != 1 || !at.source(end).ends_with('}'))
-        });
-        edits.extend(open.map(|end| (Span::at(span(end).end), ";".into())));
+        let names: Vec<_> = self.outputs().map(|one| one.name.to_string()).collect();
+        let body = self.leaving.body(self.fragment, &tuple(&names), edits)?;
         let imports = self
             .imports()
             .into_iter()
             .filter(|&one| self.needs_import(one));
-        let imports = imports.map(|one| Code::from(at.source(one)).then("\n"));
-        Code::join(
+        Ok(Code::lines(
             imports
-                .chain([at.copy(self.fragment.span, &edits)])
-                .chain(last),
-            "\n",
-        )
+                .map(|one| Code::from(at.source(one)).then("\n"))
+                .chain([body]),
+        ))
     }
 
     /// The new function, and where it goes.
@@ -253,7 +243,7 @@ impl<'a> Extract<'a> {
             if is_constant { "const fn " } else { "fn " },
             &signature.text,
             " {",
-            self.body(extraction, &signature.outcome).nested(unit),
+            self.body(extraction)?.nested(unit),
             "\n}"
         ];
         let mut after = self.holder.unwrap_or(self.function);
@@ -302,7 +292,12 @@ impl<'a> Extract<'a> {
         ))
     }
 
-    fn replacement(&self, extraction: &Extraction, index: usize, signature: &Signature) -> Code {
+    fn replacement(
+        &self,
+        extraction: &Extraction,
+        index: usize,
+        signature: &Signature,
+    ) -> Result<Code, Refusal> {
         let argument = |input: &Input| {
             let borrow = match input.passing {
                 Passing::Value => "",
@@ -314,23 +309,13 @@ impl<'a> Extract<'a> {
                 self.fragment.variables[input.position].name.as_str()
             ]
         };
-        let literals = extraction
-            .varying
-            .iter()
-            .map(|one| self.at.copy(one.values[index].span, &[]));
         let owner = match &self.receiver {
             Some(_) => "self.",
             None if signature.is_member => "Self::",
             None => "",
         };
-        let call = code![
-            owner,
-            extraction.name,
-            &signature.turbofish,
-            "(",
-            Code::join(self.inputs.iter().map(argument).chain(literals), ", "),
-            ")"
-        ];
+        let arguments = extraction.arguments(index, self.inputs.iter().map(argument));
+        let call = code![owner, extraction.name, &signature.turbofish].called(arguments);
         let binding = |one: &Variable| match one.is_needed_after {
             true => format!(
                 "{}{}",
@@ -347,19 +332,8 @@ impl<'a> Extract<'a> {
             false => "_".to_owned(),
         };
         let bindings: Vec<_> = self.outputs().map(binding).collect();
-        let pattern = if bindings.is_empty() {
-            String::new()
-        } else {
-            tuple(&bindings)
-        };
-        let block = self
-            .at
-            .at(self.fragment.path[self.fragment.path.len() - 1].span);
-        let ends_function = is_returned(block)
-            && parts(block)
-                .last()
-                .is_some_and(|&last| self.fragment.span.covers(span(last)));
-        self.leaving.replacement(call, &pattern, ends_function)
+        self.leaving
+            .replacement(self.fragment, call, &tuple(&bindings))
     }
 }
 

@@ -158,16 +158,14 @@ impl<'a> Site<'a> {
             .ok_or_else(|| self.refuse("a type of the function's signature can't be named here"))
     }
 
-    /// The body, without its braces.
+    /// The body, without its braces. The comments around a lone expression are put above the call.
     fn inside(&self) -> Span {
-        let inside = self
-            .home
-            .source(self.body)
-            .trim_start_matches('{')
-            .trim_start();
-        let start = span(self.body).end - inside.len() as u32;
-        let length = inside.strip_suffix('}').unwrap_or(inside).trim_end().len();
-        Span::new(start, start + length as u32)
+        let Span { start, end } = span(self.body);
+        let lone = tail(self.body).filter(|_| parts(self.body).len() == 1);
+        lone.map_or_else(
+            || self.inlining.home.trimmed(Span::new(start + 1, end - 1)),
+            span,
+        )
     }
 
     fn braced(&self, code: Code) -> Code {

@@ -68,7 +68,7 @@ impl<'a> Site<'a> {
         // repository's could pass a member of the same name on the way.
         let is_found = one.is_object
             && one.uses.iter().all(is_own_member)
-            && !drops::implements_any(program, "Deref");
+            && !drops::implements(program, "Deref", None);
         let is_projection = |&used: &Syntax| is_projected(home, used);
         let is_read = |used: &Syntax| {
             let is_direct = !matches!(&given, Ty::Ref(.., to) if matches!(**to, Ty::Ref(..)));

@@ -198,9 +198,8 @@ impl Ty {
                     .any(|one| one.name == "derive" && one.has("Copy"))
                 {
                     true => inside(),
-                    false => {
-                        (!super::drops::implements(program, "Copy", &named.name)).then_some(false)
-                    }
+                    false => (!super::drops::implements(program, "Copy", Some(&named.name)))
+                        .then_some(false),
                 }
             }
             _ => None,

@@ -104,7 +104,7 @@ impl<'a> Site<'a> {
             && !one
                 .wanted
                 .named()
-                .is_some_and(|own| drops::implements(program, "Drop", &own.name))
+                .is_some_and(|own| drops::implements(program, "Drop", Some(&own.name)))
         {
             return Some(self.operand(one.argument));
         }
