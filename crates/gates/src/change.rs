@@ -10,6 +10,8 @@ use recut_toolchain::{Blob, BlobKind, changes_from_checkout, is_executable};
 use recut_worktree::Change;
 use similar::{DiffTag, TextDiff};
 
+use crate::stacks::installed::{is_bytecode, is_installed};
+
 /// After this the diff is coarser, which counts more lines as changed.
 const DIFF_TIME: Duration = Duration::from_secs(2);
 
@@ -48,13 +50,13 @@ pub fn files_under(root: &Path, path: &str) -> Vec<ChangedFile> {
 fn few_files(root: &Path, path: &str) -> Option<Vec<String>> {
     const MAX_FILES: usize = 5_000;
     const MAX_BYTES: u64 = 64 << 20;
-    if path.ends_with("/node_modules") || root.join(path).join("pyvenv.cfg").exists() {
+    if is_installed(&root.join(path)) {
         return None;
     }
     let (mut files, mut bytes, mut due) = (Vec::new(), 0, vec![path.to_owned()]);
     while let Some(path) = due.pop() {
         let about = root.join(&path).symlink_metadata().ok()?;
-        if path.ends_with("/.git") || path.ends_with("/__pycache__") {
+        if path.ends_with("/.git") || is_bytecode(path.as_ref()) {
             continue;
         } else if about.is_dir() {
             for child in fs::read_dir(root.join(&path)).ok()? {

@@ -1,12 +1,10 @@
 //! Tells a regression from an old failure and from a flaky test.
 
+use crate::stacks::output::excerpt;
 use recut_toolchain::Ending;
 
-use crate::gate::{Gate, Observed, Problem, Test};
+use crate::gate::{Diagnostic, Gate, Observed, Test};
 use crate::{GateKind, GateReport, GateResult};
-
-const OUTPUT_LINES: usize = 40;
-const OUTPUT_WIDTH: usize = 300;
 
 /// What a gate's run after the change is held against.
 #[derive(Clone, Copy)]
@@ -41,7 +39,7 @@ pub fn judge(
     }
     settle(&mut report, before, after);
     // Tests that didn't even build won't build the next time.
-    let is_repeatable = after.tests.is_empty() && !after.problems.is_empty();
+    let is_repeatable = after.tests.is_empty() && !after.diagnostics.is_empty();
     while report.result == GateResult::Regression && gate.kind == GateKind::Tests && !is_repeatable
     {
         let Some(rerun) = again() else { break };
@@ -114,12 +112,12 @@ impl GateReport {
     }
 }
 
-/// Whether the gate would have objected to the tree of `probe`, after a run such as `sound`.
-pub fn goes_red(gate: &Gate, sound: &Observed, probe: &Observed) -> bool {
-    let mut report = blank(gate, probe);
-    settle(&mut report, sound, probe);
-    let is_refused = matches!(probe.ending, Ending::NotStarted(_));
-    probe.finished() && report.result == GateResult::Regression || is_refused
+/// Whether the gate would have objected to the tree of `broken`, after a run such as `reference`.
+pub fn goes_red(gate: &Gate, reference: &Observed, broken: &Observed) -> bool {
+    let mut report = blank(gate, broken);
+    settle(&mut report, reference, broken);
+    let is_refused = matches!(broken.ending, Ending::NotStarted(_));
+    broken.finished() && report.result == GateResult::Regression || is_refused
 }
 
 fn settle(report: &mut GateReport, before: &Observed, after: &Observed) {
@@ -141,7 +139,7 @@ fn settle(report: &mut GateReport, before: &Observed, after: &Observed) {
         return compare_plans(report, before, after);
     }
     compare_tests(report, before, after);
-    let (new, old) = split_problems(&before.problems, &after.problems);
+    let (new, old) = split_problems(&before.diagnostics, &after.diagnostics);
     (report.regressions).extend(new.iter().map(|it| it.shown.clone()));
     (report.old_failures).extend(old.iter().map(|it| it.shown.clone()));
     let failed_before = matches!(before.ending, Ending::Failed(_));
@@ -192,10 +190,10 @@ fn compare_tests(report: &mut GateReport, before: &Observed, after: &Observed) {
 
 /// The new and the old. An old one may have followed a rename or a move, but not both.
 fn split_problems<'a>(
-    before: &[Problem],
-    after: &'a [Problem],
-) -> (Vec<&'a Problem>, Vec<&'a Problem>) {
-    let likenesses: [fn(&Problem, &Problem) -> bool; 3] = [
+    before: &[Diagnostic],
+    after: &'a [Diagnostic],
+) -> (Vec<&'a Diagnostic>, Vec<&'a Diagnostic>) {
+    let likenesses: [fn(&Diagnostic, &Diagnostic) -> bool; 3] = [
         |a, b| a.shown == b.shown,
         |a, b| (&a.file, &a.code, &a.message) == (&b.file, &b.code, &b.message),
         |a, b| {
@@ -219,8 +217,8 @@ fn compare_plans(report: &mut GateReport, before: &Observed, after: &Observed) {
         let why = "no plan could be made before the change, so there is none to compare with";
         return report.undecided(GateResult::Blocked, why);
     }
-    let mut unmatched: Vec<_> = before.problems.iter().collect();
-    for step in &after.problems {
+    let mut unmatched: Vec<_> = before.diagnostics.iter().collect();
+    for step in &after.diagnostics {
         match unmatched.iter().position(|it| it.message == step.message) {
             Some(at) => _ = unmatched.remove(at),
             None => (report.regressions).push(format!("now planned: {}", step.shown)),
@@ -233,16 +231,4 @@ fn compare_plans(report: &mut GateReport, before: &Observed, after: &Observed) {
     if !report.regressions.is_empty() {
         report.result = GateResult::Regression;
     }
-}
-
-/// The end of the output, where tools sum up, less the lines that say all is well.
-pub fn excerpt(output: &str) -> String {
-    let is_noise = crate::pattern!(
-        r"^\s*(ok \d+ |test .* \.\.\. ok$|# Subtest|Compiling |Download|- generated xml|at .*node:|$)"
-    );
-    let lines = output.lines().rev().filter(|line| !is_noise.is_match(line));
-    let clip = |line: &str| line.chars().take(OUTPUT_WIDTH).collect::<String>();
-    let mut lines: Vec<_> = lines.take(OUTPUT_LINES).map(clip).collect();
-    lines.reverse();
-    lines.join("\n")
 }

@@ -1,15 +1,18 @@
-//! The ways in which tests can show no new failure, and still hide one.
+//! Checks that tests which show no new failure aren't hiding one: that all of them ran, and that no
+//! old failure stopped the rest.
 
+use recut_index::paths::is_test_path;
 use recut_model::Refusal;
 
+use crate::GateKind;
+use crate::executor::{Executor, GateRuns, Purpose};
 use crate::gate::{Observed, Runner, Test};
 use crate::report::some_of;
-use crate::rig::{Purpose, Rig, Run};
-use crate::{GateKind, pattern};
+use crate::stacks::output::{is_empty_file, tally};
 
 /// Makes the gate inconclusive unless all its tests ran, as before, and some of them passed.
-pub fn examine(rig: &Rig, run: &mut Run) -> Result<(), Refusal> {
-    if run.gate.kind != GateKind::Tests || !run.stands() {
+pub fn examine(executor: &Executor, run: &mut GateRuns) -> Result<(), Refusal> {
+    if run.gate.kind != GateKind::Tests || !run.is_conclusive() {
         return Ok(());
     }
     let after = &run.after;
@@ -17,13 +20,13 @@ pub fn examine(rig: &Rig, run: &mut Run) -> Result<(), Refusal> {
     let mut doubt = (unloaded.map(|it| format!("the tests of {it} fail to load")))
         .or_else(|| run.before.and_then(|before| vanished(before, after)))
         .or_else(|| {
-            (ran_nothing(after) && !run.gate.is_bystander).then(|| "no test ran".to_owned())
+            (ran_nothing(after) && !run.gate.is_dependent).then(|| "no test ran".to_owned())
         });
     if doubt.is_none() && !after.is_green() {
-        doubt = set_failures_aside(rig, run)?;
+        doubt = set_failures_aside(executor, run)?;
     }
     if let Some(why) = doubt {
-        run.judged.doubt(why);
+        run.verdict.doubt(why);
     }
     Ok(())
 }
@@ -35,23 +38,6 @@ fn ran_nothing(run: &Observed) -> bool {
     }
 }
 
-/// How many tests, or Go packages, passed by the summaries of the common runners, if there is one.
-fn tally(output: &str) -> Option<u64> {
-    let counted = pattern!(
-        r"(?m)\b(\d+) (?:tests? )?(?:passed|passing)\b|^Ran (\d+) tests?\b|^\S+ pass (\d+)$|\bTests run: (\d+)|\bPassed: +(\d+)"
-    );
-    let go = pattern!(r"(?m)^ok +\t\S+\t.*$");
-    let none = pattern!(r"(?i)\bno tests? (ran|found|files|to run)\b");
-    let numbers = counted
-        .captures_iter(output)
-        .map(|it| it.extract::<1>().1[0]);
-    let packages = go
-        .find_iter(output)
-        .filter(|it| !none.is_match(it.as_str()));
-    let counts = (numbers.filter_map(|it| it.parse().ok())).chain(packages.map(|_| 1));
-    (counts.reduce(u64::saturating_add)).or(none.is_match(output).then_some(0))
-}
-
 /// A renamed or moved test leaves under one name and comes under another.
 fn vanished(before: &Observed, after: &Observed) -> Option<String> {
     if before.tests.is_empty() && after.tests.is_empty() {
@@ -59,23 +45,13 @@ fn vanished(before: &Observed, after: &Observed) -> Option<String> {
         return (now < then)
             .then(|| format!("{then} tests passed before the change, and {now} now"));
     }
-    let only_in = |side: &'_ Observed, other: &Observed| -> Vec<String> {
-        let ran = side.tests.iter().filter(|(_, it)| **it != Test::Skipped);
-        let is_absent =
-            |name: &&String| other.tests.get(*name).is_none_or(|it| *it == Test::Skipped);
-        ran.map(|(name, _)| name)
-            .filter(is_absent)
-            .cloned()
-            .collect()
-    };
-    let (gone, mut new) = (only_in(before, after), only_in(after, before));
-    // Node counts a file with no test in it as one that passes.
-    let is_file = |name: &String| pattern!(r"^\S+\.[cm]?[jt]s$").is_match(name);
-    if !gone.iter().any(is_file) {
-        new.retain(|it| !is_file(it));
+    let gone = Vec::from_iter(before.ran_but_not_in(Some(after)));
+    let mut new = Vec::from_iter(after.ran_but_not_in(Some(before)));
+    if !gone.iter().any(|it| is_empty_file(it)) {
+        new.retain(|it| !is_empty_file(it));
     }
-    new.retain(|it| !before.tests.contains_key(it));
-    let is_skipped = gone.iter().any(|it| after.tests.contains_key(it));
+    new.retain(|it| !before.tests.contains_key(*it));
+    let is_skipped = gone.iter().any(|it| after.tests.contains_key(*it));
     (is_skipped || gone.len() > new.len()).then(|| {
         format!(
             "tests that ran before the change no longer do: {}",
@@ -86,15 +62,15 @@ fn vanished(before: &Observed, after: &Observed) -> Option<String> {
 
 /// A runner may stop at a failure, and what a failing test reaches is not checked. So the tests
 /// run again without the failing ones, and must then all pass.
-fn set_failures_aside(rig: &Rig, run: &mut Run) -> Result<Option<String>, Refusal> {
-    let left_out = rig.sandbox.left_out();
+fn set_failures_aside(executor: &Executor, run: &mut GateRuns) -> Result<Option<String>, Refusal> {
+    let left_out = executor.sandbox.left_out();
     if !left_out.is_empty() {
         return Ok(Some(format!(
             "tests fail, perhaps for want of {}",
             some_of(&left_out)
         )));
     }
-    if let Some(problem) = run.after.problems.first() {
+    if let Some(problem) = run.after.diagnostics.first() {
         return Ok(Some(format!("some tests can't run: {}", problem.shown)));
     }
     match run.after.runner {
@@ -104,7 +80,7 @@ fn set_failures_aside(rig: &Rig, run: &mut Run) -> Result<Option<String>, Refusa
             return Ok(Some(why.into()));
         }
         Runner::Exhaustive => {
-            run.after.reach = Err("some tests fail, and their share can't be told apart".into());
+            run.after.coverage = Err("some tests fail, and their share can't be told apart".into());
             return Ok(None);
         }
         Runner::Selective => {}
@@ -113,8 +89,8 @@ fn set_failures_aside(rig: &Rig, run: &mut Run) -> Result<Option<String>, Refusa
         without: Some(&run.after),
         ..Purpose::measuring("without its old failures")
     };
-    let passing = rig.repeat(run.gate, purpose)?;
-    run.judged.seconds += passing.seconds;
+    let passing = executor.repeat(run.gate, purpose)?;
+    run.verdict.seconds += passing.seconds;
     if !passing.is_green() || ran_nothing(&passing) {
         let failed: Vec<_> = passing.named(Test::Failed).collect();
         return Ok(Some(match &failed[..] {
@@ -122,14 +98,14 @@ fn set_failures_aside(rig: &Rig, run: &mut Run) -> Result<Option<String>, Refusa
             _ => format!("with its old failures left out, {} fails", some_of(&failed)),
         }));
     }
-    let doubt = only_failures_reach(rig, &run.after, &passing);
+    let doubt = only_failures_reach(executor, &run.after, &passing);
     run.passing = Some(passing);
-    Ok(doubt.filter(|_| rig.compares()))
+    Ok(doubt.filter(|_| executor.compares()))
 }
 
-fn only_failures_reach(rig: &Rig, all: &Observed, passing: &Observed) -> Option<String> {
-    let (all, passing) = (all.reach.as_ref().ok()?, passing.reach.as_ref().ok()?);
-    let sources = (rig.changes.iter()).filter(|it| !recut_insight::is_test_path(&it.path));
+fn only_failures_reach(executor: &Executor, all: &Observed, passing: &Observed) -> Option<String> {
+    let (all, passing) = (all.coverage.as_ref().ok()?, passing.coverage.as_ref().ok()?);
+    let sources = (executor.changes.iter()).filter(|it| !is_test_path(&it.path));
     let mut lines = sources.flat_map(|file| file.lines.iter().map(|&line| (&file.path, line)));
     let (path, line) =
         lines.find(|&(path, at)| all.reaches(path, at) && !passing.reaches(path, at))?;

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use recut_toolchain::{Ending, Finished};
 
 use crate::GateKind;
-use crate::bench::{Bench, Tree};
-use crate::coverage::Reach;
+use crate::context::Context;
+use crate::coverage::LineCoverage;
 use crate::stacks::{Role, Stack};
+use crate::tree::Tree;
 
 pub struct Gate {
     pub name: String,
@@ -17,8 +18,8 @@ pub struct Gate {
     pub folder: String,
     /// It tests a package that uses the changed one. Having no way to load an old version of that,
     /// it may well load none of the changed files.
-    pub is_bystander: bool,
-    pub run: Box<dyn Fn(&Bench) -> Observed>,
+    pub is_dependent: bool,
+    pub run: Box<dyn Fn(&Context) -> Observed>,
 }
 
 impl Gate {
@@ -35,16 +36,24 @@ impl Gate {
         name: &str,
         kind: GateKind,
         folder: &str,
-        run: impl Fn(&Bench) -> Observed + 'static,
+        run: impl Fn(&Context) -> Observed + 'static,
     ) -> Self {
         Self {
             name: name.to_owned(),
             kind,
             stack: None,
             folder: folder.to_owned(),
-            is_bystander: false,
+            is_dependent: false,
             run: Box::new(run),
         }
+    }
+
+    pub fn tests(name: &str, folder: &str, run: impl Fn(&Context) -> Observed + 'static) -> Self {
+        Self::new(name, GateKind::Tests, folder, run)
+    }
+
+    pub fn check(name: &str, folder: &str, run: impl Fn(&Context) -> Observed + 'static) -> Self {
+        Self::new(name, GateKind::Check, folder, run)
     }
 }
 
@@ -58,13 +67,25 @@ pub enum Test {
 
 /// A diagnostic, or one step of a plan.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Problem {
+pub struct Diagnostic {
     /// What it is matched by across a change, which moves lines.
     pub file: String,
     pub code: String,
     pub message: String,
     /// As the user reads it.
     pub shown: String,
+}
+
+impl Diagnostic {
+    /// One that has no file or code.
+    pub fn new(message: &str, shown: String) -> Self {
+        let message = message.to_owned();
+        Self {
+            message,
+            shown,
+            ..Self::default()
+        }
+    }
 }
 
 /// What is known of the program that runs the tests, from least to most.
@@ -76,8 +97,17 @@ pub enum Runner {
     Reporting,
     /// It also runs every test, whatever fails.
     Exhaustive,
-    /// It names every test, and leaves out those that failed in [`Bench::without`].
+    /// It names every test, and leaves out those that failed in [`Context::without`].
     Selective,
+}
+
+impl Runner {
+    pub fn exhaustive_if(runs_all: bool) -> Self {
+        match runs_all {
+            true => Self::Exhaustive,
+            false => Self::Reporting,
+        }
+    }
 }
 
 pub struct Observed {
@@ -88,14 +118,14 @@ pub struct Observed {
     /// The output was cut, so that `tests` and `problems` may lack some.
     pub truncated: bool,
     pub tests: BTreeMap<String, Test>,
-    pub problems: Vec<Problem>,
+    pub diagnostics: Vec<Diagnostic>,
     pub runner: Runner,
     /// A file or a class whose tests failed to load, and so are not among `tests`.
     pub unloaded: Option<String>,
     /// The files that the tool itself says it compiled or checked, from the root.
     pub compiled: BTreeSet<String>,
     /// What the tests reached, or why that is unknown.
-    pub reach: Result<Reach, String>,
+    pub coverage: Result<LineCoverage, String>,
     /// Some tests ran out of the measurement's sight.
     pub has_unmeasured_tests: bool,
     pub seconds: f64,
@@ -109,11 +139,11 @@ impl Observed {
             output: finished.output + &finished.errors,
             truncated: finished.truncated,
             tests: BTreeMap::new(),
-            problems: Vec::new(),
+            diagnostics: Vec::new(),
             runner: Runner::Unknown,
             unloaded: None,
             compiled: BTreeSet::new(),
-            reach: Err("this gate measures no coverage".into()),
+            coverage: Err("this gate measures no coverage".into()),
             has_unmeasured_tests: false,
             seconds: 0.0,
         }
@@ -139,6 +169,13 @@ impl Observed {
     pub fn named(&self, wanted: Test) -> impl Iterator<Item = &String> {
         let tests = self.tests.iter().filter(move |(_, test)| **test == wanted);
         tests.map(|(name, _)| name)
+    }
+
+    /// The tests that ran here, and not in `other`.
+    pub fn ran_but_not_in(&self, other: Option<&Self>) -> impl Iterator<Item = &String> {
+        let ran = |side: &Self, name| side.tests.get(name).is_some_and(|it| *it != Test::Skipped);
+        (self.tests.keys())
+            .filter(move |it| ran(self, *it) && !other.is_some_and(|other| ran(other, *it)))
     }
 
     /// Some runners exit with 0 whatever fails.

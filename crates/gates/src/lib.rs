@@ -18,22 +18,25 @@
 //! # Ok(()) }
 //! ```
 
-mod bench;
+mod canary;
 mod change;
 mod characterize;
 mod compare;
+mod context;
 mod coverage;
 mod doubts;
 mod gate;
 mod net;
 mod report;
-mod results;
-mod rig;
+mod tree;
+
+mod executor;
+mod run;
 mod sandbox;
 mod settings;
 mod stacks;
-mod trial;
-mod witness;
+
+use recut_languages::pattern;
 
 pub use change::{ChangedFile, changes_since, files_under};
 pub use characterize::{Characterization, Mutant, Subject, characterize};
@@ -41,22 +44,23 @@ pub use report::{
     Coverage, FileCoverage, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report,
     Share,
 };
+pub use run::run;
 pub use sandbox::{Sandbox, copy_packages};
-pub use trial::run;
-
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
-        &*COMPILED
-    }};
-}
-use pattern;
 
 /// The JSON Schema of `[gates]` in `recut.toml`.
 pub fn sections(
     generator: &mut schemars::SchemaGenerator,
 ) -> Vec<(&'static str, schemars::Schema)> {
     vec![("gates", generator.subschema_for::<settings::Settings>())]
+}
+
+/// Each once, in the order that they first come.
+fn distinct<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in all {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
 }

@@ -1,29 +1,29 @@
-//! Grades how well the gates would catch a mistake in the changed lines.
+//! Grades the safety net: how well the gates would catch a mistake in the changed lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use recut_insight::is_test_path;
+use recut_index::paths::is_test_path;
 use recut_toolchain::Blob;
 
-use crate::bench::{Tree, within};
 use crate::change::text;
-use crate::coverage::{Lines, Ran, Reach, code_lines, loading, of_lines};
+use crate::coverage::{Hit, LineCoverage, Lines, code_lines, of_lines, without_loading};
+use crate::executor::GateRuns;
 use crate::gate::Observed;
-use crate::rig::Run;
-use crate::stacks::{Role, Stack, Touched};
+use crate::stacks::{Role, Touched};
+use crate::tree::{Tree, within};
 use crate::{
     ChangedFile, Coverage, FileCoverage, GateKind, GateResult, Net, Outcome, Report, Share,
 };
 
-impl Run<'_> {
+impl GateRuns<'_> {
     /// Whether it ran code, and some of that worked.
-    fn holds(&self) -> bool {
+    fn ran_code(&self) -> bool {
         let is_opaque = self.after.succeeded() && self.after.tests.is_empty();
         match self.gate.kind {
             GateKind::Tests => {
-                self.judged.tests_passed > 0 || (is_opaque && self.judged.conclusive)
+                self.verdict.tests_passed > 0 || (is_opaque && self.verdict.conclusive)
             }
-            GateKind::Plan => self.judged.conclusive,
+            GateKind::Plan => self.verdict.conclusive,
             GateKind::Check => false,
         }
     }
@@ -34,15 +34,15 @@ pub fn grade(
     tree: &Tree,
     touched: &Touched,
     changes: &[ChangedFile],
-    runs: &[Run],
+    runs: &[GateRuns],
 ) {
     let changed: BTreeMap<_, _> = changes.iter().map(|it| (it.path.as_str(), it)).collect();
     let after = merged(runs.iter().map(|run| &run.after));
-    let passing = merged(runs.iter().map(Run::sound));
+    let passing = merged(runs.iter().map(GateRuns::reference));
     let mut grades = Vec::new();
     let mut files: BTreeMap<Role, Vec<FileCoverage>> = BTreeMap::new();
     let (mut measured, mut any_ran) = (Vec::new(), false);
-    let mut is_partly_measured = runs.iter().any(|run| run.sound().has_unmeasured_tests);
+    let mut is_partly_measured = runs.iter().any(|run| run.reference().has_unmeasured_tests);
     let mut sources: Vec<_> = touched.sources().collect();
     if sources.iter().any(|(path, _)| !is_test_path(path)) {
         sources.retain(|(path, _)| !is_test_path(path));
@@ -52,8 +52,8 @@ pub fn grade(
             .iter()
             .filter(|it| it.gate.concerns(tree, path, role))
             .collect();
-        let holding = own.iter().filter(|run| run.holds());
-        if !holding.clone().any(|run| run.sound().reach.is_ok()) {
+        let holding = own.iter().filter(|run| run.ran_code());
+        if !holding.clone().any(|run| run.reference().coverage.is_ok()) {
             grades.push(
                 match report.unchecked.iter().any(|it| it == path) && holding.count() > 0 {
                     true => (Net::None, format!("no test loads {path}")),
@@ -69,14 +69,14 @@ pub fn grade(
                 (changed.get(path)).map_or_else(|| tree.read(path), |it| text(&it.after).into());
             let all = || (1..=source.lines().count() as u32).collect();
             let lines: Vec<_> = changed.get(path).map_or_else(all, |it| it.lines.clone());
-            let known = (passing.get(path)).map(|it| loading::discount(path, role, &source, it));
+            let known = (passing.get(path)).map(|it| without_loading(path, role, &source, it));
             entry.push(of_lines(path, &source, known.as_ref(), &lines));
             // A file that was loaded and isn't in the report ran in another process.
             is_partly_measured |=
                 known.is_none() && report.compared && report.outcome == Outcome::Passed;
             let loaded: Option<Lines> = (passing.get(path)).map(|it| {
                 it.iter()
-                    .map(|(&at, &ran)| (at, (ran != Ran::Never).into()))
+                    .map(|(&at, &ran)| (at, (ran != Hit::Never).into()))
                     .collect()
             });
             any_ran |= !of_lines(path, &source, loaded.as_ref(), &lines)
@@ -98,7 +98,7 @@ pub fn grade(
     if let Some(path) = report.unsupported.first() {
         grades.push((Net::Unsupported, format!("there is no gate for {path}")));
     }
-    let no_source = || match runs.iter().any(Run::holds) {
+    let no_source = || match runs.iter().any(GateRuns::ran_code) {
         true => (Net::Weak, "tests ran, but no source changed".to_owned()),
         false => (Net::None, "no test applies".to_owned()),
     };
@@ -111,45 +111,46 @@ pub fn grade(
     }
 }
 
-fn unmeasured(path: &str, role: Role, runs: &[&Run]) -> (Net, String) {
-    let holding = || runs.iter().filter(|run| run.holds());
-    let is_planned = |run: &&&Run| run.gate.kind == GateKind::Plan;
-    let is_declarative = matches!(role, Role::Source(Stack::Terraform | Stack::Actions));
-    let checks = |run: &&Run| run.judged.conclusive && within(&run.gate.folder, path).is_some();
+fn unmeasured(path: &str, role: Role, runs: &[&GateRuns]) -> (Net, String) {
+    let holding = || runs.iter().filter(|run| run.ran_code());
+    let is_planned = |run: &&&GateRuns| run.gate.kind == GateKind::Plan;
+
+    let checks =
+        |run: &&GateRuns| run.verdict.conclusive && within(&run.gate.folder, path).is_some();
     if holding().any(|run| is_planned(&run)) {
         (Net::Strong, "a plan shows what the code would do".into())
     } else if let Some(run) = holding().next() {
         let why = run
-            .sound()
-            .reach
+            .reference()
+            .coverage
             .as_ref()
             .err()
             .cloned()
             .unwrap_or_default();
         (Net::Weak, format!("what the tests reach is unknown: {why}"))
-    } else if is_declarative && runs.iter().any(checks) {
+    } else if role.is_declarative() && runs.iter().any(checks) {
         (Net::Weak, format!("{path} is checked, but nothing runs it"))
     } else if let Some(run) = runs.iter().find(|run| run.gate.kind == GateKind::Tests) {
-        let state = match run.judged.result {
+        let state = match run.verdict.result {
             GateResult::Blocked => "is blocked",
             GateResult::Regression => "fails",
             _ if run.after.succeeded() && run.after.tests.is_empty() => "shows no test of it",
             _ => "has no passing test",
         };
-        (Net::None, format!("{} {state}", run.judged.title()))
+        (Net::None, format!("{} {state}", run.verdict.title()))
     } else {
         (Net::None, format!("no tests were found for {path}"))
     }
 }
 
-fn blind_spot(run: &Run) -> Option<String> {
-    let title = run.judged.title();
-    if let Some(test) = run.judged.flaky.first() {
+fn blind_spot(run: &GateRuns) -> Option<String> {
+    let title = run.verdict.title();
+    if let Some(test) = run.verdict.flaky.first() {
         return Some(format!(
             "{test} failed once after the change, which may have made it flaky"
         ));
     }
-    let why = run.passing.as_ref()?.reach.as_ref().err()?;
+    let why = run.passing.as_ref()?.coverage.as_ref().err()?;
     Some(format!(
         "only the old failures of {title} may run the changed lines: {why}"
     ))
@@ -188,9 +189,9 @@ fn share(files: &[FileCoverage]) -> Share {
     }
 }
 
-fn merged<'a>(sides: impl Iterator<Item = &'a Observed>) -> Reach {
-    let mut all = Reach::default();
-    for reach in sides.filter_map(|side| side.reach.as_ref().ok()) {
+fn merged<'a>(sides: impl Iterator<Item = &'a Observed>) -> LineCoverage {
+    let mut all = LineCoverage::default();
+    for reach in sides.filter_map(|side| side.coverage.as_ref().ok()) {
         all.absorb(reach);
     }
     all
@@ -200,13 +201,13 @@ fn summary(
     files: Vec<FileCoverage>,
     measured: &[&str],
     changed: &BTreeMap<&str, &ChangedFile>,
-    after: &Reach,
-    runs: &[Run],
+    after: &LineCoverage,
+    runs: &[GateRuns],
 ) -> Coverage {
-    let measuring = || runs.iter().filter(|run| run.after.reach.is_ok());
+    let measuring = || runs.iter().filter(|run| run.after.coverage.is_ok());
     let before = merged(measuring().filter_map(|run| run.before));
     let is_comparable = measuring().any(|run| run.before.is_some())
-        && measuring().all(|run| run.before.is_none_or(|it| it.reach.is_ok()));
+        && measuring().all(|run| run.before.is_none_or(|it| it.coverage.is_ok()));
     let mut scope: BTreeSet<_> = measured.iter().copied().collect();
     if changed.keys().any(|path| is_test_path(path)) {
         scope.extend(
@@ -217,20 +218,21 @@ fn summary(
         );
     }
     // A file that no test loads is in no report, and all of it is unreached.
-    let total = |own: &Reach, other: &Reach, side: fn(&ChangedFile) -> &Option<Blob>| {
-        let mut total = Share::default();
-        for &path in &scope {
-            let lines = own.get(path);
-            total.reached +=
-                lines.map_or(0, |it| it.values().filter(|&&it| it != Ran::Never).count());
-            total.lines += match (lines, changed.get(path)) {
-                (Some(lines), _) => lines.len(),
-                (None, Some(file)) => code_lines(&text(side(file))).count(),
-                (None, None) => other.get(path).map_or(0, BTreeMap::len),
-            };
-        }
-        total
-    };
+    let total =
+        |own: &LineCoverage, other: &LineCoverage, side: fn(&ChangedFile) -> &Option<Blob>| {
+            let mut total = Share::default();
+            for &path in &scope {
+                let lines = own.get(path);
+                total.reached +=
+                    lines.map_or(0, |it| it.values().filter(|&&it| it != Hit::Never).count());
+                total.lines += match (lines, changed.get(path)) {
+                    (Some(lines), _) => lines.len(),
+                    (None, Some(file)) => code_lines(&text(side(file))).count(),
+                    (None, None) => other.get(path).map_or(0, BTreeMap::len),
+                };
+            }
+            total
+        };
     let then = is_comparable.then(|| total(&before, after, |file| &file.before));
     let now = total(after, &before, |file| &file.after);
     let is_worse = |then: Share| {

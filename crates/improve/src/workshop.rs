@@ -37,7 +37,7 @@ impl Workshop {
             sandbox: Sandbox::open(sources.root())?,
             commit: String::new(),
         };
-        workshop.sandbox.lay(&[])?;
+        workshop.sandbox.check_out(&[])?;
         workshop.commit = workshop.snapshot(sources)?;
         for (path, versions) in &draft.files {
             (workshop.write(path, versions.after.as_deref())).map_err(unusable)?;

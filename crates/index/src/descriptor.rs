@@ -13,6 +13,7 @@ use crate::linking::Linker;
 use crate::project::Project;
 use crate::shape::Shapes;
 use crate::syntax::Backend;
+use crate::testing::Testing;
 use crate::{Language, Typing, paths};
 
 recut_model::with_defaults! {
@@ -67,6 +68,8 @@ recut_model::with_defaults! {
         pub lexicon: Option<&'static Lexicon> = None,
         /// What a verdict on a diff needs.
         pub shapes: Shapes = Shapes::DEFAULT,
+        /// What canaries and characterization tests need.
+        pub testing: Option<&'static dyn Testing> = None,
         pub project: Project = Project::DEFAULT,
         pub tools: Tools = Tools::DEFAULT,
     }
@@ -153,6 +156,10 @@ impl dyn Language + '_ {
 
     pub fn backend(&self) -> Option<&'static dyn Backend> {
         self.descriptor().backend
+    }
+
+    pub fn testing(&self) -> Option<&'static dyn Testing> {
+        self.descriptor().testing
     }
 
     pub fn linker(&self) -> Option<&'static dyn Linker> {

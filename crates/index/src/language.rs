@@ -130,10 +130,6 @@ pub trait Language: Sync {
         (self.lower(path, text), Vec::new())
     }
 
-    /// The stretches that are compiled only under a condition, each with the condition's text.
-    fn conditions(&self, _text: &str) -> Vec<(Span, Span)> {
-        Vec::new()
-    }
 
     // Names.
 

@@ -21,6 +21,7 @@ pub mod shape;
 mod sources;
 mod symbol_id;
 pub mod syntax;
+pub mod testing;
 mod unseen;
 
 pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};

@@ -1,5 +1,6 @@
 //! One folder per language: syntax to facts, and its binding rules.
 
+mod characterize;
 mod consequence;
 mod csharp;
 mod deletion;
@@ -15,6 +16,7 @@ mod new_method;
 
 mod overloads;
 mod parsed;
+mod pattern;
 mod python;
 mod rust;
 mod shape;

@@ -1,41 +1,40 @@
-//! Writes a test that pins what a function does today.
+//! Writes a characterization test, which pins what a function does today.
 //!
-//! - The *subject* is the function, with all that is needed to call it.
-//! - A *case* is one list of arguments. A *probe* is a throwaway test that prints what each gives.
+//! - The *subject* is the function, with the calls that are to be tried.
+//! - A *probe* is a throwaway test that prints the outcome of each call.
 //! - A *mutant* is the subject with one small mistake. The test has to fail on some.
 //!   One that doesn't build, load or end, or that never returns, proves nothing and is left out.
 //!
-//! Everything runs in the sandbox. The result is a proposal, which the caller may apply.
+//! The test is planned here. The language prints it, and the stack says where it goes and what runs
+//! it. Everything runs in the sandbox. The result is a proposal, which the caller may apply.
 
-mod effects;
-mod exports;
-mod head;
 mod inputs;
-mod lab;
-mod mutants;
-mod receiver;
-mod shell_effects;
-mod subject;
-mod types;
-mod writers;
+mod recorder;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use recut_model::{Progress, Proposal, Refusal};
+use recut_index::Program;
+use recut_index::testing::{Callable, Case, Check, Outcome, TestPlan, Value, unsupported};
+use recut_model::{Edit, FileProposal, Progress, Proposal, Provenance, Refusal, Span, Status};
 use serde::Serialize;
 
-use crate::bench::Tree;
 use crate::settings::Settings;
+use crate::tree::Tree;
 use crate::{Sandbox, sandbox};
-use lab::{Lab, Trial};
-pub use mutants::Mutant;
-pub use subject::Subject;
-use writers::{Pin, Seen};
+use recorder::Recorder;
 
 /// Fewer cases are easier to read. More are kept where each catches a mutant of its own.
 const USUAL_CASES: usize = 8;
+/// How many are always tried. Each costs two runs, and for some languages two builds.
+const USUAL_MUTANTS: usize = 6;
+/// How many are tried in search of one that a case catches.
+const MAX_MUTANTS: usize = 18;
 const MUTANT_PATIENCE: Duration = Duration::from_secs(20);
+const MAX_OUTCOME_BYTES: usize = 400;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,8 +51,94 @@ pub struct Characterization {
     pub mutants: Vec<Mutant>,
 }
 
-/// By the case's position.
-type Outcomes = BTreeMap<usize, Seen>;
+#[derive(Clone, Debug, Serialize)]
+pub struct Mutant {
+    pub line: u32,
+    pub before: String,
+    pub after: String,
+    /// Whether the test fails on it.
+    pub caught: bool,
+    #[serde(skip)]
+    source: String,
+    /// The calls on which it differs from the subject.
+    #[serde(skip)]
+    catchers: BTreeSet<usize>,
+}
+
+/// Owned, so that it outlives the query that made it.
+pub struct Subject {
+    callable: Callable,
+    language: &'static str,
+    source: Arc<str>,
+    /// Its own file already has the test.
+    is_pinned: bool,
+}
+
+/// A case, and the expression that calls the subject with it.
+type Call = (Case, String);
+
+/// By the call's position.
+type Outcomes = BTreeMap<usize, Outcome>;
+
+impl Subject {
+    /// Refuses a function that made-up inputs could make do harm, or for which there are none.
+    pub fn study(program: &Program, symbol: &str) -> Result<Self, Refusal> {
+        let mut all = recut_languages::ALL.iter().filter_map(|it| it.testing());
+        let unnamed = all.find_map(|it| it.unnamed_function(program, symbol));
+        let target = unnamed.map_or_else(|| program.locate(symbol), Ok)?;
+        let (language, file) = (program.language(target.file), program.file(target.file));
+        let testing = language.testing().ok_or_else(|| unsupported(language))?;
+        let callable = testing.callable(program, target)?;
+        let test_name = callable.writer.test_name(&callable);
+        Ok(Self {
+            is_pinned: !file.facts.named(&test_name).is_empty(),
+            source: file.text.clone(),
+            language: language.id(),
+            callable,
+        })
+    }
+
+    fn call(&self, case: Case) -> Call {
+        let (callable, writer) = (&self.callable, &self.callable.writer);
+        let arguments = |at: usize| {
+            let parameter = &callable.parameters[at];
+            let values = match &case[at] {
+                Some(Value::List(all)) if parameter.is_rest => all,
+                value => value.as_slice(),
+            };
+            values.iter().map(|it| writer.argument(it, parameter))
+        };
+        let built: Vec<_> = (0..callable.first_own()).flat_map(arguments).collect();
+        let own = Vec::from_iter((callable.first_own()..case.len()).flat_map(arguments));
+        (case, writer.call(callable, &built, &own))
+    }
+
+    /// Those that are always tried, spread over the body, and the spares.
+    fn mutants(&self) -> [Vec<Mutant>; 2] {
+        let mut groups = self.callable.mutations.clone();
+        let mut usual = Vec::new();
+        if let Some(best) = groups.first_mut() {
+            best.sort();
+            let count = best.len().min(USUAL_MUTANTS);
+            usual.extend((0..count).map(|at| best[at * best.len() / count].clone()));
+            best.retain(|it| !usual.contains(it));
+        }
+        let mut spares = inputs::interleaved(groups);
+        spares.truncate(MAX_MUTANTS - usual.len());
+        let mutant = |(span, after): (Span, String)| {
+            let (above, below) = (&self.source[..span.start as usize], span.end as usize..);
+            Mutant {
+                line: above.matches('\n').count() as u32 + 1,
+                before: span.of(&self.source).to_owned(),
+                source: format!("{above}{after}{}", &self.source[below]),
+                after,
+                caught: false,
+                catchers: BTreeSet::new(),
+            }
+        };
+        [usual, spares].map(|it| it.into_iter().map(mutant).collect())
+    }
+}
 
 /// Runs the repository's code: the caller checks for consent.
 pub fn characterize(
@@ -63,89 +148,119 @@ pub fn characterize(
 ) -> Result<Characterization, Refusal> {
     let sandbox = Sandbox::open(root)?;
     let tree = Tree {
-        files: sandbox.lay_blobs(std::iter::empty())?,
+        files: sandbox.check_out_blobs(std::iter::empty())?,
         settings: &Settings::read(&sandbox::sources(sandbox.origin()))?,
         sandbox: &sandbox,
     };
-    let lab = Lab {
-        writer: writers::for_subject(&tree, subject)?,
-        tree: &tree,
-        subject,
-        progress,
-    };
-    let mut cases = inputs::cases(subject);
+    let (recorder, title) = (
+        Recorder::new(&tree, subject, progress)?,
+        subject.callable.title(),
+    );
+    let file = &recorder.harness.file;
+    let is_appended = file.path == subject.callable.path;
+    if subject.is_pinned || !is_appended && tree.has("", &file.path) {
+        let reason = format!("{} already pins `{title}`", file.path);
+        let next = "Delete that test to record it again.";
+        return Err(Refusal::new(Status::NoChange, reason, next));
+    }
+    let cases = inputs::cases(&subject.callable).into_iter();
+    let mut calls: Vec<_> = cases.map(|it| subject.call(it)).collect();
     progress.stage("recording what it does");
-    let first = lab.record(&mut cases)?;
+    let first = recorder.record(&mut calls)?;
     let began = Instant::now();
-    let mut steady = lab.probe_subject(&cases)?;
+    let mut steady = recorder.probe_subject(&calls)?;
     let patience = MUTANT_PATIENCE + began.elapsed() * 5;
-    let place = sandbox.root().to_string_lossy();
-    steady.retain(|at, seen| first.get(at) == Some(seen) && seen.is_pinnable(&place));
+    steady.retain(|at, outcome| {
+        let text = outcome.kind.clone() + &outcome.fields.concat();
+        // No other run shares the place where this one ran.
+        let is_portable = !text.contains(&*sandbox.root().to_string_lossy());
+        let is_writable = outcome.kind != "skip" && text.len() <= MAX_OUTCOME_BYTES;
+        first.get(at) == Some(outcome) && is_portable && is_writable
+    });
     if steady.is_empty() {
-        return Err(
-            lab.unproven("no input gave a result that is the same twice and can be written down")
-        );
+        let why = "no input gave a result that is the same twice and can be written down";
+        return Err(recorder.unproven(why));
     }
-    let trials = lab.try_mutants(&cases, &steady, patience)?;
-    let catchers: Vec<_> = trials.iter().map(|it| &it.catchers).collect();
-    let pins: Vec<_> = (choose(&steady, &catchers).into_iter())
-        .map(|at| Pin {
-            case: &cases[at],
-            seen: &steady[&at],
-        })
-        .collect();
-    let test = lab.writer.test(&pins);
+    let mut mutants = recorder.try_mutants(&calls, &steady, patience)?;
+    let chosen = choose(&steady, &mutants);
+    let checks = chosen.iter().map(|at| Check {
+        case: &calls[*at].0,
+        call: &calls[*at].1,
+        expected: &steady[at],
+    });
+    let (failures, results) = checks.partition(|it| it.expected.kind == "error");
+    let plan = TestPlan {
+        headline: format!("Pins what {title} does today, right or wrong."),
+        results,
+        failures,
+    };
+    let test = subject.callable.writer.test(file, &plan);
     progress.stage("running the new test");
-    let passed = lab.run_test(&test, &subject.source)?;
-    if !passed.succeeded() {
-        return Err(lab.failed("the test that was written doesn't pass", &passed));
-    }
-    let mut mutants = Vec::new();
-    for Trial {
-        mut mutant,
-        source,
-        catchers,
-    } in trials
-    {
-        // The probe built and ran on this mutant, so a failure now is an assertion's.
-        mutant.caught = !catchers.is_empty() && !lab.run_test(&test, &source)?.succeeded();
-        mutants.push(mutant);
-    }
-    if !mutants.iter().any(|mutant| mutant.caught) {
-        return Err(lab.unproven("the test that was written passes on every mistake put into it"));
-    }
-    Ok(lab.conclude(test, passed.command, pins.len(), mutants))
+    let command = recorder.prove(&test, &mut mutants)?;
+    let mut proposal = proposal(subject, &file.path, test);
+    (proposal.evidence.warnings).extend(recorder.harness.warning.map(String::from));
+    Ok(Characterization {
+        proposal,
+        file: file.path.clone(),
+        framework: file.framework,
+        command,
+        folder: recorder.harness.folder.clone(),
+        cases: chosen.len(),
+        mutants,
+    })
 }
 
-/// First the cases that catch the most mutants, then those that show something new.
-fn choose(steady: &Outcomes, catchers: &[&BTreeSet<usize>]) -> BTreeSet<usize> {
+fn proposal(subject: &Subject, path: &str, mut text: String) -> Proposal {
+    let before = (path == subject.callable.path).then(|| subject.source.clone());
+    let source = before.as_deref().unwrap_or_default();
+    if !source.is_empty() && !source.ends_with('\n') {
+        text.insert(0, '\n');
+    }
+    if source.contains("\r\n") {
+        text = text.replace('\n', "\r\n");
+    }
+    let edit = Edit {
+        span: Span::at(source.len() as u32),
+        text,
+        provenance: Provenance::Extracted,
+    };
+    Proposal {
+        operation: "characterize".into(),
+        summary: format!("pin what {} does", subject.callable.title()),
+        files: vec![FileProposal {
+            path: path.to_owned(),
+            before,
+            edits: vec![edit],
+            destination: Some(path.to_owned()),
+        }],
+        evidence: Default::default(),
+    }
+}
+
+/// First the calls that catch the most mutants, then those that show something new.
+fn choose(steady: &Outcomes, mutants: &[Mutant]) -> BTreeSet<usize> {
     let mut chosen = BTreeSet::new();
-    let mut left: Vec<_> = catchers.iter().filter(|by| !by.is_empty()).collect();
-    let catches =
-        |left: &[&&BTreeSet<usize>], at: &usize| left.iter().filter(|by| by.contains(at)).count();
-    while let Some(&best) = steady.keys().rev().max_by_key(|at| catches(&left, at)) {
-        if left.is_empty() {
-            break;
-        }
-        chosen.insert(best);
-        left.retain(|by| !by.contains(&best));
+    let mut left: Vec<_> = mutants.iter().map(|it| &it.catchers).collect();
+    let catches = |left: &[&BTreeSet<_>], at| left.iter().filter(|by| by.contains(at)).count();
+    while let Some(best) = steady.keys().rev().max_by_key(|&at| catches(&left, at))
+        && catches(&left, best) > 0
+    {
+        chosen.insert(*best);
+        left.retain(|by| !by.contains(best));
     }
     // One of each kind, so that an error is pinned even where values are many.
-    let likenesses: [fn(&Seen, &Seen) -> bool; 2] = [|a, b| a.kind() == b.kind(), |a, b| a == b];
-    for is_like in likenesses {
-        for (&at, seen) in steady {
-            let is_new = !chosen.iter().any(|other| is_like(&steady[other], seen));
-            if is_new && chosen.len() < USUAL_CASES {
+    type Likeness = fn(&Outcome, &Outcome) -> bool;
+    let rounds: [(Likeness, _); 3] = [
+        (|a, b| a.kind == b.kind, USUAL_CASES),
+        (|a, b| a == b, USUAL_CASES),
+        (|_, _| false, USUAL_CASES / 2),
+    ];
+    for (is_like, wanted) in rounds {
+        for (&at, outcome) in steady {
+            if chosen.len() < wanted && !chosen.iter().any(|it| is_like(&steady[it], outcome)) {
                 chosen.insert(at);
             }
         }
     }
-    let wanted = (USUAL_CASES / 2).saturating_sub(chosen.len());
-    let spare: Vec<_> = steady
-        .keys()
-        .filter(|at| !chosen.contains(at))
-        .take(wanted)
-        .collect();
-    chosen.extend(spare);
     chosen
 }

@@ -9,8 +9,9 @@ use recut_model::sha256;
 use recut_platform::{Janitor, set_private};
 use recut_toolchain::Host;
 
-use super::layout::{children, is_tool_cache};
+use super::layout::children;
 use super::sync::remove;
+use crate::stacks::installed::{holds_packages, is_tool_cache};
 
 /// Raised when a slot's contents change meaning.
 const FORMAT: &str = "gates-v2";
@@ -88,11 +89,10 @@ impl Slot {
 }
 
 fn prune(folder: &Path, is_public: &dyn Fn(&Path) -> bool) -> io::Result<()> {
-    let holds_packages = folder.ends_with("node_modules") || folder.ends_with("site-packages");
     for child in fs::read_dir(folder)? {
         let child = child?;
         let path = child.path();
-        if holds_packages {
+        if holds_packages(folder) {
             // Packages are folders, and a file beside them is quickly copied again.
             if is_tool_cache(&path) || child.file_type()?.is_file() {
                 remove(&path)?;

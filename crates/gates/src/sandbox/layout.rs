@@ -10,12 +10,12 @@ use std::path::{Component, Path, PathBuf};
 
 use recut_toolchain::{Blob, BlobKind, is_executable};
 
+use crate::stacks::installed::{
+    holds_own_path, is_installed, is_linked_package, is_rebuilt, is_tool_cache, path_dependencies,
+};
+
 /// A file counts for at least this much, which bounds their number along with their size.
 const LEAST_BYTES: u64 = 16 << 10;
-
-/// Files that may name a dependency by a path out of the repository.
-const MANIFESTS: &str =
-    r"^(Cargo\.toml|go\.mod|go\.work|package\.json|pom\.xml|tsconfig\.json|\.pnp\.cjs|.*\..sproj)$";
 
 #[derive(Clone)]
 pub enum Entry<'a> {
@@ -61,20 +61,6 @@ struct Walk<'w> {
 
 pub fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
-}
-
-/// A folder of installed packages, which is copied whatever its size.
-pub fn is_installed(folder: &Path) -> bool {
-    folder.ends_with("node_modules")
-        || folder.join("pyvenv.cfg").exists()
-        || folder.join("conda-meta").exists()
-}
-
-/// What a bundler or a test runner keeps among the packages.
-pub fn is_tool_cache(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.parent().is_some_and(|it| it.ends_with("node_modules"))
-        && (name == ".cache" || name.starts_with(".vite"))
 }
 
 impl<'a> Layout<'a> {
@@ -198,38 +184,15 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, path: &Path, zone: Zone) -> Entry<'static> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if zone == Zone::Installed {
-            // Launchers and editable installs say where the environment and the project are.
-            let folders = ["bin", ".bin", "site-packages"];
-            let is_in = |it: &Path| folders.iter().any(|name| it.ends_with(name));
-            return match path.parent().is_some_and(is_in) || name == "direct_url.json" {
-                true => Entry::Ignored,
-                false => Entry::Installed,
-            };
-        }
-        if crate::pattern!(MANIFESTS).is_match(&name) {
-            self.add_path_dependencies(path);
+        if zone != Zone::Installed {
+            let is_elsewhere =
+                |it: &PathBuf| !self.layout.covers(it) && !self.layout.roots[0].starts_with(it);
+            (self.optional).extend(path_dependencies(path).into_iter().filter(is_elsewhere));
         }
         match zone {
             Zone::Listed => Entry::Source,
+            Zone::Installed if !holds_own_path(path) => Entry::Installed,
             _ => Entry::Ignored,
-        }
-    }
-
-    fn add_path_dependencies(&mut self, manifest: &Path) {
-        let text = fs::read_to_string(manifest).unwrap_or_default();
-        for found in crate::pattern!(r#"\.\.[/\\][^\s"'<>*]*"#).find_iter(&text) {
-            let named = resolved(manifest, found.as_str().replace('\\', "/").as_ref());
-            // Yarn names a folder inside an archive, and MSBuild a project by its file.
-            let place = match named.to_string_lossy().ends_with("sproj") {
-                true => named.parent(),
-                false if named.is_dir() => Some(&*named),
-                false => named.ancestors().find(|it| it.is_file()),
-            };
-            let is_elsewhere =
-                |it: &&Path| !self.layout.covers(it) && !self.layout.roots[0].starts_with(it);
-            (self.optional).extend(place.filter(is_elsewhere).map(Path::to_owned));
         }
     }
 
@@ -240,9 +203,9 @@ impl Walk<'_> {
             return self.layout.link(&target);
         };
         // A program or a package from a store works only beside its own libraries.
-        let is_in_packages = |it: &Path| it.iter().any(|it| it == "node_modules");
-        let is_linked_package = is_in_packages(path) && real.is_dir() && !is_in_packages(&real);
-        let is_foreign = (zone == Zone::Installed && !is_linked_package) || is_executable(&real);
+
+        let is_foreign =
+            (zone == Zone::Installed && !is_linked_package(path, &real)) || is_executable(&real);
         if !self.layout.covers(&real) {
             if is_foreign || !(real.is_dir() || real.is_file()) {
                 return Entry::Link(whole);
@@ -254,7 +217,7 @@ impl Walk<'_> {
 }
 
 /// Where `target` leads from the folder of `file`, with no regard to links.
-fn resolved(file: &Path, target: &Path) -> PathBuf {
+pub fn resolved(file: &Path, target: &Path) -> PathBuf {
     let mut whole = file.with_file_name("");
     for part in target.components() {
         match part {
@@ -263,24 +226,6 @@ fn resolved(file: &Path, target: &Path) -> PathBuf {
         }
     }
     whole.components().collect()
-}
-
-/// An ignored folder that a tool makes again, and that holds the original's paths.
-fn is_rebuilt(folder: &Path) -> bool {
-    let is_beside = |endings: &[&str]| {
-        let mut others = folder.parent().into_iter().flat_map(children);
-        others.any(|other| {
-            endings
-                .iter()
-                .any(|it| other.file_name().to_string_lossy().ends_with(it))
-        })
-    };
-    match folder.file_name().and_then(|it| it.to_str()) {
-        Some("__pycache__" | ".gradle" | ".nox" | ".tox") => true,
-        Some("obj") => is_beside(&["sproj", ".vbproj"]),
-        Some("target") if is_beside(&["Cargo.toml", "pom.xml", ".sbt"]) => true,
-        _ => folder.join("CACHEDIR.TAG").exists(),
-    }
 }
 
 /// What copying `path` would take of the room. Counting stops beyond `limit`.

@@ -1,4 +1,4 @@
-//! A copy of the tree, where commands run and any version of a file can be laid.
+//! A copy of the tree, where commands run and any version of a file can be checked out.
 //!
 //! It keeps its path from run to run, so that build caches stay warm, and so that both sides of a
 //! change run under the same conditions.
@@ -22,9 +22,11 @@ use recut_toolchain::{Blob, BlobKind, Host, tracked_files};
 use recut_worktree::Worktree;
 
 use crate::change::kind_of;
+use crate::stacks::installed;
 pub(crate) use cache::LIMIT_VARIABLE;
 use cache::Slot;
 use layout::{Entry, Layout};
+pub(crate) use layout::{children, resolved};
 use relocation::Relocation;
 
 /// Of the cache's limit, one part in this many may go to a tree's ignored files.
@@ -54,7 +56,7 @@ pub(crate) fn sources(root: &Path) -> Sources {
 }
 
 impl Sandbox {
-    /// Nothing is copied until [`lay`](Self::lay).
+    /// Nothing is copied until [`check_out`](Self::check_out).
     pub fn open(root: &Path) -> Result<Self, Refusal> {
         let worktree = Worktree::open(root)?;
         let (host, top) = (Host::new(root, true), worktree.top());
@@ -67,17 +69,13 @@ impl Sandbox {
         let (base, room) = (slot.folder.join(cache::TREE), slot.limit / IGNORED_SHARE);
         let layout = Layout::of(top, &base, slot.cache(), &listed, room);
         let relocation = Relocation::of(&layout);
-        let mut host = host.rewritten(|value| relocation.apply(value));
-        if host.variable("CARGO_TARGET_DIR").is_some() {
-            host = host.with("CARGO_TARGET_DIR", slot.folder.join("cargo"));
-        }
+        let host = installed::confine(host.rewritten(|it| relocation.apply(it)), &slot.folder);
         let own = |path: &PathBuf| Some(path.strip_prefix(worktree.root()).ok()?.to_str()?.into());
         Ok(Self {
             root: layout.in_copy(worktree.root()),
             listed: listed.iter().filter_map(own).collect(),
             tracked: (tracked.iter().map(|it| layout.in_copy(&top.join(it)))).collect(),
-            // Outside a virtual environment, pip would install into the user's own Python.
-            host: host.with("PIP_REQUIRE_VIRTUALENV", "1"),
+            host,
             remembered: RefCell::default(),
             worktree,
             slot,
@@ -97,7 +95,7 @@ impl Sandbox {
     }
 
     /// A folder outside the copy that outlives the run, for a build cache.
-    pub fn kept(&self, name: &str) -> PathBuf {
+    pub fn cache_folder(&self, name: &str) -> PathBuf {
         self.slot.folder.join(name)
     }
 
@@ -164,12 +162,12 @@ impl Sandbox {
     }
 
     /// The copy of a virtual environment, which is made now if the environment is outside the tree.
-    pub(crate) fn adopt(&self, environment: &Path) -> io::Result<PathBuf> {
+    pub(crate) fn copy_environment(&self, environment: &Path) -> io::Result<PathBuf> {
         let real = environment.canonicalize()?;
         if real.starts_with(&self.slot.folder) {
             return Ok(real);
         }
-        if self.layout.entries.contains_key(&real.join("pyvenv.cfg")) {
+        if (self.layout.entries).contains_key(&real.join(installed::ENVIRONMENT)) {
             return Ok(self.layout.in_copy(&real));
         }
         let key = sha256(real.as_os_str().as_encoded_bytes());
@@ -182,18 +180,18 @@ impl Sandbox {
     }
 
     /// Makes the copy what the tree is, but with these texts at these paths.
-    pub fn lay(&self, texts: &[(&str, &str)]) -> Result<(), Refusal> {
+    pub fn check_out(&self, texts: &[(&str, &str)]) -> Result<(), Refusal> {
         let blob = |&(path, text): &(&str, &str)| {
             let (bytes, kind) = (text.into(), kind_of(&self.origin().join(path)));
             Some(Blob { bytes, kind })
         };
         let blobs: Vec<_> = texts.iter().map(blob).collect();
         let paths = texts.iter().map(|&(path, _)| path);
-        self.lay_blobs(paths.zip(&blobs)).map(drop)
+        self.check_out_blobs(paths.zip(&blobs)).map(drop)
     }
 
     /// `None` takes a file away. Gives the files under the root that git wouldn't ignore, sorted.
-    pub(crate) fn lay_blobs<'a>(
+    pub(crate) fn check_out_blobs<'a>(
         &self,
         blobs: impl Iterator<Item = (&'a str, &'a Option<Blob>)>,
     ) -> Result<Vec<String>, Refusal> {
@@ -224,7 +222,7 @@ impl Drop for Sandbox {
 /// tree at `other`, where they then load that tree's code. Any other folder is passed over.
 pub fn copy_packages(origin: &Path, folder: &Path, other: &Path) -> io::Result<()> {
     let from = origin.join(folder);
-    if !layout::is_installed(&from) {
+    if !installed::is_installed(&from) {
         return Ok(());
     }
     let mut relocation = Relocation::default();

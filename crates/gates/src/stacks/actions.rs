@@ -1,9 +1,9 @@
 //! GitHub Actions: actionlint.
 
-use crate::GateKind;
-use crate::bench::{Bench, Tree, add, file_name, parent};
+use super::lint;
+use crate::context::Context;
 use crate::gate::Gate;
-use crate::results::gcc_diagnostics;
+use crate::tree::{Tree, file_name, parent};
 
 fn is_workflow(path: &str) -> bool {
     parent(path) == ".github/workflows" && (path.ends_with(".yml") || path.ends_with(".yaml"))
@@ -21,13 +21,6 @@ pub fn gates(tree: &Tree, sources: &[&str], _: &[&str]) -> Vec<Gate> {
     if sources.is_empty() || workflows.is_empty() {
         return Vec::new();
     }
-    let run = move |bench: &Bench| {
-        let mut job = bench.job(["actionlint", "-oneline"]);
-        add(&mut job, bench.extra().iter().chain(&workflows));
-        let mut observed = bench.run(&job);
-        observed.problems = gcc_diagnostics(&observed.output);
-        observed.compiled = workflows.iter().cloned().collect();
-        observed
-    };
-    vec![Gate::new("actionlint", GateKind::Check, "", run)]
+    let run = move |ctx: &Context| lint(ctx, ctx.job(["actionlint", "-oneline"]), &workflows);
+    vec![Gate::check("actionlint", "", run)]
 }

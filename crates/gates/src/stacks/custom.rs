@@ -1,17 +1,15 @@
 //! The gates that `recut.toml` spells out.
 
-use std::fs;
-use std::path::Path;
-
 use recut_toolchain::Ending;
 
 use super::{NAMES, javascript, python};
 use crate::GateKind;
-use crate::bench::{Bench, Tree, join, normalize};
-use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Problem, Runner};
-use crate::results::{gcc_diagnostics, junit, microsoft_diagnostics, reports, tap};
+use crate::context::Context;
+use crate::coverage::LineCoverage;
+use crate::gate::{Diagnostic, Gate, Observed, Runner};
 use crate::settings::Custom;
+use crate::stacks::output::{gcc_diagnostics, junit, microsoft_diagnostics, reports, tap};
+use crate::tree::{Tree, join, normalize};
 
 pub fn add(tree: &Tree, touched: &[&str], gates: &mut Vec<Gate>) {
     for (name, custom) in &tree.settings.commands {
@@ -24,72 +22,49 @@ pub fn add(tree: &Tree, touched: &[&str], gates: &mut Vec<Gate>) {
         };
         if applies {
             let (own, folder) = (custom.clone(), normalize(&custom.folder));
-            let gate = Gate::new(name, custom.kind, &folder, move |bench| run(bench, &own));
+            let gate = Gate::new(name, custom.kind, &folder, move |ctx| run(ctx, &own));
             gates.push(Gate { stack, ..gate });
         }
     }
 }
 
-fn run(bench: &Bench, custom: &Custom) -> Observed {
-    let tree = bench.tree;
-    let path = |report: &String| tree.path(&join(bench.folder, report));
-    let is_xml = |path: &Path| path.extension().is_some_and(|it| it == "xml");
-    let written = || {
-        let tests = custom
-            .junit
-            .iter()
-            .flat_map(|it| reports(&path(it), &is_xml));
-        let lines = custom
-            .lcov
-            .as_ref()
-            .and_then(|it| fs::read_to_string(path(it)).ok());
-        (tests.collect::<Vec<_>>(), lines)
-    };
+fn run(ctx: &Context, custom: &Custom) -> Observed {
+    let tree = ctx.tree;
+    let path = |report: &String| tree.path(&join(ctx.folder, report));
+
     // A report that the user's own last run left would pass for this one's.
     for report in custom.junit.iter().chain(&custom.lcov) {
         tree.sandbox.discard(&path(report));
     }
-    let mut job = javascript::job(bench, &["sh", "-c", &custom.run]);
+    let mut job = javascript::job(ctx, &["sh", "-c", &custom.run]);
     job.variables.retain(|(name, _)| name != "CI");
     if tree.files.iter().any(|it| it.ends_with(".py")) {
-        python::prepare(bench, &mut job);
+        python::prepare(ctx, &mut job);
     }
-    let mut observed = bench.run_as(&custom.run, &job);
+    let mut observed = ctx.run_as(&custom.run, &job);
     if let Ending::Failed(Some(126 | 127)) = observed.ending {
-        let said = observed
-            .output
-            .lines()
-            .last()
-            .unwrap_or("a program is missing");
+        let said = (observed.output.lines().last()).unwrap_or("a program is missing");
         observed.ending = Ending::NotStarted(said.to_owned());
     }
-    let (tests, lines) = written();
-    observed.record(tests.iter().flat_map(|xml| junit(xml)));
+    let tests = (custom.junit.iter()).flat_map(|it| reports(&path(it), "xml"));
+    observed.record(tests.flat_map(|xml| junit(&xml)));
     match custom.kind {
         GateKind::Tests if custom.junit.is_none() => observed.record(tap(&observed.output)),
         GateKind::Check if !observed.succeeded() => {
-            observed.problems = gcc_diagnostics(&observed.output);
-            (observed.problems).extend(microsoft_diagnostics(&observed.output));
+            observed.diagnostics = gcc_diagnostics(&observed.output);
+            (observed.diagnostics).extend(microsoft_diagnostics(&observed.output));
         }
         GateKind::Plan if observed.succeeded() => {
-            let step = |line: &str| Problem {
-                message: line.to_owned(),
-                shown: line.to_owned(),
-                ..Problem::default()
-            };
-            observed.problems = observed.output.lines().map(step).collect();
+            let step = |line: &str| Diagnostic::new(line, line.to_owned());
+            observed.diagnostics = observed.output.lines().map(step).collect();
         }
         _ => {}
     }
     if custom.junit.is_some() || !observed.tests.is_empty() {
-        observed.runner = match custom.exhaustive {
-            true => Runner::Exhaustive,
-            false => Runner::Reporting,
-        };
+        observed.runner = Runner::exhaustive_if(custom.exhaustive);
     }
-    let reach = Reach::from_lcov(&lines.unwrap_or_default(), |it| {
-        tree.relative(bench.folder, it)
-    });
-    observed.reach = reach.or(format!("{} wrote no `lcov` report", bench.name));
+    let lines = (custom.lcov.as_ref()).map_or(String::new(), |it| tree.read_in(ctx.folder, it));
+    let reach = LineCoverage::from_lcov(&lines, |it| tree.relative(ctx.folder, it));
+    observed.coverage = reach.or(format!("{} wrote no `lcov` report", ctx.name));
     observed
 }

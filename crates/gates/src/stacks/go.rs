@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::by_owner;
-use crate::bench::{
-    Bench, Tree, add, file_name, folders_above, join, parent, spelled, with_users, within,
-};
-use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Runner, Test};
-use crate::results::gcc_diagnostics;
-use crate::{GateKind, pattern};
+use super::{Harness, Uses, by_owner};
+use crate::context::{Context, add, command_line};
+use crate::coverage::LineCoverage;
+use crate::gate::{Diagnostic, Gate, Observed, Runner, Test};
+use crate::pattern;
+use crate::stacks::output::gcc_diagnostics;
+use crate::tree::{Tree, ancestors, file_name, join, parent, within};
+use recut_index::testing::{Callable, TestFile};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -39,26 +39,41 @@ struct Event {
 pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let modules = by_owner(&[sources, data], |path| tree.owner(path, &["go.mod"]));
     let gate = |(folder, paths): (String, Vec<String>)| {
-        Gate::new("go-test", GateKind::Tests, &folder, move |it| {
-            test(it, &paths)
-        })
+        Gate::tests("go-test", &folder, move |it| test(it, &paths))
     };
     let own: BTreeSet<_> = modules.keys().cloned().collect();
-    let users = &with_users(own.clone(), &requirements(tree)) - &own;
+    let users = &requirements(tree).with_users(own.clone()) - &own;
     let users = users.into_iter().map(|folder| Gate {
-        is_bystander: true,
+        is_dependent: true,
         ..gate((folder.clone(), vec![join(&folder, "go.mod")]))
     });
     modules.into_iter().map(&gate).chain(users).collect()
 }
 
+/// A test in the function's own package.
+pub fn harness<'a>(tree: &Tree, callable: &'a Callable) -> Result<Harness<'a>, String> {
+    (tree.owner(&callable.path, &["go.mod"])).ok_or("it is in no module")?;
+    let job = |ctx: &Context, file: &TestFile, is_probe: bool| {
+        let name = file.callable.writer.test_name(file.callable);
+        let mut job = ctx.job(["go", "test", "-vet=off", "-run", &name]);
+        add(&mut job, ["-v", "-count=1"].iter().filter(|_| is_probe));
+        job
+    };
+    let folder = parent(&callable.path);
+    let path = join(
+        folder,
+        &format!("{}_characterization_test.go", callable.slug()),
+    );
+    Ok(Harness::new(callable, "go test", folder, path, job))
+}
+
 /// Between the repository's modules, by folder. In a workspace one may import another unannounced.
-fn requirements(tree: &Tree) -> Vec<(String, String)> {
+fn requirements(tree: &Tree) -> Uses {
     let manifests = tree
-        .under("")
-        .filter(|it| file_name(it) == "go.mod" && !it.contains("testdata"));
+        .named(&["go.mod"])
+        .filter(|it| !it.contains("testdata"));
     let modules: Vec<_> = manifests.map(|it| (parent(it), tree.read(it))).collect();
-    let mut edges = Vec::new();
+    let mut edges = Uses::default();
     for (used, manifest) in &modules {
         let Some(name) = pattern!(r#"(?m)^module\s+"?([^\s"]+)"#).captures(manifest) else {
             continue;
@@ -70,74 +85,59 @@ fn requirements(tree: &Tree) -> Vec<(String, String)> {
             let mut own = (tree.under(user))
                 .filter(|it| it.ends_with(".go") && tree.owner(it, &["go.mod"]) == Some(user));
             if is_local && own.any(|it| tree.read(it).contains(&import)) {
-                edges.push(((*user).to_owned(), (*used).to_owned()));
+                edges.add(user, used);
             }
         }
     }
     edges
 }
 
-fn test(bench: &Bench, paths: &[String]) -> Observed {
+fn test(ctx: &Context, paths: &[String]) -> Observed {
     let fields = "-json=Dir,ImportPath,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,TestImports,XTestImports";
-    let listing = match bench.ask(&bench.job(["go", "list", "-e", fields, "./..."])) {
+    let listing = match ctx.ask(&ctx.job(["go", "list", "-e", fields, "./..."])) {
         Ok(listing) => listing,
         Err(failure) => return *failure,
     };
     let packages = serde_json::Deserializer::from_str(&listing).into_iter::<Package>();
     let packages: Vec<_> = packages.map_while(Result::ok).collect();
     let folders: BTreeMap<_, _> = (packages.iter())
-        .filter_map(|it| Some((it.import_path.as_str(), bench.tree.relative("", &it.dir)?)))
+        .filter_map(|it| Some((it.import_path.as_str(), ctx.tree.relative("", &it.dir)?)))
         .collect();
     let (changed, tested) = narrowed(paths, &packages, &folders);
     let pattern = |package: &String| {
         let folder = folders.get(package.as_str());
-        let folder = folder.and_then(|it| within(bench.folder, it));
+        let folder = folder.and_then(|it| within(ctx.folder, it));
         format!("./{}", folder.unwrap_or_default())
     };
-    let mut job = bench.job(["go", "test"]);
-    add(&mut job, bench.extra());
+    let mut job = ctx.with_extra(ctx.job(["go", "test"]));
     match tested.len() == packages.len() {
         true => add(&mut job, ["./..."]),
         false => add(&mut job, tested.iter().map(pattern)),
     }
-    let command = spelled(&job);
+    let command = command_line(&job);
     let mut options = vec!["-json".to_owned(), "-count=1".to_owned()];
     // A subtest fails with the test around it.
-    let failed = bench
-        .failed_before()
-        .into_iter()
-        .filter_map(|it| it.split_once("::"));
-    let failed: Vec<_> = failed
-        .map(|it| it.1)
-        .filter(|it| !it.contains('/'))
-        .collect();
+    let mut failed = ctx.failed_names();
+    failed.retain(|it| !it.contains('/'));
     options.extend((!failed.is_empty()).then(|| format!("-skip=^({})$", failed.join("|"))));
-    if bench.measures && !changed.is_empty() {
+    if ctx.measures && !changed.is_empty() {
         let measured: Vec<_> = changed.into_iter().collect();
         options.push(format!("-coverpkg={}", measured.join(",")));
-        options.push(format!("-coverprofile={}", bench.report("profile")));
+        options.push(format!("-coverprofile={}", ctx.report("profile")));
     }
     job.arguments.splice(1..1, options);
-    let mut observed = bench.run_as(&command, &job);
+    let mut observed = ctx.run_as(&command, &job);
     read_events(&mut observed);
     observed.runner = Runner::Selective;
     // With build tags of the user's, the listing is of other files than the tests compile.
-    let is_listed = |it: &&Package| tested.contains(&it.import_path) && bench.extra().is_empty();
+    let is_listed = |it: &&Package| tested.contains(&it.import_path) && ctx.extra().is_empty();
     for package in packages.iter().filter(is_listed) {
         let folder = folders.get(package.import_path.as_str());
-        let files = [
-            &package.go_files,
-            &package.cgo_files,
-            &package.test_go_files,
-            &package.x_test_go_files,
-        ];
-        let paths = files
-            .into_iter()
-            .flatten()
-            .filter_map(|it| Some(join(folder?, it)));
-        observed.compiled.extend(paths);
+        let code = package.go_files.iter().chain(&package.cgo_files);
+        let files = (code.chain(&package.test_go_files)).chain(&package.x_test_go_files);
+        (observed.compiled).extend(files.filter_map(|it| Some(join(folder?, it))));
     }
-    observed.reach = profile(&bench.read_report("profile"), &folders).or("go wrote no profile");
+    observed.coverage = profile(&ctx.read_report("profile"), &folders).or("go wrote no profile");
     observed
 }
 
@@ -148,36 +148,27 @@ fn narrowed(
     packages: &[Package],
     folders: &BTreeMap<&str, String>,
 ) -> (BTreeSet<String>, BTreeSet<String>) {
-    let at = |folder: &str| {
-        folders
-            .iter()
-            .find(|(_, it)| *it == folder)
-            .map(|(&name, _)| name)
-    };
+    let at = |folder: &str| folders.iter().find(|it| it.1 == folder).map(|it| *it.0);
     let all = || packages.iter().map(|it| it.import_path.clone()).collect();
-    let owner = |path: &String| folders_above(path).find_map(at).map(str::to_owned);
+    let owner = |path: &String| ancestors(path).find_map(at).map(str::to_owned);
     let changed: BTreeSet<_> = paths.iter().filter_map(owner).collect();
     let is_local = |path: &String| {
-        file_name(path).ends_with(".go") && folders_above(path).next().and_then(at).is_some()
+        file_name(path).ends_with(".go") && ancestors(path).next().and_then(at).is_some()
     };
     if !paths.iter().all(is_local) {
         return (all(), all());
     }
-    let edges = |imports: fn(&Package) -> Vec<&String>| -> Vec<_> {
-        let of = |it: &Package| -> Vec<_> {
-            let own = imports(it)
-                .into_iter()
-                .filter(|it| folders.contains_key(it.as_str()));
-            own.map(|used| (it.import_path.clone(), used.clone()))
-                .collect()
-        };
-        packages.iter().flat_map(of).collect()
+    let mut uses = Uses::default();
+    for user in packages {
+        (user.imports.iter()).for_each(|used| uses.add(&user.import_path, used));
+    }
+    let users = uses.with_users(changed.clone());
+    let is_tested = |it: &&Package| {
+        let mut imports = it.test_imports.iter().chain(&it.x_test_imports);
+        users.contains(&it.import_path) || imports.any(|it| users.contains(it))
     };
-    let mut tested = with_users(changed.clone(), &edges(|it| it.imports.iter().collect()));
-    let mut by_tests = edges(|it| it.test_imports.iter().chain(&it.x_test_imports).collect());
-    by_tests.retain(|(_, used)| tested.contains(used));
-    tested.extend(by_tests.into_iter().map(|(user, _)| user));
-    (changed, tested)
+    let tested = packages.iter().filter(is_tested);
+    (changed, tested.map(|it| it.import_path.clone()).collect())
 }
 
 /// Replaces the events with the text that explains the failures.
@@ -203,7 +194,7 @@ fn read_events(observed: &mut Observed) {
     }
     let failed = |key: &_| states.get(key) == Some(&Test::Failed);
     let explained = said.iter().filter(|(key, _)| failed(key));
-    observed.problems = gcc_diagnostics(&built);
+    observed.diagnostics = gcc_diagnostics(&built);
     observed.output = built + &explained.map(|(_, it)| it.as_str()).collect::<String>();
     for ((package, test), &state) in &states {
         let mut own = states
@@ -212,32 +203,23 @@ fn read_events(observed: &mut Observed) {
         if !test.is_empty() {
             observed.record([(format!("{package}::{test}"), state)]);
         } else if state == Test::Failed && !own.any(|(key, _)| failed(key)) {
-            observed.problems.push(crate::gate::Problem {
-                message: package.clone(),
-                shown: format!("{package} fails to build or to start"),
-                ..Default::default()
-            });
+            let shown = format!("{package} fails to build or to start");
+            observed.diagnostics.push(Diagnostic::new(package, shown));
         }
     }
 }
 
-fn profile(report: &str, folders: &BTreeMap<&str, String>) -> Reach {
+fn profile(report: &str, folders: &BTreeMap<&str, String>) -> LineCoverage {
     let block = pattern!(r"(?m)^(.+)/([^/]+):(\d+)\.\d+,(\d+)\.\d+ (\d+) (\d+)$");
-    let mut files: BTreeMap<String, BTreeMap<(u32, u32), bool>> = BTreeMap::new();
+    let mut reach = LineCoverage::default();
     for found in block.captures_iter(report) {
         let (_, [package, file, first, last, statements, count]) = found.extract();
         if let (Some(folder), Ok(first), Ok(last)) =
             (folders.get(package), first.parse(), last.parse())
             && statements != "0"
         {
-            let blocks = files.entry(join(folder, file)).or_default();
-            *blocks.entry((first, last)).or_default() |= count != "0";
-        }
-    }
-    let mut reach = Reach::default();
-    for (file, blocks) in files {
-        for ((first, last), ran) in blocks {
-            reach.mark(&file, (first..=last).map(|line| (line, ran)));
+            let lines = (first..=last).map(|line: u32| (line, count != "0"));
+            reach.mark(&join(folder, file), lines);
         }
     }
     reach

@@ -1,21 +1,36 @@
-//! Finds the gates of a change: one module per stack.
+//! Finds the gates of a change, and says where a new test goes and what runs it.
+//!
+//! A *stack* is a language's build tools and test runners. Each has a module here, and nothing else
+//! in the crate knows one from another.
 
 mod actions;
 mod custom;
 mod dotnet;
 mod go;
-pub mod javascript;
+pub mod installed;
+mod javascript;
 mod jvm;
-pub mod python;
-pub mod rust;
-pub mod shell;
+pub mod output;
+mod python;
+mod rust;
+mod shell;
 mod terraform;
 
-use crate::ChangedFile;
-use crate::bench::{Tree, file_name};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use recut_index::Language;
+use recut_index::paths::is_test_path;
+use recut_index::testing::{Callable, TestFile, Testing};
+use recut_toolchain::Job;
+
 use crate::change::text;
-use crate::gate::Gate;
+use crate::context::{Context, add, operand};
+use crate::gate::{Gate, Observed};
 use crate::settings::Settings;
+use crate::tree::{Tree, file_name};
+use crate::{ChangedFile, Sandbox};
 
 /// Every gate that can be found, as the settings name it.
 pub const NAMES: &[&str] = &[
@@ -85,6 +100,40 @@ pub enum Role {
     Prose,
 }
 
+impl Role {
+    /// A script may be known only by its `#!` line, or be part of a component's file.
+    pub fn language(self, path: &str) -> Option<&'static dyn Language> {
+        let id = match self {
+            Self::Source(Stack::JavaScript) => "typescript",
+            Self::Source(Stack::Python) => "python",
+            Self::Source(Stack::Shell) => "shell",
+            Self::Source(_) => "",
+            _ => return None,
+        };
+        let mut all = recut_languages::ALL.iter().copied();
+        all.find(|it| it.id() == id || it.claims(path))
+    }
+
+    pub fn testing(self, path: &str) -> Option<&'static dyn Testing> {
+        self.language(path)?.testing()
+    }
+
+    /// Whether a canary in it shows by running. Elsewhere it shows by failing to compile.
+    pub fn is_interpreted(self) -> bool {
+        self.may_be_installed() || self == Self::Source(Stack::Shell)
+    }
+
+    /// Whether tests may load an installed or built copy in its place.
+    pub fn may_be_installed(self) -> bool {
+        matches!(self, Self::Source(Stack::JavaScript | Stack::Python))
+    }
+
+    /// Whether it is only checked or planned, since no test runs it.
+    pub fn is_declarative(self) -> bool {
+        matches!(self, Self::Source(Stack::Terraform | Stack::Actions))
+    }
+}
+
 pub fn role(path: &str, source: impl FnOnce() -> String) -> Role {
     let name = file_name(path);
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
@@ -101,7 +150,7 @@ pub fn role(path: &str, source: impl FnOnce() -> String) -> Role {
         Role::Source(*stack)
     } else if among(UNSUPPORTED) {
         Role::Unsupported
-    } else if among(PROSE) && !recut_insight::is_test_path(path)
+    } else if among(PROSE) && !is_test_path(path)
         || ["LICENSE", ".git", "recut.toml"]
             .iter()
             .any(|it| name.starts_with(it))
@@ -128,14 +177,7 @@ impl Touched {
     /// Without any change, the whole project.
     pub fn of(tree: &Tree, changes: &[ChangedFile]) -> Self {
         let changed = |file: &ChangedFile| {
-            let source = || {
-                text(if file.after.is_some() {
-                    &file.after
-                } else {
-                    &file.before
-                })
-                .into()
-            };
+            let source = || text(&file.after.clone().or(file.before.clone())).into();
             (file.path.clone(), role(&file.path, source))
         };
         let present = |path: &String| (path.clone(), role(path, || tree.read(path)));
@@ -190,16 +232,120 @@ pub fn discover(tree: &Tree, touched: &Touched) -> Vec<Gate> {
     gates
 }
 
+/// The ignored files that a build would make of `sources`, and what they are.
+pub fn earlier_builds(sandbox: &Sandbox, sources: &[&str]) -> (Vec<String>, Role) {
+    let built = sources.iter().filter(|it| !it.ends_with(".py"));
+    let stems: Vec<_> = built.map(|it| Path::new(it).file_stem()).collect();
+    let mut builds = sandbox.ignored();
+    builds
+        .retain(|it| crate::pattern!(r"\.[cm]?js$").is_match(it) && !installed::is_dependency(it));
+    builds.retain(|it| stems.contains(&Path::new(it).file_stem()));
+    (builds, Role::Source(Stack::JavaScript))
+}
+
+/// Where a new test goes, and what runs it.
+pub struct Harness<'a> {
+    pub file: TestFile<'a>,
+    pub folder: String,
+    /// Makes the command, for a probe if the flag is set.
+    pub job: fn(&Context, &TestFile, bool) -> Job,
+    pub warning: Option<&'static str>,
+}
+
+impl<'a> Harness<'a> {
+    fn new(
+        callable: &'a Callable,
+        framework: &'static str,
+        folder: &str,
+        path: String,
+        job: fn(&Context, &TestFile, bool) -> Job,
+    ) -> Self {
+        Self {
+            file: TestFile {
+                callable,
+                path,
+                framework,
+                module: String::new(),
+            },
+            folder: folder.to_owned(),
+            job,
+            warning: None,
+        }
+    }
+}
+
+/// The error says why no test can call the function.
+pub fn harness<'a>(
+    tree: &Tree,
+    language: &str,
+    callable: &'a Callable,
+) -> Result<Harness<'a>, String> {
+    match language {
+        "go" => go::harness(tree, callable),
+        "python" => python::harness(tree, callable),
+        "rust" => rust::harness(tree, callable),
+        "shell" => Ok(shell::harness(tree, callable)),
+        "typescript" => Ok(javascript::harness(tree, callable)),
+        other => Err(format!("no test runner is known for {other}")),
+    }
+}
+
+/// Of `tests`, the one whose folder shares most with `path`, and then the least deep.
+fn nearest<'a>(tests: impl Iterator<Item = &'a str>, path: &str) -> Option<&'a str> {
+    tests.min_by_key(|it| {
+        let parts = it.split('/').zip(path.split('/'));
+        let shared = parts.take_while(|(a, b)| a == b).count();
+        (Reverse(shared), it.matches('/').count())
+    })
+}
+
 /// The projects that own `paths`, each with its share of them.
 fn by_owner(
     paths: &[&[&str]],
     owner: impl Fn(&str) -> Option<&str>,
-) -> std::collections::BTreeMap<String, Vec<String>> {
-    let mut projects = std::collections::BTreeMap::<_, Vec<_>>::new();
+) -> BTreeMap<String, Vec<String>> {
+    let mut projects = BTreeMap::<_, Vec<_>>::new();
     for &path in paths.iter().copied().flatten() {
         if let Some(folder) = owner(path) {
             (projects.entry(folder.to_owned()).or_default()).push(path.to_owned());
         }
     }
     projects
+}
+
+/// Which of a repository's projects or packages use which: each user with what it uses.
+#[derive(Default)]
+struct Uses(Vec<(String, String)>);
+
+impl Uses {
+    fn add(&mut self, user: &str, used: &str) {
+        self.0.push((user.to_owned(), used.to_owned()));
+    }
+
+    /// `chosen`, and all that use one of them, however indirectly.
+    fn with_users(&self, chosen: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+        let (mut all, mut queue) = (BTreeSet::new(), Vec::from_iter(chosen));
+        while let Some(next) = queue.pop() {
+            let users = (self.0.iter()).filter(|(_, used)| *used == next && !all.contains(used));
+            queue.extend(users.map(|(user, _)| user.clone()));
+            all.insert(next);
+        }
+        all
+    }
+
+    /// `user`, and all that it uses, however indirectly.
+    fn needed_by(&self, user: &str) -> BTreeSet<String> {
+        let inverse = self.0.iter().map(|(a, b)| (b.clone(), a.clone()));
+        Self(inverse.collect()).with_users([user.to_owned()])
+    }
+}
+
+/// Runs a linter that checks all of `files`, and prints as gcc does.
+fn lint(ctx: &Context, job: Job, files: &[String]) -> Observed {
+    let mut job = ctx.with_extra(job);
+    add(&mut job, files.iter().map(|it| operand(it)));
+    let mut observed = ctx.run(&job);
+    observed.diagnostics = output::gcc_diagnostics(&observed.output);
+    observed.compiled = files.iter().cloned().collect();
+    observed
 }

@@ -1,5 +1,6 @@
 //! Rust: `cargo test` on the changed packages, and on those of the workspace that use them.
 
+use crate::sandbox::children;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -7,15 +8,15 @@ use std::path::Path;
 use recut_toolchain::Job;
 use serde::Deserialize;
 
-use super::by_owner;
-use crate::bench::{
-    Bench, Tree, add, folders_above, join, normalize, parent, set, spelled, with_users, within,
-};
-use crate::coverage::Reach;
-use crate::gate::{Gate, Observed, Problem, Runner, Test};
-use crate::{GateKind, pattern};
+use super::{Harness, Uses, by_owner};
+use crate::context::{Context, add, command_line, set};
+use crate::coverage::LineCoverage;
+use crate::gate::{Diagnostic, Gate, Observed, Runner, Test};
+use crate::pattern;
+use crate::tree::{Tree, ancestors, join, normalize, parent, within};
+use recut_index::testing::{Callable, TestFile};
 
-pub const MANIFEST: &str = "Cargo.toml";
+const MANIFEST: &str = "Cargo.toml";
 
 #[derive(Default, Deserialize)]
 struct Metadata {
@@ -38,23 +39,35 @@ struct Dependency {
 pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let workspaces = by_owner(&[sources, data], |path| {
         let package = tree.owner(path, &[MANIFEST])?;
-        let workspace = folders_above(path).find(|it| takes_in(tree, it, package));
+        let workspace = ancestors(path).find(|it| takes_in(tree, it, package));
         Some(workspace.unwrap_or(package))
     });
     let gate = |(folder, paths): (String, Vec<String>)| {
-        Gate::new("cargo-test", GateKind::Tests, &folder, move |it| {
-            test(it, &paths)
-        })
+        Gate::tests("cargo-test", &folder, move |it| test(it, &paths))
     };
     workspaces.into_iter().map(gate).collect()
 }
 
+/// A module at the end of the function's own file.
+pub fn harness<'a>(tree: &Tree, callable: &'a Callable) -> Result<Harness<'a>, String> {
+    let job = |ctx: &Context, file: &TestFile, is_probe: bool| {
+        let inside = within(ctx.folder, &file.path).unwrap_or_default();
+        let is_binary = inside == "src/main.rs" || inside.starts_with("src/bin/");
+        let is_library = !is_binary && ctx.tree.has(ctx.folder, "src/lib.rs");
+        let name = file.callable.writer.test_name(file.callable);
+        let target = if is_library { "--lib" } else { "--bins" };
+        let mut job = cargo(ctx, &["test", target, &name]);
+        add(&mut job, ["--", "--nocapture"].iter().filter(|_| is_probe));
+        job
+    };
+    let package = (tree.owner(&callable.path, &[MANIFEST])).ok_or("it is in no package")?;
+    let path = callable.path.clone();
+    Ok(Harness::new(callable, "cargo test", package, path, job))
+}
+
 /// Whether `folder` has a workspace that doesn't exclude `package`.
 fn takes_in(tree: &Tree, folder: &str, package: &str) -> bool {
-    let manifest: toml::Table = tree
-        .read(&join(folder, MANIFEST))
-        .parse()
-        .unwrap_or_default();
+    let manifest: toml::Table = tree.read_in(folder, MANIFEST).parse().unwrap_or_default();
     let Some(workspace) = manifest.get("workspace") else {
         return false;
     };
@@ -66,9 +79,9 @@ fn takes_in(tree: &Tree, folder: &str, package: &str) -> bool {
     folder == package || !names("exclude") || names("members")
 }
 
-pub fn cargo(bench: &Bench, words: &[&str]) -> Job {
-    let mut job = bench.job(["cargo"].iter().chain(words));
-    let target = bench.tree.sandbox.kept("cargo");
+fn cargo(ctx: &Context, words: &[&str]) -> Job {
+    let mut job = ctx.job(["cargo"].iter().chain(words));
+    let target = ctx.tree.sandbox.cache_folder("cargo");
     for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
         set(&mut job, name, target.to_string_lossy());
     }
@@ -77,52 +90,46 @@ pub fn cargo(bench: &Bench, words: &[&str]) -> Job {
     job
 }
 
-fn test(bench: &Bench, paths: &[String]) -> Observed {
-    let listing = cargo(bench, &["metadata", "--no-deps", "--format-version=1"]);
-    let metadata: Metadata = match bench.ask(&listing) {
+fn test(ctx: &Context, paths: &[String]) -> Observed {
+    let listing = cargo(ctx, &["metadata", "--no-deps", "--format-version=1"]);
+    let metadata: Metadata = match ctx.ask(&listing) {
         Ok(json) => serde_json::from_str(&json).unwrap_or_default(),
         Err(failure) => return *failure,
     };
     let mut selection = Vec::new();
-    match narrowed(bench.tree, paths, &metadata.packages) {
+    match narrowed(ctx.tree, paths, &metadata.packages) {
         _ if metadata.packages.len() < 2 => {}
         Some(names) => selection.extend(names.into_iter().flat_map(|it| ["-p".to_owned(), it])),
         None => selection.push("--workspace".to_owned()),
     }
-    let mut job = cargo(bench, &["test", "--no-fail-fast"]);
-    add(&mut job, selection.iter().chain(&bench.extra()));
-    let command = spelled(&job);
+    let mut job = cargo(ctx, &["test", "--no-fail-fast"]);
+    add(&mut job, selection.iter().chain(&ctx.extra()));
+    let command = command_line(&job);
     job.arguments.insert(1, "--message-format=short".into());
-    let failed = bench
-        .failed_before()
-        .into_iter()
-        .filter_map(|it| it.split_once("::"));
     // rustdoc splits its arguments at spaces, so a doc test is named by its last word.
-    let skipped: Vec<_> =
-        (failed.filter_map(|it| it.1.rsplit(' ').find(|it| !it.starts_with('(')))).collect();
+    let words = ctx.failed_names().into_iter().map(|it| it.rsplit(' '));
+    let skipped = Vec::from_iter(words.filter_map(|mut it| it.find(|it| !it.starts_with('('))));
     if !skipped.is_empty() && !job.arguments.iter().any(|it| it == "--") {
         add(&mut job, ["--"]);
     }
     add(&mut job, skipped.iter().map(|it| format!("--skip={it}")));
-    let instruments = instruments(bench);
+    let instruments = instruments(ctx);
     job.variables.extend(instruments.iter().flatten().cloned());
-    let mut observed = bench.run_as(&command, &job);
+    let mut observed = ctx.run_as(&command, &job);
     read_results(&mut observed);
     // With `harness = false`, a test is a program that says what it likes.
     if !observed.tests.is_empty() || observed.output.contains("\nrunning 0 tests") {
         observed.runner = Runner::Selective;
     }
-    observed.reach = instruments.and_then(|variables| {
-        let mut job = cargo(bench, &["llvm-cov", "report", "--lcov"]);
-        let names = metadata
-            .packages
-            .iter()
-            .filter(|_| metadata.packages.len() > 1);
-        add(&mut job, names.flat_map(|it| ["-p", &it.name]));
+    observed.coverage = instruments.and_then(|variables| {
+        let mut job = cargo(ctx, &["llvm-cov", "report", "--lcov"]);
+        if let all @ [_, _, ..] = &metadata.packages[..] {
+            add(&mut job, all.iter().flat_map(|it| ["-p", &it.name]));
+        }
         job.variables.extend(variables);
         let failed = "cargo-llvm-cov made no report; it needs the `llvm-tools` of this rustc";
-        let report = bench.ask(&job).map_err(|_| failed)?;
-        Reach::from_lcov(&report, |path| bench.tree.relative(bench.folder, path)).or(failed)
+        let report = ctx.ask(&job).map_err(|_| failed)?;
+        LineCoverage::from_lcov(&report, |path| ctx.tree.relative(ctx.folder, path)).or(failed)
     });
     observed
 }
@@ -135,55 +142,43 @@ fn narrowed(tree: &Tree, paths: &[String], packages: &[Package]) -> Option<BTree
             (tree.relative("", &it.manifest_path)).is_some_and(|it| parent(&it) == folder)
         };
         let is_shared = path.ends_with("Cargo.lock") || path.ends_with(MANIFEST);
-        Some(
-            packages
-                .iter()
-                .find(is_there)
-                .filter(|_| !is_shared)?
-                .name
-                .clone(),
-        )
+        let package = packages.iter().find(is_there).filter(|_| !is_shared);
+        package.map(|it| it.name.clone())
     };
-    let edges = packages.iter().flat_map(|user| {
+    let mut uses = Uses::default();
+    for user in packages {
         let local = user.dependencies.iter().filter(|it| it.path.is_some());
-        local.map(|used| (user.name.clone(), used.name.clone()))
-    });
-    let changed = paths.iter().map(owner).collect::<Option<_>>()?;
-    Some(with_users(changed, &edges.collect::<Vec<_>>()))
+        local.for_each(|used| uses.add(&user.name, &used.name));
+    }
+    Some(uses.with_users(paths.iter().map(owner).collect::<Option<Vec<_>>>()?))
 }
 
 /// The variables under which a plain `cargo test` records coverage, so that it builds only once
 /// and still runs the doc tests.
-fn instruments(bench: &Bench) -> Result<Vec<(String, String)>, String> {
-    if !bench.measures {
+fn instruments(ctx: &Context) -> Result<Vec<(String, String)>, String> {
+    if !ctx.measures {
         return Err(String::new());
     }
-    let libraries = bench.ask(&bench.job(["rustc", "--print", "target-libdir"]));
+    let libraries = ctx.ask(&ctx.job(["rustc", "--print", "target-libdir"]));
     let has_own = libraries.is_ok_and(|it| Path::new(it.trim()).join("../bin/llvm-cov").exists());
     let mut variables = Vec::new();
     for (name, program) in [("LLVM_COV", "llvm-cov"), ("LLVM_PROFDATA", "llvm-profdata")] {
-        if !has_own && bench.variable(name).is_none() {
-            let path = bench.locate(&bench.job([program]));
+        if !has_own && ctx.variable(name).is_none() {
+            let path = ctx.locate(&ctx.job([program]));
             variables.extend(path.map(|it| (name.to_owned(), it.to_string_lossy().into_owned())));
         }
     }
-    let mut job = cargo(bench, &["llvm-cov", "show-env", "--no-cfg-coverage"]);
+    let mut job = cargo(ctx, &["llvm-cov", "show-env", "--no-cfg-coverage"]);
     job.variables.extend(variables.clone());
     let missing = "cargo-llvm-cov, or rustup's `llvm-tools`, is not installed";
     let variable = |line: &str| {
         let (name, value) = line.split_once('=')?;
         Some((name.to_owned(), shlex::split(value)?.join(" ")))
     };
-    variables.extend(
-        bench
-            .ask(&job)
-            .map_err(|_| missing)?
-            .lines()
-            .filter_map(variable),
-    );
+    let shown = ctx.ask(&job).map_err(|_| missing)?;
+    variables.extend(shown.lines().filter_map(variable));
     // Counts from the other side would be added to this one's.
-    let old = fs::read_dir(bench.tree.sandbox.kept("cargo"));
-    for path in old.into_iter().flatten().flatten().map(|it| it.path()) {
+    for path in children(&ctx.tree.sandbox.cache_folder("cargo")).map(|it| it.path()) {
         if path.extension().is_some_and(|it| it == "profraw") {
             let _ = fs::remove_file(path);
         }
@@ -199,17 +194,11 @@ fn read_results(observed: &mut Observed) {
     );
     let (mut owner, mut tests) = (String::new(), Vec::new());
     let mut running = None;
-    let crashed = |owner: String| Problem {
-        shown: format!("the tests of {owner} crash"),
-        message: owner,
-        ..Problem::default()
-    };
+    let crashed = |owner: String| Diagnostic::new(&owner, format!("the tests of {owner} crash"));
     for line in observed.output.lines() {
         if let Some(found) = binary.captures(line) {
-            owner = (found.get(1).or(found.get(2)))
-                .map_or("", |it| it.as_str())
-                .to_owned();
-            observed.problems.extend(running.take().map(crashed));
+            owner = found.extract::<1>().1[0].to_owned();
+            observed.diagnostics.extend(running.take().map(crashed));
         } else if pattern!(r"^running \d+ tests?$").is_match(line) {
             running = Some(owner.clone());
         } else if line.starts_with("test result: ") {
@@ -224,14 +213,14 @@ fn read_results(observed: &mut Observed) {
         }
     }
     if !observed.succeeded() {
-        observed.problems.extend(running.map(crashed));
+        observed.diagnostics.extend(running.map(crashed));
     }
     let error = pattern!(r"^(?<file>[^:]+):\d+:\d+: error(?:\[(?<code>\w+)\])?: (?<message>.*)$");
     if tests.is_empty() {
-        (observed.problems).extend(crate::results::diagnostics(&observed.output, error));
+        (observed.diagnostics).extend(crate::stacks::output::diagnostics(&observed.output, error));
     }
     let is_doc_test =
         |(name, test): &(String, Test)| name.contains(".rs - ") && *test == Test::Passed;
     observed.has_unmeasured_tests = tests.iter().any(is_doc_test);
-    observed.record(crate::results::numbered(tests));
+    observed.record(crate::stacks::output::numbered(tests));
 }

@@ -108,6 +108,12 @@ pub struct Description {
     pub protocol_members: Vec<String>,
     /// Its modules whose import has an effect. Without it any may have one.
     pub import_effects: Option<Vec<String>>,
+    /// Its names that only compute, by their whole paths. Each takes in its members.
+    #[serde(default)]
+    pub pure: Vec<String>,
+    /// The exceptions among those members.
+    #[serde(default)]
+    pub impure: Vec<String>,
     #[serde(default, rename = "api")]
     pub rules: Vec<Rule>,
     #[serde(default)]

@@ -211,6 +211,18 @@ impl Libraries {
         members.any(|it| it == name)
     }
 
+    /// Whether what has this dotted path reaches no file, process, network, environment, clock or
+    /// chance. The longest entry that covers it decides.
+    pub fn is_pure(&self, path: &str) -> bool {
+        let longest = |list: fn(&Description) -> &Vec<String>| {
+            let entries = self.0.iter().flat_map(|it| list(it));
+            entries
+                .filter_map(|it| inside(it, path).and(Some(it.len())))
+                .max()
+        };
+        longest(|it| &it.pure) > longest(|it| &it.impure)
+    }
+
     /// Whether importing the module does more than make names. `None` where nothing says.
     pub fn import_has_effect(&self, module: &str) -> Option<bool> {
         let mut lists = self.covering(module);

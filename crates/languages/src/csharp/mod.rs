@@ -13,6 +13,7 @@ mod project;
 mod shape;
 mod sketch;
 mod values;
+mod testing;
 
 use recut_index::facts::{ExprId, Kind};
 use recut_index::libraries::Reads;
@@ -64,6 +65,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     readable: Reads::all(),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&CSharp),
     project: project::PROJECT,
     tools: project::TOOLS,
     ..Descriptor::DEFAULT

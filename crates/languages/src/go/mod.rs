@@ -24,6 +24,7 @@ mod sketch;
 mod standard;
 mod text;
 mod values;
+mod testing;
 
 use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
 use recut_index::{
@@ -44,7 +45,7 @@ const BUILT_INS: &str = "any append bool byte cap complex128 complex64 error fal
     uint16 uint32 uint64 uint8 uintptr";
 
 crate::libraries::built_in! {
-    "go-cmp" "gotest-tools" "pkg-errors" "tags" "testify" "x"
+    "go-cmp" "gotest-tools" "pkg-errors" "standard" "tags" "testify" "x"
 }
 
 static DESCRIPTOR: Descriptor = Descriptor {
@@ -60,6 +61,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&Go),
     project: project::PROJECT,
     tools: server::TOOLS,
     ..Descriptor::DEFAULT

@@ -12,6 +12,7 @@ mod rules;
 mod server;
 mod shape;
 mod sketch;
+mod testing;
 
 use recut_index::facts::{ExprId, Kind};
 use recut_index::libraries::Reads;
@@ -56,6 +57,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     readable: Reads::all(),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&Java),
     project: project::PROJECT,
     tools: server::TOOLS,
     ..Descriptor::DEFAULT

@@ -26,6 +26,7 @@ mod server;
 mod shape;
 mod sketch;
 mod writers;
+mod testing;
 
 use recut_index::facts::{CallId, DeclId, ExprId};
 use recut_index::is_among;
@@ -95,6 +96,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&Python),
     project: project::PROJECT,
     tools: server::TOOLS,
     ..Descriptor::DEFAULT

@@ -33,6 +33,7 @@ mod tokens;
 mod traits;
 mod types;
 mod values;
+mod testing;
 
 use recut_index::facts::{ExprId, Facts, Kind};
 use recut_index::{
@@ -85,6 +86,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&Rust),
     project: project::PROJECT,
     tools: server::TOOLS,
     ..Descriptor::DEFAULT
@@ -95,9 +97,6 @@ impl Language for Rust {
         &DESCRIPTOR
     }
 
-    fn conditions(&self, text: &str) -> Vec<(Span, Span)> {
-        conditions::of(text)
-    }
 
     fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(text)

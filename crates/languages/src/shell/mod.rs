@@ -11,6 +11,7 @@ mod scoping;
 mod scripts;
 mod shape;
 mod sketch;
+mod testing;
 
 use recut_index::facts::{Facts, Kind};
 use recut_index::is_among;
@@ -85,6 +86,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&Shell),
     project: project::PROJECT,
     tools: project::TOOLS,
     ..Descriptor::DEFAULT

@@ -33,6 +33,10 @@ pub struct Notes {
     /// Where arguments are read: the number, `@`, `*` or `#` of an expansion, or something that
     /// may read any of them, such as a `for` with no `in`.
     pub arguments: Vec<Span>,
+    /// Each up to the end of its target.
+    pub redirections: Vec<Span>,
+    /// The names of commands that an expansion gives.
+    pub computed_commands: Vec<Span>,
     /// Names that are put in the environment of other programs.
     pub exports: Vec<Span>,
     /// Names that are printed, as by `declare -p`.

@@ -21,6 +21,7 @@ mod server;
 mod shape;
 mod sketch;
 mod values;
+mod testing;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags};
 use recut_index::libraries::Reads;
@@ -80,6 +81,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),
     shapes: shape::SHAPES,
+    testing: Some(&TypeScript),
     project: project::PROJECT,
     tools: server::TOOLS,
     ..Descriptor::DEFAULT

@@ -1,13 +1,15 @@
 //! What MSBuild makes of a project, with its imports, conditions and wildcards.
 
+use crate::stacks::output::{items, text};
 use std::collections::BTreeSet;
 
 use recut_toolchain::Job;
 use serde_json::Value;
 
-use crate::bench::{Bench, add, file_name, operand, parent, set};
+use crate::context::{Context, add, operand, set};
 use crate::gate::Observed;
 use crate::pattern;
+use crate::tree::{file_name, parent};
 
 const QUESTIONS: [&str; 2] = [
     "-getProperty:IsTestProject,IsTestingPlatformApplication,TestingPlatformDotnetTestSupport,TargetFrameworks",
@@ -20,7 +22,7 @@ const UNRESTORED: [&str; 2] = [
 ];
 
 /// Paths are relative to the root.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Project {
     pub is_test: bool,
     /// `dotnet test` hands it to Microsoft.Testing.Platform, whatever `global.json` says.
@@ -32,11 +34,11 @@ pub struct Project {
 }
 
 /// `dotnet` in the project's folder, where it finds the right `global.json`.
-pub fn dotnet(bench: &Bench, verb: &[&str], path: &str) -> Job {
-    let mut job = bench.job(["dotnet"]);
+pub fn dotnet(ctx: &Context, verb: &[&str], path: &str) -> Job {
+    let mut job = ctx.job(["dotnet"]);
     add(&mut job, verb);
     add(&mut job, [operand(file_name(path))]);
-    job.folder = bench.tree.path(parent(path));
+    job.folder = ctx.tree.path(parent(path));
     set(&mut job, "DOTNET_CLI_UI_LANGUAGE", "en");
     set(&mut job, "DOTNET_NOLOGO", "1");
     job
@@ -44,59 +46,50 @@ pub fn dotnet(bench: &Bench, verb: &[&str], path: &str) -> Job {
 
 impl Project {
     /// As it is written, without what its packages add.
-    pub fn declared(bench: &Bench, path: &str) -> Result<Self, String> {
-        Self::evaluate(bench, path, &UNRESTORED)
+    pub fn declared(ctx: &Context, path: &str) -> Result<Self, String> {
+        Self::evaluate(ctx, path, &UNRESTORED)
     }
 
-    pub fn restored(bench: &Bench, path: &str) -> Result<Self, String> {
-        let mut restore = dotnet(bench, &["restore"], path);
-        add(&mut restore, ["--disable-build-servers"]);
+    pub fn restored(ctx: &Context, path: &str) -> Result<Self, String> {
+        let mut restore = dotnet(ctx, &["restore"], path);
+        add(&mut restore, [super::NO_SERVERS]);
         // If this fails so does the build, which says why.
-        bench.run(&restore);
-        Self::evaluate(bench, path, &[])
+        ctx.run(&restore);
+        Self::evaluate(ctx, path, &[])
     }
 
-    fn evaluate(bench: &Bench, path: &str, options: &[&str]) -> Result<Self, String> {
+    fn evaluate(ctx: &Context, path: &str, options: &[&str]) -> Result<Self, String> {
         let ask = |framework: Option<&str>| {
-            let mut job = dotnet(bench, &["msbuild"], path);
+            let mut job = dotnet(ctx, &["msbuild"], path);
+            let framework = framework.map(|it| format!("-p:TargetFramework={it}"));
             add(&mut job, QUESTIONS.iter().chain(options));
-            add(
-                &mut job,
-                framework.map(|it| format!("-p:TargetFramework={it}")),
-            );
-            let answer = bench.ask(&job).map_err(|it| complaint(path, &it))?;
+            add(&mut job, framework);
+            let answer = ctx.ask(&job).map_err(|it| complaint(path, &it))?;
             let json = answer.find('{').map_or("", |at| &answer[at..]);
             serde_json::from_str::<Value>(json)
                 .map_err(|it| format!("MSBuild's answer on {path} isn't JSON: {it}"))
         };
         let (outer, mut project) = (ask(None)?, Self::default());
-        project.add(bench, &outer);
+        project.add(ctx, &outer);
         // Each framework may have references of its own.
         let frameworks = outer["Properties"]["TargetFrameworks"].as_str();
         for framework in frameworks.unwrap_or_default().split(';').map(str::trim) {
             if !framework.is_empty() {
-                project.add(bench, &ask(Some(framework))?);
+                project.add(ctx, &ask(Some(framework))?);
             }
         }
         Ok(project)
     }
 
-    fn add(&mut self, bench: &Bench, answer: &Value) {
-        let says = |name: &str, word: &str| {
-            let value = answer["Properties"][name].as_str();
-            value.is_some_and(|it| it.trim().eq_ignore_ascii_case(word))
-        };
-        let items = |kind: &str, field: &'static str| {
-            let all = answer["Items"][kind].as_array().into_iter().flatten();
-            all.filter_map(move |it| it[field].as_str())
-        };
-        let paths = |kind| items(kind, "FullPath").filter_map(|it| bench.tree.relative("", it));
+    fn add(&mut self, ctx: &Context, answer: &Value) {
+        let says =
+            |name, word| (text(&answer["Properties"][name]).trim()).eq_ignore_ascii_case(word);
+        let items =
+            |kind, field| items(&answer["Items"][kind]).filter_map(move |it| it[field].as_str());
+        let paths = |kind| items(kind, "FullPath").filter_map(|it| ctx.tree.relative("", it));
         self.references.extend(paths("ProjectReference"));
-        (self.files).extend(
-            ["Compile", "EmbeddedResource", "Content", "None"]
-                .into_iter()
-                .flat_map(paths),
-        );
+        let kinds = ["Compile", "EmbeddedResource", "Content", "None"];
+        self.files.extend(kinds.into_iter().flat_map(paths));
         (self.packages).extend(items("PackageReference", "Identity").map(str::to_lowercase));
         // These set the properties themselves, once they are restored.
         let runner = pattern!(

@@ -5,45 +5,40 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::{MANIFEST, manifest};
-use crate::bench::{Tree, file_name, folders_above, join, normalize, parent, with_users};
+use crate::stacks::Uses;
+use crate::stacks::output::text;
+use crate::tree::{Tree, enclosing, join, normalize, parent, within};
+use recut_index::paths::is_test_path;
 
-pub struct Packages {
-    /// Each user with what it uses, by folder.
-    pub uses: Vec<(String, String)>,
+pub(super) struct Packages {
+    /// By folder.
+    pub(super) uses: Uses,
 }
 
 impl Packages {
     pub fn of(tree: &Tree) -> Self {
-        let manifests = tree.under("").filter(|it| file_name(it) == MANIFEST);
-        let packages: Vec<_> = (manifests.map(parent).map(|it| (it, manifest(tree, it)))).collect();
-        let mut uses = Vec::new();
+        let folders = tree.named(&[MANIFEST]).map(parent);
+        let packages: Vec<_> = folders.map(|it| (it, manifest(tree, it))).collect();
+        let mut uses = Uses::default();
         for (user, needs) in &packages {
             for (used, offered) in packages.iter().filter(|(used, _)| used != user) {
                 let name = offered["name"].as_str().unwrap_or_default();
                 let kinds = ["dependencies", "devDependencies", "peerDependencies"];
                 if kinds.iter().any(|kind| !needs[kind][name].is_null()) {
-                    uses.push(((*user).to_owned(), (*used).to_owned()));
+                    uses.add(user, used);
                 }
             }
         }
         Self { uses }
     }
 
-    /// `folder`, and the packages that it uses, however indirectly.
-    fn needed_by(&self, folder: &str) -> BTreeSet<String> {
-        let inverse: Vec<_> = (self.uses.iter().map(|(a, b)| (b.clone(), a.clone()))).collect();
-        with_users([folder.to_owned()].into(), &inverse)
-    }
-
     /// What to build before a gate in `folder` runs, each after those that it uses. `reached` are
     /// the changed packages and their users. Of the others, the user's own build is good.
     pub fn builds(&self, tree: &Tree, folder: &str, reached: &BTreeSet<String>) -> Vec<String> {
-        let inner = reached
-            .iter()
-            .filter(|it| folders_above(&join(it, "x")).any(|it| it == folder));
+        let inner = reached.iter().filter(|it| within(folder, it).is_some());
         let inner: Vec<_> = inner.map(String::as_str).chain([folder]).collect();
         let used = |user: &&str| {
-            let mut needed = self.needed_by(user);
+            let mut needed = self.uses.needed_by(user);
             needed.retain(|it| it != user || loads_own_build(tree, it));
             needed
         };
@@ -54,24 +49,19 @@ impl Packages {
         };
         let wanted: BTreeSet<_> = inner.iter().flat_map(used).filter(is_wanted).collect();
         let mut builds = Vec::from_iter(wanted);
-        builds.sort_by_cached_key(|it| self.needed_by(it).len());
+        builds.sort_by_cached_key(|it| self.uses.needed_by(it).len());
         builds
     }
 
     /// Whether `folder` gets the `reached` packages that it uses from their own folders, freshly
     /// built if they are built at all.
     pub fn sees_current(&self, tree: &Tree, folder: &str, reached: &BTreeSet<String>) -> bool {
-        let needed = self.needed_by(folder);
-        let mut uses = (self.uses.iter())
+        let needed = self.uses.needed_by(folder);
+        let mut uses = (self.uses.0.iter())
             .filter(|(user, used)| needed.contains(user) && reached.contains(used));
         uses.all(|(user, used)| {
-            let name = manifest(tree, used)["name"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned();
-            let inside = join(user, "x");
-            let places =
-                folders_above(&inside).map(|it| tree.path(it).join("node_modules").join(&name));
+            let name = text(&manifest(tree, used)["name"]).to_owned();
+            let places = enclosing(user).map(|it| tree.path(it).join("node_modules").join(&name));
             let place = places.filter_map(|it| it.canonicalize().ok()).next();
             let is_fresh =
                 has_build(tree, used) || entries(tree, used).iter().all(|it| is_source(tree, it));
@@ -107,18 +97,15 @@ fn entries(tree: &Tree, package: &str) -> Vec<String> {
 
 /// A build that is committed is still a build.
 fn is_source(tree: &Tree, entry: &str) -> bool {
-    let is_listed = [entry, &format!("{entry}.js")]
-        .iter()
-        .any(|it| tree.lists(it));
-    (is_listed || tree.under(entry).next().is_some()) && !entry.split('/').any(|it| it == "dist")
+    let is_listed = tree.lists(entry) || tree.lists(&format!("{entry}.js"));
+    (is_listed || tree.has_folder(entry)) && !entry.split('/').any(|it| it == "dist")
 }
 
 /// The entries that the package's `build` script makes.
 fn products(tree: &Tree, package: &str) -> Vec<String> {
-    let entries = entries(tree, package)
-        .into_iter()
-        .filter(|_| has_build(tree, package));
-    entries.filter(|it| !is_source(tree, it)).collect()
+    let mut entries = entries(tree, package);
+    entries.retain(|it| has_build(tree, package) && !is_source(tree, it));
+    entries
 }
 
 /// Whether the package's tests seem to import it as its users do. If they do unseen, the canaries tell.
@@ -126,7 +113,7 @@ fn loads_own_build(tree: &Tree, package: &str) -> bool {
     let manifest = manifest(tree, package);
     let script = |name: &str| manifest["scripts"][name].as_str().unwrap_or_default();
     let outputs = products(tree, package).into_iter().filter_map(|it| {
-        let inner = crate::bench::within(package, &it)?;
+        let inner = within(package, &it)?;
         Some(regex::escape(inner.split('/').next()?))
     });
     let outputs = outputs.collect::<Vec<_>>().join("|");
@@ -135,17 +122,13 @@ fn loads_own_build(tree: &Tree, package: &str) -> bool {
         r#"["'](\.\./?["']|((\.\.?/)+({outputs})|{name})["'/])"#
     ));
     let is_imported = |import: regex::Regex| {
-        let mut tests = tree
-            .under(package)
-            .filter(|it| recut_insight::is_test_path(it));
+        let mut tests = tree.under(package).filter(|it| is_test_path(it));
         tests.any(|it| import.is_match(&tree.read(it)))
     };
     let is_run = script("test")
         .split([' ', '/', '"', '\''])
         .any(|it| outputs.split('|').any(|own| own == it));
-    let builds_itself = ["pretest", "test"]
-        .iter()
-        .any(|it| script(it).contains("build"));
+    let builds_itself = script("pretest").contains("build") || script("test").contains("build");
     !outputs.is_empty() && !builds_itself && (is_run || import.is_ok_and(is_imported))
 }
 
@@ -170,5 +153,7 @@ pub fn manager(tree: &Tree, folder: &str) -> &'static str {
         (managers.clone().find(|(name, _)| Some(*name) == named))
             .or_else(|| managers.find(|(_, locks)| locks.iter().any(|it| tree.has(folder, it))))
     };
-    (folders_above(&join(folder, MANIFEST)).find_map(chosen)).map_or("npm", |(name, _)| name)
+    enclosing(folder)
+        .find_map(chosen)
+        .map_or("npm", |(name, _)| name)
 }

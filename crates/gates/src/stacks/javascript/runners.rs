@@ -3,15 +3,15 @@
 use recut_toolchain::Job;
 use serde_json::Value;
 
-use super::package_folders;
-use crate::bench::{Bench, add, set};
-use crate::coverage::{Reach, v8};
+use super::{package_folders, v8};
+use crate::context::{Context, add, set};
+use crate::coverage::LineCoverage;
 use crate::gate::{Observed, Runner, Test};
 use crate::pattern;
-use crate::results::{numbered, tap};
+use crate::stacks::output::{items, numbered, tap, text};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum TestRunner {
+pub enum Framework {
     Jest,
     Vitest,
     Mocha,
@@ -19,7 +19,7 @@ pub enum TestRunner {
     Other,
 }
 
-impl TestRunner {
+impl Framework {
     /// Arguments go to the script's last command.
     pub fn of(script: &str) -> Self {
         let last = pattern!(
@@ -55,29 +55,18 @@ impl TestRunner {
     }
 
     /// Has the script's runner write what [`read`](Self::read) wants, and go on after a failure.
-    pub fn instruct(self, bench: &Bench, job: &mut Job) {
-        let (results, coverage) = (bench.report("results.json"), bench.report("coverage"));
-        let failed = self.failed_before(bench);
-        let others = failed
-            .iter()
-            .map(|it| format!("--testNamePattern=^(?!{it})"));
+    pub fn instruct(self, ctx: &Context, job: &mut Job) {
+        let (results, coverage) = (ctx.report("results.json"), ctx.report("coverage"));
+        let failed = self.failed_before(ctx);
+        let others = (failed.iter()).map(|it| format!("--testNamePattern=^(?!{it})"));
         match self {
             Self::Jest => {
-                add(
-                    job,
-                    ["--bail=0", "--json", &format!("--outputFile={results}")],
-                );
-                add(job, others);
-                if bench.measures {
-                    add(
-                        job,
-                        [
-                            "--coverage",
-                            "--coverageReporters=lcovonly",
-                            "--coverageThreshold={}",
-                        ],
-                    );
-                    add(job, [format!("--coverageDirectory={coverage}")]);
+                add(job, ["--bail=0", "--json"]);
+                add(job, others.chain([format!("--outputFile={results}")]));
+                if ctx.measures {
+                    let folder = format!("--coverageDirectory={coverage}");
+                    add(job, ["--coverage", "--coverageReporters=lcovonly"]);
+                    add(job, ["--coverageThreshold={}", &folder]);
                 }
             }
             Self::Vitest => {
@@ -85,29 +74,19 @@ impl TestRunner {
                 add(job, others.chain([format!("--outputFile.json={results}")]));
                 let has = |it: &&str| {
                     let package = format!("@vitest/coverage-{it}");
-                    (package_folders(bench).iter()).any(|folder| folder.join(&package).exists())
+                    (package_folders(ctx).iter()).any(|folder| folder.join(&package).exists())
                 };
-                if let Some(provider) = ["v8", "istanbul"]
-                    .into_iter()
-                    .find(has)
-                    .filter(|_| bench.measures)
-                {
-                    let places = [
-                        format!("provider={provider}"),
-                        format!("reportsDirectory={coverage}"),
-                    ];
-                    let thresholds = ["lines", "functions", "branches", "statements"]
-                        .map(|it| format!("thresholds.{it}=0"));
-                    let flags =
-                        ["enabled", "reportOnFailure", "reporter=lcovonly"].map(String::from);
-                    add(
-                        job,
-                        flags
-                            .iter()
-                            .chain(&places)
-                            .chain(&thresholds)
-                            .map(|it| format!("--coverage.{it}")),
-                    );
+                let provider = ["v8", "istanbul"].into_iter().find(has);
+                if let Some(provider) = provider.filter(|_| ctx.measures) {
+                    let mut set = |option: &str| add(job, [format!("--coverage.{option}")]);
+                    set("enabled");
+                    set("reportOnFailure");
+                    set("reporter=lcovonly");
+                    set(&format!("provider={provider}"));
+                    set(&format!("reportsDirectory={coverage}"));
+                    for measure in ["lines", "functions", "branches", "statements"] {
+                        set(&format!("thresholds.{measure}=0"));
+                    }
                 }
             }
             Self::Mocha => {
@@ -115,19 +94,15 @@ impl TestRunner {
                 add(job, failed.iter().map(|it| format!("--grep=^(?!{it})")));
             }
             Self::Node => {
-                let given = bench.variable("NODE_OPTIONS").unwrap_or_default();
-                let skipped =
-                    failed.map_or(String::new(), |it| format!(" --test-skip-pattern=^{it}"));
-                set(
-                    job,
-                    "NODE_OPTIONS",
-                    format!("{given} --test-reporter=tap{skipped}"),
-                );
+                let given = ctx.variable("NODE_OPTIONS").unwrap_or_default();
+                let skip = failed.map_or(String::new(), |it| format!(" --test-skip-pattern=^{it}"));
+                let options = format!("{given} --test-reporter=tap{skip}");
+                set(job, "NODE_OPTIONS", options);
             }
             Self::Other => {}
         }
-        if bench.measures && !self.compiles() {
-            set(job, "NODE_V8_COVERAGE", bench.report("v8"));
+        if ctx.measures && !self.compiles() {
+            set(job, "NODE_V8_COVERAGE", ctx.report("v8"));
         }
     }
 
@@ -138,15 +113,12 @@ impl TestRunner {
 
     /// A pattern for the failed tests' titles. It goes by their words, as each runner and report
     /// joins and escapes the parts in its own way.
-    fn failed_before(self, bench: &Bench) -> Option<String> {
+    fn failed_before(self, ctx: &Context) -> Option<String> {
         const GAP: &str = "[^a-zA-Z0-9]*";
-        let failed = bench.failed_before();
+        let failed = ctx.failed_before();
         // A suite fails with its test, and its other tests should still run.
-        let is_suite = |name: &str| {
-            failed
-                .iter()
-                .any(|it| it.starts_with(&format!("{name} > ")))
-        };
+        let is_suite =
+            |name: &&str| (failed.iter()).any(|it| it.starts_with(&format!("{name} > ")));
         let title = |name: &&str| {
             let title = match self {
                 Self::Node => name.rsplit(" > ").next().unwrap_or(name),
@@ -157,23 +129,19 @@ impl TestRunner {
             let words = pattern!("[a-zA-Z0-9]+").find_iter(&title);
             words.map(|it| it.as_str()).collect::<Vec<_>>().join(GAP)
         };
-        let titles: Vec<_> = failed
-            .iter()
-            .filter(|it| !is_suite(it))
-            .map(title)
-            .collect();
+        let titles = Vec::from_iter(failed.iter().filter(|it| !is_suite(it)).map(title));
         (!titles.is_empty()).then(|| format!("{GAP}(?:{})[^a-zA-Z]*$", titles.join("|")))
     }
 
-    pub fn read(self, bench: &Bench, observed: &mut Observed) {
+    pub fn read(self, ctx: &Context, observed: &mut Observed) {
         if self.compiles() {
-            read_jest_report(bench, observed);
-            let locate = |path: &str| bench.tree.relative(bench.folder, path);
-            let reach = Reach::from_lcov(&bench.read_report("coverage/lcov.info"), locate);
-            observed.reach = reach.or("the runner wrote none; vitest needs @vitest/coverage-v8");
+            read_jest_report(ctx, observed);
+            let locate = |path: &str| ctx.tree.relative(ctx.folder, path);
+            let reach = LineCoverage::from_lcov(&ctx.read_report("coverage/lcov.info"), locate);
+            observed.coverage = reach.or("the runner wrote none; vitest needs @vitest/coverage-v8");
         } else {
             observed.record(tap(&observed.output));
-            observed.reach = v8::read(bench.tree, &bench.scratch.join("v8"));
+            observed.coverage = v8::read(ctx.tree, &ctx.scratch.join("v8"));
             // Node names a file that fails as a whole, and mocha a hook that keeps tests from running.
             let whole = pattern!(r#"^\S+\.[cm]?[jt]s$|"(before|after) (all|each)" hook"#);
             let unloaded = observed.named(Test::Failed).find(|it| whole.is_match(it));
@@ -186,14 +154,13 @@ impl TestRunner {
 }
 
 /// vitest writes the same format.
-fn read_jest_report(bench: &Bench, observed: &mut Observed) {
-    let report: Value =
-        serde_json::from_str(&bench.read_report("results.json")).unwrap_or_default();
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    for suite in report["testResults"].as_array().into_iter().flatten() {
-        let file = bench.tree.relative(bench.folder, &text(&suite["name"]));
+fn read_jest_report(ctx: &Context, observed: &mut Observed) {
+    let report: Value = serde_json::from_str(&ctx.read_report("results.json")).unwrap_or_default();
+
+    for suite in items(&report["testResults"]) {
+        let file = ctx.tree.relative(ctx.folder, text(&suite["name"]));
         let file = file.unwrap_or_default();
-        let cases = suite["assertionResults"].as_array().into_iter().flatten();
+        let cases = items(&suite["assertionResults"]);
         if suite["status"] == "failed" && !cases.clone().any(|it| it["status"] == "failed") {
             observed.record([(file.clone(), Test::Failed)]);
             observed.unloaded = Some(file.clone());

@@ -6,16 +6,17 @@ use recut_toolchain::Ending;
 
 use super::program;
 use super::reports::{self, Reported};
-use crate::bench::{Bench, Tree, add, file_name, folders_above, join, normalize, parent, within};
+use crate::context::{Context, add};
 use crate::gate::{Observed, Runner, Test};
 use crate::pattern;
-use crate::results::diagnostics;
+use crate::stacks::output::diagnostics;
+use crate::tree::{Tree, ancestors, join, normalize, parent, within};
 
 pub const POM: &str = "pom.xml";
 
 /// The texts of the elements at `path` in a folder's POM.
 fn values(tree: &Tree, folder: &str, path: &[&str]) -> Vec<String> {
-    let text = tree.read(&join(folder, POM));
+    let text = tree.read_in(folder, POM);
     let Ok(pom) = roxmltree::Document::parse(&text) else {
         return Vec::new();
     };
@@ -43,12 +44,9 @@ fn modules(tree: &Tree, folder: &str) -> BTreeSet<String> {
         if all.insert(next.clone()) {
             let listed = lists.iter().flat_map(|path| values(tree, &next, path));
             let paths = listed.map(|it| normalize(&join(&next, &it)));
-            queue.extend(paths.map(|it| {
-                if it.ends_with(".xml") {
-                    parent(&it).to_owned()
-                } else {
-                    it
-                }
+            queue.extend(paths.map(|it| match it.ends_with(".xml") {
+                true => parent(&it).to_owned(),
+                false => it,
             }));
         }
     }
@@ -57,30 +55,24 @@ fn modules(tree: &Tree, folder: &str) -> BTreeSet<String> {
 
 /// A module is built from the outermost project that lists it, which knows its siblings.
 pub fn reactor_of(tree: &Tree, module: &str) -> String {
-    let outer = folders_above(module).filter(|it| modules(tree, it).contains(module));
+    let outer = ancestors(module).filter(|it| modules(tree, it).contains(module));
     outer.last().unwrap_or(module).to_owned()
 }
 
-pub fn run(bench: &Bench, changed: &[String]) -> Observed {
-    let mvn = program(bench, "./mvnw", "mvn");
+pub fn run(ctx: &Context, changed: &[String]) -> Observed {
+    let mvn = program(ctx, "./mvnw", "mvn");
     // Failing tests mustn't stop the tests or the modules that come after them.
-    let mut job = bench.job([
-        mvn,
-        "--batch-mode",
-        "test",
-        "--fail-at-end",
-        "-Dmaven.test.failure.ignore",
-    ]);
+    let mut job = ctx.job([mvn, "--batch-mode", "test", "--fail-at-end"]);
+    add(&mut job, ["-Dmaven.test.failure.ignore"]);
     // What the dependents need must be built too, so only a module that nothing names is narrowed to.
-    if (changed.iter()).all(|it| it != bench.folder && !is_depended_on(bench, it)) {
+    if (changed.iter()).all(|it| it != ctx.folder && !is_depended_on(ctx, it)) {
         let inside: Vec<_> = changed
             .iter()
-            .filter_map(|it| within(bench.folder, it))
+            .filter_map(|it| within(ctx.folder, it))
             .collect();
         add(&mut job, ["--projects", &inside.join(","), "--also-make"]);
     }
-    add(&mut job, bench.extra());
-    let mut run = reports::run(bench, &job);
+    let mut run = reports::run(ctx, job);
     read_unreported(&mut run);
     let has_crashed = pattern!(
         r"(?m)^\[ERROR\].*(forked VM terminated|There was a timeout|error in the forked process|Error occurred in starting fork)"
@@ -93,13 +85,10 @@ pub fn run(bench: &Bench, changed: &[String]) -> Observed {
     let error = pattern!(
         r"^\[ERROR\] (?:file://)?(?<file>.+?\.(?:java|kt|scala|groovy))(?::\[\d+(?:,\d+)?\]|: \(\d+, \d+\)|:\d+:\d*) (?<message>.*)$"
     );
-    observed.problems = diagnostics(&observed.output, error);
-    observed.runner = match has_crashed || stops_early(bench, &observed) {
-        true => Runner::Reporting,
-        false => Runner::Exhaustive,
-    };
+    observed.diagnostics = diagnostics(&observed.output, error);
+    observed.runner = Runner::exhaustive_if(!has_crashed && !stops_early(ctx, &observed));
     if let Some(module) =
-        with_skipped_tests(bench, changed, &observed.output).filter(|_| observed.succeeded())
+        with_skipped_tests(ctx, changed, &observed.output).filter(|_| observed.succeeded())
     {
         observed.ending = Ending::NotStarted(format!(
             "Maven's settings skip the tests of `{module}`; turn them on, in the POM or with `maven` under [gates.args] in recut.toml"
@@ -138,25 +127,22 @@ fn read_unreported(run: &mut Reported) {
 }
 
 /// Whether a failure left modules unbuilt, or can have left tests unrun.
-fn stops_early(bench: &Bench, observed: &Observed) -> bool {
-    let is_setting = |it: &&str| matches!(file_name(it), POM | "maven.config");
-    let mut settings = bench.tree.under("").filter(is_setting);
+fn stops_early(ctx: &Context, observed: &Observed) -> bool {
     let limit = pattern!(r"skipAfterFailureCount(>\s*|=)[^0\s]");
-    pattern!(
+    let unbuilt = pattern!(
         r"(?m)^\[INFO\] .* SKIPPED\r?$|^\[ERROR\] Failed to execute goal \S+:(compile|testCompile)"
-    )
-    .is_match(&observed.output)
-        || limit.is_match(&observed.command)
-        || settings.any(|it| limit.is_match(&bench.tree.read(it)))
+    );
+    let files = pattern!(r"(^|/)(pom\.xml|maven\.config)$");
+    unbuilt.is_match(&observed.output) || ctx.is_set("", files, limit)
 }
 
 /// A changed module that has tests, all of whose Surefire executions were told to skip them.
-fn with_skipped_tests(bench: &Bench, changed: &[String], output: &str) -> Option<String> {
+fn with_skipped_tests(ctx: &Context, changed: &[String], output: &str) -> Option<String> {
     let execution =
         pattern!(r"--- \S*surefire\S*:test .*@ (\S+) ---\s+(\[INFO\] Tests are skipped)?");
-    let has_tests = |it: &&String| bench.tree.under(&join(it, "src/test")).next().is_some();
+    let has_tests = |it: &&String| ctx.tree.has_folder(&join(it, "src/test"));
     let tested = changed.iter().filter(has_tests);
-    let mut artifacts = tested.flat_map(|it| values(bench.tree, it, &["artifactId"]));
+    let mut artifacts = tested.flat_map(|it| values(ctx.tree, it, &["artifactId"]));
     artifacts.find(|artifact| {
         let own = execution
             .captures_iter(output)
@@ -167,9 +153,9 @@ fn with_skipped_tests(bench: &Bench, changed: &[String], output: &str) -> Option
 }
 
 /// Whether another module's POM names this one's artifact. In doubt, it does.
-fn is_depended_on(bench: &Bench, module: &str) -> bool {
-    let (tree, own) = (bench.tree, join(module, POM));
-    let mut others = (tree.under("")).filter(|it| file_name(it) == POM && *it != own);
+fn is_depended_on(ctx: &Context, module: &str) -> bool {
+    let (tree, own) = (ctx.tree, join(module, POM));
+    let mut others = tree.named(&[POM]).filter(|it| *it != own);
     let artifact = values(tree, module, &["artifactId"]).pop();
     artifact
         .is_none_or(|artifact| others.any(|pom| tree.read(pom).contains(&format!(">{artifact}<"))))

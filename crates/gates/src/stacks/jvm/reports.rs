@@ -1,5 +1,6 @@
 //! The JUnit reports of one run. A build may put them anywhere, and leaves older ones lying.
 
+use crate::sandbox::children;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,10 +10,11 @@ use recut_toolchain::{Ending, Job};
 use roxmltree::Node;
 
 use super::project_of;
-use crate::bench::{Bench, within};
+use crate::context::Context;
 use crate::gate::{Observed, Test};
 use crate::pattern;
-use crate::results::junit;
+use crate::stacks::output::junit;
+use crate::tree::within;
 
 /// A run, with what its reports say.
 pub struct Reported {
@@ -21,17 +23,17 @@ pub struct Reported {
     pub suites: BTreeSet<String>,
 }
 
-pub fn run(bench: &Bench, job: &Job) -> Reported {
-    let root = bench.tree.sandbox.root();
+pub fn run(ctx: &Context, job: Job) -> Reported {
+    let root = ctx.tree.sandbox.root();
     let old = dated(root);
     let mut run = Reported {
-        observed: bench.run(job),
+        observed: ctx.run_gate(job, &[]),
         suites: BTreeSet::new(),
     };
     for (path, date) in dated(root) {
         if old.get(&path) != Some(&date) {
             let xml = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
-            run.read(&xml, &module_of(bench, &path));
+            run.read(&xml, &module_of(ctx, &path));
         }
     }
     if run.observed.named(Test::Failed).next().is_some() {
@@ -78,10 +80,10 @@ fn is_of_whole_class(failure: Node) -> bool {
 }
 
 /// What a test's name starts with, since two modules may have a class of the same name.
-fn module_of(bench: &Bench, report: &Path) -> String {
-    let report = bench.tree.relative("", &report.to_string_lossy());
+fn module_of(ctx: &Context, report: &Path) -> String {
+    let report = ctx.tree.relative("", &report.to_string_lossy());
     let report = report.unwrap_or_default();
-    match project_of(bench.tree, &report).and_then(|it| within(bench.folder, it)) {
+    match project_of(ctx.tree, &report).and_then(|it| within(ctx.folder, it)) {
         None | Some("") => String::new(),
         Some(module) => format!("{module}: "),
     }
@@ -91,7 +93,7 @@ fn module_of(bench: &Bench, report: &Path) -> String {
 fn dated(root: &Path) -> BTreeMap<PathBuf, Option<SystemTime>> {
     let (mut found, mut folders) = (BTreeMap::new(), vec![root.to_owned()]);
     while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        for entry in children(&folder) {
             let name = entry.file_name().to_string_lossy().into_owned();
             // The build copies the tests' own data to these.
             let is_skipped = matches!(
@@ -101,10 +103,8 @@ fn dated(root: &Path) -> BTreeMap<PathBuf, Option<SystemTime>> {
             if entry.file_type().is_ok_and(|it| it.is_dir()) && !is_skipped {
                 folders.push(entry.path());
             } else if name.starts_with("TEST-") && name.ends_with(".xml") {
-                found.insert(
-                    entry.path(),
-                    entry.metadata().and_then(|it| it.modified()).ok(),
-                );
+                let date = entry.metadata().and_then(|it| it.modified());
+                found.insert(entry.path(), date.ok());
             }
         }
     }

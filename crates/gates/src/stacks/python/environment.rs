@@ -1,22 +1,23 @@
 //! Finds the project's Python environment, and has it import the copy's code.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use crate::distinct;
+use crate::sandbox::children;
+use crate::stacks::installed::ENVIRONMENT;
+use std::collections::BTreeMap;
+
 use std::path::{Path, PathBuf};
 
 use recut_model::sha256;
 use recut_toolchain::{Ending, Host, Job};
 
-use super::{MANIFESTS, manifests};
-use crate::bench::{Bench, Tree, add, file_name, folders_above, join, parent, set};
+use super::{MANIFESTS, is_test_folder, manifests};
+use crate::context::{Context, add, set};
+use crate::tree::{Tree, enclosing, file_name, join, parent};
 
 /// The folders that usually hold a project's packages. They go on the path, so that a project
 /// which isn't installed can be tested.
 pub fn import_roots(tree: &Tree, folder: &str) -> Vec<PathBuf> {
-    let projects = tree
-        .under("")
-        .filter(|it| MANIFESTS.contains(&file_name(it)));
-    let mut roots = Vec::new();
+    let (projects, mut roots) = (tree.named(&MANIFESTS), Vec::new());
     for project in [folder].into_iter().chain(projects.map(parent)) {
         let inner = ["src", "lib", "python"].map(|name| join(project, name));
         let is_root = |it: &&String| {
@@ -26,46 +27,40 @@ pub fn import_roots(tree: &Tree, folder: &str) -> Vec<PathBuf> {
         let flat = (project == folder || is_library(tree, project)).then_some(project);
         roots.extend(own.chain(flat).map(|it| tree.path(it)));
     }
-    let mut seen = HashSet::new();
-    roots.retain(|root| seen.insert(root.clone()));
-    roots
+    distinct(roots)
 }
 
 /// Whether a sibling project is one that others import, and not an example or a fixture.
 fn is_library(tree: &Tree, project: &str) -> bool {
-    !recut_insight::is_test_path(&join(project, "x"))
+    !is_test_folder(project)
         && !project.contains("example")
         && (tree.has(project, "pyproject.toml") || tree.has(project, "setup.py"))
 }
 
 /// The environment's interpreter, ready for arguments.
-pub fn python(bench: &Bench) -> Job {
-    let mut job = bench.job(["python3"]);
-    enter(bench, &mut job, environment(bench));
-    let roots = import_roots(bench.tree, bench.folder);
-    redirect_imports(bench, &mut job, roots);
+pub fn python(ctx: &Context) -> Job {
+    let mut job = ctx.job(["python3"]);
+    enter(ctx, &mut job, environment(ctx));
+    let roots = import_roots(ctx.tree, ctx.folder);
+    redirect_imports(ctx, &mut job, roots);
     job
 }
 
 /// Puts a command of the project's own in the environment. Such a command may install packages,
 /// so an environment that is merely on `PATH` is copied too.
-pub fn prepare(bench: &Bench, job: &mut Job) {
+pub fn prepare(ctx: &Context, job: &mut Job) {
     let is_manifest = |it: &str| MANIFESTS.contains(&it) || it.starts_with("requirements");
     let on_path = || {
-        bench
-            .tree
-            .files
-            .iter()
-            .find(|it| is_manifest(file_name(it)))?;
-        let program = bench.locate(&bench.job(["python3"]))?;
+        ctx.tree.under("").find(|it| is_manifest(file_name(it)))?;
+        let program = ctx.locate(&ctx.job(["python3"]))?;
         Some(program.parent()?.parent()?.to_owned()).filter(|it| is_environment(it))
     };
-    enter(bench, job, environment(bench).or_else(on_path));
-    redirect_imports(bench, job, Vec::new());
+    enter(ctx, job, environment(ctx).or_else(on_path));
+    redirect_imports(ctx, job, Vec::new());
 }
 
-fn enter(bench: &Bench, job: &mut Job, environment: Option<PathBuf>) {
-    if let Some(copy) = environment.and_then(|it| bench.tree.sandbox.adopt(&it).ok()) {
+fn enter(ctx: &Context, job: &mut Job, environment: Option<PathBuf>) {
+    if let Some(copy) = environment.and_then(|it| ctx.tree.sandbox.copy_environment(&it).ok()) {
         job.first_on_path.push(copy.join("bin"));
         for name in ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"] {
             set(job, name, copy.to_string_lossy());
@@ -77,43 +72,33 @@ fn enter(bench: &Bench, job: &mut Job, environment: Option<PathBuf>) {
 
 /// Adds a folder to the end of the import path of a job from [`python`].
 pub fn extend_path(python: &mut Job, folder: &Path) {
-    let path = python
-        .variables
-        .iter()
-        .rfind(|(name, _)| name == "PYTHONPATH");
+    let path = python.variables.iter().rfind(|it| it.0 == "PYTHONPATH");
     let path = format!("{}:{}", path.map_or("", |it| &it.1), folder.display());
     set(python, "PYTHONPATH", path);
 }
 
 fn is_environment(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").is_file()
+    folder.join(ENVIRONMENT).is_file()
 }
 
 /// The active one, the one in the project, or the one that its package manager keeps elsewhere.
-fn environment(bench: &Bench) -> Option<PathBuf> {
-    let (tree, inside) = (bench.tree, join(bench.folder, "x"));
+fn environment(ctx: &Context) -> Option<PathBuf> {
+    let tree = ctx.tree;
     let named = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"].iter();
-    let named = named.filter_map(|it| Some(tree.path(bench.folder).join(bench.variable(it)?)));
-    let own = folders_above(&inside).flat_map(|folder| {
-        let others = fs::read_dir(tree.path(folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut others: Vec<_> = others.map(|it| it.path()).collect();
-        others.sort();
-        [".venv", "venv"]
-            .map(|it| tree.path(folder).join(it))
-            .into_iter()
-            .chain(others)
+    let named = named.filter_map(|it| Some(tree.path(ctx.folder).join(ctx.variable(it)?)));
+    let own = enclosing(ctx.folder).flat_map(|folder| {
+        let mut all: Vec<_> = children(&tree.path(folder)).map(|it| it.path()).collect();
+        all.sort_by_key(|it| (!it.ends_with(".venv"), !it.ends_with("venv"), it.clone()));
+        all
     });
     let mut candidates = named.chain(own).filter(|it| is_environment(it));
     let managed =
-        || (tree.sandbox).remembered(&format!("python in {}", bench.folder), || managed(bench));
+        || (tree.sandbox).remembered(&format!("python in {}", ctx.folder), || managed(ctx));
     candidates.next().or_else(managed)
 }
 
-fn managed(bench: &Bench) -> Option<PathBuf> {
-    let (tree, folder) = (bench.tree, bench.folder);
+fn managed(ctx: &Context) -> Option<PathBuf> {
+    let (tree, folder) = (ctx.tree, ctx.folder);
     let (settings, inside) = (manifests(tree, folder), join(folder, "x"));
     let mut questions = Vec::new();
     if tree.has(folder, "poetry.lock") || settings.contains("poetry") {
@@ -132,33 +117,30 @@ fn managed(bench: &Bench) -> Option<PathBuf> {
         let job = Job {
             folder: origin.join(folder),
             errors_apart: true,
-            ..bench.job(words)
+            ..ctx.job(words)
         };
-        let finished = Host::new(origin, true).run(&job, &|| bench.progress.cancelled());
+        let finished = Host::new(origin, true).run(&job, &|| ctx.progress.cancelled());
         let mut lines = finished.output.lines().map(PathBuf::from);
         lines.rfind(|it| finished.ending == Ending::Succeeded && is_environment(it))
     };
     let found: Vec<_> = questions.into_iter().filter_map(ask).collect();
     let for_tests = found.iter().find(|it| it.join("bin/pytest").exists());
     let installed = for_tests.or(found.first()).cloned();
-    installed.or_else(|| synced_by_uv(bench, tree.owner(&inside, &["uv.lock"])?))
+    installed.or_else(|| synced_by_uv(ctx, tree.owner(&inside, &["uv.lock"])?))
 }
 
 /// `uv run` makes the environment when it is first needed. Here it is made beside the copy.
-fn synced_by_uv(bench: &Bench, project: &str) -> Option<PathBuf> {
+fn synced_by_uv(ctx: &Context, project: &str) -> Option<PathBuf> {
     let name = format!("uv-{}", &sha256(project.as_bytes())[..8]);
-    let environment = bench.tree.sandbox.kept(&name);
-    let mut job = bench.job(["uv", "sync", "--frozen", "--all-packages"]);
-    set(
-        &mut job,
-        "UV_PROJECT_ENVIRONMENT",
-        environment.to_string_lossy(),
-    );
-    bench.ask(&job).ok()?;
+    let environment = ctx.tree.sandbox.cache_folder(&name);
+    let mut job = ctx.job(["uv", "sync", "--frozen", "--all-packages"]);
+    let place = environment.to_string_lossy();
+    set(&mut job, "UV_PROJECT_ENVIRONMENT", place);
+    ctx.ask(&job).ok()?;
     if !environment.join("bin/pytest").exists() {
         add(&mut job, ["--all-extras", "--all-groups"]);
         // Extras may conflict, and the tests may need none.
-        let _ = bench.ask(&job);
+        let _ = ctx.ask(&job);
     }
     Some(environment)
 }
@@ -166,36 +148,25 @@ fn synced_by_uv(bench: &Bench, project: &str) -> Option<PathBuf> {
 /// Puts first on the path the copy of each folder that the interpreter would import the project
 /// from. An environment that wasn't copied leads into the user's tree, and a plain install holds
 /// an old version.
-fn redirect_imports(bench: &Bench, job: &mut Job, mut roots: Vec<PathBuf>) {
-    let (tree, sandbox) = (bench.tree, bench.tree.sandbox);
-    let is_outermost = |it: &&str| !it.is_empty() && !tree.has(parent(it), "__init__.py");
-    let packages = tree
-        .under("")
-        .filter(|it| file_name(it) == "__init__.py")
-        .map(parent);
-    let packages = packages
-        .filter(is_outermost)
-        .filter(|it| !recut_insight::is_test_path(&join(it, "x")));
+fn redirect_imports(ctx: &Context, job: &mut Job, mut roots: Vec<PathBuf>) {
+    let (tree, sandbox) = (ctx.tree, ctx.tree.sandbox);
+    let is_package = |it: &str| tree.has(it, "__init__.py");
     let mut homes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    packages.for_each(|it| homes.entry(file_name(it)).or_default().push(parent(it)));
-    let modules = tree
-        .under("")
-        .filter(|it| !tree.has(parent(it), "__init__.py"));
-    let modules = modules.filter_map(|it| file_name(it).strip_suffix(".py"));
+    for package in tree.named(&["__init__.py"]).map(parent) {
+        if !package.is_empty() && !is_package(parent(package)) && !is_test_folder(package) {
+            (homes.entry(file_name(package)).or_default()).push(parent(package));
+        }
+    }
+    let modules = tree.under("").filter(|it| !is_package(parent(it)));
+    let names = modules.filter_map(|it| file_name(it).strip_suffix(".py"));
+    let names = homes.keys().copied().chain(names);
     let mut ask = Job {
         program: "python3".into(),
         arguments: vec!["-c".into(), include_str!("whereabouts.py").into()],
         ..job.clone()
     };
-    add(
-        &mut ask,
-        homes
-            .keys()
-            .copied()
-            .chain(modules)
-            .filter(|it| !it.contains('.')),
-    );
-    let answer = bench.ask(&ask).unwrap_or_default();
+    add(&mut ask, names.filter(|it| !it.contains('.')));
+    let answer = ctx.ask(&ask).unwrap_or_default();
     let (path, folders): (Vec<PathBuf>, BTreeMap<String, PathBuf>) =
         serde_json::from_str(answer.lines().last().unwrap_or_default()).unwrap_or_default();
     let is_packages = |it: &Path| it.ends_with("site-packages") || it.ends_with("dist-packages");
@@ -214,13 +185,8 @@ fn redirect_imports(bench: &Bench, job: &mut Job, mut roots: Vec<PathBuf>) {
             roots.push(tree.path(home));
         }
     }
-    let given = bench.variable("PYTHONPATH").map(std::env::split_paths);
-    let mut seen = HashSet::new();
-    let all = given
-        .into_iter()
-        .flatten()
-        .chain(roots)
-        .filter(|it| seen.insert(it.clone()));
+    let given = ctx.variable("PYTHONPATH").map(std::env::split_paths);
+    let all = distinct(given.into_iter().flatten().chain(roots));
     let path = std::env::join_paths(all).unwrap_or_default();
     set(job, "PYTHONPATH", path.to_string_lossy());
 }

@@ -5,21 +5,22 @@ mod measure;
 
 use std::collections::BTreeSet;
 
+use recut_index::paths::is_test_path;
 use recut_index::word_offsets;
 use recut_toolchain::{Ending, Job};
 
-use super::by_owner;
-use crate::bench::{
-    Bench, Tree, add, file_name, folders_above, join, operand, parent, spelled, with_users, within,
-};
+use super::{Harness, Uses, by_owner, nearest};
+use crate::context::{Context, add, command_line, operand};
 use crate::gate::{Gate, Observed, Runner, Test};
-use crate::results::junit;
-use crate::{GateKind, pattern};
-use environment::extend_path;
-pub use environment::{import_roots, prepare, python};
+use crate::pattern;
+use crate::stacks::output::junit;
+use crate::tree::{Tree, ancestors, file_name, join, parent, within};
+pub use environment::prepare;
+use environment::{extend_path, import_roots, python};
 use measure::{can_import, measured};
+use recut_index::testing::{Callable, TestFile};
 
-pub const MANIFESTS: [&str; 5] = [
+const MANIFESTS: [&str; 5] = [
     "pyproject.toml",
     "setup.py",
     "setup.cfg",
@@ -28,7 +29,7 @@ pub const MANIFESTS: [&str; 5] = [
 ];
 const MANAGE: &str = "manage.py";
 
-pub fn is_suite(path: &str) -> bool {
+fn is_suite(path: &str) -> bool {
     let name = file_name(path);
     name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))
 }
@@ -37,24 +38,22 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let has_tests = |folder: &str| tree.under(folder).any(is_suite);
     let is_project = |folder: &&str| MANIFESTS.iter().any(|name| tree.has(folder, name));
     let projects = by_owner(&[sources, data], |path| {
-        let mut above = folders_above(path)
+        let mut above = ancestors(path)
             .filter(is_project)
             .chain(tree.owner(path, &[MANAGE]));
         let declared = above.find(|it| has_tests(it));
         declared.or_else(|| (sources.contains(&path) && has_tests("")).then_some(""))
     });
     let gate = |folder: String| match django_site(tree, &folder) {
-        Some(site) => Gate::new("django", GateKind::Tests, site, django),
-        None if uses_pytest(tree, &folder) => Gate::new("pytest", GateKind::Tests, &folder, pytest),
-        None => Gate::new("unittest", GateKind::Tests, &folder, unittest),
+        Some(site) => Gate::tests("django", site, django),
+        None if uses_pytest(tree, &folder) => Gate::tests("pytest", &folder, pytest),
+        None => Gate::tests("unittest", &folder, unittest),
     };
     let changed = by_owner(&[sources], |path| tree.owner(path, &MANIFESTS));
-    let users = with_users(changed.into_keys().collect(), &requirements(tree)).into_iter();
-    let users: Vec<_> = users
-        .filter(|it| !projects.contains_key(it) && has_tests(it))
-        .collect();
+    let mut users = requirements(tree).with_users(changed.into_keys());
+    users.retain(|it| !projects.contains_key(it) && has_tests(it));
     let users = users.into_iter().map(|folder| Gate {
-        is_bystander: true,
+        is_dependent: true,
         ..gate(folder)
     });
     let mut gates: Vec<_> = projects.into_keys().map(&gate).chain(users).collect();
@@ -64,38 +63,67 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
 }
 
 /// Between the repository's projects, by folder: one names another among its requirements.
-fn requirements(tree: &Tree) -> Vec<(String, String)> {
-    let files = tree
-        .under("")
-        .filter(|it| MANIFESTS.contains(&file_name(it)));
-    let folders: BTreeSet<_> = (files
-        .filter(|it| !recut_insight::is_test_path(it) && !it.contains("example"))
-        .map(parent))
-    .collect();
+fn requirements(tree: &Tree) -> Uses {
+    let is_own = |it: &&str| !is_test_path(it) && !it.contains("example");
+    let folders = BTreeSet::from_iter(tree.named(&MANIFESTS).filter(is_own).map(parent));
     let normalised = |folder: &str| {
-        let all = manifests(tree, folder) + &tree.read(&join(folder, "requirements.txt"));
+        let all = manifests(tree, folder) + &tree.read_in(folder, "requirements.txt");
         all.to_lowercase().replace('-', "_")
     };
     let projects: Vec<_> = folders.into_iter().map(|it| (it, normalised(it))).collect();
-    let mut edges = Vec::new();
+    let mut uses = Uses::default();
     for (used, settings) in &projects {
         let name = pattern!(r#"\bname\s*=\s*["']?([\w.]+)"#).captures(settings);
-        let names = |it: &str| {
-            name.as_ref()
-                .is_some_and(|name| word_offsets(it, &name[1]).next().is_some())
-        };
-        let users = projects
-            .iter()
-            .filter(|(user, settings)| user != used && names(settings));
-        edges.extend(users.map(|(user, _)| ((*user).to_owned(), (*used).to_owned())));
+        for (user, settings) in projects.iter().filter(|it| it.0 != *used) {
+            if (name.as_ref()).is_some_and(|it| word_offsets(settings, &it[1]).next().is_some()) {
+                uses.add(user, used);
+            }
+        }
     }
-    edges
+    uses
+}
+
+/// Among the project's other tests, for pytest or else for unittest.
+pub fn harness<'a>(tree: &Tree, callable: &'a Callable) -> Result<Harness<'a>, String> {
+    let source = &callable.path;
+    let project = tree.owner(source, &MANIFESTS).unwrap_or_default();
+    let (whole, roots) = (
+        tree.path(source).with_extension(""),
+        import_roots(tree, project),
+    );
+    let inside = (roots.iter()).filter_map(|root| whole.strip_prefix(root).ok()?.to_str());
+    let module = inside.min_by_key(|it| it.len()).unwrap_or_default();
+    let module = module.trim_end_matches("/__init__").replace('/', ".");
+    if !source.ends_with(".py") || !pattern!(r"^[^\W\d]\w*(\.[^\W\d]\w*)*$").is_match(&module) {
+        return Err(format!("{source} can't be imported"));
+    }
+    let has_tests = |it: &&str| is_suite(it) && tree.read(it).contains("def test");
+    let near = nearest(tree.under(project).filter(has_tests), source).map(parent);
+    let usual = join(project, "tests");
+    let near = near.filter(|near| !tree.has_folder(&usual) || within(near, source).is_some());
+    let name = format!("test_{}.py", callable.writer.test_name(callable));
+    let job = |ctx: &Context, file: &TestFile, is_probe: bool| {
+        let mut job = python(ctx);
+        add(
+            &mut job,
+            ["-m", file.framework].iter().filter(|_| !is_probe),
+        );
+        add(
+            &mut job,
+            (!is_probe && file.framework == "pytest").then_some("-q"),
+        );
+        add(&mut job, within(ctx.folder, &file.path));
+        job
+    };
+    let framework = ["unittest", "pytest"][usize::from(uses_pytest(tree, project))];
+    let path = join(near.unwrap_or(&usual), &name);
+    let mut harness = Harness::new(callable, framework, project, path, job);
+    harness.file.module = module;
+    Ok(harness)
 }
 
 fn manifests(tree: &Tree, folder: &str) -> String {
-    MANIFESTS
-        .map(|name| tree.read(&join(folder, name)))
-        .concat()
+    MANIFESTS.map(|name| tree.read_in(folder, name)).concat()
 }
 
 /// The folder of the `manage.py` that runs the project's tests, unless pytest is set up to.
@@ -117,7 +145,7 @@ fn django_site<'t>(tree: &'t Tree, folder: &str) -> Option<&'t str> {
         .min_by_key(|it| it.len())
 }
 
-pub fn uses_pytest(tree: &Tree, folder: &str) -> bool {
+fn uses_pytest(tree: &Tree, folder: &str) -> bool {
     let sign = pattern!(r"(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)");
     let shows = |path: &str| {
         file_name(path) == "conftest.py" || (is_suite(path) && sign.is_match(&tree.read(path)))
@@ -125,120 +153,90 @@ pub fn uses_pytest(tree: &Tree, folder: &str) -> bool {
     manifests(tree, folder).contains("pytest") || tree.under(folder).any(shows)
 }
 
-fn pytest(bench: &Bench) -> Observed {
-    let python = python(bench);
-    let mut shown = bench.job(["python3", "-m", "pytest"]);
-    add(&mut shown, bench.extra());
-    let command = spelled(&shown);
-    let report = format!("--junitxml={}", bench.report("junit.xml"));
-    let options = [
-        "-q",
-        "-rfE",
-        "--tb=short",
-        "--maxfail=0",
-        "--continue-on-collection-errors",
-        &report,
-    ];
-    add(&mut shown, options);
+fn pytest(ctx: &Context) -> Observed {
+    let python = python(ctx);
+    let mut shown = ctx.with_extra(ctx.job(["python3", "-m", "pytest"]));
+    let command = command_line(&shown);
+    let report = format!("--junitxml={}", ctx.report("junit.xml"));
+    add(&mut shown, ["-q", "-rfE", "--tb=short", "--maxfail=0"]);
+    add(&mut shown, ["--continue-on-collection-errors", &report]);
     // Only the summary names a test as pytest wants it named.
     let summed_up = pattern!(
         r"(?m)^(?:FAILED|ERROR|SUBFAIL\w*(?:\[.*?\])?\s*(?:\(.*?\))?) (\S+::.*?)(?: - .*)?$"
     );
-    let failed = bench
-        .without
-        .iter()
-        .flat_map(|it| summed_up.captures_iter(&it.output));
-    add(
-        &mut shown,
-        failed.map(|it| format!("--deselect={}", &it[1])),
-    );
-    let configured = manifests(bench.tree, bench.folder);
+    for failed in summed_up.captures_iter(ctx.without.map_or("", |it| &it.output)) {
+        add(&mut shown, [format!("--deselect={}", &failed[1])]);
+    }
+    let configured = manifests(ctx.tree, ctx.folder);
     // Either plugin would take the tests out of our measurement's sight.
     if pattern!(r"addopts[^\]]*--cov\b").is_match(&configured)
-        && can_import(bench, &python, "pytest_cov")
+        && can_import(ctx, &python, "pytest_cov")
     {
         add(&mut shown, ["--no-cov"]);
     }
-    if bench.measures && can_import(bench, &python, "xdist") {
+    if ctx.measures && can_import(ctx, &python, "xdist") {
         add(&mut shown, ["-n0"]);
     }
-    let mut observed = if can_import(bench, &python, "pytest") {
-        measured(bench, &python, &command, &shown.arguments)
+    let mut observed = if can_import(ctx, &python, "pytest") {
+        measured(ctx, &python, &command, &shown.arguments)
     } else {
         let job = Job {
             program: "pytest".into(),
             arguments: shown.arguments.split_off(2),
             ..python
         };
-        let mut observed = bench.run_as(&command, &job);
-        observed.reach = Err("pytest is installed apart from python3".into());
+        let mut observed = ctx.run_as(&command, &job);
+        observed.coverage = Err("pytest is installed apart from python3".into());
         observed
     };
-    observed.record(junit(&bench.read_report("junit.xml")));
+    observed.record(junit(&ctx.read_report("junit.xml")));
     let uncollected = pattern!(r"(?m)^_+ ERROR collecting (.+?) _+$").captures(&observed.output);
     observed.unloaded = uncollected.map(|it| it[1].to_owned());
     finished(observed)
 }
 
-fn django(bench: &Bench) -> Observed {
+fn django(ctx: &Context) -> Observed {
     // Without `--noinput`, a test database that the user keeps is an error rather than destroyed.
-    run_unittest(
-        bench,
-        &python(bench),
-        bench.job(["python3", MANAGE, "test", "--verbosity=2"]),
-    )
+    let shown = ctx.job(["python3", MANAGE, "test", "--verbosity=2"]);
+    run_unittest(ctx, &python(ctx), shown)
 }
 
-fn unittest(bench: &Bench) -> Observed {
-    let (tree, mut python) = (bench.tree, python(bench));
+fn unittest(ctx: &Context) -> Observed {
+    let (tree, mut python) = (ctx.tree, python(ctx));
     let is_borrowed = pattern!(r"(^|/)(examples?|docs?|fixtures|testdata|vendor)/");
-    let suites = tree
-        .under(bench.folder)
-        .filter_map(|it| within(bench.folder, it));
-    let suites: Vec<_> = suites
-        .filter(|it| is_suite(it) && !is_borrowed.is_match(it))
-        .collect();
+    let suites = tree.under(ctx.folder).filter(|it| is_suite(it));
+    let mut suites: Vec<_> = suites.filter_map(|it| within(ctx.folder, it)).collect();
+    suites.retain(|it| !is_borrowed.is_match(it));
     // Discovery doesn't enter a folder that is no package, and takes one pattern.
-    let is_loose =
-        |folder: &&str| !folder.is_empty() && !tree.has(&join(bench.folder, folder), "__init__.py");
-    let in_tests = suites
-        .iter()
-        .filter(|it| recut_insight::is_test_path(&join(parent(it), "x")));
-    let loose: BTreeSet<_> = in_tests
-        .flat_map(|it| folders_above(it))
-        .filter(is_loose)
-        .collect();
-    let mut shown = bench.job(["python3", "-m", "unittest"]);
-    match (
-        loose.len(),
-        suites.iter().all(|it| file_name(it).starts_with("test")),
-    ) {
-        (0, true) => add(&mut shown, ["discover", "-v"]),
-        _ => {
-            // Tests in such a folder import their helpers as if it were the top.
-            loose
-                .iter()
-                .for_each(|it| extend_path(&mut python, &tree.path(&join(bench.folder, it))));
-            add(&mut shown, ["-v"]);
-            add(&mut shown, suites.iter().map(|it| operand(it)));
-        }
+    let is_loose = |it: &&str| !it.is_empty() && !tree.has(&join(ctx.folder, it), "__init__.py");
+    let in_tests = suites.iter().filter(|it| is_test_folder(parent(it)));
+    let loose = BTreeSet::from_iter(in_tests.flat_map(|it| ancestors(it)).filter(is_loose));
+    let mut shown = ctx.job(["python3", "-m", "unittest"]);
+    if loose.is_empty() && suites.iter().all(|it| file_name(it).starts_with("test")) {
+        add(&mut shown, ["discover", "-v"]);
+    } else {
+        add(&mut shown, ["-v"]);
+        add(&mut shown, suites.iter().map(|it| operand(it)));
     }
-    run_unittest(bench, &python, shown)
+    // Tests in such a folder import their helpers as if it were the top.
+    for folder in loose {
+        extend_path(&mut python, &tree.path(&join(ctx.folder, folder)));
+    }
+    run_unittest(ctx, &python, shown)
 }
 
-fn run_unittest(bench: &Bench, python: &Job, mut shown: Job) -> Observed {
+fn is_test_folder(folder: &str) -> bool {
+    is_test_path(&join(folder, "x"))
+}
+
+fn run_unittest(ctx: &Context, python: &Job, mut shown: Job) -> Observed {
     // Choosing the passing tests by name would leave out those that `--failfast` kept from running.
-    let extra = bench.extra().into_iter();
-    add(
-        &mut shown,
-        extra.filter(|it| it != "-f" && it != "--failfast"),
-    );
-    let command = spelled(&shown);
-    add(
-        &mut shown,
-        bench.without.iter().flat_map(|it| passing_patterns(it)),
-    );
-    let mut observed = measured(bench, python, &command, &shown.arguments);
+    let mut extra = ctx.extra();
+    extra.retain(|it| it != "-f" && it != "--failfast");
+    add(&mut shown, extra);
+    let command = command_line(&shown);
+    (shown.arguments).extend(ctx.without.into_iter().flat_map(passing_patterns));
+    let mut observed = measured(ctx, python, &command, &shown.arguments);
     let name = |method: &str, owner: &str| {
         let class = owner.strip_suffix(&format!(".{method}")).unwrap_or(owner);
         format!("{class}::{method}")
@@ -246,11 +244,7 @@ fn run_unittest(bench: &Bench, python: &Job, mut shown: Job) -> Observed {
     let started = pattern!(r"(?m)^([\w.]+) \(([\w.]+)\)(?:\n.*)?? \.\.\. (skipped)?");
     let failed = pattern!(r"(?m)^(?:FAIL|ERROR|UNEXPECTED SUCCESS): ([\w.]+) \(([\w.]+)\)");
     let started = started.captures_iter(&observed.output).map(|it| {
-        let test = if it.get(3).is_some() {
-            Test::Skipped
-        } else {
-            Test::Passed
-        };
+        let test = it.get(3).map_or(Test::Passed, |_| Test::Skipped);
         (name(&it[1], &it[2]), test)
     });
     let failed =

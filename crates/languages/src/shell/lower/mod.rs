@@ -86,6 +86,12 @@ impl<'t> Lowering<'t> {
             }
             "unary_expression" | "binary_expression" => self.test(node),
             "heredoc_redirect" => self.here_document(node),
+            "file_redirect" => {
+                let target = node.child_by_field_name("destination");
+                let end = self.span(target.unwrap_or(node)).end;
+                self.notes.redirections.push(Span::new(span.start, end));
+                self.children(node);
+            }
             "if_statement" | "elif_clause" | "else_clause" | "case_item" | "do_group" | "list"
             | "subshell" => {
                 let outer = std::mem::replace(&mut self.branch_end, span.end);
@@ -101,7 +107,6 @@ impl<'t> Lowering<'t> {
             | "case_statement"
             | "negated_command"
             | "variable_assignments"
-            | "file_redirect"
             | "herestring_redirect"
             | "parenthesized_expression"
             | "ternary_expression"
@@ -178,10 +183,14 @@ impl<'t> Lowering<'t> {
         let operator = node.child_by_field_name("operator");
         let written = operator.map_or("", |operator| self.source(operator));
         let mut ancestors = std::iter::successors(node.parent(), Node::parent);
-        let is_arithmetic = matches!(written, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge")
-            && ancestors
-                .find(|outer| outer.kind() == "test_command")
-                .is_some_and(|test| self.source(test).starts_with("[["));
+        let test = ancestors.find(|outer| outer.kind() == "test_command");
+        let is_double = test.is_some_and(|test| self.source(test).starts_with("[["));
+        let is_arithmetic =
+            is_double && matches!(written, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge");
+        // The grammar takes these for comparisons in `[ ]` too.
+        if !is_double && written.starts_with(['<', '>']) {
+            self.notes.redirections.push(self.span(node));
+        }
         for operand in named_children(node)
             .into_iter()
             .filter(|&part| Some(part) != operator)

@@ -64,6 +64,7 @@ impl Lowering<'_> {
             Some(name) => self.facts.text(name, TextKind::Inert),
             None => {
                 self.word(first);
+                self.notes.computed_commands.push(written);
                 if finds_functions
                     && !self.source(first).ends_with(".sh\"")
                     && !self.source(first).contains('/')

@@ -1,0 +1,28 @@
+//! C#'s canary, and the branches of `#if` that need one of their own.
+
+use recut_index::testing::{Canary, Condition, Testing};
+
+use crate::pattern;
+
+impl Testing for super::CSharp {
+    fn canary(&self, canary: Canary) -> String {
+        format!("#error {}", canary.name)
+    }
+
+    /// The canary goes first in the branch.
+    fn conditions(&self, text: &str) -> Vec<Condition> {
+        let directive = pattern!(r"(?m)^\x{feff}?[ \t]*#[ \t]*(if|elif|else|endif)\b.*\n?");
+        let (mut open, mut found) = (Vec::new(), Vec::new());
+        for line in directive.captures_iter(text) {
+            let (word, line) = (&line[1], line.get_match());
+            let closed = (word != "if").then(|| open.pop()).flatten();
+            found.extend(closed.map(|at| Condition {
+                span: (at..line.start()).into(),
+                at,
+                guard: String::new(),
+            }));
+            open.extend((word != "endif").then_some(line.end()));
+        }
+        found
+    }
+}

@@ -1,0 +1,113 @@
+//! Rust's canary, and how its functions are read for a characterization test.
+
+mod writer;
+
+use recut_index::facts::{Kind, RefKind};
+use recut_index::testing::{Callable, Canary, Condition, Testing, Type};
+use recut_index::{DeclRef, Program};
+use recut_model::{Refusal, Span};
+
+use super::Rust;
+use super::notes::FOREIGN;
+use crate::characterize::tokens::operands;
+use crate::characterize::{Code, Function, Harm, Inner, Leads, Names, Rules, integer, sequence};
+use crate::shape::Shape;
+
+impl Testing for Rust {
+    fn canary(&self, canary: Canary) -> String {
+        format!("compile_error!(\"{}\");", canary.name)
+    }
+
+    /// The canary goes at the end of the file, under all the predicates around the code.
+    fn conditions(&self, text: &str) -> Vec<Condition> {
+        let (all, at) = (super::conditions::of(text), text.len());
+        let condition = |&(span, _): &(Span, _)| {
+            let around = all.iter().filter(|it| it.0.covers(span));
+            let guard = String::from_iter(around.map(|it| format!("#[cfg{}] ", it.1.of(text))));
+            Condition { span, at, guard }
+        };
+        all.iter().map(condition).collect()
+    }
+
+    fn callable(&self, program: &Program, target: DeclRef) -> Result<Callable, Refusal> {
+        let mut function = Function::read(program, target, &Rust)?;
+        let has_constructor = function.find_class()?.is_some();
+        let writer = writer::Writer::new(&function, has_constructor);
+        function.finish(writer)
+    }
+}
+
+impl Rules for Rust {
+    fn names(&self) -> Names {
+        Names {
+            constructor: Some("new"),
+            lookalikes: &[
+                ("any", "all"),
+                ("starts_with", "ends_with"),
+                ("contains", "starts_with"),
+                ("to_uppercase", "to_lowercase"),
+            ],
+            lengths: &["len", "count"],
+        }
+    }
+
+    fn input_type(&self, node: &Shape, inner: Inner) -> Option<Type> {
+        Some(match (&*node.label, &operands(node)[..]) {
+            ("reference_type", [.., mode, _]) if mode.label == "mut" => return None,
+            ("reference_type", [.., borrowed]) => inner(borrowed)?,
+            ("array_type", [each]) => sequence(inner(each)?),
+            ("generic_type", [of, given]) => match (&*of.label, &operands(given)[..]) {
+                ("Vec", [each]) => sequence(inner(each)?),
+                ("Option", [some]) => Type::Union(vec![inner(some)?, Type::Null]),
+                _ => return None,
+            },
+            ("f32" | "f64", _) => Type::Float,
+            ("bool", _) => Type::Bool,
+            ("str" | "String", _) => Type::Text,
+            ("char", _) => Type::Char,
+            (name, _) => match name.split_at_checked(1)? {
+                (sign @ ("i" | "u"), bits) if !bits.is_empty() => integer(sign == "i", bits)?,
+                _ => return None,
+            },
+        })
+    }
+
+    /// A value is printed by its parameter's annotation, so only a scalar's may be an alias.
+    fn aliased(&self, of: Type) -> Option<Type> {
+        let is_scalar = matches!(
+            of,
+            Type::Integer(..) | Type::Float | Type::Bool | Type::Char
+        );
+        is_scalar.then_some(of)
+    }
+
+    fn leads(&self, code: &Code) -> Result<Leads, Harm> {
+        let program = code.program;
+        code.require_body(program.decl(code.decl).is(FOREIGN))?;
+        let kind =
+            |it: DeclRef| (program.sources.in_repository(it.file)).then(|| program.decl(it).kind);
+        let mut reached = Vec::new();
+        for &(id, name) in &code.refs {
+            let mut methods = program.meaning(id).decls;
+            methods.retain(|&it| kind(it) == Some(Kind::Method));
+            // A trait may give any type a method.
+            if methods.is_empty() && matches!(name.kind, RefKind::Member(_)) {
+                let mut namesakes = program.declarations_of(&Rust, &name.name);
+                namesakes.retain(|&it| program.owner(it).and_then(kind) == Some(Kind::Interface));
+                reached.extend(namesakes);
+            }
+            // A trait's method may be any of its implementations.
+            reached.extend(methods.into_iter().flat_map(|it| program.related(it).decls));
+        }
+        let runs_nothing = |it: &&Shape| it.label.ends_with("attribute_item") || it.label == "self";
+        let inert = Vec::from_iter(code.nodes().filter(runs_nothing).map(|it| it.span));
+        Ok(Leads { reached, inert })
+    }
+
+    fn described_as(&self, path: String) -> String {
+        match path.split_once('.') {
+            Some(("core" | "alloc", rest)) => format!("std.{rest}"),
+            _ => path,
+        }
+    }
+}
