@@ -10,6 +10,7 @@ use recut_toolchain::{Blob, BlobKind, changes_from_checkout, is_executable};
 use recut_worktree::Change;
 use similar::{DiffTag, TextDiff};
 
+use crate::sandbox::walk;
 use crate::stacks::installed::{is_bytecode, is_installed};
 
 /// After this the diff is coarser, which counts more lines as changed.
@@ -50,22 +51,13 @@ pub fn files_under(root: &Path, path: &str) -> Vec<ChangedFile> {
 fn few_files(root: &Path, path: &str) -> Option<Vec<String>> {
     const MAX_FILES: usize = 5_000;
     const MAX_BYTES: u64 = 64 << 20;
-    if is_installed(&root.join(path)) {
-        return None;
-    }
-    let (mut files, mut bytes, mut due) = (Vec::new(), 0, vec![path.to_owned()]);
-    while let Some(path) = due.pop() {
-        let about = root.join(&path).symlink_metadata().ok()?;
-        if path.ends_with("/.git") || is_bytecode(path.as_ref()) {
-            continue;
-        } else if about.is_dir() {
-            for child in fs::read_dir(root.join(&path)).ok()? {
-                due.push(format!("{path}/{}", child.ok()?.file_name().to_str()?));
-            }
-        } else {
-            bytes += about.len();
-            files.push(path);
-        }
+    let (mut files, mut bytes) = (Vec::new(), 0);
+    let (path, is_git) = (root.join(path), |it: &Path| it.ends_with(".git"));
+    (path.symlink_metadata().is_ok() && !is_installed(&path)).then_some(())?;
+    for (file, about) in walk(&path, |it| is_git(it) || is_bytecode(it)).filter(|it| !is_git(&it.0))
+    {
+        bytes += about.len();
+        files.push(file.strip_prefix(root).ok()?.to_str()?.to_owned());
         (files.len() <= MAX_FILES && bytes <= MAX_BYTES).then_some(())?;
     }
     Some(files)
@@ -107,12 +99,10 @@ impl ChangedFile {
     /// `None` if it can't be read.
     pub fn unchanged(root: &Path, path: &str) -> Option<Self> {
         let blob = Some(read(root, path)?);
+        let lines = (1..=text(&blob).lines().count() as u32).collect();
         Some(Self {
-            path: path.to_owned(),
-            lines: (1..=text(&blob).lines().count() as u32).collect(),
-            before: blob.clone(),
-            after: blob,
-            is_along: false,
+            lines,
+            ..Self::new(path, blob.clone(), blob)
         })
     }
 
@@ -130,19 +120,13 @@ impl ChangedFile {
             real.unwrap_or_else(|| path.to_owned())
         };
         for change in changes.iter().filter(|change| !change.is_folder()) {
-            files.push(Self::new(
-                &real(&change.path),
-                blob(change, &change.before),
-                None,
-            ));
+            let before = blob(change, &change.before);
+            files.push(Self::new(&real(&change.path), before, None));
         }
         for change in changes.iter().filter(|change| change.after.is_some()) {
             let path = real(change.to.as_ref().unwrap_or(&change.path));
-            let moved = Self::new(
-                &path,
-                blob(change, &change.before),
-                blob(change, &change.after),
-            );
+            let [before, after] = [&change.before, &change.after].map(|it| blob(change, it));
+            let moved = Self::new(&path, before, after);
             match files.iter_mut().find(|file| file.path == path) {
                 Some(file) => (file.after, file.lines) = (moved.after, moved.lines),
                 None => files.push(Self {
@@ -173,14 +157,8 @@ impl ChangedFile {
         };
         let Some(paths) = few_files(root, &entry.from) else {
             let bytes = ("../".repeat(entry.to.matches('/').count()) + &entry.from).into_bytes();
-            return add(
-                &entry.to,
-                None,
-                Some(Blob {
-                    bytes,
-                    kind: BlobKind::Link,
-                }),
-            );
+            let kind = BlobKind::Link;
+            return add(&entry.to, None, Some(Blob { bytes, kind }));
         };
         for path in paths {
             let blob = read(root, &path);

@@ -1,9 +1,9 @@
 //! Tells a regression from an old failure and from a flaky test.
 
-use crate::stacks::output::excerpt;
 use recut_toolchain::Ending;
 
 use crate::gate::{Diagnostic, Gate, Observed, Test};
+use crate::stacks::output::excerpt;
 use crate::{GateKind, GateReport, GateResult};
 
 /// What a gate's run after the change is held against.
@@ -82,15 +82,10 @@ pub fn blank(gate: &Gate, after: &Observed) -> GateReport {
         kind: gate.kind,
         folder: gate.folder.clone(),
         command: after.command.clone(),
-        result: GateResult::Pass,
         conclusive: true,
-        detail: None,
         tests_passed: after.named(Test::Passed).count(),
-        regressions: Vec::new(),
-        old_failures: Vec::new(),
-        flaky: Vec::new(),
         seconds: after.seconds,
-        output: String::new(),
+        ..GateReport::default()
     }
 }
 

@@ -80,20 +80,17 @@ impl LineCoverage {
             let starts: BTreeMap<_, _> = (field("FN:"))
                 .filter_map(|it| Some((it.rsplit(',').next()?, it.split(',').next()?)))
                 .collect();
-            let uncalled = field("FNDA:").filter_map(|it| starts.get(it.strip_prefix("0,")?));
-            let called = field("FNDA:").filter(|it| !it.starts_with("0,"));
-            let called: BTreeSet<_> =
-                (called.filter_map(|it| starts.get(it.split_once(',')?.1))).collect();
-            let idle: BTreeSet<_> = uncalled
-                .filter(|it| !called.contains(it))
-                .copied()
-                .collect();
+            // A line is idle if no function that starts on it was called.
+            let mut is_idle = BTreeMap::new();
+            for (count, name) in field("FNDA:").filter_map(|it| it.split_once(',')) {
+                *is_idle.entry(starts.get(name).copied()).or_insert(true) &= count == "0";
+            }
             let line = |data: &str| {
                 let mut parts = data.split(',');
                 let (line, count) = (parts.next()?, parts.next()?.trim());
                 // `const f = () => 1` runs when it is defined.
                 let ran = match count != "0" {
-                    true if idle.contains(line) => Hit::OnLoad,
+                    true if is_idle.get(&Some(line)) == Some(&true) => Hit::OnLoad,
                     ran => ran.into(),
                 };
                 Some((line.parse().ok()?, ran))
@@ -121,29 +118,27 @@ pub fn is_code(line: &str) -> bool {
 }
 
 /// Sorts `wanted` into reached and unreached, leaving out those that can't run. Without `known`,
-/// no test loaded the file.
-pub fn of_lines(file: &str, source: &str, known: Option<&Lines>, wanted: &[u32]) -> FileCoverage {
+/// no test loaded the file. A line is reached if its hit is `enough`.
+pub fn of_lines(
+    file: &str,
+    source: &str,
+    known: Option<&Lines>,
+    wanted: &[u32],
+    enough: Hit,
+) -> FileCoverage {
     let text: Vec<_> = source.lines().collect();
-    let line = |at: u32| {
-        text.get((at as usize).wrapping_sub(1))
-            .copied()
-            .unwrap_or_default()
-    };
+    let line = |at: u32| *text.get((at as usize).wrapping_sub(1)).unwrap_or(&"");
     let indent = |at: u32| line(at).len() - line(at).trim_start().len();
     // Reports name only the first line of a statement, which leaves a bracket or the line open.
     let continues = |first: u32, at: u32| {
-        let opens = line(first)
-            .trim_end()
-            .ends_with(['(', '[', '{', ',', '\\', '=']);
+        let opens = (line(first).trim_end()).ends_with(['(', '[', '{', ',', '\\', '=']);
         let is_inside = |it: u32| !is_code(line(it)) || indent(it) > indent(first);
         (opens || line(first).matches('(').count() > line(first).matches(')').count())
             && (first + 1..=at).all(is_inside)
     };
     let ran = |at: u32| match known.map(|known| known.range(..=at).next_back()) {
         None => Some(false),
-        Some(Some((&first, &ran))) if first == at || continues(first, at) => {
-            Some(ran == Hit::UnderTest)
-        }
+        Some(Some((&first, &ran))) if first == at || continues(first, at) => Some(ran >= enough),
         Some(_) => None,
     };
     let verdict = |outcome| {

@@ -6,7 +6,7 @@ use recut_index::paths::is_test_path;
 use recut_toolchain::Blob;
 
 use crate::change::text;
-use crate::coverage::{Hit, LineCoverage, Lines, code_lines, of_lines, without_loading};
+use crate::coverage::{Hit, LineCoverage, code_lines, of_lines, without_loading};
 use crate::executor::GateRuns;
 use crate::gate::Observed;
 use crate::stacks::{Role, Touched};
@@ -48,18 +48,15 @@ pub fn grade(
         sources.retain(|(path, _)| !is_test_path(path));
     }
     for (path, role) in sources {
-        let own: Vec<_> = runs
-            .iter()
-            .filter(|it| it.gate.concerns(tree, path, role))
-            .collect();
-        let holding = own.iter().filter(|run| run.ran_code());
-        if !holding.clone().any(|run| run.reference().coverage.is_ok()) {
-            grades.push(
-                match report.unchecked.iter().any(|it| it == path) && holding.count() > 0 {
-                    true => (Net::None, format!("no test loads {path}")),
-                    false => unmeasured(path, role, &own),
-                },
-            );
+        let concerns = |it: &&GateRuns| it.gate.concerns(tree, path, role);
+        let own: Vec<_> = runs.iter().filter(concerns).collect();
+        let mut holding = own.iter().filter(|run| run.ran_code());
+        if !(holding.clone()).any(|run| run.reference().coverage.is_ok()) {
+            let is_unloaded = report.unchecked.iter().any(|it| it == path);
+            grades.push(match is_unloaded && holding.next().is_some() {
+                true => (Net::None, format!("no test loads {path}")),
+                false => unmeasured(path, role, &own),
+            });
             continue;
         }
         let entry = files.entry(role).or_default();
@@ -70,28 +67,24 @@ pub fn grade(
             let all = || (1..=source.lines().count() as u32).collect();
             let lines: Vec<_> = changed.get(path).map_or_else(all, |it| it.lines.clone());
             let known = (passing.get(path)).map(|it| without_loading(path, role, &source, it));
-            entry.push(of_lines(path, &source, known.as_ref(), &lines));
+            entry.push(of_lines(
+                path,
+                &source,
+                known.as_ref(),
+                &lines,
+                Hit::UnderTest,
+            ));
             // A file that was loaded and isn't in the report ran in another process.
             is_partly_measured |=
                 known.is_none() && report.compared && report.outcome == Outcome::Passed;
-            let loaded: Option<Lines> = (passing.get(path)).map(|it| {
-                it.iter()
-                    .map(|(&at, &ran)| (at, (ran != Hit::Never).into()))
-                    .collect()
-            });
-            any_ran |= !of_lines(path, &source, loaded.as_ref(), &lines)
-                .reached
-                .is_empty();
+            let ran_at_all = of_lines(path, &source, passing.get(path), &lines, Hit::OnLoad);
+            any_ran |= !ran_at_all.reached.is_empty();
             measured.push(path);
         }
     }
     let needed = usize::from(tree.settings.strong_coverage);
     let shares: Vec<_> = files.values().map(|files| share(files)).collect();
-    grades.extend(
-        shares
-            .iter()
-            .map(|&share| by_share(share, needed, is_partly_measured)),
-    );
+    grades.extend((shares.iter()).map(|&it| by_share(it, needed, is_partly_measured)));
     let is_idle = !any_ran && !is_partly_measured && shares.iter().any(|it| it.lines > 0);
     report.blind_spot = (is_idle.then(|| "no test runs any of the changed lines".to_owned()))
         .or_else(|| runs.iter().find_map(blind_spot));
@@ -119,14 +112,7 @@ fn unmeasured(path: &str, role: Role, runs: &[&GateRuns]) -> (Net, String) {
         |run: &&GateRuns| run.verdict.conclusive && within(&run.gate.folder, path).is_some();
     if holding().any(|run| is_planned(&run)) {
         (Net::Strong, "a plan shows what the code would do".into())
-    } else if let Some(run) = holding().next() {
-        let why = run
-            .reference()
-            .coverage
-            .as_ref()
-            .err()
-            .cloned()
-            .unwrap_or_default();
+    } else if let Some(Err(why)) = holding().next().map(|it| &it.reference().coverage) {
         (Net::Weak, format!("what the tests reach is unknown: {why}"))
     } else if role.is_declarative() && runs.iter().any(checks) {
         (Net::Weak, format!("{path} is checked, but nothing runs it"))
@@ -156,28 +142,19 @@ fn blind_spot(run: &GateRuns) -> Option<String> {
     ))
 }
 
-fn by_share(
-    Share { reached, lines }: Share,
-    needed: usize,
-    is_partly_measured: bool,
-) -> (Net, String) {
-    let net = match reached {
-        _ if lines == 0 => {
-            return (
-                Net::Strong,
-                "tests pass, and no line that runs changed".into(),
-            );
-        }
-        0 if is_partly_measured => {
-            let why = "no measured test reaches the lines, but doc tests or other processes may";
-            return (Net::Weak, why.into());
-        }
-        0 => Net::None,
-        _ if reached * 100 >= lines * needed => Net::Strong,
-        _ => Net::Weak,
-    };
+fn by_share(share: Share, needed: usize, is_partly_measured: bool) -> (Net, String) {
+    let Share { reached, lines } = share;
     let noun = if lines == 1 { "line" } else { "lines" };
-    (net, format!("the tests reach {reached} of {lines} {noun}"))
+    let counted = format!("the tests reach {reached} of {lines} {noun}");
+    let unseen = "no measured test reaches the lines, but doc tests or other processes may";
+    let (net, why) = match reached {
+        _ if lines == 0 => (Net::Strong, "tests pass, and no line that runs changed"),
+        0 if is_partly_measured => (Net::Weak, unseen),
+        0 => (Net::None, &*counted),
+        _ if reached * 100 >= lines * needed => (Net::Strong, &*counted),
+        _ => (Net::Weak, &*counted),
+    };
+    (net, why.to_owned())
 }
 
 fn share(files: &[FileCoverage]) -> Share {
@@ -210,12 +187,8 @@ fn summary(
         && measuring().all(|run| run.before.is_none_or(|it| it.coverage.is_ok()));
     let mut scope: BTreeSet<_> = measured.iter().copied().collect();
     if changed.keys().any(|path| is_test_path(path)) {
-        scope.extend(
-            before
-                .files()
-                .chain(after.files())
-                .filter(|it| !is_test_path(it)),
-        );
+        let all = before.files().chain(after.files());
+        scope.extend(all.filter(|it| !is_test_path(it)));
     }
     // A file that no test loads is in no report, and all of it is unreached.
     let total =

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub outcome: Outcome,
@@ -32,7 +32,7 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     /// Every gate could have failed and none got worse. Some may have old failures or flaky tests.
@@ -43,10 +43,11 @@ pub enum Outcome {
     /// file is [unchecked](Report::unchecked).
     Inconclusive,
     /// No gate applies to the change.
+    #[default]
     NoGates,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct GateReport {
     /// Such as `go-test`, which is also its name in the settings.
@@ -85,9 +86,10 @@ pub enum GateKind {
     Plan,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GateResult {
+    #[default]
     Pass,
     Regression,
     /// It fails, and did before.
@@ -138,12 +140,13 @@ pub struct FileCoverage {
 }
 
 /// From worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Net {
     /// A changed source is in a language that has no gate: watch it, don't change it.
     Unsupported,
     /// No test passes, or none reaches a changed line.
+    #[default]
     None,
     /// Tests pass, but reach too little, or what they reach wasn't measured: O1 only.
     Weak,

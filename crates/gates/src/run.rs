@@ -7,6 +7,7 @@ use recut_model::{Progress, Refusal};
 use recut_platform::Stamp;
 use recut_toolchain::Ending;
 
+use crate::change::text;
 use crate::compare::{Baseline, blank, judge};
 use crate::executor::{Executor, GateRuns, Purpose};
 use crate::gate::{Gate, Observed};
@@ -15,8 +16,8 @@ use crate::settings::Settings;
 use crate::stacks::{self, Role, Touched};
 use crate::tree::Tree;
 use crate::{
-    ChangedFile, GateKind, GateReport, GateResult, MissingTest, Net, Outcome, Report, Sandbox,
-    canary, doubts, net, sandbox,
+    ChangedFile, GateKind, GateReport, GateResult, MissingTest, Outcome, Report, Sandbox, canary,
+    doubts, net, sandbox,
 };
 
 /// Runs the gates that `changes` touch, before and after. If no file differs they run once, and
@@ -38,19 +39,10 @@ pub fn run(
     let tree = executor.check_out_new(&[])?;
     let touched = Touched::of(&tree, changes);
     let mut report = Report {
-        outcome: Outcome::NoGates,
         compared: executor.compares(),
-        gates: Vec::new(),
-        missing_tests: Vec::new(),
-        added_tests: Vec::new(),
-        coverage: None,
-        net: Net::None,
-        net_reason: String::new(),
         unsupported: touched.unsupported(executor.settings),
-        unchecked: Vec::new(),
-        saved_meanwhile: Vec::new(),
-        blind_spot: None,
         warnings: warnings(&executor),
+        ..Report::default()
     };
     let gates = stacks::discover(&tree, &touched);
     let mut runs = new_side(&executor, &tree, &gates, &before, &mut report)?;
@@ -181,13 +173,8 @@ fn stamps(sandbox: &Sandbox) -> BTreeMap<String, Option<Stamp>> {
 
 fn warnings(executor: &Executor) -> Vec<String> {
     let mut warnings = Vec::new();
-    let is_settings = |file: &ChangedFile| file.path == "recut.toml" && file.differs();
-    let has_table = |it: &ChangedFile| crate::change::text(&it.after).contains("gates");
-    if executor
-        .changes
-        .iter()
-        .any(|it| is_settings(it) && has_table(it))
-    {
+    let mut changed = executor.changes.iter().filter(|it| it.differs());
+    if changed.any(|it| it.path == "recut.toml" && text(&it.after).contains("gates")) {
         warnings.push("recut.toml is part of the change, and its new [gates] were used".into());
     }
     if !executor.settings.skip.is_empty() {

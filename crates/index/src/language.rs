@@ -130,7 +130,6 @@ pub trait Language: Sync {
         (self.lower(path, text), Vec::new())
     }
 
-
     // Names.
 
     /// Why `name` can't be this declaration's name, if it can't.

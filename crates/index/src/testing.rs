@@ -61,7 +61,9 @@ pub struct Canary<'a> {
 impl Canary<'_> {
     /// The name as two strings, so that an error which quotes the line isn't taken for its having run.
     pub fn halves(&self, joint: &str) -> String {
-        let (first, second) = self.name.split_at(self.name.len() / 2);
+        let (first, second) = self
+            .name
+            .split_at(self.name.find('_').map_or(0, |it| it + 1));
         format!("\"{first}\"{joint}\"{second}\"")
     }
 }
@@ -82,6 +84,8 @@ pub struct Callable {
     pub owner: Option<Owner>,
     /// Those of the owner's constructor, then its own.
     pub parameters: Vec<Parameter>,
+    /// The position of its own first parameter.
+    pub first_own: usize,
     /// The numbers and short strings in the code that it reaches, its own first.
     pub constants: Vec<Value>,
     /// The constant arguments of existing calls.
@@ -95,8 +99,7 @@ pub struct Callable {
 /// The type that a method belongs to.
 pub struct Owner {
     pub name: String,
-    /// How many of the parameters make an instance. `None` where none is needed.
-    pub built_from: Option<usize>,
+    pub needs_instance: bool,
 }
 
 #[derive(Clone, Default)]
@@ -263,12 +266,6 @@ impl Callable {
         }
         let words = parted.split(|it: char| !it.is_alphanumeric());
         Vec::from_iter(words.filter(|it| !it.is_empty())).join("_")
-    }
-
-    /// The position of its own first parameter.
-    pub fn first_own(&self) -> usize {
-        let owner = self.owner.as_ref();
-        owner.and_then(|it| it.built_from).unwrap_or(0)
     }
 }
 

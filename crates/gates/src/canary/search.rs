@@ -1,7 +1,8 @@
 //! Runs one gate with canaries, as few times as it takes to tell which files it loads.
 
-use recut_model::Refusal;
 use std::path::Path;
+
+use recut_model::Refusal;
 
 use super::Numbers;
 use super::target::{Target, name};

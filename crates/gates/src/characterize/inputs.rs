@@ -152,7 +152,7 @@ pub fn cases(callable: &Callable) -> Vec<Case> {
     };
     all.extend((0..MAX_CASES).map(|_| pools.iter().map(&mut pick).collect::<Case>()));
     // A positional argument can't be left out before one that is given.
-    for call in [0..callable.first_own(), callable.first_own()..pools.len()] {
+    for call in [0..callable.first_own, callable.first_own..pools.len()] {
         for case in &mut all {
             let positional = call.clone().rev().filter(|&at| !parameters[at].by_keyword);
             for at in Vec::from_iter(positional.skip_while(|&at| case[at].is_none())) {

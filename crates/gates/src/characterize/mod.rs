@@ -108,8 +108,8 @@ impl Subject {
             };
             values.iter().map(|it| writer.argument(it, parameter))
         };
-        let built: Vec<_> = (0..callable.first_own()).flat_map(arguments).collect();
-        let own = Vec::from_iter((callable.first_own()..case.len()).flat_map(arguments));
+        let built: Vec<_> = (0..callable.first_own).flat_map(arguments).collect();
+        let own = Vec::from_iter((callable.first_own..case.len()).flat_map(arguments));
         (case, writer.call(callable, &built, &own))
     }
 

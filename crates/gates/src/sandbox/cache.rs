@@ -9,7 +9,7 @@ use recut_model::sha256;
 use recut_platform::{Janitor, set_private};
 use recut_toolchain::Host;
 
-use super::layout::children;
+use super::layout::{children, walk};
 use super::sync::remove;
 use crate::stacks::installed::{holds_packages, is_tool_cache};
 
@@ -81,7 +81,8 @@ impl Slot {
             copies.try_for_each(|it| prune(&it, is_public).or_else(|_| remove(&it)))
         });
         if cleaned.is_ok() {
-            let _ = fs::write(self.folder.join(SIZE), size(&self.folder).to_string());
+            let size: u64 = walk(&self.folder, |_| false).map(|it| it.1.len()).sum();
+            let _ = fs::write(self.folder.join(SIZE), size.to_string());
         }
         let _ = self.lock.unlock();
         evict(self.cache(), self.limit);
@@ -106,14 +107,6 @@ fn prune(folder: &Path, is_public: &dyn Fn(&Path) -> bool) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn size(folder: &Path) -> u64 {
-    let of = |child: fs::DirEntry| match child.metadata() {
-        Ok(about) if about.is_dir() => size(&child.path()),
-        about => about.map_or(0, |it| it.len()),
-    };
-    children(folder).map(of).sum()
 }
 
 /// Keeps the slots that were used last, as far as they fit.

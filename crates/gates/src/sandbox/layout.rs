@@ -41,6 +41,24 @@ pub struct Layout<'a> {
     pub left_out: Vec<PathBuf>,
 }
 
+/// The files and links at or under `path`, outside the folders that `skips`. It follows no link.
+pub fn walk(
+    path: &Path,
+    skips: impl Fn(&Path) -> bool,
+) -> impl Iterator<Item = (PathBuf, fs::Metadata)> {
+    let mut queue = vec![path.to_owned()];
+    std::iter::from_fn(move || {
+        loop {
+            let next = queue.pop()?;
+            match next.symlink_metadata() {
+                Ok(about) if !about.is_dir() => return Some((next, about)),
+                Ok(_) if !skips(&next) => queue.extend(children(&next).map(|it| it.path())),
+                _ => {}
+            }
+        }
+    })
+}
+
 /// What kind of place a walk is in.
 #[derive(Clone, Copy, PartialEq)]
 enum Zone {
@@ -233,14 +251,11 @@ fn size(path: &Path, cache: &Path, limit: u64) -> u64 {
     if is_installed(path) {
         return 0;
     }
-    let (mut bytes, mut queue) = (0, vec![path.to_owned()]);
-    while let Some(next) = queue.pop().filter(|_| bytes <= limit) {
-        match next.symlink_metadata() {
-            Ok(about) if !about.is_dir() => bytes += about.len().max(LEAST_BYTES),
-            _ if next == cache || next.ends_with(".git") => {}
-            _ if is_rebuilt(&next) && !is_installed(&next) => {}
-            _ => queue.extend(children(&next).map(|it| it.path())),
-        }
+    let skips =
+        |it: &Path| it == cache || it.ends_with(".git") || is_rebuilt(it) && !is_installed(it);
+    let (mut bytes, mut files) = (0, walk(path, skips));
+    while let Some((_, about)) = files.next().filter(|_| bytes <= limit) {
+        bytes += about.len().max(LEAST_BYTES);
     }
     bytes
 }

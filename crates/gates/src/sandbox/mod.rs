@@ -26,7 +26,7 @@ use crate::stacks::installed;
 pub(crate) use cache::LIMIT_VARIABLE;
 use cache::Slot;
 use layout::{Entry, Layout};
-pub(crate) use layout::{children, resolved};
+pub(crate) use layout::{children, resolved, walk};
 use relocation::Relocation;
 
 /// Of the cache's limit, one part in this many may go to a tree's ignored files.

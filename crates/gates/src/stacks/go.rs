@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use recut_index::testing::{Callable, TestFile};
 use serde::Deserialize;
 
 use super::{Harness, Uses, by_owner};
@@ -11,7 +12,6 @@ use crate::gate::{Diagnostic, Gate, Observed, Runner, Test};
 use crate::pattern;
 use crate::stacks::output::gcc_diagnostics;
 use crate::tree::{Tree, ancestors, file_name, join, parent, within};
-use recut_index::testing::{Callable, TestFile};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]

@@ -159,12 +159,11 @@ pub fn role(path: &str, source: impl FnOnce() -> String) -> Role {
     } else if extension.is_some() {
         Role::Data
     } else {
-        let program =
-            crate::pattern!(r"^#!.*\b(?:(bash|sh|dash|ksh|bats)|(python[\d.]*)|(node))\b");
-        match program.captures(&source()) {
-            Some(found) if found.get(1).is_some() => Role::Source(Stack::Shell),
-            Some(found) if found.get(2).is_some() => Role::Source(Stack::Python),
-            Some(_) => Role::Source(Stack::JavaScript),
+        let program = crate::pattern!(r"^#!.*\b(bash|sh|dash|ksh|bats|python|node)[\d.]*\b");
+        match program.captures(&source()).as_ref().map(|it| &it[1]) {
+            Some("python") => Role::Source(Stack::Python),
+            Some("node") => Role::Source(Stack::JavaScript),
+            Some(_) => Role::Source(Stack::Shell),
             None => Role::Data,
         }
     }
@@ -209,11 +208,9 @@ impl Touched {
             let mut commands = settings.commands.iter();
             commands.any(|(name, it)| it.names(path) && !settings.skip.contains(name))
         };
-        let files = self.with(|role| role == Role::Unsupported).into_iter();
-        files
-            .filter(|it| !has_gate(it))
-            .map(str::to_owned)
-            .collect()
+        let mut files = self.with(|role| role == Role::Unsupported);
+        files.retain(|it| !has_gate(it));
+        files.into_iter().map(str::to_owned).collect()
     }
 }
 

@@ -1,14 +1,14 @@
 //! Reads what tools print: test results and diagnostics, in the formats that several share.
 
-use crate::sandbox::children;
-use serde_json::Value;
 use std::fs;
 use std::path::Path;
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::gate::{Diagnostic, Test};
 use crate::pattern;
+use crate::sandbox::walk;
 
 const OUTPUT_LINES: usize = 40;
 const OUTPUT_WIDTH: usize = 300;
@@ -73,15 +73,9 @@ pub fn junit(xml: &str) -> Vec<(String, Test)> {
 
 /// The texts of the files with this extension, at or under `path`.
 pub fn reports(path: &Path, extension: &str) -> Vec<String> {
-    match path.symlink_metadata() {
-        Ok(about) if about.is_dir() => children(path)
-            .flat_map(|it| reports(&it.path(), extension))
-            .collect(),
-        Ok(_) if path.extension().is_some_and(|it| it == extension) => {
-            Vec::from_iter(fs::read_to_string(path))
-        }
-        _ => Vec::new(),
-    }
+    let mut files: Vec<_> = walk(path, |_| false).map(|it| it.0).collect();
+    files.retain(|it| it.extension().is_some_and(|it| it == extension));
+    files.iter().flat_map(fs::read_to_string).collect()
 }
 
 /// The lines that match `format`, whose groups are `file`, `message` and perhaps `code`.

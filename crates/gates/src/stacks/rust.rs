@@ -1,10 +1,10 @@
 //! Rust: `cargo test` on the changed packages, and on those of the workspace that use them.
 
-use crate::sandbox::children;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use recut_index::testing::{Callable, TestFile};
 use recut_toolchain::Job;
 use serde::Deserialize;
 
@@ -13,8 +13,8 @@ use crate::context::{Context, add, command_line, set};
 use crate::coverage::LineCoverage;
 use crate::gate::{Diagnostic, Gate, Observed, Runner, Test};
 use crate::pattern;
+use crate::sandbox::children;
 use crate::tree::{Tree, ancestors, join, normalize, parent, within};
-use recut_index::testing::{Callable, TestFile};
 
 const MANIFEST: &str = "Cargo.toml";
 

@@ -1,14 +1,14 @@
 //! Terraform and OpenTofu: `fmt`, `validate`, tflint and the plan of each module that the change
 //! reaches. Nothing is ever applied.
 
-use super::Uses;
-use super::output::{items, text};
 use std::collections::BTreeSet;
 
 use recut_model::sha256;
 use recut_toolchain::{Ending, Job};
 use serde_json::{Value, json};
 
+use super::Uses;
+use super::output::{items, text};
 use crate::context::{Context, add, command_line, set};
 use crate::gate::{Diagnostic, Gate, Observed};
 use crate::stacks::output::diagnostics;

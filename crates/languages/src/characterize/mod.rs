@@ -4,6 +4,7 @@
 //! annotations and literals. A language adds its [`Rules`] and its [`TestWriter`].
 
 mod effects;
+mod literals;
 mod mutations;
 pub mod tokens;
 
@@ -16,6 +17,7 @@ use recut_model::{Refusal, Span, Status};
 
 use crate::shape::{Class, Shape};
 pub use effects::{Code, Harm, Leads};
+pub use literals::{joined, literal, quoted};
 pub use mutations::swapped;
 use tokens::{code_of, constant, marked, node_at, nodes_in};
 
@@ -63,6 +65,11 @@ pub trait Rules {
             parameter => Some(parameter),
         });
         usable.collect()
+    }
+
+    /// The value of an argument, if it is a constant.
+    fn argument(&self, node: &Shape, source: &str) -> Option<Value> {
+        constant(node, source)
     }
 
     /// What `code` runs or loads without naming it.
@@ -146,11 +153,8 @@ pub fn locate(program: &Program, mut target: DeclRef) -> Result<(DeclRef, DeclRe
     let target = merged.rfind(|it| it.file == target.file).unwrap_or(target);
     let (name, word) = (&program.decl(target).name, program.word(target));
     let reason = format!("`{name}` is a {word}, not a function");
-    let definition = definition_of(program, target);
-    Ok((
-        target,
-        definition.ok_or(Refusal::new(Status::NotSupported, reason, BY_HAND))?,
-    ))
+    let refusal = Refusal::new(Status::NotSupported, reason, BY_HAND);
+    Ok((target, definition_of(program, target).ok_or(refusal)?))
 }
 
 pub fn parsed(program: &Program, decl: DeclRef) -> Result<Rc<Shape>, Refusal> {
@@ -209,10 +213,10 @@ impl<'p> Function<'p> {
         }
     }
 
-    /// Works out how to get at a method through its class. Gives the constructor that it needs.
-    pub fn find_class(&mut self) -> Result<Option<DeclRef>, Refusal> {
+    /// Works out how to get at a method through its class.
+    pub fn find_class(&mut self) -> Result<(), Refusal> {
         let (program, Some(holder)) = (self.program, self.holder()?) else {
-            return Ok(None);
+            return Ok(());
         };
         if program.decl(holder).kind == Kind::Literal {
             let path = program.path(holder.file);
@@ -240,18 +244,17 @@ impl<'p> Function<'p> {
             self.built =
                 built.map_err(|why| self.decline(format!("it needs a {name}, and {why}")))?;
         }
-        let built_from = needs_instance.then_some(self.built.len());
-        (self.owner, self.class) = (Some(Owner { name, built_from }), Some(class));
-        Ok(constructor)
+        self.owner = Some(Owner {
+            name,
+            needs_instance,
+        });
+        self.class = Some(class);
+        Ok(())
     }
 
     pub fn declared_parameters(&self, of: DeclRef) -> impl Iterator<Item = DeclRef> {
-        let all = self
-            .program
-            .decl(of)
-            .params
-            .iter()
-            .map(move |&it| of.with(it));
+        let params = self.program.decl(of).params.iter();
+        let all = params.map(move |&it| of.with(it));
         all.filter(|&it| !self.program.decl(it).is(Flags::RECEIVER))
     }
 
@@ -298,10 +301,8 @@ impl<'p> Function<'p> {
             paths::folder(program.path(it.file)) == paths::folder(program.path(file))
                 && matches!(program.decl(*it).kind, Kind::TypeAlias | Kind::Shape)
         };
-        let alias = program
-            .declarations_of(language, name)
-            .into_iter()
-            .find(is_alias)?;
+        let declared = program.declarations_of(language, name);
+        let alias = declared.into_iter().find(is_alias)?;
         let code = code_of(program, alias.file)?;
         let definition = *tokens::operands(node_at(&code, program.decl(alias).extent)).last()?;
         self.rules.aliased(self.input_type(definition, hops + 1)?)
@@ -317,25 +318,18 @@ impl<'p> Function<'p> {
         let own = self.rules.parameters(&self, self.definition);
         let own = own.map_err(|why| self.decline(why))?;
         let parameters = [&self.built[..], &own].concat();
+        let read = |node: &Shape, source: &str| self.rules.argument(node, source);
         Ok(Callable {
             writer: Box::new(writer.map_err(|why| self.decline(why))?),
             path: program.path(target.file).to_owned(),
             constants: constants(program, &reached),
-            calls: existing_calls(program, target, &parameters, self.built.len(), argument),
+            calls: existing_calls(program, target, &parameters, self.built.len(), read),
             mutations: mutations::of(&self, &own),
             name: self.name,
             owner: self.owner,
+            first_own: self.built.len(),
             parameters,
         })
-    }
-}
-
-/// A constant argument, which may be converted to bytes.
-fn argument(node: &Shape, source: &str) -> Option<Value> {
-    let is_converted = tokens::written(node.tokens().take(4)) == "[]byte(";
-    match tokens::operands(node)[..] {
-        [_, inner] if is_converted => constant(inner, source),
-        _ => constant(node, source),
     }
 }
 
@@ -350,12 +344,8 @@ pub fn constants(program: &Program, reached: &[DeclRef]) -> Vec<Value> {
         let nodes = nodes_in(&code, program.decl(decl).extent);
         Some(Vec::from_iter(nodes.filter_map(|it| constant(it, source))))
     };
-    reached
-        .iter()
-        .filter_map(of)
-        .flatten()
-        .filter(is_plain)
-        .collect()
+    let all = reached.iter().filter_map(of).flatten();
+    all.filter(is_plain).collect()
 }
 
 /// The arguments that `read` knows the value of. `first` is the position of the function's own first parameter.
@@ -364,36 +354,27 @@ pub fn existing_calls(
     target: DeclRef,
     parameters: &[Parameter],
     first: usize,
-    read: fn(&Shape, &str) -> Option<Value>,
+    read: impl Fn(&Shape, &str) -> Option<Value>,
 ) -> Vec<Case> {
     let name = &program.decl(target).name;
     let files = (!name.is_empty()).then(|| program.files_with(program.language(target.file), name));
     let mut cases = Vec::new();
     for &file in files.iter().flat_map(|it| it.iter()).take(MAX_CALLERS) {
         let (facts, source) = (program.facts(file), &program.file(file).text);
-        let means_it = |id| {
-            program
-                .meaning(RefRef::new(file, id))
-                .decls
-                .contains(&target)
-        };
-        let uses = facts
-            .ref_ids()
-            .filter(|&id| facts[id].name == *name && means_it(id));
-        for (call, code) in uses.filter_map(|id| facts[id].call.zip(code_of(program, file))) {
+        for id in facts.ref_ids().filter(|&id| facts[id].name == *name) {
+            let meaning = program.meaning(RefRef::new(file, id));
+            let call = facts[id].call.filter(|_| meaning.decls.contains(&target));
+            let Some((call, code)) = call.zip(code_of(program, file)) else {
+                continue;
+            };
             let mut case = vec![None; parameters.len()];
             for (at, argument) in facts[call].args.iter().enumerate() {
-                let node = node_at(&code, argument.span);
-                let (at, node) = match (&argument.keyword, &node.children[..]) {
-                    (None, _) => (Some(first + at), node),
-                    (Some(keyword), parts) => (
-                        parameters.iter().rposition(|it| it.name == *keyword),
-                        parts
-                            .get(2)
-                            .filter(|_| parts[1].label == "=")
-                            .unwrap_or(node),
-                    ),
+                let node = match &node_at(&code, argument.span).children[..] {
+                    [_, sign, value] if sign.label == "=" => value,
+                    _ => node_at(&code, argument.span),
                 };
+                let named = |name| parameters.iter().rposition(|it| it.name == name);
+                let at = (argument.keyword.as_deref()).map_or(Some(first + at), named);
                 if let Some(slot) = at.and_then(|at| case.get_mut(at)) {
                     *slot = read(node, source);
                 }
@@ -404,7 +385,7 @@ pub fn existing_calls(
     cases
 }
 
-// What the languages' rules and writers share.
+// What the languages' input types share.
 
 /// The parts of a union that inputs can be made up for, if there are any.
 pub fn union<'c>(parts: impl IntoIterator<Item = &'c Shape>, inner: Inner) -> Option<Type> {
@@ -433,29 +414,5 @@ pub fn sequence(each: Type) -> Type {
     match each {
         Type::Integer(0, 255) => Type::Bytes,
         each => Type::list(each),
-    }
-}
-
-pub fn joined<T>(items: impl IntoIterator<Item = T>, print: impl FnMut(T) -> String) -> String {
-    Vec::from_iter(items.into_iter().map(print)).join(", ")
-}
-
-/// A string literal in JSON's form, which many languages read.
-pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-/// A value in JSON's form, with its parts as `inner` prints them.
-pub fn literal(value: &Value, inner: &dyn Fn(&Value) -> String) -> String {
-    let entry = |(key, it): &(String, Value)| format!("{}: {}", quoted(key), inner(it));
-    match value {
-        Value::Null => "null".into(),
-        Value::Bool(it) => it.to_string(),
-        Value::Integer(it) => it.to_string(),
-        Value::Float(it) => format!("{it:?}"),
-        Value::Char(it) => format!("{it:?}"),
-        Value::Text(it) | Value::Bytes(it) => quoted(it),
-        Value::List(all) => format!("[{}]", joined(all, inner)),
-        Value::Map(all) => format!("{{{}}}", joined(all, entry)),
     }
 }

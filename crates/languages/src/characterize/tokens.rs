@@ -21,7 +21,8 @@ pub fn code_of(program: &Program, file: FileId) -> Option<Rc<Shape>> {
     }
     let path = program.path(file);
     let read = || {
-        let mut code = (program.language(file).descriptor().shapes.read)(path, &program.file(file).text)?;
+        let mut code =
+            (program.language(file).descriptor().shapes.read)(path, &program.file(file).text)?;
         strip(&mut code);
         Some(Rc::new(code))
     };

@@ -12,8 +12,8 @@ mod outside;
 mod project;
 mod shape;
 mod sketch;
-mod values;
 mod testing;
+mod values;
 
 use recut_index::facts::{ExprId, Kind};
 use recut_index::libraries::Reads;

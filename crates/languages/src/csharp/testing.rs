@@ -26,3 +26,19 @@ impl Testing for super::CSharp {
         found
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_branch_is_a_condition() {
+        let text = "#if A\na\n  #if B\nb\n  #endif\n#else // not A\r\nc\n#endif";
+        let all = crate::csharp::CSharp.conditions(text);
+        let code = all.iter().map(|it| &text[it.at..it.span.end as usize]);
+        assert_eq!(
+            Vec::from_iter(code),
+            ["b\n", "a\n  #if B\nb\n  #endif\n", "c\n"]
+        );
+    }
+}

@@ -22,9 +22,9 @@ mod server;
 mod shape;
 mod sketch;
 mod standard;
+mod testing;
 mod text;
 mod values;
-mod testing;
 
 use recut_index::facts::{ExprId, Facts, Kind, ScopeKind};
 use recut_index::{

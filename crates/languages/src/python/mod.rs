@@ -25,8 +25,8 @@ mod routes;
 mod server;
 mod shape;
 mod sketch;
-mod writers;
 mod testing;
+mod writers;
 
 use recut_index::facts::{CallId, DeclId, ExprId};
 use recut_index::is_among;

@@ -29,11 +29,11 @@ mod server;
 mod shape;
 mod sketch;
 mod standard;
+mod testing;
 mod tokens;
 mod traits;
 mod types;
 mod values;
-mod testing;
 
 use recut_index::facts::{ExprId, Facts, Kind};
 use recut_index::{
@@ -96,7 +96,6 @@ impl Language for Rust {
     fn descriptor(&self) -> &'static Descriptor {
         &DESCRIPTOR
     }
-
 
     fn lower(&self, _path: &str, text: &str) -> Result<Facts, Unreadable> {
         lower::lower(text)

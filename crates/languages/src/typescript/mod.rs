@@ -20,8 +20,8 @@ mod public_names;
 mod server;
 mod shape;
 mod sketch;
-mod values;
 mod testing;
+mod values;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags};
 use recut_index::libraries::Reads;

@@ -3,11 +3,11 @@
 
 mod project;
 
-use super::Uses;
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_model::Silent;
 
+use super::Uses;
 use crate::context::{Context, set};
 use crate::gate::{Gate, Observed, Runner, Test};
 use crate::stacks::output::{microsoft_diagnostics, reports};

@@ -1,6 +1,5 @@
 //! What MSBuild makes of a project, with its imports, conditions and wildcards.
 
-use crate::stacks::output::{items, text};
 use std::collections::BTreeSet;
 
 use recut_toolchain::Job;
@@ -9,6 +8,7 @@ use serde_json::Value;
 use crate::context::{Context, add, operand, set};
 use crate::gate::Observed;
 use crate::pattern;
+use crate::stacks::output::{items, text};
 use crate::tree::{file_name, parent};
 
 const QUESTIONS: [&str; 2] = [

@@ -20,7 +20,6 @@ use crate::stacks::output::microsoft_diagnostics;
 use crate::tree::{Tree, enclosing, join};
 use crate::{GateKind, pattern};
 pub use harness::harness;
-use packages::Packages;
 use runners::Framework;
 
 const MANIFEST: &str = "package.json";
@@ -39,8 +38,8 @@ fn test_script(tree: &Tree, folder: &str) -> Option<String> {
 pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let packages = by_owner(&[sources, data], |path| tree.owner(path, &[MANIFEST]));
     let own: BTreeSet<_> = packages.into_keys().collect();
-    let packages = Packages::of(tree);
-    let reached = packages.uses.with_users(own.clone());
+    let uses = packages::uses(tree);
+    let reached = uses.with_users(own.clone());
     let mut json = data.to_vec();
     json.retain(|it| it.ends_with(".json"));
     let typed = by_owner(&[sources, &json], |path| tree.owner(path, &[TSCONFIG]));
@@ -57,7 +56,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let tested = outer.filter(|&(at, it)| at == 0 || has_own_tests(it));
     let tested: BTreeSet<_> = tested.map(|it| it.1).collect();
     let gate = |name, kind, folder: &str, run: fn(&Context) -> Observed| {
-        let mut builds = packages.builds(tree, folder, &reached);
+        let mut builds = packages::builds(&uses, tree, folder, &reached);
         builds.retain(|it| kind == GateKind::Tests || it != folder);
         Gate::new(name, kind, folder, move |ctx| {
             let failure = builds.iter().find_map(|it| build(ctx, it));
@@ -67,7 +66,7 @@ pub fn gates(tree: &Tree, sources: &[&str], data: &[&str]) -> Vec<Gate> {
     let checks = (typed.iter()).map(|it| gate("tsc", GateKind::Check, it, tsc));
     let tests = tested.into_iter().map(|folder| Gate {
         is_dependent: own.iter().all(|it| with_script(it).next() != Some(folder))
-            && packages.sees_current(tree, folder, &reached),
+            && packages::sees_current(&uses, tree, folder, &reached),
         ..gate("npm-test", GateKind::Tests, folder, test)
     });
     checks.chain(tests).collect()

@@ -2,72 +2,76 @@
 
 use std::collections::BTreeSet;
 
+use recut_index::paths::is_test_path;
 use serde_json::Value;
 
 use super::{MANIFEST, manifest};
 use crate::stacks::Uses;
 use crate::stacks::output::text;
 use crate::tree::{Tree, enclosing, join, normalize, parent, within};
-use recut_index::paths::is_test_path;
 
-pub(super) struct Packages {
-    /// By folder.
-    pub(super) uses: Uses,
-}
-
-impl Packages {
-    pub fn of(tree: &Tree) -> Self {
-        let folders = tree.named(&[MANIFEST]).map(parent);
-        let packages: Vec<_> = folders.map(|it| (it, manifest(tree, it))).collect();
-        let mut uses = Uses::default();
-        for (user, needs) in &packages {
-            for (used, offered) in packages.iter().filter(|(used, _)| used != user) {
-                let name = offered["name"].as_str().unwrap_or_default();
-                let kinds = ["dependencies", "devDependencies", "peerDependencies"];
-                if kinds.iter().any(|kind| !needs[kind][name].is_null()) {
-                    uses.add(user, used);
-                }
+/// Between the packages, by folder.
+pub(super) fn uses(tree: &Tree) -> Uses {
+    let folders = tree.named(&[MANIFEST]).map(parent);
+    let packages: Vec<_> = folders.map(|it| (it, manifest(tree, it))).collect();
+    let mut uses = Uses::default();
+    for (user, needs) in &packages {
+        for (used, offered) in packages.iter().filter(|(used, _)| used != user) {
+            let name = offered["name"].as_str().unwrap_or_default();
+            let kinds = ["dependencies", "devDependencies", "peerDependencies"];
+            if kinds.iter().any(|kind| !needs[kind][name].is_null()) {
+                uses.add(user, used);
             }
         }
-        Self { uses }
     }
+    uses
+}
 
-    /// What to build before a gate in `folder` runs, each after those that it uses. `reached` are
-    /// the changed packages and their users. Of the others, the user's own build is good.
-    pub fn builds(&self, tree: &Tree, folder: &str, reached: &BTreeSet<String>) -> Vec<String> {
-        let inner = reached.iter().filter(|it| within(folder, it).is_some());
-        let inner: Vec<_> = inner.map(String::as_str).chain([folder]).collect();
-        let used = |user: &&str| {
-            let mut needed = self.uses.needed_by(user);
-            needed.retain(|it| it != user || loads_own_build(tree, it));
-            needed
-        };
-        let is_wanted = |package: &String| {
-            let products = products(tree, package);
-            let is_absent = || !products.iter().any(|it| tree.path(it).exists());
-            !products.is_empty() && (reached.contains(package) || is_absent())
-        };
-        let wanted: BTreeSet<_> = inner.iter().flat_map(used).filter(is_wanted).collect();
-        let mut builds = Vec::from_iter(wanted);
-        builds.sort_by_cached_key(|it| self.uses.needed_by(it).len());
-        builds
-    }
+/// What to build before a gate in `folder` runs, each after those that it uses. `reached` are
+/// the changed packages and their users. Of the others, the user's own build is good.
+pub(super) fn builds(
+    uses: &Uses,
+    tree: &Tree,
+    folder: &str,
+    reached: &BTreeSet<String>,
+) -> Vec<String> {
+    let inner = reached.iter().filter(|it| within(folder, it).is_some());
+    let inner: Vec<_> = inner.map(String::as_str).chain([folder]).collect();
+    let used = |user: &&str| {
+        let mut needed = uses.needed_by(user);
+        needed.retain(|it| it != user || loads_own_build(tree, it));
+        needed
+    };
+    let is_wanted = |package: &String| {
+        let products = products(tree, package);
+        let is_absent = || !products.iter().any(|it| tree.path(it).exists());
+        !products.is_empty() && (reached.contains(package) || is_absent())
+    };
+    let wanted: BTreeSet<_> = inner.iter().flat_map(used).filter(is_wanted).collect();
+    let mut builds = Vec::from_iter(wanted);
+    builds.sort_by_cached_key(|it| uses.needed_by(it).len());
+    builds
+}
 
-    /// Whether `folder` gets the `reached` packages that it uses from their own folders, freshly
-    /// built if they are built at all.
-    pub fn sees_current(&self, tree: &Tree, folder: &str, reached: &BTreeSet<String>) -> bool {
-        let needed = self.uses.needed_by(folder);
-        let mut uses = (self.uses.0.iter())
-            .filter(|(user, used)| needed.contains(user) && reached.contains(used));
-        uses.all(|(user, used)| {
-            let name = text(&manifest(tree, used)["name"]).to_owned();
-            let places = enclosing(user).map(|it| tree.path(it).join("node_modules").join(&name));
-            let place = places.filter_map(|it| it.canonicalize().ok()).next();
-            let is_fresh =
-                has_build(tree, used) || entries(tree, used).iter().all(|it| is_source(tree, it));
-            place == Some(tree.path(used)) && is_fresh
-        })
-    }
+/// Whether `folder` gets the `reached` packages that it uses from their own folders, freshly
+/// built if they are built at all.
+pub(super) fn sees_current(
+    uses: &Uses,
+    tree: &Tree,
+    folder: &str,
+    reached: &BTreeSet<String>,
+) -> bool {
+    let needed = uses.needed_by(folder);
+    let mut edges =
+        (uses.0.iter()).filter(|(user, used)| needed.contains(user) && reached.contains(used));
+    edges.all(|(user, used)| {
+        let name = text(&manifest(tree, used)["name"]).to_owned();
+        let places = enclosing(user).map(|it| tree.path(it).join("node_modules").join(&name));
+        let place = places.filter_map(|it| it.canonicalize().ok()).next();
+        let is_fresh =
+            has_build(tree, used) || entries(tree, used).iter().all(|it| is_source(tree, it));
+        place == Some(tree.path(used)) && is_fresh
+    })
 }
 
 fn has_build(tree: &Tree, package: &str) -> bool {

@@ -28,12 +28,10 @@ pub fn run(ctx: &Context) -> Observed {
     // Tests whose results are up to date or in the build cache wouldn't run.
     let mut job = ctx.job([gradle, "cleanTest", "test", "--no-build-cache"]);
     add(&mut job, ["--continue", "--no-daemon", "--console=plain"]);
-    let mut run = reports::run(ctx, job);
+    let (mut observed, _) = reports::run(ctx, job);
     // With `ignoreFailures` and no XML, this line is all that tells.
-    if pattern!(r"(?m)^\d+ tests? completed, \d+ failed").is_match(&run.observed.output) {
-        run.fail();
-    }
-    let mut observed = run.observed;
+    let summary = pattern!(r"(?m)^\d+ tests? completed, \d+ failed");
+    reports::fail_if(summary.is_match(&observed.output), &mut observed);
     let javac = pattern!(r"^(?<file>\S.*?):\d+: error: (?<message>.*)$");
     let kotlin =
         pattern!(r"^e: (?:file://)?(?<file>.+?)(?::\d+:\d+|: \(\d+, \d+\):) (?<message>.*)$");

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use recut_toolchain::Ending;
 
 use super::program;
-use super::reports::{self, Reported};
+use super::reports::{self, fail_if};
 use crate::context::{Context, add};
 use crate::gate::{Observed, Runner, Test};
 use crate::pattern;
@@ -72,16 +72,13 @@ pub fn run(ctx: &Context, changed: &[String]) -> Observed {
             .collect();
         add(&mut job, ["--projects", &inside.join(","), "--also-make"]);
     }
-    let mut run = reports::run(ctx, job);
-    read_unreported(&mut run);
+    let (mut observed, suites) = reports::run(ctx, job);
+    read_unreported(&mut observed, &suites);
     let has_crashed = pattern!(
         r"(?m)^\[ERROR\].*(forked VM terminated|There was a timeout|error in the forked process|Error occurred in starting fork)"
     )
-    .is_match(&run.observed.output);
-    if has_crashed {
-        run.fail();
-    }
-    let mut observed = run.observed;
+    .is_match(&observed.output);
+    fail_if(has_crashed, &mut observed);
     let error = pattern!(
         r"^\[ERROR\] (?:file://)?(?<file>.+?\.(?:java|kt|scala|groovy))(?::\[\d+(?:,\d+)?\]|: \(\d+, \d+\)|:\d+:\d*) (?<message>.*)$"
     );
@@ -98,32 +95,28 @@ pub fn run(ctx: &Context, changed: &[String]) -> Observed {
 }
 
 /// Surefire may write no XML, or write it outside the project. It still prints a line for each class.
-fn read_unreported(run: &mut Reported) {
+fn read_unreported(observed: &mut Observed, reported: &BTreeSet<String>) {
     let line = pattern!(
         r"(?m)Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+), Time elapsed.* -+ in (.+?)\r?$"
     );
-    let output = run.observed.output.clone();
+    let output = observed.output.clone();
     for found in line.captures_iter(&output) {
         let (_, [count, failures, errors, skipped, class]) = found.extract();
-        if !run.suites.contains(class) {
+        if !reported.contains(class) {
             let test = match (failures, errors) {
                 ("0", "0") if count == skipped => Test::Skipped,
                 ("0", "0") => Test::Passed,
                 _ => Test::Failed,
             };
-            run.observed.record([(class.to_owned(), test)]);
-            if test == Test::Failed {
-                // Which of its tests failed is unknown.
-                run.observed.truncated = true;
-                run.fail();
-            }
+            observed.record([(class.to_owned(), test)]);
+            // Which of its tests failed is unknown.
+            observed.truncated |= test == Test::Failed;
         }
     }
     // Whatever became of the reports, the totals and the complaint are printed.
     let complaint = pattern!(r"(?m)^\[ERROR\] (There are test failures|Tests run: \d+)");
-    if complaint.is_match(&output) {
-        run.fail();
-    }
+    let has_failure = complaint.is_match(&output) || !observed.is_green();
+    fail_if(has_failure, observed);
 }
 
 /// Whether a failure left modules unbuilt, or can have left tests unrun.

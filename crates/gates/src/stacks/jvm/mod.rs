@@ -7,7 +7,6 @@ mod reports;
 use std::collections::BTreeSet;
 
 use super::by_owner;
-
 use crate::context::Context;
 use crate::gate::Gate;
 use crate::tree::Tree;

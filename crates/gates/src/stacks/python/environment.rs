@@ -1,10 +1,6 @@
 //! Finds the project's Python environment, and has it import the copy's code.
 
-use crate::distinct;
-use crate::sandbox::children;
-use crate::stacks::installed::ENVIRONMENT;
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 
 use recut_model::sha256;
@@ -12,6 +8,9 @@ use recut_toolchain::{Ending, Host, Job};
 
 use super::{MANIFESTS, is_test_folder, manifests};
 use crate::context::{Context, add, set};
+use crate::distinct;
+use crate::sandbox::children;
+use crate::stacks::installed::ENVIRONMENT;
 use crate::tree::{Tree, enclosing, file_name, join, parent};
 
 /// The folders that usually hold a project's packages. They go on the path, so that a project

@@ -6,6 +6,7 @@ mod measure;
 use std::collections::BTreeSet;
 
 use recut_index::paths::is_test_path;
+use recut_index::testing::{Callable, TestFile};
 use recut_index::word_offsets;
 use recut_toolchain::{Ending, Job};
 
@@ -18,7 +19,6 @@ use crate::tree::{Tree, ancestors, file_name, join, parent, within};
 pub use environment::prepare;
 use environment::{extend_path, import_roots, python};
 use measure::{can_import, measured};
-use recut_index::testing::{Callable, TestFile};
 
 const MANIFESTS: [&str; 5] = [
     "pyproject.toml",

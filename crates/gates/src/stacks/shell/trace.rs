@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::ops::RangeInclusive;
 
+use recut_index::shape::Shape;
+use recut_model::LineIndex;
+
 use super::super::{Role, Stack};
 use crate::coverage::{LineCoverage, code_lines, lines_of};
 use crate::tree::Tree;
-use recut_index::shape::Shape;
-use recut_model::LineIndex;
 
 /// For `BASH_ENV`. Of bats's own scripts only the one that runs a test is traced, as tests source
 /// the code into it. Before bash 4.1 a trace can only go to standard error, which tests read.

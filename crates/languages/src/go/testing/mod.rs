@@ -3,13 +3,13 @@
 mod writer;
 
 use recut_index::facts::{Decl, Expr, Kind};
-use recut_index::testing::{Callable, Canary, Owner, Parameter, Testing, Type};
+use recut_index::testing::{Callable, Canary, Owner, Parameter, Testing, Type, Value};
 use recut_index::{DeclRef, Program};
 use recut_model::Refusal;
 
 use super::Go;
 use super::notes::{BODILESS, EMBEDDED};
-use crate::characterize::tokens::{node_at, operands, written};
+use crate::characterize::tokens::{constant, node_at, operands, written};
 use crate::characterize::{Code, Function, Harm, Inner, Leads, Names, Rules, integer, sequence};
 use crate::shape::Shape;
 
@@ -29,8 +29,12 @@ impl Testing for Go {
         let mut function = Function::read(program, target, &Go)?;
         if let Some(holder) = function.holder()? {
             let (name, built) = receiver(&function, holder).map_err(|it| function.decline(it))?;
-            let built_from = Some(built.len());
-            (function.owner, function.built) = (Some(Owner { name, built_from }), built);
+            let needs_instance = true;
+            function.owner = Some(Owner {
+                name,
+                needs_instance,
+            });
+            function.built = built;
         }
         let writer = writer::Writer::new(&function);
         function.finish(writer)
@@ -102,6 +106,13 @@ impl Rules for Go {
                 _ => return None,
             },
         })
+    }
+
+    fn argument(&self, node: &Shape, source: &str) -> Option<Value> {
+        match operands(node)[..] {
+            [of, text] if written(of.tokens()) == "[]byte" => constant(text, source),
+            _ => constant(node, source),
+        }
     }
 
     fn leads(&self, code: &Code) -> Result<Leads, Harm> {

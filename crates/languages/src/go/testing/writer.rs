@@ -76,7 +76,7 @@ impl Writer {
     fn table(&self, callable: &Callable, checks: &[Check]) -> String {
         let mut columns = Vec::from_iter(self.receiver.clone().map(|of| ("receiver".into(), of)));
         let (mut passed, mut shown) = (Vec::new(), String::new());
-        for (at, parameter) in (0..).zip(&callable.parameters[callable.first_own()..]) {
+        for (at, parameter) in (0..).zip(&callable.parameters[callable.first_own..]) {
             let name = match pattern!("^(|_|receiver|want.*)$").is_match(&parameter.name) {
                 true => format!("arg{at}"),
                 false => parameter.name.clone(),
@@ -127,7 +127,7 @@ impl Writer {
             Some(value) => self.argument(value, parameter),
         };
         let mut cells = Vec::from_iter(check.case.iter().zip(&callable.parameters).map(cell));
-        let built = joined(cells.drain(..callable.first_own()), |it| it);
+        let built = joined(cells.drain(..callable.first_own), |it| it);
         cells.splice(..0, self.instance(&built));
         // Go prints a value with its package's name, and not as gofmt would.
         let tidy = |found: &regex::Captures| match &found[0] {

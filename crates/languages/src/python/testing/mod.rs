@@ -83,7 +83,7 @@ impl Rules for Python {
             ("Any" | "any" | "object", _) => Type::Any,
             (text, _) if node.class == Class::Literal => {
                 let code = text.strip_prefix('"')?.strip_suffix('"')?;
- let file = (super::shape::SHAPES.read)("", code)?;
+                let file = (super::shape::SHAPES.read)("", code)?;
                 inner(file.children.first()?.children.first()?)?
             }
             _ => return None,

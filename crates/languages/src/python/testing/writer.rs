@@ -61,7 +61,7 @@ impl TestWriter for Writer {
 
     fn call(&self, callable: &Callable, built: &[String], own: &[String]) -> String {
         let (built, own) = (built.join(", "), own.join(", "));
-        let call = match callable.owner.as_ref().and_then(|it| it.built_from) {
+        let call = match callable.owner.as_ref().filter(|it| it.needs_instance) {
             Some(_) => format!("{}({built}).{}({own})", imported(callable), callable.name),
             None => format!("{}({own})", callable.title()),
         };

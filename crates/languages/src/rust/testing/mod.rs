@@ -3,7 +3,7 @@
 mod writer;
 
 use recut_index::facts::{Kind, RefKind};
-use recut_index::testing::{Callable, Canary, Condition, Testing, Type};
+use recut_index::testing::{Callable, Canary, Condition, Parameter, Testing, Type};
 use recut_index::{DeclRef, Program};
 use recut_model::{Refusal, Span};
 
@@ -31,16 +31,34 @@ impl Testing for Rust {
 
     fn callable(&self, program: &Program, target: DeclRef) -> Result<Callable, Refusal> {
         let mut function = Function::read(program, target, &Rust)?;
-        let has_constructor = function.find_class()?.is_some();
-        let writer = writer::Writer::new(&function, has_constructor);
+        function.find_class()?;
+        let built = constructor_parameters(&function);
+        let writer = writer::Writer::new(&function, built.is_some());
+        function.built = built.unwrap_or_default();
         function.finish(writer)
     }
+}
+
+/// Those of the type's `new`, if it gives an instance from inputs that can be made up. Without one,
+/// the test uses `default`.
+fn constructor_parameters(function: &Function) -> Option<Vec<Parameter>> {
+    let (program, class) = (function.program, function.class?);
+    let builds = |it: &DeclRef| {
+        let result = program.eval(it.file, program.decl(*it).value);
+        program.owner_types(*it) == [class] && program.instance_decls(&result) == [class]
+    };
+    let new = program
+        .declarations_of(&Rust, "new")
+        .into_iter()
+        .find(builds);
+    let is_needed = function.owner.as_ref()?.needs_instance;
+    Rust.parameters(function, new.filter(|_| is_needed)?).ok()
 }
 
 impl Rules for Rust {
     fn names(&self) -> Names {
         Names {
-            constructor: Some("new"),
+            constructor: None,
             lookalikes: &[
                 ("any", "all"),
                 ("starts_with", "ends_with"),

@@ -95,7 +95,7 @@ impl TestWriter for Writer {
         );
         match &callable.owner {
             None => call,
-            Some(owner) if owner.built_from.is_none() => format!("{}::{call}", owner.name),
+            Some(owner) if !owner.needs_instance => format!("{}::{call}", owner.name),
             Some(owner) if self.has_constructor => format!("{}::new({built}).{call}", owner.name),
             Some(owner) => format!("{}::default().{call}", owner.name),
         }

@@ -6,14 +6,14 @@ use std::collections::BTreeSet;
 
 use recut_index::facts::{ImportId, Kind, TextKind};
 use recut_index::testing::BY_HAND;
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::{DeclRef, FileId, Program, RefRef, Value, is_among};
 use recut_model::{Refusal, Span, Status};
 
 use crate::characterize::Harm;
 use crate::characterize::tokens::code_of;
 use crate::pattern;
 use crate::shape::Shape;
-use crate::shell::is_among;
+
 use crate::shell::notes::notes;
 
 const HARMLESS_BUILTINS: &str = ": [ break caller continue declare echo exit export false getopts let \

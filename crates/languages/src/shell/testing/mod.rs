@@ -37,6 +37,7 @@ impl Testing for Shell {
             path: program.path(target.file).to_owned(),
             name: about.name.to_string(),
             owner: None,
+            first_own: 0,
             constants: patterns.chain(constants(program, &reached)).collect(),
             calls: existing_calls(program, target, &parameters, 0, argument),
             mutations: vec![swaps(function), changed_output(function)],
@@ -105,7 +106,7 @@ fn swaps(function: &Shape) -> Vec<(Span, String)> {
     let is_safe = |it: &&Shape| pattern!(r"^(\d+|-[a-z]+|[!=<>]=|[-+*<>])$").is_match(&it.label);
     let parts = function.all().filter(computes).flat_map(|it| &it.children);
     let tests = [("-eq", "-ne"), ("-lt", "-le"), ("-gt", "-ge"), ("-z", "-n")];
-    let swap = |it| swapped(it, &tests);
+    let swap = |it: &Shape| swapped(&it.label, it.span, &tests);
     parts.filter(is_safe).filter_map(swap).collect()
 }
 

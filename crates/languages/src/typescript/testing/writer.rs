@@ -122,9 +122,9 @@ impl TestWriter for Writer {
 
     fn call(&self, callable: &Callable, built: &[String], own: &[String]) -> String {
         let (imported, name, own) = (&self.imported, &callable.name, own.join(", "));
-        match callable.owner.as_ref().map(|it| it.built_from) {
-            Some(Some(_)) => format!("new {imported}({}).{name}({own})", built.join(", ")),
-            Some(None) => format!("{imported}.{name}({own})"),
+        match callable.owner.as_ref().map(|it| it.needs_instance) {
+            Some(true) => format!("new {imported}({}).{name}({own})", built.join(", ")),
+            Some(false) => format!("{imported}.{name}({own})"),
             None => format!("{imported}({own})"),
         }
     }
