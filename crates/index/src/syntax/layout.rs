@@ -29,8 +29,13 @@ impl<'a> Tree<'a> {
         Quote(self.text(span))
     }
 
+    /// The 1-based number of the line at an offset.
+    pub fn line(&self, offset: u32) -> u32 {
+        self.source().line(offset)
+    }
+
     /// A line by its 1-based number, with its end.
-    pub fn line(&self, number: u32) -> Option<Span> {
+    pub fn line_span(&self, number: u32) -> Option<Span> {
         self.source().lines().line_span(&self.source().text, number)
     }
 

@@ -6,7 +6,7 @@ use recut_model::{Refusal, Span, Status};
 use rustc_hash::FxHashMap;
 
 use super::{Access, Backend, Form, Node, Printer, Semantics, Tags};
-use crate::facts::{Decl, Kind, RefKind, ScopeKind};
+use crate::facts::{Decl, Facts, Kind, RefKind, ScopeKind};
 use crate::{Code, DeclRef, File, FileId, Program, RefRef, Site};
 
 /// The refactoring that a tree is opened for.
@@ -101,8 +101,21 @@ impl<'a> Tree<'a> {
         self.root().path_to(span)
     }
 
+    /// For backends. A planner may not look at text, and has [`Self::facts`] and [`Self::copy`].
     pub fn source(&self) -> &'a File {
         self.program.file(self.file)
+    }
+
+    pub fn facts(&self) -> &'a Facts {
+        &self.source().facts
+    }
+
+    pub fn indentation(&self, offset: u32) -> &'a str {
+        self.source().indentation(offset)
+    }
+
+    pub fn whole_lines(&self, span: Span) -> Span {
+        self.source().whole_lines(span)
     }
 
     pub fn decl(&self, decl: DeclRef) -> &'a Decl {
@@ -251,7 +264,9 @@ impl<'a> Tree<'a> {
         let (program, extent) = (self.program, self.program.statement_of(decl));
         let removal = program.language(decl.file).removal(program, decl);
         let start = removal.map_or(extent.start, |span| span.start.min(extent.start));
-        self.commented(Span::new(start, extent.end))
+        // A separator that was left behind would start its line, which not every language allows.
+        let is_separated = self.source().text[extent.end as usize..].starts_with(';');
+        self.commented(Span::new(start, extent.end + u32::from(is_separated)))
     }
 
     /// Every use of a variable in the file, with its declaration.

@@ -60,17 +60,23 @@ pub fn may_reflect(text: &str, module_word: Option<&str>) -> bool {
         // "./core-effect.js" isn't `core`.
         let is_other_file =
             text[at + word.len()..].starts_with('-') && text[start..at].contains("./");
-        let namespace = namespace_bound_by(&text[start..end]).filter(|_| !is_other_file);
-        namespace.is_some_and(|name| {
-            let is_bare = |&at: &usize| {
-                (text[at + name.len()..].starts_with(['[', ')', ',', '}', ';'])
-                    || text[..at].ends_with("..."))
-                    && !is_in_comment_line(&text[..at])
-            };
-            word_offsets(text, name)
-                .filter(|at| !(start..end).contains(at))
-                .any(|at| is_bare(&at))
-        })
+        let line = text[start..end].trim_start();
+        if is_other_file || !text[start..at].contains(['"', '\'', '`']) {
+            return false;
+        }
+        // A line that isn't understood may be the end of a namespace import.
+        let Some(name) = namespace_bound_by(line).filter(|it| !it.is_empty()) else {
+            let takes_names = ["import {", "import type ", "export {", "} from ", "* "];
+            return !takes_names.iter().any(|it| line.starts_with(it));
+        };
+        let is_bare = |at: usize| {
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let is_part = before.ends_with(['.', '/']) && !before.ends_with("...");
+            !is_part && !after.starts_with('.') && !is_in_comment_line(before)
+        };
+        word_offsets(text, name)
+            .filter(|at| !(start..end).contains(at))
+            .any(is_bare)
     })
 }
 

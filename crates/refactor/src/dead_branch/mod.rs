@@ -32,7 +32,7 @@ pub fn remove_dead_branch<'a>(
     line: u32,
 ) -> Result<(Proposal, Promise), Refusal> {
     let tree = &Tree::open(program, program.readable_file(path)?, OPERATION)?;
-    let on_line = |offset| tree.source().line(offset) == line;
+    let on_line = |offset| tree.line(offset) == line;
     let conditions = || tree.root().all().filter(|it| it.then().is_some());
     let at_else = |it: &&Node| {
         it.otherwise()
@@ -246,7 +246,7 @@ impl Removal<'_> {
             return tree.copy(Span::new(whole.start, whole.end.min(node.end)), &[]);
         }
         let (facts, scope) = (
-            &tree.source().facts,
+            tree.facts(),
             tree.function_around(node).unwrap_or(around).span,
         );
         let is_used_around = |name: &str| {

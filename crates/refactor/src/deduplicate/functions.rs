@@ -22,16 +22,16 @@ pub struct Function<'a> {
 impl<'a> Function<'a> {
     /// The function that a range is exactly, if it is one.
     pub fn at(tree: &'a Tree<'a>, range: Span) -> Option<Self> {
-        let (program, source, range) = (tree.program, tree.source(), tree.uncommented(range));
+        let (program, range) = (tree.program, tree.uncommented(range));
         let is_it = |decl: &DeclRef| {
             let own = program.decl(*decl);
             !own.name.is_empty()
                 && range.covers(own.span)
                 && own.extent.start <= range.start
-                && source.line(own.extent.end) == source.line(range.end)
+                && tree.line(own.extent.end) == tree.line(range.end)
         };
-        let mut decls = source
-            .facts
+        let mut decls = tree
+            .facts()
             .decl_ids()
             .map(|id| DeclRef::new(tree.file, id))
             .filter(is_it);

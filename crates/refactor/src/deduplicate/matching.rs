@@ -43,8 +43,7 @@ impl<'a> Stretch<'a> {
     /// Whether the name is also a key, as in `{ total }`.
     fn is_key(&self, span: Span) -> bool {
         self.tree
-            .source()
-            .facts
+            .facts()
             .shorthands
             .iter()
             .any(|shorthand| shorthand.name == span)

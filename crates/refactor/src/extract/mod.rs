@@ -129,7 +129,7 @@ pub(crate) fn require_valid_name(tree: &Tree, name: &str, what: &str) -> Result<
 
 pub(crate) fn require_free_name(tree: &Tree, name: &str) -> Result<(), Refusal> {
     require_valid_name(tree, name, "function")?;
-    let (program, facts) = (tree.program, &tree.source().facts);
+    let (program, facts) = (tree.program, tree.facts());
     let declared = facts.named(name).iter().map(|&id| facts[id].span);
     let written = declared
         .chain(tree.mentions(name))

@@ -20,9 +20,9 @@ pub fn span_of(tree: &Tree, lines: &Lines) -> Result<Span, Refusal> {
         start_line,
         end_line,
     } = lines;
-    let ends = tree.line(*start_line).zip(tree.line(*end_line));
+    let ends = tree.line_span(*start_line).zip(tree.line_span(*end_line));
     let (first, last) = ends.filter(|(first, last)| first <= last).ok_or_else(|| {
-        let count = tree.source().line(tree.trimmed(tree.root().span).end);
+        let count = tree.line(tree.trimmed(tree.root().span).end);
         let reason =
             format!("{start_line}-{end_line} isn't a range of lines in {file}, which has {count}");
         Refusal::new(

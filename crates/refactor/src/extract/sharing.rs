@@ -106,7 +106,7 @@ impl Seen<'_> {
             };
             return program.files_with(language, name).iter().any(means_it);
         }
-        let is_listed = (tree.source().facts.refs.iter()).any(|it| {
+        let is_listed = (tree.facts().refs.iter()).any(|it| {
             it.name == *name
                 && !self.uses.iter().any(|one| one.span == it.span)
                 && it.scope == program.decl(self.decl).scope
@@ -187,10 +187,7 @@ impl Seen<'_> {
 
     /// Whether its scope, and not only its declaration, lies within the loop.
     fn is_scoped_to_loop(&self) -> bool {
-        let (program, facts) = (
-            self.fragment.tree.program,
-            &self.fragment.tree.source().facts,
-        );
+        let (program, facts) = (self.fragment.tree.program, self.fragment.tree.facts());
         let own = program.decl(self.decl);
         let in_scope = |scope| facts.scope_chain(scope).any(|outer| outer == own.scope);
         self.is_in_loop_with(own.span)
@@ -203,7 +200,7 @@ impl Seen<'_> {
 
     /// A named function may be called from above its declaration.
     fn is_in_hoisted_function(&self, one: &Use) -> bool {
-        let decls = &self.fragment.tree.source().facts.decls;
+        let decls = &self.fragment.tree.facts().decls;
         let holds = |decl: &&Decl| {
             decl.kind == Kind::Function && !decl.name.is_empty() && decl.extent.covers(one.span)
         };

@@ -291,8 +291,7 @@ fn may_change(caller: &Tree, input: &Input, part: &Node) -> bool {
         is_in_loop(at)
             && (caller.semantics.declares_by_assignment
                 || caller
-                    .source()
-                    .facts
+                    .facts()
                     .refs
                     .iter()
                     .filter(|name| name.scope == scope)

@@ -2,7 +2,7 @@
 
 use recut_index::DeclRef;
 use recut_index::facts::Flags;
-use recut_index::syntax::{Effect, Form, Node, Tags, Tree};
+use recut_index::syntax::{Effect, Form, Limits, Node, Tags, Tie, Tree};
 use recut_model::{Refusal, Span};
 
 use crate::extract::why_tied;
@@ -123,11 +123,14 @@ impl<'a> Callee<'a> {
     }
 
     /// Refuses a body that the shared inliner can't move.
-    pub fn require_movable(&self) -> Result<(), Refusal> {
+    pub fn require_movable(&self, limits: &Limits) -> Result<(), Refusal> {
         let (tree, function) = (self.tree, self.function);
         let mut nodes = self.definition.children.iter().flat_map(Node::own);
         let leaves = |it: &Node| matches!(it.form, Form::Await | Form::Yield | Form::Propagate);
-        if let Some(node) = nodes.find(|it| it.is_tied() || leaves(it)) {
+        // What a function literal defers runs when the literal returns, as it did for the function.
+        let is_kept =
+            |it: &Node| it.form == Form::Tied(Tie::Deferral) && limits.needs_literal.is_some();
+        if let Some(node) = nodes.find(|it| (it.is_tied() && !is_kept(it)) || leaves(it)) {
             return Err(tree.blocked(node.span, why_tied(node, "the caller")));
         }
         if let Some(node) = self

@@ -55,7 +55,7 @@ pub fn keep(
     edits: &[(Span, Code)],
     changes: &mut Changes,
 ) {
-    let (home, source, body) = (callee.tree, caller.source(), callee.body);
+    let (home, body) = (callee.tree, callee.body);
     let end = if body.is(Tags::BRACED) {
         body.span
     } else {
@@ -78,7 +78,7 @@ pub fn keep(
     let anchor = |&call: &CallId| {
         Some(
             caller
-                .path_to(source.facts[call].span)
+                .path_to(caller.facts()[call].span)
                 .windows(2)
                 .rfind(is_anchor)?[1]
                 .span,
@@ -98,7 +98,7 @@ pub fn keep(
         let is_trailing = |(tree, at): &mut (&Tree, Span)| {
             tree.file == home.file
                 && at.start >= last
-                && home.source().line(at.start) == home.source().line(last)
+                && home.line(at.start) == home.line(last)
                 && at.end <= end
         };
         if let Some((_, at)) =
@@ -112,8 +112,8 @@ pub fn keep(
         }
         // Above a statement that is deleted with its line, each comment brings a line of its own.
         let (margin, line) = (
-            source.indentation(statement.start),
-            source.whole_lines(statement).start,
+            caller.indentation(statement.start),
+            caller.whole_lines(statement).start,
         );
         for (tree, at) in lost {
             match is_deleted {

@@ -166,7 +166,7 @@ impl Site<'_, '_> {
             literal.ok_or_else(|| self.refuse("the body can't be a function literal here"))?;
         let (path, line) = (
             caller.program.path(caller.file),
-            caller.source().line(self.node().span.start),
+            caller.line(self.node().span.start),
         );
         self.done.warnings.push(format!("at {path}:{line} the body can't stand as plain statements, so it is a function literal that is called at once"));
         self.replace_call(Operand::atom(code))

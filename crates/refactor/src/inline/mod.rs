@@ -141,7 +141,7 @@ fn require_portable(home: &Tree, callee: &Callee, file: FileId) -> Result<(), Re
 /// The copies of the body declare the function's variables anew.
 fn release_variables(callee: &Callee, target: DeclRef, changes: &mut Changes) {
     let (home, program) = (callee.tree, callee.tree.program);
-    let facts = &home.source().facts;
+    let facts = home.facts();
     let is_named_result = |decl: &DeclRef| {
         let at = program.decl(*decl).span;
         home.is_local(*decl) && callee.definition.children[0].span < at && at < callee.body.span
@@ -193,7 +193,7 @@ fn inline_in<'a>(
     mut calls: Vec<CallId>,
     respellings: &[(Span, Code)],
 ) -> Result<Progress<'a>, Refusal> {
-    let (facts, rewrites) = (&caller.source().facts, Rewrites::new(caller, Vec::new()));
+    let (facts, rewrites) = (caller.facts(), Rewrites::new(caller, Vec::new()));
     let mut done = Progress {
         rewrites,
         introduced: Vec::new(),
@@ -237,7 +237,7 @@ fn inline_in<'a>(
                 continue;
             }
         };
-        callee.require_movable()?;
+        callee.require_movable(&limits)?;
         let attempt = |style| {
             let next = Site::new(callee, &inlining, &limits, style, done.clone()).expand()?;
             caller

@@ -286,12 +286,7 @@ impl OneExit<'_> {
             tree.mentions(name)
                 .any(|at| rest.code.copies(tree.file, at))
         };
-        let mut own = tree
-            .source()
-            .facts
-            .decls
-            .iter()
-            .filter(|it| is_seen(it.span));
+        let mut own = tree.facts().decls.iter().filter(|it| is_seen(it.span));
         let would_hide = !tree.semantics.declares_by_assignment && own.any(|it| is_read(&it.name));
         (!would_hide && (ways <= 1 || rest.code.is_one_line())).then_some(())?;
         let written: Vec<_> = blocks

@@ -37,7 +37,7 @@ pub fn rewrite(
     id: CallId,
     rewrites: &mut Rewrites,
 ) -> Result<(), Refusal> {
-    let (program, call) = (tree.program, &tree.source().facts[id]);
+    let (program, call) = (tree.program, &tree.facts()[id]);
     let callee = program.eval(tree.file, call.callee);
     let function = callee.values().iter().find_map(|value| match value {
         Value::Function { .. } | Value::Type(_) => {

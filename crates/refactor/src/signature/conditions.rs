@@ -90,7 +90,7 @@ pub(super) fn require_free_name(tree: &Tree, definition: &Node, name: &str) -> R
 }
 
 pub(super) fn require_unused(tree: &Tree, node: &Node, param: DeclRef) -> Result<(), Refusal> {
-    let (program, facts) = (tree.program, &tree.source().facts);
+    let (program, facts) = (tree.program, tree.facts());
     if program.decl(param).same_as.is_some()
         || node.is(Tags::ITERATES)
         || !node

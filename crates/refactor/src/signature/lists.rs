@@ -41,7 +41,7 @@ pub fn rewrite(tree: &Tree, inside: Span, old: &[Span], new: Vec<Code>) -> (Span
 /// The list with each comment beside the item that it was beside: the one before it, if that is
 /// on its line and no item follows there, or if no comma is between them; otherwise the next.
 fn commented(tree: &Tree, inside: Span, old: &[Span], new: Vec<Code>, comments: &[Span]) -> Code {
-    let line = |offset| tree.source().line(offset);
+    let line = |offset| tree.line(offset);
     let owner = |comment: Span| {
         let next = old.partition_point(|it| it.start < comment.start);
         let previous = next.checked_sub(1).filter(|&it| {

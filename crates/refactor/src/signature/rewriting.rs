@@ -28,7 +28,7 @@ impl<'a> Layout<'a> {
             .filter(|(other, _)| *other == file)
             .map(|(_, call)| *call)
             .collect();
-        calls.sort_by_key(|&call| tree.source().facts[call].span.len());
+        calls.sort_by_key(|&call| tree.facts()[call].span.len());
         calls
             .into_iter()
             .try_for_each(|call| calls::rewrite(&tree, self, call, &mut rewrites))?;

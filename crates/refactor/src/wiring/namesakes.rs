@@ -128,8 +128,7 @@ impl<'a> NewName<'a> {
                 if worth_parsing(text) {
                     users.insert(file);
                 }
-                let may_pass_on = text.contains("import *") || text.contains("export *");
-                if may_pass_on
+                if text.contains('*')
                     && !modules.contains(&file)
                     && linker
                         .taken_whole(program, file, self.name)

@@ -3,7 +3,7 @@
 use crate::go::notes::is_exported;
 use recut_index::DeclRef;
 use recut_index::facts::{Kind, RefKind};
-use recut_index::syntax::{Access, Form, Inlining, Limits, Node};
+use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Tie};
 use recut_model::Refusal;
 use tree_sitter::Node as Syntax;
 
@@ -132,6 +132,9 @@ impl<'a> Site<'a> {
                 || descendants(self.body).any(would_hide)
             {
                 "the body declares a label, a type or a type switch's variable"
+            } else if (self.definition.body()?.own()).any(|it| it.form == Form::Tied(Tie::Deferral))
+            {
+                "the body defers a call"
             } else if named_results
                 .iter()
                 .any(|&name| !self.uses_of(name).is_empty())

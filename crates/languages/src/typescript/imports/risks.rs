@@ -7,14 +7,13 @@ use recut_model::Span;
 
 use super::{projects, settings, specifiers};
 use crate::paths;
-use crate::typescript::{TypeScript, modules};
+use crate::typescript::{TypeScript, extra, modules};
 
 /// Parts of a file's name by which a bundler compiles it differently, or only for some targets.
 const MARKS: [&str; 7] = [
     "android", "client", "ios", "native", "server", "svelte", "web",
 ];
 const RUNES: [&str; 4] = ["$state", "$derived", "$effect", "$inspect"];
-const MOCKING: [&str; 4] = [".mock(", ".doMock(", "mockModule(", "mock.module("];
 
 pub fn of(program: &Program, it: &Relocation) -> Vec<Risk> {
     let mut risks = Vec::from_iter(left_project(program, it));
@@ -93,19 +92,12 @@ fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Risk> {
 
 /// A test that replaces the whole module.
 pub fn replacement(program: &Program, module: FileId) -> Option<(FileId, Span)> {
-    let mut tests = program
-        .sources
-        .containing(Some(&TypeScript), &MOCKING)
-        .into_iter();
-    tests.find_map(|test| {
-        let source = program.file(test);
-        let mock = source.facts.imports.iter().find(|import| {
-            let call = source.text[..import.span.start as usize]
-                .trim_end_matches(['"', '\'', '`'])
-                .trim_end();
-            MOCKING
-                .iter()
-                .any(|it| call.trim_end_matches("import(").ends_with(it))
+    let words = ["mock", "Mock"];
+    let tests = program.sources.containing(Some(&TypeScript), &words);
+    tests.into_iter().find_map(|test| {
+        let mocked = &extra(program, test)?.mocked;
+        let mock = program.facts(test).imports.iter().find(|import| {
+            mocked.contains(&import.span)
                 && modules::leads_to(program, test, &import.specifier, module)
         })?;
         Some((test, mock.span))

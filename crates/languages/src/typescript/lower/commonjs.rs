@@ -68,8 +68,15 @@ impl Lower<'_> {
         let is_runner = ["jest", "vi", "mock"]
             .iter()
             .any(|runner| callee.object.is_specific_id(runner));
-        let (specifier, at) = first_string(it)
-            .filter(|_| is_runner && MOCKS.contains(&callee.property.name.as_str()))?;
+        if !MOCKS.contains(&callee.property.name.as_str()) {
+            return None;
+        }
+        if let Some(Argument::ImportExpression(import)) = it.arguments.first() {
+            let specifier = plain_string(&import.source);
+            self.extra.mocked.extend(specifier.map(|it| it.1));
+        }
+        let (specifier, at) = first_string(it).filter(|_| is_runner)?;
+        self.extra.mocked.push(at);
         self.value(&it.callee);
         self.type_arguments(it.type_arguments.as_deref());
         let module = self.module(specifier, at, false, true);

@@ -54,6 +54,8 @@ pub struct Extra {
     pub augmentations: Vec<ScopeId>,
     /// Modules that are used as values, rather than only to the left of a dot.
     pub loose_modules: Vec<ExprId>,
+    /// The specifiers of the modules that a test replaces whole.
+    pub mocked: Vec<Span>,
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
     pub keyings: Vec<super::keyed_types::Keying>,
