@@ -1,5 +1,6 @@
 //! What a running tool can reach.
 
+use recut_index::Program;
 use std::path::{Path, PathBuf};
 
 use recut_model::{Progress, Refusal};
@@ -40,6 +41,11 @@ impl Call<'_> {
         self.write(false, || {
             (self.session).prepare(&self.intent, &self.asked, self.progress, plan)
         })
+    }
+
+    /// Runs a query on the tree as it is.
+    pub fn read<T>(&self, query: impl Fn(&Program) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        self.session.planner().read(self.progress, query)
     }
 
     /// Carries out what `prepare` gives, under the gates if the caller or `verify` asks for it.

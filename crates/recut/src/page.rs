@@ -96,6 +96,27 @@ impl Page {
         self.more(items.len().saturating_sub(cap));
     }
 
+    /// A list under a heading, or nothing at all where there are no items.
+    pub fn section<T>(
+        &mut self,
+        style: Style,
+        title: impl Display,
+        items: &[T],
+        cap: usize,
+        row: impl FnMut(&mut Self, &T),
+    ) {
+        if !items.is_empty() {
+            self.gap();
+            self.put(style, format_args!("{title}:")).end();
+            self.list(items, cap, row);
+        }
+    }
+
+    pub fn warnings(&mut self, all: &[String]) {
+        all.iter()
+            .for_each(|it| self.put(DOUBT, "Warning: ").line(it));
+    }
+
     pub fn more(&mut self, left_out: usize) {
         if left_out > 0 {
             self.put(FAINT, format_args!("  … and {left_out} more"))
@@ -143,4 +164,9 @@ pub fn clip(text: &str, limit: usize) -> String {
         Some((at, _)) => format!("{}…", &text[..at]),
         None => text.to_owned(),
     }
+}
+
+/// "a.py:3", or "a.py".
+pub fn at(file: &str, line: Option<u32>) -> String {
+    line.map_or(file.to_owned(), |line| format!("{file}:{line}"))
 }

@@ -74,15 +74,7 @@ fn call(
     consent: &grammar::Consent,
     output: &Output,
 ) -> Result<u8, Refusal> {
-    // Here the command is the consent to write, so the gate is open.
-    let gates = Gates {
-        write: true,
-        ..Gates::from_environment()
-    };
-    let (session, folder) = match directory {
-        Some(directory) => (Session::open(directory, gates)?, directory),
-        None => (Session::discover(Path::new("."), gates)?, Path::new(".")),
-    };
+    let (session, folder) = (open(directory)?, directory.unwrap_or(Path::new(".")));
     let allow_partial = consent.allow_partial;
     let intent = match consent.apply || consent.verify {
         true => Intent::Apply { allow_partial },
@@ -113,6 +105,18 @@ fn call(
         Some(_) => stop::requested().unwrap_or(status),
         None => status,
     })
+}
+
+fn open(directory: Option<&Path>) -> Result<Session, Refusal> {
+    // Here the command is the consent to write, so the gate is open.
+    let gates = Gates {
+        write: true,
+        ..Gates::from_environment()
+    };
+    match directory {
+        Some(directory) => Session::open(directory, gates),
+        None => Session::discover(Path::new("."), gates),
+    }
 }
 
 /// After a signal the call is abandoned, unless it has begun to write: then its answer is due.

@@ -6,7 +6,6 @@ use std::path::Path;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand, builder::PossibleValuesParser};
 use recut_model::{Refusal, Status};
 use recut_toolchain::{Checkup, Host, Installed, Role, Tool, ToolState};
-use recut_workflow::{Gates, Planner, Session};
 use serde_json::{Value, json};
 
 use crate::page::{BAD, DOUBT, FAINT, GOOD, PLAIN, Page, STRONG};
@@ -26,7 +25,7 @@ enum Setup {
 enum Servers {
     /// Fetch pinned language servers into your cache
     Install {
-        /// [default: this repository's languages, except java]
+        /// [default: this repository's languages, unless their server runs the build]
         #[arg(value_name = "LANGUAGE", value_parser = PossibleValuesParser::new(recut_toolchain::installable_languages()))]
         languages: Vec<String>,
     },
@@ -53,17 +52,10 @@ pub fn run(directory: Option<&Path>, matches: &ArgMatches) -> Result<Answer, cla
 }
 
 fn carry_out(setup: Setup, directory: Option<&Path>, notices: &mut Vec<String>) -> Outcome {
-    let gates = Gates {
-        write: true,
-        ..Gates::from_environment()
-    };
-    let session = match directory {
-        Some(directory) => Session::open(directory, gates)?,
-        None => Session::discover(Path::new("."), gates)?,
-    };
+    let session = super::open(directory)?;
     notices.extend(session.recover()?);
-    let host = Host::new(session.root(), gates.commands);
-    let present = || Planner::new(session.root(), false).languages_present();
+    let host = Host::new(session.root(), session.may_run().is_ok());
+    let present = || session.planner().languages_present();
     Ok(match setup {
         Setup::Doctor => Box::new(recut_toolchain::doctor(&host, &present())),
         Setup::Servers(Servers::Install { mut languages }) => {
@@ -134,9 +126,7 @@ impl Reply for Checkup {
     }
 
     fn text(&self, page: &mut Page) {
-        for warning in &self.warnings {
-            page.put(DOUBT, "Warning: ").line(warning);
-        }
+        page.warnings(&self.warnings);
         if self.tools.is_empty() {
             page.line("No language in this repository uses a server or a gate tool.");
         }

@@ -69,20 +69,16 @@ pub fn vouched(page: &mut Page, vouched: &[Vouched]) {
 }
 
 pub fn prose(page: &mut Page, mentions: &[Mention]) {
-    if mentions.is_empty() {
-        return;
+    let title = format!("Prose, not edited ({})", mentions.len());
+    page.section(STRONG, title, mentions, page.cap(3, 10), mention);
+}
+
+pub fn mention(page: &mut Page, mention: &Mention) {
+    page.put(ACCENT, format_args!("  {}:{}", mention.file, mention.line));
+    if page.shell().is_some() {
+        page.put(FAINT, format_args!(" {}", mention.excerpt));
     }
-    page.gap();
-    let heading = format!("Prose, not edited ({}):", mentions.len());
-    page.put(STRONG, heading).end();
-    let with_text = page.shell().is_some();
-    page.list(mentions, page.cap(3, 10), |page, mention| {
-        page.put(ACCENT, format_args!("  {}:{}", mention.file, mention.line));
-        if with_text {
-            page.put(FAINT, format_args!(" {}", mention.excerpt));
-        }
-        page.end();
-    });
+    page.end();
 }
 
 pub fn warnings(page: &mut Page, warnings: &[String]) {

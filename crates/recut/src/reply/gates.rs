@@ -7,7 +7,7 @@ use recut_model::Status;
 use recut_workflow::{Preview, Verified};
 use serde_json::{Value, json};
 
-use super::{Reply, Written, diff, evidence, to_json};
+use super::{Reply, Written, diff, evidence};
 use crate::page::{ACCENT, BAD, DOUBT, FAINT, GOOD, PLAIN, Page, STRONG, clip, count};
 
 const ROW_CHARS: usize = 160;
@@ -72,10 +72,9 @@ fn when_in_doubt(report: &Report) -> &'static str {
 
 impl Reply for Gated {
     fn json(&self) -> Value {
-        let mut json = json!({"status": Status::Ok});
-        if let (Value::Object(all), Value::Object(report)) = (&mut json, to_json(&self.report)) {
-            all.extend(report);
-            all.extend(self.next().map(|next| ("next".into(), next.into())));
+        let mut json = super::with_status(Status::Ok, &self.report);
+        if let Some(next) = self.next() {
+            json["next"] = next.into();
         }
         json
     }

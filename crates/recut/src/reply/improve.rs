@@ -41,10 +41,7 @@ impl Reply for Improved {
             _ if self.token.is_some() => Status::PreviewOk,
             _ => Status::Ok,
         };
-        let mut json = json!({"status": status});
-        if let (Some(all), Value::Object(own)) = (json.as_object_mut(), self.report.json()) {
-            all.extend(own);
-        }
+        let mut json = super::with_status(status, &self.report.json());
         if let Some(token) = &self.token {
             json["confirmToken"] = json!(token.value);
             json["expiresAt"] = json!(token.expires_at);
@@ -68,20 +65,26 @@ impl Reply for Improved {
             Mode::Survey => page.cap(10, 40),
             _ => page.cap(3, 8),
         };
-        section(page, "Candidates", &report.candidates, rows, |page, it| {
-            let tier = it.tier.map(|it| format!("{it} ")).unwrap_or_default();
-            page.put(FAINT, format_args!("  {tier}"))
-                .line(&it.target.title);
-            about(page, &it.target);
-        });
-        section(page, "Watch", &report.watch, rows, |page, it| {
+        page.section(
+            STRONG,
+            "Candidates",
+            &report.candidates,
+            rows,
+            |page, it| {
+                let tier = it.tier.map(|it| format!("{it} ")).unwrap_or_default();
+                page.put(FAINT, format_args!("  {tier}"))
+                    .line(&it.target.title);
+                about(page, &it.target);
+            },
+        );
+        page.section(STRONG, "Watch", &report.watch, rows, |page, it| {
             page.put(ACCENT, format_args!("  {}", it.target.key));
             page.put(BAD, if it.reverted { " reverted" } else { "" })
                 .end();
             page.line(format_args!("     {}", clip(&it.reason, REASON_CHARS)));
         });
-        section(
-            page,
+        page.section(
+            STRONG,
             "Escalations",
             &report.escalations,
             page.cap(10, 40),
@@ -95,9 +98,7 @@ impl Reply for Improved {
             },
         );
         page.gap();
-        for warning in &report.warnings {
-            page.put(DOUBT, "Warning: ").line(warning);
-        }
+        page.warnings(&report.warnings);
         let style = match report.outcome {
             Outcome::Reverted => BAD,
             Outcome::Watch => DOUBT,
@@ -166,20 +167,6 @@ impl Improved {
     }
 }
 
-fn section<T>(
-    page: &mut Page,
-    title: &str,
-    items: &[T],
-    cap: usize,
-    row: impl FnMut(&mut Page, &T),
-) {
-    if !items.is_empty() {
-        page.gap();
-        page.put(STRONG, format_args!("{title}:")).end();
-        page.list(items, cap, row);
-    }
-}
-
 fn about(page: &mut Page, target: &Target) {
     let places: Vec<_> = target
         .locations
@@ -211,14 +198,14 @@ fn round(page: &mut Page, round: &Round) {
 
 fn proposal(page: &mut Page, proposal: &ArchitectureProposal) {
     let row = |page: &mut Page, it: &String| page.line(format_args!("  {it}"));
-    section(page, "Problem", &proposal.problem, usize::MAX, row);
+    page.section(STRONG, "Problem", &proposal.problem, usize::MAX, row);
     for (index, phase) in proposal.phases.iter().enumerate() {
         let slices = phase.slices.iter();
         let slices: Vec<_> = slices
             .filter_map(|key| proposal.slices.iter().find(|it| it.target.key == *key))
             .collect();
         let title = format!("Phase {}. {}", index + 1, phase.title);
-        section(page, &title, &slices, usize::MAX, |page, it| {
+        page.section(STRONG, &title, &slices, usize::MAX, |page, it| {
             page.put(FAINT, format_args!("  {} ", it.tier))
                 .put(ACCENT, &it.target.key)
                 .end();
@@ -234,5 +221,5 @@ fn proposal(page: &mut Page, proposal: &ArchitectureProposal) {
             ));
         });
     }
-    section(page, "Risks", &proposal.risks, usize::MAX, row);
+    page.section(STRONG, "Risks", &proposal.risks, usize::MAX, row);
 }

@@ -25,7 +25,7 @@ use recut_workflow::Edited;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::page::{DOUBT, Page, Shell};
+use crate::page::{Page, Shell};
 use crate::tool::Outcome;
 
 pub use applied::Written;
@@ -52,6 +52,15 @@ pub trait Reply: Send {
 
 pub fn to_json(reply: &impl Serialize) -> Value {
     serde_json::to_value(reply).expect("a reply holds only JSON values")
+}
+
+/// The fields of `reply`, after a `status`.
+fn with_status(status: impl Serialize, reply: &impl Serialize) -> Value {
+    let mut all = serde_json::Map::from_iter([("status".to_owned(), to_json(&status))]);
+    if let Value::Object(own) = to_json(reply) {
+        all.extend(own);
+    }
+    all.into()
 }
 
 pub fn edited(edited: Edited) -> Box<dyn Reply> {
@@ -107,9 +116,7 @@ impl Answer {
 
     pub fn text(&self, shell: Option<Shell>) -> String {
         let mut page = Page::new(shell);
-        for notice in &self.notices {
-            page.put(DOUBT, "Warning: ").line(notice);
-        }
+        page.warnings(&self.notices);
         self.reply().text(&mut page);
         page.finish()
     }

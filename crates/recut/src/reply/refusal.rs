@@ -1,3 +1,4 @@
+use crate::page::at;
 use recut_model::Refusal;
 use serde_json::Value;
 
@@ -17,9 +18,9 @@ impl Reply for Refusal {
         page.line(clip(&self.reason, REASON_CHARS));
         let cap = page.cap(10, 40);
         page.list(&self.places, cap, |page, place| {
-            let line = place.line.map(|line| format!(":{line}"));
-            let at = format!("  {}{}", place.file, line.unwrap_or_default());
-            page.put(ACCENT, at).put(PLAIN, "  ").line(&place.note);
+            page.put(PLAIN, "  ")
+                .put(ACCENT, at(&place.file, place.line));
+            page.put(PLAIN, "  ").line(&place.note);
         });
         if !self.candidates.is_empty() {
             page.line("Candidates:");

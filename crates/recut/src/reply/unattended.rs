@@ -2,24 +2,18 @@
 
 use recut_loop::{Outcome, Proposed, Report, Stage};
 use recut_model::Status;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Reply, to_json};
+use super::Reply;
 use crate::page::{BAD, DOUBT, FAINT, GOOD, Page, STRONG};
 
 impl Reply for Report {
     fn json(&self) -> Value {
-        let mut json = json!({"status": Status::Ok});
-        if let (Value::Object(all), Value::Object(own)) = (&mut json, to_json(self)) {
-            all.extend(own);
-        }
-        json
+        super::with_status(Status::Ok, self)
     }
 
     fn text(&self, page: &mut Page) {
-        for warning in &self.warnings {
-            page.put(DOUBT, "Warning: ").line(warning);
-        }
+        page.warnings(&self.warnings);
         for proposed in self.earlier.iter().chain(&self.proposed) {
             proposal(page, proposed);
         }

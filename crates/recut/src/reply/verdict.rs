@@ -1,10 +1,12 @@
 //! The verdict on a diff.
 
+use super::with_status;
+use crate::page::at;
 use recut_model::Status;
 use recut_verify::{Decision, Finding, Structure, Verdict};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Reply, to_json};
+use super::Reply;
 use crate::page::{ACCENT, BAD, DOUBT, FAINT, GOOD, Page, STRONG, clip, count};
 
 const MESSAGE_CHARS: usize = 300;
@@ -24,8 +26,7 @@ fn finding(page: &mut Page, finding: &Finding) {
     };
     page.put(style, format_args!("  {} ", finding.code));
     if !finding.file.is_empty() {
-        let line = finding.line.map(|it| format!(":{it}")).unwrap_or_default();
-        page.put(ACCENT, format_args!("{}{line} ", finding.file));
+        page.put(ACCENT, at(&finding.file, finding.line) + " ");
     }
     page.line(clip(&finding.message, MESSAGE_CHARS));
 }
@@ -90,10 +91,7 @@ impl Judged {
 
 impl Reply for Judged {
     fn json(&self) -> Value {
-        let mut reply = json!({"status": Status::Ok});
-        if let (Some(all), Value::Object(own)) = (reply.as_object_mut(), to_json(&self.verdict)) {
-            all.extend(own);
-        }
+        let mut reply = with_status(Status::Ok, &self.verdict);
         reply["next"] = self.next().into();
         reply
     }
@@ -105,19 +103,23 @@ impl Reply for Judged {
         let base = verdict.base.get(..10).unwrap_or(&verdict.base);
         page.put(FAINT, format_args!("{files} changed since {base}"))
             .end();
-        if !verdict.explained.is_empty() {
-            page.gap();
-            page.put(STRONG, "Explained:").end();
-            page.list(&verdict.explained, page.cap(10, 60), |page, it| {
+        page.section(
+            STRONG,
+            "Explained",
+            &verdict.explained,
+            page.cap(10, 60),
+            |page, it| {
                 page.put(FAINT, format_args!("  {} ", it.tier))
                     .line(clip(&it.summary, MESSAGE_CHARS));
-            });
-        }
-        if !verdict.findings.is_empty() {
-            page.gap();
-            page.put(STRONG, "Findings:").end();
-            page.list(&verdict.findings, page.cap(15, 100), finding);
-        }
+            },
+        );
+        page.section(
+            STRONG,
+            "Findings",
+            &verdict.findings,
+            page.cap(15, 100),
+            finding,
+        );
         page.gap();
         super::evidence::warnings(page, &verdict.warnings);
         self.gates(page);

@@ -38,7 +38,7 @@ struct Baseline {}
 impl Run for Check {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         Ok(Box::new(Checked {
-            report: call.session.planner().read(call.progress, check)?,
+            report: call.read(check)?,
             limit: self.limit,
             format: self.format,
         }))

@@ -141,9 +141,8 @@ impl Detect {
 
 impl Run for Detect {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let planner = call.session.planner();
         Ok(
-            match planner.read(call.progress, |program| Ok(self.detect(program.sources)))? {
+            match call.read(|program| Ok(self.detect(program.sources)))? {
                 Ok(findings) => Box::new(Detected {
                     findings,
                     format: self.format,
@@ -176,9 +175,8 @@ impl Run for FindDuplicates {
             .symbol
             .or(self.path)
             .map(|it| call.symbol(&call.path(&it)));
-        let report = call.session.planner().read(call.progress, |program| {
-            detect::find_duplicates(program, &request, target.as_deref())
-        })?;
+        let report =
+            call.read(|program| detect::find_duplicates(program, &request, target.as_deref()))?;
         Ok(Box::new(Detected {
             findings: Box::new(report),
             format: Format::Text,

@@ -50,8 +50,7 @@ struct CoverageMap(Gate);
 /// Write a test that pins what a function does today
 ///
 /// It runs the unchanged function twice on made-up inputs, and checks that the test fails when a
-/// mistake is put in. A function that can reach files, processes or the network is declined. For
-/// Go, JavaScript, TypeScript, Python, Rust and Shell.
+/// mistake is put in. A function that can reach files, processes or the network is declined.
 #[derive(clap::Args, Deserialize, JsonSchema)]
 struct Characterize {
     symbol: String,
@@ -112,7 +111,7 @@ fn resolve(call: &Call, target: &str) -> Result<Vec<ChangedFile>, Refusal> {
         return Ok(files);
     }
     let symbol = call.symbol(target);
-    let (path, lines) = call.session.planner().read(call.progress, |program| {
+    let (path, lines) = call.read(|program| {
         let decl = program.locate(&symbol)?;
         let (file, extent) = (program.file(decl.file), program.decl(decl).extent);
         let (first, last) = (

@@ -96,10 +96,7 @@ fn no_sources(place: &str) -> Refusal {
 impl Run for ModuleMap {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
         let focus = (self.path.as_deref()).map_or(".".to_owned(), |given| place(call, given));
-        let planner = call.session.planner();
-        let graph = planner.read(call.progress, |program| {
-            Ok(ModuleGraph::alone(program.sources))
-        })?;
+        let graph = call.read(|program| Ok(ModuleGraph::alone(program.sources)))?;
         if focus != "." && !holds(&graph, &focus) {
             return Err(no_sources(&focus));
         }
@@ -125,7 +122,7 @@ impl Run for ModuleMap {
 
 impl Run for ShortestPath {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let route = call.session.planner().read(call.progress, |program| {
+        let route = call.read(|program| {
             let graph = ModuleGraph::of(program);
             let end = |given: &str| match place(call, given) {
                 path if holds(&graph, &path) => Ok(path),

@@ -155,38 +155,33 @@ impl Run for FindSymbol {
             kind: self.kind,
             path: scope(call, self.path.as_deref()),
         };
-        let planner = call.session.planner();
-        let matches = planner.read(call.progress, |it| insight::find_symbol(it, &search))?;
+        let matches = call.read(|it| insight::find_symbol(it, &search))?;
         Ok(capped(matches, self.limit))
     }
 }
 
 impl Run for Inspect {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let (planner, symbol) = (call.session.planner(), call.symbol(&self.symbol));
-        let found = planner.read(call.progress, |it| insight::inspect_symbol(it, &symbol))?;
+        let symbol = call.symbol(&self.symbol);
+        let found = call.read(|it| insight::inspect_symbol(it, &symbol))?;
         Ok(capped(found, self.limit))
     }
 }
 
 impl Run for Dependents {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let (planner, symbol) = (call.session.planner(), call.symbol(&self.symbol));
+        let symbol = call.symbol(&self.symbol);
         let depth = steps(self.depth.unwrap_or(1));
-        let found = planner.read(call.progress, |it| {
-            insight::get_dependents(it, &symbol, depth)
-        })?;
+        let found = call.read(|it| insight::get_dependents(it, &symbol, depth))?;
         Ok(capped(found, self.limit))
     }
 }
 
 impl Run for Context {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let (planner, symbol) = (call.session.planner(), call.symbol(&self.symbol));
+        let symbol = call.symbol(&self.symbol);
         let budget = self.max_tokens.unwrap_or(DEFAULT_BUDGET);
-        let bundle = planner.read(call.progress, |it| {
-            insight::context_bundle(it, &symbol, budget)
-        })?;
+        let bundle = call.read(|it| insight::context_bundle(it, &symbol, budget))?;
         // The budget has capped it already.
         Ok(capped(bundle, Some(usize::MAX)))
     }
@@ -194,15 +189,12 @@ impl Run for Context {
 
 impl Run for Impact {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let planner = call.session.planner();
         let depth = steps(self.depth.unwrap_or(0));
         let impact = match (self.symbol, self.base) {
             (Some(_), Some(_)) => return Err(bad_arguments("give `symbol` or `base`, not both")),
             (Some(symbol), None) => {
                 let symbol = call.symbol(&symbol);
-                planner.read(call.progress, |it| {
-                    insight::symbol_impact(it, &symbol, depth)
-                })?
+                call.read(|it| insight::symbol_impact(it, &symbol, depth))?
             }
             (None, base) => {
                 let base = base.as_deref().unwrap_or("HEAD");
@@ -211,9 +203,7 @@ impl Run for Impact {
                 let old: Vec<_> = old
                     .map(|(path, text)| insight::OldFile { path, text })
                     .collect();
-                planner.read(call.progress, |it| {
-                    Ok(insight::diff_impact(it, &old, depth))
-                })?
+                call.read(|it| Ok(insight::diff_impact(it, &old, depth)))?
             }
         };
         Ok(capped(impact, self.limit))
@@ -222,16 +212,16 @@ impl Run for Impact {
 
 impl Run for CanDelete {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let (planner, symbol) = (call.session.planner(), call.symbol(&self.symbol));
-        let verdict = planner.read(call.progress, |it| insight::delete_readiness(it, &symbol))?;
+        let symbol = call.symbol(&self.symbol);
+        let verdict = call.read(|it| insight::delete_readiness(it, &symbol))?;
         Ok(capped(verdict, self.limit))
     }
 }
 
 impl Run for DeadCode {
     fn run(self: Box<Self>, call: &Call) -> Outcome {
-        let (planner, path) = (call.session.planner(), scope(call, self.path.as_deref()));
-        let found = planner.read(call.progress, |it| insight::find_dead_code(it, &path))?;
+        let path = scope(call, self.path.as_deref());
+        let found = call.read(|it| insight::find_dead_code(it, &path))?;
         Ok(capped(found, self.limit))
     }
 }

@@ -133,10 +133,7 @@ impl Run for BulkReplace {
                 "say which matches to replace, by their ids or their count",
             ));
         }
-        let matches = call
-            .session
-            .planner()
-            .read(call.progress, |program| replacement.find(program))?;
+        let matches = call.read(|program| replacement.find(program))?;
         Ok(Box::new(Listed(matches)))
     }
 }

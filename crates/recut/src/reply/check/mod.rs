@@ -2,8 +2,9 @@
 
 mod sarif;
 
+use crate::page::at;
 use recut_architecture::{BASELINE, Finding, Report, Severity, State};
-use recut_model::{Place, Status};
+use recut_model::Status;
 use serde_json::{Value, json};
 
 use super::{Reply, export};
@@ -25,11 +26,6 @@ pub struct Checked {
     pub format: Format,
 }
 
-fn at(place: &Place) -> String {
-    let line = place.line.map(|line| format!(":{line}"));
-    format!("{}{}", place.file, line.unwrap_or_default())
-}
-
 impl Reply for Checked {
     fn json(&self) -> Value {
         let report = &self.report;
@@ -39,7 +35,7 @@ impl Reply for Checked {
         let warnings = report
             .warnings
             .iter()
-            .map(|place| format!("{}: {}", at(place), place.note));
+            .map(|place| format!("{}: {}", at(&place.file, place.line), place.note));
         let reply = json!({
             "status": Status::Ok,
             "state": report.state,
@@ -70,7 +66,8 @@ impl Reply for Checked {
             &report.warnings,
             self.limit.unwrap_or(page.cap(5, 20)),
             |page, place| {
-                page.put(DOUBT, "Warning: ").put(ACCENT, at(place));
+                page.put(DOUBT, "Warning: ")
+                    .put(ACCENT, at(&place.file, place.line));
                 page.line(format_args!(": {}", place.note));
             },
         );

@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::check::Format;
-use super::{Reply, export, to_json};
-use crate::page::{BAD, DOUBT, Page};
+use super::{Reply, export};
+use crate::page::{BAD, Page};
 use results::Finding;
 
 /// One detector's own part of a report.
@@ -31,17 +31,11 @@ pub trait Findings: Send {
 
 impl<T: Found> Findings for Report<T> {
     fn json(&self) -> Value {
-        let mut reply = json!({"status": "ok"});
-        if let (Some(reply), Value::Object(fields)) = (reply.as_object_mut(), to_json(self)) {
-            reply.extend(fields);
-        }
-        reply
+        super::with_status("ok", self)
     }
 
     fn text(&self, page: &mut Page) {
-        for warning in &self.warnings {
-            page.put(DOUBT, "Warning: ").line(warning);
-        }
+        page.warnings(&self.warnings);
         page.gap();
         self.found.text(page);
     }

@@ -146,28 +146,14 @@ fn cycles(map: &Map, page: &mut Page) {
 fn unknowns(map: &Map, page: &mut Page) {
     let (unresolved, unreadable) = (map.unresolved(), map.unreadable());
     let cap = map.limit.unwrap_or(page.cap(3, 10));
-    if !unresolved.is_empty() {
-        page.gap();
-        page.put(
-            DOUBT,
-            format_args!("Imports that lead to no file ({}):", unresolved.len()),
-        )
-        .end();
-        page.list(&unresolved, cap, |page, import| {
-            page.put(ACCENT, format_args!("  {}:{} ", import.file, import.line));
-            page.line(&import.specifier);
-        });
-    }
-    if !unreadable.is_empty() {
-        page.gap();
-        page.put(
-            DOUBT,
-            format_args!("Files whose imports are unknown ({}):", unreadable.len()),
-        )
-        .end();
-        page.list(&unreadable, cap, |page, place| {
-            page.put(ACCENT, format_args!("  {} ", place.file))
-                .line(&place.note);
-        });
-    }
+    let title = format!("Imports that lead to no file ({})", unresolved.len());
+    page.section(DOUBT, title, &unresolved, cap, |page, import| {
+        page.put(ACCENT, format_args!("  {}:{} ", import.file, import.line));
+        page.line(&import.specifier);
+    });
+    let title = format!("Files whose imports are unknown ({})", unreadable.len());
+    page.section(DOUBT, title, &unreadable, cap, |page, place| {
+        page.put(ACCENT, format_args!("  {} ", place.file))
+            .line(&place.note);
+    });
 }

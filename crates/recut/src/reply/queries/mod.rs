@@ -7,12 +7,11 @@ mod users;
 use recut_insight::{Reference, Symbol, Unsettled};
 use recut_model::Status;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::{Reply, to_json};
+use super::Reply;
 use crate::page::{ACCENT, DOUBT, FAINT, PLAIN, Page, STRONG, clip};
 
-const JSON_ROWS: usize = 200;
 const AGENT_ROWS: usize = 20;
 const PERSON_ROWS: usize = 50;
 
@@ -31,19 +30,7 @@ pub fn capped(answer: impl Query, limit: Option<usize>) -> Box<dyn Reply> {
 
 impl<T: Query> Reply for Capped<T> {
     fn json(&self) -> Value {
-        let limit = self.limit.unwrap_or(JSON_ROWS);
-        let (mut reply, mut left_out) = (json!({"status": Status::Ok}), Map::new());
-        let mut answer = to_json(&self.answer);
-        for (name, value) in answer.as_object_mut().into_iter().flatten() {
-            if let Some(rows) = value.as_array_mut().filter(|rows| rows.len() > limit) {
-                left_out.insert(name.clone(), rows.drain(limit..).count().into());
-            }
-            reply[name] = value.take();
-        }
-        if !left_out.is_empty() {
-            reply["leftOut"] = left_out.into();
-        }
-        reply
+        super::export::capped(super::with_status(Status::Ok, &self.answer), self.limit)
     }
 
     fn text(&self, page: &mut Page) {
@@ -91,12 +78,9 @@ impl Sheet<'_> {
         rows: usize,
         row: impl FnMut(&mut Page, &T),
     ) {
-        if !items.is_empty() {
-            self.page.gap();
-            let title = format!("{title} ({}):", items.len());
-            self.page.put(STRONG, title).end();
-            self.list(items, rows, row);
-        }
+        self.is_cut |= items.len() > rows;
+        let title = format!("{title} ({})", items.len());
+        self.page.section(STRONG, title, items, rows, row);
     }
 
     fn names(&mut self, title: &str, names: &[String], rows: usize) {
@@ -147,14 +131,7 @@ impl Sheet<'_> {
     }
 
     fn mentions(&mut self, mentions: &[recut_model::Mention]) {
-        let with_text = self.page.shell().is_some();
-        self.section("Prose", mentions, self.few(), |page, it| {
-            page.put(ACCENT, format_args!("  {}:{}", it.file, it.line));
-            if with_text {
-                page.put(FAINT, format_args!(" {}", it.excerpt));
-            }
-            page.end();
-        });
+        self.section("Prose", mentions, self.few(), super::evidence::mention);
     }
 
     fn unreadable(&mut self, files: &[String]) {

@@ -11,7 +11,7 @@ use recut_workflow::Intent;
 use serde_json::{Value, json};
 
 use crate::call::Call;
-use crate::page::{DOUBT, GOOD, Page};
+use crate::page::{GOOD, Page};
 use crate::reply::Reply;
 use crate::tool::{Effect, Outcome, Run, Tool};
 use agents::Agent;
@@ -181,9 +181,7 @@ impl Reply for Setup {
             page.put(GOOD, verb)
                 .line(file.path.trim_end_matches("SKILL.md"));
         }
-        for warning in &self.warnings {
-            page.put(DOUBT, "Warning: ").line(warning);
-        }
+        page.warnings(&self.warnings);
         match (self.files.is_empty(), self.is_written) {
             (true, _) => page.line("There is nothing to add."),
             (false, true) => page.next("Restart your agent, and ask it to refactor something."),
