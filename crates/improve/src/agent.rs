@@ -1,4 +1,4 @@
-//! A coding agent as the implementer. It works in the workshop, and only its diff is read.
+//! A coding agent as the implementer. It works in the scratch repository, and only its diff is read.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::draft::Draft;
+use crate::scratch_repo::{ScratchRepo, unusable};
 use crate::targets::{Task, Work};
-use crate::workshop::{Workshop, unusable};
 
 const GEMINI_SETTINGS: &str = ".gemini/settings.json";
 /// Linux passes no argument over 128 KiB.
@@ -117,7 +117,7 @@ impl From<&str> for Program {
     }
 }
 
-/// recut's own server, on the workshop.
+/// recut's own server, on the scratch repository.
 struct Mcp {
     server: Value,
     file: String,
@@ -125,17 +125,17 @@ struct Mcp {
 
 /// What one run has used of an agent's limits.
 #[derive(Default)]
-pub(crate) struct Spent {
+pub(crate) struct Usage {
     pub failures: u32,
     cost_usd: f64,
 }
 
 /// What an agent is told.
-pub(crate) struct Brief<'a> {
+pub(crate) struct Assignment<'a> {
     pub task: &'a Task,
     pub job: &'a crate::Job,
     pub prose: &'a [Prose],
-    /// Why its first draft, which is in the workshop, didn't hold.
+    /// Why its first draft, which is in the scratch repository, didn't hold.
     pub feedback: Option<&'a str>,
 }
 
@@ -160,7 +160,7 @@ impl Agent {
     }
 
     /// The limit that forbids another call.
-    pub(crate) fn exhausted(&self, spent: &Spent) -> Option<String> {
+    pub(crate) fn exhausted(&self, spent: &Usage) -> Option<String> {
         let (attempts, cost) = (self.max_attempts, self.max_cost_usd);
         if spent.failures >= attempts {
             return Some(format!(
@@ -174,17 +174,17 @@ impl Agent {
     /// Its draft, or why there is none. An agent that can't start is a refusal.
     pub(crate) fn implement(
         &self,
-        workshop: &Workshop,
-        brief: &Brief,
-        spent: &mut Spent,
+        repo: &ScratchRepo,
+        assignment: &Assignment,
+        spent: &mut Usage,
         progress: &dyn Progress,
     ) -> Result<Result<Draft, String>, Refusal> {
         progress.stage(&format!(
             "the agent is working: {}",
-            brief.task.target.title
+            assignment.task.target.title
         ));
-        let job = self.job(workshop, brief, spent).map_err(unusable)?;
-        let finished = Host::new(workshop.root(), true).run(&job, &|| progress.cancelled());
+        let job = self.job(repo, assignment, spent).map_err(unusable)?;
+        let finished = Host::new(repo.root(), true).run(&job, &|| progress.cancelled());
         spent.cost_usd += reported_cost(&finished.output);
         let said = finished
             .errors
@@ -208,17 +208,22 @@ impl Agent {
             Ending::Failed(Some(126 | 127)) => return Err(absent(&said)),
             Ending::TimedOut => Err(format!("the agent took over {} s", self.timeout.as_secs())),
             Ending::Failed(_) => Err(format!("the agent failed: {said}")),
-            Ending::Succeeded => match workshop.harvest(is_gemini.then_some(GEMINI_SETTINGS)) {
+            Ending::Succeeded => match repo.changes(is_gemini.then_some(GEMINI_SETTINGS)) {
                 Ok(draft) if draft.files.is_empty() => Err("the agent changed nothing".into()),
                 other => other,
             },
         })
     }
 
-    fn job(&self, workshop: &Workshop, brief: &Brief, spent: &Spent) -> std::io::Result<Job> {
+    fn job(
+        &self,
+        repo: &ScratchRepo,
+        assignment: &Assignment,
+        spent: &Usage,
+    ) -> std::io::Result<Job> {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let (root, scratch) = (text(workshop.root()), workshop.scratch()?);
-        let (recut, prompt) = (text(&std::env::current_exe()?), self.prompt(brief));
+        let (root, scratch) = (text(repo.root()), repo.scratch()?);
+        let (recut, prompt) = (text(&std::env::current_exe()?), self.prompt(assignment));
         let mut mcp = Mcp {
             server: json!({"command": recut, "args": ["mcp", root],
                 "env": {"RECUT_ALLOW_SOURCE_EDITS": "1"}}),
@@ -231,12 +236,12 @@ impl Agent {
         }
         let servers = json!({"mcpServers": {"recut": mcp.server}}).to_string();
         if self.program == Program::Preset(Preset::Gemini) {
-            workshop.write(GEMINI_SETTINGS, Some(&servers))?;
+            repo.write(GEMINI_SETTINGS, Some(&servers))?;
         }
         let (prompt_file, target_file) = (scratch.join("prompt.md"), scratch.join("target.json"));
         std::fs::write(&mcp.file, servers)?;
         std::fs::write(&prompt_file, &prompt)?;
-        std::fs::write(&target_file, json!(brief.task.target).to_string())?;
+        std::fs::write(&target_file, json!(assignment.task.target).to_string())?;
         let budget = self.max_cost_usd - spent.cost_usd;
         let (program, arguments) = match &self.program {
             Program::Preset(it) => (it.name(), it.arguments(&prompt, &root, &mcp, budget)),
@@ -245,7 +250,7 @@ impl Agent {
                 ("sh", vec!["-c".to_owned(), script])
             }
         };
-        let attempt = 1 + u8::from(brief.feedback.is_some());
+        let attempt = 1 + u8::from(assignment.feedback.is_some());
         let variables = [
             ("RECUT", recut),
             ("RECUT_PROMPT_FILE", text(&prompt_file)),
@@ -253,22 +258,29 @@ impl Agent {
             ("RECUT_MCP_CONFIG", mcp.file),
             ("RECUT_ATTEMPT", attempt.to_string()),
             ("RECUT_BUDGET_USD", format!("{budget:.2}")),
-            // Or running a test would leave files that aren't text in the draft.
-            ("PYTHONDONTWRITEBYTECODE", "1".to_owned()),
         ];
+        let tidy = repo
+            .variables
+            .iter()
+            .map(|&(name, it)| (name, it.to_owned()));
+        let variables = variables.into_iter().chain(tidy);
         Ok(Job {
             program: program.to_owned(),
             arguments,
-            folder: workshop.root().to_owned(),
-            variables: variables.map(|(name, it)| (name.to_owned(), it)).into(),
+            folder: repo.root().to_owned(),
+            variables: variables.map(|(name, it)| (name.to_owned(), it)).collect(),
             timeout: self.timeout,
             errors_apart: true,
             ..Job::default()
         })
     }
 
-    fn prompt(&self, brief: &Brief) -> String {
-        let (target, job, policy) = (&brief.task.target, brief.job, &brief.job.policy);
+    fn prompt(&self, assignment: &Assignment) -> String {
+        let (target, job, policy) = (
+            &assignment.task.target,
+            assignment.job,
+            &assignment.job.policy,
+        );
         let mut text = format!(
             "Make one refactoring in the current folder.\n\n# Target\n\n{}\n{}\n",
             target.title, target.detail
@@ -276,7 +288,7 @@ impl Agent {
         for location in &target.locations {
             _ = writeln!(text, "- {location}");
         }
-        if let Work::Judgement(advice) = &brief.task.work {
+        if let Work::Manual(advice) = &assignment.task.work {
             _ = writeln!(text, "{advice}");
         }
         text += CONSTRAINTS;
@@ -300,7 +312,7 @@ impl Agent {
         if !policy.allow_deletion {
             text += "- Delete no code.\n";
         }
-        if let Some(feedback) = brief.feedback {
+        if let Some(feedback) = assignment.feedback {
             let feedback: String = feedback.chars().take(FEEDBACK_CHARS).collect();
             _ = write!(
                 text,
@@ -311,7 +323,7 @@ impl Agent {
         if !self.instructions.is_empty() {
             _ = write!(text, "\n# Instructions\n\n{}\n", self.instructions);
         }
-        for Prose { file, text: rules } in brief.prose {
+        for Prose { file, text: rules } in assignment.prose {
             _ = write!(text, "\n# The team's rules, from {file}\n\n{rules}\n");
         }
         text.truncate(text.floor_char_boundary(LONGEST_PROMPT));

@@ -1,5 +1,6 @@
 //! A change that hasn't been judged, as both versions of each file.
 
+use recut_toolchain::{Blob, BlobKind, Changed};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -54,6 +55,16 @@ impl Draft {
             ..Change::default()
         };
         self.files.iter().map(change).collect()
+    }
+
+    pub fn blobs(&self) -> Vec<Changed> {
+        let kind = BlobKind::Plain;
+        let changed = |it: Change| Changed {
+            path: it.path,
+            before: it.before.map(|bytes| Blob { kind, bytes }),
+            after: it.after.map(|bytes| Blob { kind, bytes }),
+        };
+        self.changes().into_iter().map(changed).collect()
     }
 
     pub fn proposal(&self, summary: &str, provenance: Provenance) -> Proposal {

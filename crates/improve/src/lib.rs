@@ -2,7 +2,8 @@
 //!
 //! - A *target* is one thing to improve: some copies, an oversized unit, or a broken rule.
 //! - The *implementer* makes a *draft* for it: recut's own refactorings, or a coding agent.
-//! - The *workshop* is a copy of the tree, where a draft is judged by the gates and the verifier.
+//! - A draft is *evaluated* by the gates and the verifier. An agent makes its own in a *scratch
+//!   repository*, a copy of the tree.
 //! - A *round* is a draft that held. Only then is it written, as one transaction.
 //! - *Watch* lists the targets that were left alone, each with the reason.
 //!
@@ -20,17 +21,17 @@
 
 mod agent;
 mod builtin;
+mod characterization;
 mod draft;
+mod evaluation;
 mod intent;
 mod job;
 mod markdown;
-mod net;
 mod proposal;
 mod report;
 mod run;
+mod scratch_repo;
 mod targets;
-mod trial;
-mod workshop;
 
 use std::path::Path;
 

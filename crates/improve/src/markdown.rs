@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use recut_verify::Verdict;
 
-use crate::trial::spelled;
+use crate::evaluation::spelled;
 use crate::{ArchitectureProposal, Outcome, Report, Round, Target};
 
 /// Rows in each list. A forge takes only so long a body.

@@ -1,5 +1,6 @@
 //! The answer to a request about architecture: what the module graph shows, cut into slices.
 
+use recut_index::paths::file_name;
 use std::collections::BTreeMap;
 
 use recut_architecture::{EdgeKind, ModuleGraph, package_of};
@@ -10,7 +11,7 @@ use recut_verify::Tier;
 use serde::Serialize;
 
 use crate::job::Scope;
-use crate::targets::{self, Found, Task, Work, at_line, file_name};
+use crate::targets::{self, Found, Task, Work, at_line};
 use crate::{Job, Target, TargetKind};
 
 /// A file is misplaced if at least this many files use it, all in one other package.
@@ -51,7 +52,7 @@ pub struct Phase {
 pub(crate) fn tasks(program: &Program, job: &Job, scope: &Scope) -> Result<Found, Refusal> {
     let graph = ModuleGraph::of(program);
     let mut found = targets::violations(program, job, scope)?;
-    (found.tasks).retain(|it| matches!(it.work, Work::Judgement(_)));
+    (found.tasks).retain(|it| matches!(it.work, Work::Manual(_)));
     let hints = targets::hints(program, job, scope)?;
     let is_wide = |it: &Task| match it.target.kind {
         TargetKind::Duplicate => it.target.files().min() != it.target.files().max(),
@@ -80,7 +81,7 @@ fn cycles(graph: &ModuleGraph, scope: &Scope) -> Vec<Task> {
                 format!("{count} files load each other, as in {}", cycle.spelled()),
                 places.collect(),
             ),
-            work: Work::Judgement(advice.to_owned()),
+            work: Work::Manual(advice.to_owned()),
             size: count as u32,
         }
     };
@@ -114,7 +115,7 @@ fn misplaced(graph: &ModuleGraph, scope: &Scope) -> Vec<Task> {
                 format!("its {} users are all in {other}", users.len()),
                 vec![at_line(path, 1)],
             ),
-            work: Work::Barred(format!(
+            work: Work::Excluded(format!(
                 "a move between packages is O3, which improve never applies; preview it with \
                  `recut move {path} {other}/{name}`"
             )),

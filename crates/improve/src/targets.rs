@@ -1,5 +1,6 @@
 //! What there is to improve, best first.
 
+use recut_index::paths::file_name;
 use std::collections::BTreeSet;
 
 use recut_architecture::{Finding, ReadyRename, Severity, check};
@@ -28,9 +29,9 @@ pub enum Work {
     SplitFile,
     Rename(ReadyRename),
     /// Only an agent can do it. With the advice that there is.
-    Judgement(String),
+    Manual(String),
     /// Nobody may do it here. With the reason.
-    Barred(String),
+    Excluded(String),
 }
 
 #[derive(Default)]
@@ -94,10 +95,6 @@ pub fn subject(text: &str) -> String {
     }
 }
 
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 pub fn digest(text: &str) -> String {
     sha256(text.split_whitespace().collect::<String>().as_bytes())[..8].to_owned()
 }
@@ -122,7 +119,7 @@ fn requested(request: &str) -> Task {
             request.into(),
             vec![],
         ),
-        work: Work::Judgement(String::new()),
+        work: Work::Manual(String::new()),
         size: 0,
     }
 }
@@ -163,7 +160,7 @@ fn hinted(program: &Program, hint: &Hint, scope: &Scope) -> Option<Task> {
             format!("Merge the copies in {name}"),
             format!("{} copies of {lines} lines", all.len()),
             match outside.first().filter(|_| inside.len() < 2) {
-                Some(it) => Work::Barred(format!("its copy in {} is out of scope", it.file)),
+                Some(it) => Work::Excluded(format!("its copy in {} is out of scope", it.file)),
                 None => Work::MergeCopies,
             },
         ),
@@ -186,7 +183,7 @@ fn hinted(program: &Program, hint: &Hint, scope: &Scope) -> Option<Task> {
         ),
     };
     let locations = match work {
-        Work::Barred(_) => all.clone(),
+        Work::Excluded(_) => all.clone(),
         _ => inside.into_iter().cloned().collect(),
     };
     Some(Task {
@@ -279,7 +276,7 @@ fn violated(finding: Finding) -> Task {
         ),
         None if size == 0 => (
             format!("Make {name} keep the rule {rule}"),
-            Work::Judgement(finding.fix.clone()),
+            Work::Manual(finding.fix.clone()),
         ),
         None if subject.is_empty() && finding.line == 1 => {
             (format!("Split {name}"), Work::SplitFile)

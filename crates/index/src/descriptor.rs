@@ -42,6 +42,14 @@ recut_model::with_defaults! {
         pub built_ins: &'static str = "",
         /// The names of constructors, besides that of their type.
         pub constructors: &'static str = "",
+        /// What a top-level name or a module's name starts with if it isn't to be published.
+        pub private_mark: &'static str = "",
+        /// Whether a file's name needn't be an identifier, so that projects differ in their style.
+        pub has_free_file_names: bool = false,
+        /// Code that reads its callers' frames, and so would notice one more.
+        pub stack_readers: &'static str = "",
+        /// What a comment starts with that documents the variable assigned below it.
+        pub variable_docs: &'static str = "",
         /// Facts hold lower-case names, and the search ignores case.
         pub ignores_case: bool = false,
         /// What its users call the kinds of declaration for which the common word is wrong.

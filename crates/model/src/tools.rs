@@ -19,6 +19,8 @@ crate::with_defaults! {
         pub gates: &'static [GateTool] = &[],
         /// Variables that keep its programs from fetching or reporting anything by themselves.
         pub offline: &'static [(&'static str, &'static str)] = &[],
+        /// Variables that keep its programs from leaving files in the tree.
+        pub tidy: &'static [(&'static str, &'static str)] = &[],
         /// The folders in which a project installs programs of its own.
         pub program_folders: &'static str = "",
         /// The usual names of a project's virtual environment.

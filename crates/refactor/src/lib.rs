@@ -11,6 +11,7 @@ mod flow;
 mod inline;
 pub mod loading;
 mod moves;
+pub mod naming;
 mod organize_imports;
 mod promise;
 mod receivers;
@@ -24,7 +25,7 @@ mod wiring;
 
 pub use changes::Changes;
 pub use edit_symbol::{Anchor, edit_symbol};
-pub use extract::Lines;
+pub use extract::{Lines, fragment};
 pub use flow::function_of;
 pub use moves::{move_ends, move_file, move_symbol, overlay};
 pub use promise::{Conserved, Landed, Promise, Surveyed};

@@ -1,13 +1,11 @@
 //! The built-in implementer. It chooses arguments for recut's own refactorings, and turns down a
 //! result that a maintainer wouldn't want.
 
-mod copies;
-mod groups;
-mod naming;
-mod passage;
-mod runs;
-mod spelling;
-mod taste;
+mod extractions;
+mod merges;
+mod readability;
+mod splits;
+mod statements;
 
 use recut_architecture::new_violations;
 use recut_index::{Answers, Program};
@@ -16,14 +14,14 @@ use recut_refactor::{Refactoring, Tier};
 use recut_workflow::{Rehearsal, rehearse};
 
 use crate::draft::Draft;
+use crate::evaluation::Evaluator;
 use crate::targets::{Task, Work};
-use crate::trial::Trial;
 
-/// How many ideas for one target are planned.
-const IDEAS: usize = 12;
+/// How many alternatives for one target are planned.
+const ALTERNATIVES: usize = 12;
 
 /// Arguments that are worth planning.
-struct Idea {
+struct Alternative {
     title: String,
     /// Each is planned on the tree as those before it leave it.
     steps: Vec<Refactoring>,
@@ -37,20 +35,20 @@ pub struct Planned {
 
 /// The drafts for one target, best first. Each is planned when it is asked for.
 pub struct Drafts<'a> {
-    trial: &'a Trial<'a>,
+    evaluator: &'a Evaluator<'a>,
     task: &'a Task,
-    ideas: std::vec::IntoIter<Idea>,
-    /// Why the best idea came to nothing.
+    alternatives: std::vec::IntoIter<Alternative>,
+    /// Why the best alternative came to nothing.
     obstacle: Option<String>,
 }
 
-/// Why an idea is dropped, or else why the run must end.
-enum Halt {
+/// Why an alternative is dropped, or else why the run must end.
+enum Stop {
     Dropped(String),
     Ended(Refusal),
 }
 
-impl From<Refusal> for Halt {
+impl From<Refusal> for Stop {
     fn from(refusal: Refusal) -> Self {
         match refusal.status {
             Status::Cancelled => Self::Ended(refusal),
@@ -59,24 +57,26 @@ impl From<Refusal> for Halt {
     }
 }
 
-impl From<String> for Halt {
+impl From<String> for Stop {
     fn from(why: String) -> Self {
         Self::Dropped(why)
     }
 }
 
 impl<'a> Drafts<'a> {
-    pub fn new(trial: &'a Trial<'a>, task: &'a Task) -> Result<Self, Refusal> {
-        if trial.progress.cancelled() {
+    pub fn new(evaluator: &'a Evaluator<'a>, task: &'a Task) -> Result<Self, Refusal> {
+        if evaluator.progress.cancelled() {
             return Err(recut_workflow::cancelled());
         }
-        let (sources, answers) = (trial.planner.sources(), Answers::default());
+        let (sources, answers) = (evaluator.planner.sources(), Answers::default());
         let (program, target) = (Program::new(&sources, &answers), &task.target);
-        let ideas = match &task.work {
-            Work::MergeCopies => copies::ideas(&program, &target.locations),
-            Work::ShortenFunction => runs::ideas(&program, target, trial.job.max_parameters),
-            Work::SplitFile => groups::ideas(&program, &target.locations[0].file),
-            Work::Rename(ready) => Ok(vec![Idea {
+        let alternatives = match &task.work {
+            Work::MergeCopies => merges::alternatives(&program, &target.locations),
+            Work::ShortenFunction => {
+                extractions::alternatives(&program, target, evaluator.job.max_parameters)
+            }
+            Work::SplitFile => splits::alternatives(&program, &target.locations[0].file),
+            Work::Rename(ready) => Ok(vec![Alternative {
                 title: target.title.clone(),
                 steps: vec![Refactoring::RenameSymbol {
                     symbol: ready.symbol.clone(),
@@ -84,28 +84,28 @@ impl<'a> Drafts<'a> {
                     keep_public_name: false,
                 }],
             }]),
-            Work::Judgement(advice) => Err(format!("it needs a person, or --agent. {advice}")),
-            Work::Barred(why) => Err(why.clone()),
+            Work::Manual(advice) => Err(format!("it needs a person, or --agent. {advice}")),
+            Work::Excluded(why) => Err(why.clone()),
         };
-        let obstacle = ideas.as_ref().err().map(|it| it.trim().to_owned());
-        let mut ideas = ideas.unwrap_or_default();
-        ideas.truncate(IDEAS);
+        let obstacle = alternatives.as_ref().err().map(|it| it.trim().to_owned());
+        let mut alternatives = alternatives.unwrap_or_default();
+        alternatives.truncate(ALTERNATIVES);
         Ok(Self {
-            trial,
+            evaluator,
             task,
-            ideas: ideas.into_iter(),
+            alternatives: alternatives.into_iter(),
             obstacle,
         })
     }
 
     /// The next draft, or why there is none.
     pub fn next_draft(&mut self) -> Result<Result<Planned, String>, Refusal> {
-        while let Some(idea) = self.ideas.next() {
-            match self.plan(&idea) {
+        while let Some(alternative) = self.alternatives.next() {
+            match self.plan(&alternative) {
                 Ok(planned) => return Ok(Ok(planned)),
-                Err(Halt::Ended(refusal)) => return Err(refusal),
-                Err(Halt::Dropped(why)) => {
-                    (self.obstacle).get_or_insert(format!("{}: {why}", idea.title));
+                Err(Stop::Ended(refusal)) => return Err(refusal),
+                Err(Stop::Dropped(why)) => {
+                    (self.obstacle).get_or_insert(format!("{}: {why}", alternative.title));
                 }
             }
         }
@@ -115,14 +115,14 @@ impl<'a> Drafts<'a> {
             .unwrap_or("no other change was found".into())))
     }
 
-    fn plan(&self, idea: &Idea) -> Result<Planned, Halt> {
-        let Trial { planner, job, .. } = self.trial;
-        let (draft, tier) = self.draft(&idea.steps)?;
+    fn plan(&self, alternative: &Alternative) -> Result<Planned, Stop> {
+        let Evaluator { planner, job, .. } = self.evaluator;
+        let (draft, tier) = self.draft(&alternative.steps)?;
         let (count, cap) = (draft.files.len(), job.policy.max_tier);
         if tier > cap {
             return Err(format!("it is {tier}, and the policy allows {cap}").into());
         }
-        if let Some(path) = self.trial.strays(self.task, &draft).first() {
+        if let Some(path) = self.evaluator.out_of_scope(self.task, &draft).first() {
             return Err(format!("it would change {path}, which is out of scope").into());
         }
         if let Some(most) = job.policy.max_files.filter(|&most| count > most) {
@@ -131,9 +131,9 @@ impl<'a> Drafts<'a> {
         let (old, answers) = (planner.sources(), Answers::default());
         let new = old.with_overlay(&draft.overlay());
         let (before, after) = (Program::new(&old, &answers), Program::new(&new, &answers));
-        taste::judge(&idea.steps[0], &draft, &after, job.max_parameters)?;
+        readability::check(&alternative.steps[0], &draft, &after, job.max_parameters)?;
         // A name with two aliases of which a rename keeps one isn't a new violation.
-        if !idea.steps[0].is_rename()
+        if !alternative.steps[0].is_rename()
             && let Some(broken) = new_violations(&before, &after, &[])?.first()
         {
             return Err(format!(
@@ -143,14 +143,14 @@ impl<'a> Drafts<'a> {
             .into());
         }
         Ok(Planned {
-            title: idea.title.clone(),
+            title: alternative.title.clone(),
             tier,
             draft,
         })
     }
 
-    fn draft(&self, steps: &[Refactoring]) -> Result<(Draft, Tier), Halt> {
-        let (planner, progress) = (self.trial.planner, self.trial.progress);
+    fn draft(&self, steps: &[Refactoring]) -> Result<(Draft, Tier), Stop> {
+        let (planner, progress) = (self.evaluator.planner, self.evaluator.progress);
         let (sources, mut draft, mut tier) = (planner.sources(), Draft::default(), Tier::O1);
         for step in steps {
             let proposal = match draft.files.is_empty() {

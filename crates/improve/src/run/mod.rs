@@ -10,12 +10,12 @@ use recut_model::{Progress, Provenance, Refusal, Status};
 use recut_verify::{Tier, Verdict};
 use recut_workflow::Session;
 
-use crate::agent::Spent;
+use crate::agent::Usage;
 use crate::builtin::Drafts;
 use crate::draft::Draft;
+use crate::evaluation::{Evaluation, Evaluator};
 use crate::job::Scope;
 use crate::targets::{self, Task, Work};
-use crate::trial::{Judged, Trial};
 use crate::{
     Candidate, Escalation, Goal, Implementer, Intent, Job, Mode, Outcome, Recipient, Report, Round,
     Slice, Target, TargetKind, Watched, proposal,
@@ -32,7 +32,7 @@ pub struct Run<'a> {
     scope: Scope,
     progress: &'a dyn Progress,
     report: Report,
-    spent: Spent,
+    spent: Usage,
     /// Files where a change crept out of its scope. Nothing more is tried in them.
     closed: BTreeSet<String>,
 }
@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
             scope,
             progress,
             report,
-            spent: Spent::default(),
+            spent: Usage::default(),
             closed: BTreeSet::new(),
         })
     }
@@ -98,8 +98,8 @@ impl<'a> Run<'a> {
         Ok(self.report)
     }
 
-    fn trial(&self) -> Trial<'_> {
-        Trial {
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator {
             planner: self.session.planner(),
             job: &self.job,
             scope: &self.scope,
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
         found.warnings.into_iter().for_each(|it| self.warn(it));
         for task in &mut found.tasks {
             if self.job.skip.contains(&task.target.key) {
-                task.work = Work::Barred("it is on the list of targets to skip".to_owned());
+                task.work = Work::Excluded("it is on the list of targets to skip".to_owned());
             }
         }
         Ok(found.tasks)
@@ -156,9 +156,9 @@ impl<'a> Run<'a> {
     }
 
     /// What the built-in implementer would do, or why it would do nothing.
-    fn foresee(&self, task: &Task) -> Result<Result<Candidate, String>, Refusal> {
-        let trial = self.trial();
-        let first = Drafts::new(&trial, task)?.next_draft()?;
+    fn preview(&self, task: &Task) -> Result<Result<Candidate, String>, Refusal> {
+        let evaluator = self.evaluator();
+        let first = Drafts::new(&evaluator, task)?.next_draft()?;
         Ok(first.map(|it| Candidate {
             target: titled(&task.target, &it.title),
             tier: Some(it.tier),
@@ -169,9 +169,9 @@ impl<'a> Run<'a> {
         let is_agent = matches!(self.job.implementer, Implementer::Agent(_));
         for task in tasks.iter().take(LISTED) {
             match &task.work {
-                Work::Barred(why) => self.watch(task.target.clone(), why.clone(), None),
+                Work::Excluded(why) => self.watch(task.target.clone(), why.clone(), None),
                 _ if is_agent => self.report.candidates.push(undrafted(task)),
-                _ => match self.foresee(task)? {
+                _ => match self.preview(task)? {
                     Ok(candidate) => self.report.candidates.push(candidate),
                     Err(why) => self.watch(task.target.clone(), why, None),
                 },
@@ -200,16 +200,16 @@ impl<'a> Run<'a> {
             if slices.iter().filter(|it| it.target.kind == kind).count() == SLICES_OF_A_KIND {
                 continue;
             }
-            let foreseen = self.foresee(task)?;
-            let unforeseen = match kind {
+            let previewed = self.preview(task)?;
+            let assumed = match kind {
                 TargetKind::MisplacedFile => Tier::O3,
                 _ => Tier::O2,
             };
             slices.push(Slice {
                 target: task.target.clone(),
-                tier: (foreseen.as_ref().ok().and_then(|it| it.tier)).unwrap_or(unforeseen),
-                built_in: foreseen.is_ok(),
-                approach: foreseen.map_or_else(|why| why, |it| it.target.title),
+                tier: (previewed.as_ref().ok().and_then(|it| it.tier)).unwrap_or(assumed),
+                built_in: previewed.is_ok(),
+                approach: previewed.map_or_else(|why| why, |it| it.target.title),
                 dependents: 0,
             });
         }
@@ -295,14 +295,20 @@ fn undrafted(task: &Task) -> Candidate {
     }
 }
 
-fn held(target: Target, by: &str, provenance: Provenance, judged: Judged, tried: usize) -> Attempt {
+fn held(
+    target: Target,
+    by: &str,
+    provenance: Provenance,
+    evaluation: Evaluation,
+    tried: usize,
+) -> Attempt {
     Attempt::Held(Box::new(Round {
         implementer: by.to_owned(),
         repaired: tried > 0,
-        changes: judged.draft.changes(),
-        proposal: judged.draft.proposal(&target.title, provenance),
-        verdict: judged.verdict,
-        tests_added: judged.tests_added,
+        changes: evaluation.draft.changes(),
+        proposal: evaluation.draft.proposal(&target.title, provenance),
+        verdict: evaluation.verdict,
+        tests_added: evaluation.tests_added,
         transaction_id: None,
         target,
     }))

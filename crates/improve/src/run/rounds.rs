@@ -7,12 +7,12 @@ use recut_verify::{Code, Decision, MIN_CONFIDENCE, Tier};
 use recut_workflow::{Edited, cancelled};
 
 use super::{Run, held, titled};
-use crate::agent::Brief;
+use crate::agent::Assignment;
 use crate::builtin::Drafts;
 use crate::draft::Draft;
+use crate::evaluation::{Cause, Evaluation, Rejection, spelled};
+use crate::scratch_repo::ScratchRepo;
 use crate::targets::{Task, Work};
-use crate::trial::{Fault, Judged, Objection, spelled};
-use crate::workshop::Workshop;
 use crate::{Agent, Goal, Implementer, Mode, Recipient, Round, Target, TargetKind};
 
 /// The first draft, and one repair.
@@ -22,7 +22,7 @@ const TRIES: usize = 2;
 pub(super) enum Attempt {
     Held(Box<Round>),
     /// With the last draft that was judged, if any was.
-    Failed(String, Option<Box<Judged>>),
+    Failed(String, Option<Box<Evaluation>>),
 }
 
 impl<'a> Run<'a> {
@@ -35,7 +35,7 @@ impl<'a> Run<'a> {
                 return Err(cancelled());
             }
             let attempt = match (&task.work, self.job.implementer.clone()) {
-                (Work::Barred(why), _) => Attempt::Failed(why.clone(), None),
+                (Work::Excluded(why), _) => Attempt::Failed(why.clone(), None),
                 _ if task.target.files().any(|it| self.closed.contains(it)) => {
                     Attempt::Failed("an earlier change here crept out of its scope".into(), None)
                 }
@@ -49,7 +49,9 @@ impl<'a> Run<'a> {
                 },
             };
             match attempt {
-                Attempt::Failed(reason, judged) => self.give_up(task.target, reason, judged),
+                Attempt::Failed(reason, evaluation) => {
+                    self.give_up(task.target, reason, evaluation)
+                }
                 Attempt::Held(round) => {
                     self.keep(*round)?;
                     match (self.job.mode, &self.job.goal) {
@@ -66,40 +68,40 @@ impl<'a> Run<'a> {
 
     /// Its repair is its next best draft.
     fn by_builtin(&self, task: &Task) -> Result<Attempt, Refusal> {
-        let trial = self.trial();
-        let (mut drafts, mut failed) = (Drafts::new(&trial, task)?, None);
+        let evaluator = self.evaluator();
+        let (mut drafts, mut failed) = (Drafts::new(&evaluator, task)?, None);
         for tried in 0..TRIES {
             let planned = match drafts.next_draft()? {
                 Ok(planned) => planned,
                 Err(why) => return Ok(failed.unwrap_or(Attempt::Failed(why, None))),
             };
-            let mut judged = trial.judge(task, planned.draft, planned.tier)?;
+            let mut evaluation = evaluator.evaluate(task, planned.draft, planned.tier)?;
             // A rule may ask for a new public name. A hint never does.
             let is_api = |it: &&recut_verify::Finding| it.code == Code::PublicApiChanged;
-            if judged.objection.is_none() && task.target.kind != TargetKind::Violation {
-                judged.objection =
-                    judged
+            if evaluation.rejection.is_none() && task.target.kind != TargetKind::Violation {
+                evaluation.rejection =
+                    evaluation
                         .verdict
                         .findings
                         .iter()
                         .find(is_api)
-                        .map(|it| Objection {
-                            kind: Fault::Rejected,
+                        .map(|it| Rejection {
+                            kind: Cause::Rejected,
                             reason: spelled(it),
                         });
             }
-            let Some(objection) = &judged.objection else {
+            let Some(rejection) = &evaluation.rejection else {
                 let target = titled(&task.target, &planned.title);
                 return Ok(held(
                     target,
                     "built-in",
                     Provenance::Extracted,
-                    judged,
+                    evaluation,
                     tried,
                 ));
             };
-            let is_final = objection.kind == Fault::ScopeCreep;
-            let attempt = Attempt::Failed(objection.reason.clone(), Some(Box::new(judged)));
+            let is_final = rejection.kind == Cause::ScopeCreep;
+            let attempt = Attempt::Failed(rejection.reason.clone(), Some(Box::new(evaluation)));
             if is_final {
                 return Ok(attempt);
             }
@@ -111,11 +113,11 @@ impl<'a> Run<'a> {
     fn by_agent(&mut self, agent: &Agent, task: &Task) -> Result<Attempt, Refusal> {
         let sources = self.session.planner().sources();
         let prose = check(&Program::new(&sources, &Answers::default()))?.prose;
-        let (mut start, mut last) = (Draft::default(), None::<Box<Judged>>);
+        let (mut start, mut last) = (Draft::default(), None::<Box<Evaluation>>);
         let mut reason = String::new();
         for tried in 0..TRIES {
             let feedback = last.as_deref().map(feedback);
-            let brief = Brief {
+            let assignment = Assignment {
                 task,
                 job: &self.job,
                 prose: &prose,
@@ -123,8 +125,8 @@ impl<'a> Run<'a> {
             };
             // The draft is judged in a fresh copy, where nothing else of the agent's remains.
             let drafted = {
-                let workshop = Workshop::open(&sources, &start)?;
-                agent.implement(&workshop, &brief, &mut self.spent, self.progress)?
+                let repo = ScratchRepo::open(&sources, &start)?;
+                agent.implement(&repo, &assignment, &mut self.spent, self.progress)?
             };
             self.spent.failures += 1;
             start = match drafted {
@@ -132,18 +134,18 @@ impl<'a> Run<'a> {
                 Err(why) if last.is_none() => return Ok(Attempt::Failed(why, None)),
                 Err(why) => return Ok(Attempt::Failed(format!("{reason}; then {why}"), last)),
             };
-            let mut judged = self.trial().judge(task, start.clone(), Tier::O1)?;
-            if judged.objection.is_none() {
-                judged.objection = self.lack_of_progress(task, &judged.draft);
+            let mut evaluation = self.evaluator().evaluate(task, start.clone(), Tier::O1)?;
+            if evaluation.rejection.is_none() {
+                evaluation.rejection = self.lack_of_progress(task, &evaluation.draft);
             }
-            let Some(objection) = &judged.objection else {
+            let Some(rejection) = &evaluation.rejection else {
                 self.spent.failures -= 1;
                 let (target, provenance) = (task.target.clone(), Provenance::LexicalExact);
-                return Ok(held(target, agent.name(), provenance, judged, tried));
+                return Ok(held(target, agent.name(), provenance, evaluation, tried));
             };
-            reason = objection.reason.clone();
-            let can_repair = matches!(objection.kind, Fault::Regression | Fault::Rejected);
-            last = Some(Box::new(judged));
+            reason = rejection.reason.clone();
+            let can_repair = matches!(rejection.kind, Cause::Regression | Cause::Rejected);
+            last = Some(Box::new(evaluation));
             if !can_repair || agent.exhausted(&self.spent).is_some() {
                 break;
             }
@@ -152,7 +154,7 @@ impl<'a> Run<'a> {
     }
 
     /// A safe change that leaves its target as it was isn't the one that was asked for.
-    fn lack_of_progress(&self, task: &Task, draft: &Draft) -> Option<Objection> {
+    fn lack_of_progress(&self, task: &Task, draft: &Draft) -> Option<Rejection> {
         let settings = ["recut.toml", recut_architecture::BASELINE];
         let weight = |draft: &Draft| {
             let tasks = self.find(draft).map_err(|it| it.reason.to_string())?.tasks;
@@ -169,14 +171,14 @@ impl<'a> Run<'a> {
             weight(&Draft::default()),
             weight(draft),
         ) {
-            (Some(path), ..) => format!("the change edits {path}, which it is judged by"),
+            (Some(path), ..) => format!("the change edits {path}, which it is evaluation by"),
             _ if task.target.kind == TargetKind::Request => return None,
             (_, Ok(before), Ok(after)) if after < before => return None,
             (_, Err(why), _) | (.., Err(why)) => why,
             _ => "the change leaves its target as it was".to_owned(),
         };
-        let kind = Fault::Rejected;
-        Some(Objection { kind, reason })
+        let kind = Cause::Rejected;
+        Some(Rejection { kind, reason })
     }
 
     fn keep(&mut self, mut round: Round) -> Result<(), Refusal> {
@@ -207,16 +209,16 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn give_up(&mut self, target: Target, reason: String, judged: Option<Box<Judged>>) {
-        let fault = (judged.as_ref()).and_then(|it| Some(it.objection.as_ref()?.kind));
-        let reverted = judged
-            .filter(|_| fault != Some(Fault::NoNet))
+    fn give_up(&mut self, target: Target, reason: String, evaluation: Option<Box<Evaluation>>) {
+        let cause = (evaluation.as_ref()).and_then(|it| Some(it.rejection.as_ref()?.kind));
+        let reverted = evaluation
+            .filter(|_| cause != Some(Cause::NoNet))
             .map(|it| it.verdict);
-        if fault == Some(Fault::Regression) {
+        if cause == Some(Cause::Regression) {
             let reason = format!("a change was rolled back; {reason}");
             self.escalate(Recipient::Implementation, &target, reason);
         }
-        if fault == Some(Fault::ScopeCreep) {
+        if cause == Some(Cause::ScopeCreep) {
             self.closed.extend(target.files().map(str::to_owned));
         }
         self.watch(target.clone(), reason, reverted.as_ref());
@@ -227,16 +229,20 @@ impl<'a> Run<'a> {
 }
 
 /// All that was held against a draft, with what the failing gates printed.
-fn feedback(judged: &Judged) -> String {
-    let mut lines: Vec<_> = judged
-        .objection
+fn feedback(evaluation: &Evaluation) -> String {
+    let mut lines: Vec<_> = evaluation
+        .rejection
         .iter()
         .map(|it| it.reason.clone())
         .collect();
-    let findings: Vec<_> = judged.verdict.findings.iter().map(spelled).collect();
+    let findings: Vec<_> = evaluation.verdict.findings.iter().map(spelled).collect();
     let first = lines.first().cloned();
     lines.extend(findings.into_iter().filter(|it| Some(it) != first.as_ref()));
-    let gates = judged.verdict.gates.iter().flat_map(|it| it.regressions());
+    let gates = evaluation
+        .verdict
+        .gates
+        .iter()
+        .flat_map(|it| it.regressions());
     lines.extend(gates.map(|it| format!("\n$ {}\n{}", it.command, it.output)));
     lines.join("\n")
 }

@@ -57,6 +57,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     rejects_unused_imports: true,
     file_comments: &["go:generate"],
     libraries: Some(libraries),
+    stack_readers: "runtime.Caller",
     backend: Some(&Go),
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),

@@ -11,6 +11,7 @@ pub const TOOLS: Tools = Tools {
         GateTool::new("python3", "--version", "run the code"),
         GateTool::new("pytest", "--version", "run pytest tests"),
     ],
+    tidy: &[("PYTHONDONTWRITEBYTECODE", "1")],
     program_folders: ".venv/bin",
     environments: ".venv venv",
     server: Some(SERVER),

@@ -82,6 +82,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     ],
     file_comments: &["//!"],
     libraries: Some(libraries),
+    stack_readers: "Location::caller",
     backend: Some(&Rust),
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),

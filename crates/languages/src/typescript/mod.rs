@@ -77,6 +77,8 @@ static DESCRIPTOR: Descriptor = Descriptor {
     file_comments: &FILE_COMMENTS,
     libraries: Some(libraries),
     readable: Reads::all().difference(Reads::PARAMETERS),
+    has_free_file_names: true,
+    stack_readers: "captureStackTrace",
     backend: Some(&TypeScript),
     linker: Some(&imports::Imports),
     lexicon: Some(&sketch::LEXICON),

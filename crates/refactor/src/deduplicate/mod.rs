@@ -13,7 +13,6 @@ mod functions;
 mod matching;
 mod naming;
 mod surroundings;
-mod titles;
 
 use recut_index::Program;
 use recut_index::facts::Name;
@@ -87,7 +86,7 @@ pub fn deduplicate<'a>(
         let fragments: Vec<_> = order
             .map(|index| select(&trees[index], spans[index]))
             .collect::<Result<_, _>>()?;
-        let name = name.map_or_else(|| titles::for_function(&fragments), Name::from);
+        let name = name.map_or_else(|| crate::naming::choose(&fragments).into(), Name::from);
         let varying = varying(&fragments)?;
         extract(program, fragments, varying, &name)?.finish_checked(
             OPERATION.name,

@@ -1,13 +1,7 @@
 //! Names for the literals in which copies differ.
 
 use recut_index::facts::Flags;
-use recut_index::is_word_char;
 use recut_index::syntax::{Constant, Form, Node, Tree};
-
-pub fn last_word(text: &str) -> Option<&str> {
-    text.rsplit(|c| !is_word_char(c))
-        .find(|word| word.starts_with(char::is_alphabetic))
-}
 
 pub fn joined(tree: &Tree, first: &str, second: &str) -> String {
     let mut letters = second.trim_start_matches('_').chars();

@@ -105,6 +105,17 @@ pub(crate) fn extract<'a, 's>(
     Ok(changes)
 }
 
+/// The statements that `span` holds, with what goes in and out of them.
+pub fn fragment<'a>(tree: &'a Tree<'a>, span: Span) -> Option<Fragment<'a>> {
+    select(tree, span).ok().map(analysed)
+}
+
+/// As far as the analysis gets. What stops it is for the extraction itself to refuse.
+pub(crate) fn analysed(mut fragment: Fragment) -> Fragment {
+    _ = variables::analyse(std::slice::from_mut(&mut fragment));
+    fragment
+}
+
 /// Why a tied node can't go to `destination`.
 pub(crate) fn why_tied(node: &Node, destination: &str) -> String {
     match node.form {

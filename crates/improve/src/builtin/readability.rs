@@ -1,6 +1,7 @@
 //! Whether a change that is safe also leaves the code better.
 
-use recut_index::facts::{Decl, Flags, ScopeKind};
+use recut_index::facts::{Flags, ScopeKind};
+use recut_index::syntax::{Access, Form, Node, Tags, Tree};
 use recut_index::{DeclRef, Program};
 use recut_insight::is_test_path;
 use recut_refactor::Refactoring;
@@ -11,10 +12,10 @@ pub const NAMELESS: &str =
     "nothing in the code says what to call it; `recut dedupe` takes a name with --name";
 /// No file is held to less.
 const USUAL_WIDTH: usize = 88;
-/// The lines that may stand where a passage was.
+/// The lines that may stand where the statements were.
 const CALL_LINES: usize = 3;
 
-pub fn judge(
+pub fn check(
     step: &Refactoring,
     draft: &Draft,
     after: &Program,
@@ -40,9 +41,9 @@ pub fn judge(
             ..
         } => {
             let size = new_function(after, draft, name, max_parameters)?.unwrap_or(0);
-            let passage = (end_line + 1 - start_line) as usize;
+            let moved = (end_line + 1 - start_line) as usize;
             // Besides the function and its call, there are blank lines and maybe an import.
-            if (new + passage).saturating_sub(old + size) > CALL_LINES + 3 {
+            if (new + moved).saturating_sub(old + size) > CALL_LINES + 3 {
                 return Err("its call would be nearly as hard to read as the code".into());
             }
         }
@@ -98,19 +99,18 @@ fn new_function(
     if count > max_parameters {
         return Err(format!("it would take {count} parameters"));
     }
-    if after.language(decl.file).id() == "python" && lacks_annotations(after, function) {
+    let tree = super::statements::open(after, after.path(decl.file))?;
+    let is_checked = after
+        .language(decl.file)
+        .is_type_checked(after.path(decl.file));
+    if !is_checked && lacks_annotations(&tree, function) {
         return Err(
             "not all of its types are known, in a file whose functions declare theirs".into(),
         );
     }
-    // Go shares a variable by its address, which nobody would do by hand for a helper.
-    let calls = after
-        .facts(decl.file)
-        .calls
-        .iter()
-        .map(|it| it.span.of(&after.file(decl.file).text));
-    let mut own = calls.filter(|it| it.split('(').next().is_some_and(|it| it.ends_with(name)));
-    if after.language(decl.file).id() == "go" && own.any(|it| it.contains('&')) {
+    // A variable may be shared by its address, which nobody would do by hand for a helper.
+    let mut calls = tree.root().all().filter(|it| it.form == Form::Call);
+    if calls.any(|it| tree.last_name(it) == Some(name) && it.has(&Form::Name(Access::Alias))) {
         return Err("it would take a pointer to a local variable".into());
     }
     let (file, extent) = (after.file(decl.file), after.statement_of(decl));
@@ -119,22 +119,25 @@ fn new_function(
     ))
 }
 
-fn lacks_annotations(program: &Program, function: DeclRef) -> bool {
-    let (file, own) = (program.file(function.file), program.decl(function));
-    let is_bare = |it: &Decl| {
-        let rest = |it: &Decl| &file.text[it.span.end as usize..];
-        let mut parameters = it.params.iter().map(|&id| &file.facts[id]);
-        let head = rest(it).split("):").next().unwrap_or_default();
-        parameters.any(|it| !it.is(Flags::RECEIVER) && !rest(it).starts_with(':'))
-            || !head.contains(") ->")
+fn lacks_annotations(tree: &Tree, function: DeclRef) -> bool {
+    let is_bare = |it: &&Node| {
+        let is_receiver = |name: &Node| {
+            tree.variable(name)
+                .is_some_and(|it| tree.decl(it.0).is(Flags::RECEIVER))
+        };
+        let is_typed = |it: &Node| it.annotation.is_some() || is_receiver(it);
+        let mut named = it.parameters().iter().filter(|it| !it.children.is_empty());
+        it.annotation.is_none() || named.any(|it| !it.all().any(is_typed))
     };
-    let all = file
-        .facts
-        .decls
-        .iter()
-        .filter(|it| it.kind.is_function() && !it.name.is_empty());
-    let others: Vec<_> = all.filter(|it| it.span != own.span).collect();
-    is_bare(own) && others.iter().filter(|it| is_bare(it)).count() * 10 < others.len()
+    let definitions = tree.root().all().filter(|it| it.is(Tags::DEFINITION));
+    let all = definitions
+        .flat_map(|it| &it.children)
+        .filter(|it| it.form == Form::Function);
+    let own = tree.definition(function);
+    let others: Vec<_> = all
+        .filter(|it| !own.is_some_and(|own| own.same(it)))
+        .collect();
+    own.iter().any(is_bare) && others.iter().copied().filter(is_bare).count() * 10 < others.len()
 }
 
 fn declares_more(after: &Program, draft: &Draft) -> bool {

@@ -7,12 +7,12 @@ use recut_insight::is_test_path;
 use recut_model::{Provenance, Refusal, Status};
 
 use crate::draft::Draft;
-use crate::trial::Trial;
+use crate::evaluation::Evaluator;
 
 /// Each takes several runs of a test.
 const MOST_FUNCTIONS: usize = 3;
 
-pub struct Secured {
+pub struct Characterized {
     pub draft: Draft,
     /// The files that gained a test.
     pub tests: Vec<String>,
@@ -20,12 +20,15 @@ pub struct Secured {
 
 /// The draft with characterization tests, or why none could be written. They are recorded on the
 /// tree as it is, so the draft has to pass them.
-pub fn secure(trial: &Trial, draft: &Draft) -> Result<Result<Secured, String>, Refusal> {
-    let (planner, progress) = (trial.planner, trial.progress);
+pub fn add_tests(
+    evaluator: &Evaluator,
+    draft: &Draft,
+) -> Result<Result<Characterized, String>, Refusal> {
+    let (planner, progress) = (evaluator.planner, evaluator.progress);
     let (old, answers) = (planner.sources(), Answers::default());
     let new = old.with_overlay(&draft.overlay());
     let (before, after) = (Program::new(&old, &answers), Program::new(&new, &answers));
-    let mut secured = Secured {
+    let mut characterized = Characterized {
         draft: draft.clone(),
         tests: Vec::new(),
     };
@@ -38,25 +41,25 @@ pub fn secure(trial: &Trial, draft: &Draft) -> Result<Result<Secured, String>, R
         let added = match subject.and_then(|it| characterize(old.root(), &it, progress)) {
             Err(refusal) if refusal.status == Status::Cancelled => return Err(refusal),
             Err(refusal) => Err(refusal.reason.into()),
-            Ok(test) => add(trial, &mut secured, &test.proposal.files[0]),
+            Ok(test) => add(evaluator, &mut characterized, &test.proposal.files[0]),
         };
         obstacle = obstacle.or(added.err());
     }
-    Ok(match secured.tests.is_empty() {
+    Ok(match characterized.tests.is_empty() {
         true => Err(obstacle.unwrap_or("no function that stays can be pinned".into())),
-        false => Ok(secured),
+        false => Ok(characterized),
     })
 }
 
 /// A test is a new file, or text at the end of an old one.
 fn add(
-    trial: &Trial,
-    secured: &mut Secured,
+    evaluator: &Evaluator,
+    characterized: &mut Characterized,
     test: &recut_model::FileProposal,
 ) -> Result<(), String> {
-    let (path, files) = (&test.path, &secured.draft.files);
-    let is_full = (trial.job.policy.max_files).is_some_and(|most| files.len() >= most);
-    if !trial.scope.permits(path) || (is_full && !files.contains_key(path)) {
+    let (path, files) = (&test.path, &characterized.draft.files);
+    let is_full = (evaluator.job.policy.max_files).is_some_and(|most| files.len() >= most);
+    if !evaluator.scope.permits(path) || (is_full && !files.contains_key(path)) {
         return Err(format!("the policy has no room for {path}"));
     }
     let text = match files.get(path) {
@@ -67,9 +70,9 @@ fn add(
         }
         None => test.after(),
     };
-    (secured.draft).put(path.clone(), test.before.clone(), Some(text.into()));
-    if !secured.tests.contains(path) {
-        secured.tests.push(path.clone());
+    (characterized.draft).put(path.clone(), test.before.clone(), Some(text.into()));
+    if !characterized.tests.contains(path) {
+        characterized.tests.push(path.clone());
     }
     Ok(())
 }

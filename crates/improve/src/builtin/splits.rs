@@ -1,6 +1,8 @@
 //! The declarations of an oversized file that belong together, and could have a file of their own.
 
+use recut_index::paths::file_name;
 use recut_refactor::Refactoring;
+use recut_refactor::naming::{Words, is_verb, joined, words};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -9,10 +11,7 @@ use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{FileId, Program, RefRef};
 use recut_model::Span;
 
-use super::Idea;
-use super::naming::{Words, is_verb, words};
-use crate::builtin::spelling::joined;
-use crate::targets::file_name;
+use super::Alternative;
 
 /// In lines. A smaller group isn't worth a file, and a larger one would be oversized itself.
 const SMALLEST: u32 = 50;
@@ -39,7 +38,7 @@ struct Layout<'a> {
 
 type Group = BTreeSet<usize>;
 
-pub fn ideas(program: &Program, path: &str) -> Result<Vec<Idea>, String> {
+pub fn alternatives(program: &Program, path: &str) -> Result<Vec<Alternative>, String> {
     let id = program.readable_file(path).map_err(|it| it.reason)?;
     let language = program.language(id).id();
     let linker =
@@ -63,7 +62,7 @@ pub fn ideas(program: &Program, path: &str) -> Result<Vec<Idea>, String> {
         .collect();
     ranked
         .sort_by_key(|(seed, group)| (!layout.members[*seed].is_type, Reverse(layout.size(group))));
-    let idea = |(seed, group): (usize, Group)| {
+    let alternative = |(seed, group): (usize, Group)| {
         let name = layout.members[seed].name;
         let to = destination(program, id, name);
         let is_free =
@@ -72,17 +71,17 @@ pub fn ideas(program: &Program, path: &str) -> Result<Vec<Idea>, String> {
             symbol: format!("{path}#{name}"),
             to_file: to.clone(),
         };
-        is_free.then(|| Idea {
+        is_free.then(|| Alternative {
             title: format!("Move {name} to {}", file_name(&to)),
             steps: layout.in_order(&group).into_iter().map(step).collect(),
         })
     };
-    let ideas: Vec<_> = ranked.into_iter().filter_map(idea).collect();
-    match ideas.is_empty() {
+    let alternatives: Vec<_> = ranked.into_iter().filter_map(alternative).collect();
+    match alternatives.is_empty() {
         true => Err(format!(
             "no group of {SMALLEST} to {LARGEST} lines stands apart from the rest"
         )),
-        false => Ok(ideas),
+        false => Ok(alternatives),
     }
 }
 
@@ -104,24 +103,21 @@ fn destination(program: &Program, id: FileId, symbol: &str) -> String {
         .collect();
     let count = |test: &dyn Fn(&str) -> bool| stems.iter().filter(|it| test(it)).count();
     let humped = count(&|it| it.contains(char::is_uppercase));
-    let stem = match program.language(id).id() {
-        // A module with no underscore is published, and would hide a function of its own name.
-        "python" if own.starts_with('_') || !symbol.starts_with(char::is_uppercase) => {
-            format!("_{}", name.join("_"))
-        }
-        "typescript"
-            if count(&|it| it.contains('_')) <= humped.max(count(&|it| it.contains('-'))) =>
-        {
-            match (
-                humped > count(&|it| it.contains('-')),
-                own.starts_with(char::is_uppercase),
-            ) {
-                (true, true) => joined(&[&[String::new()], name].concat(), false),
-                (true, false) => joined(name, false),
-                (false, _) => name.join("-"),
-            }
-        }
-        _ => name.join("_"),
+    let (language, hyphened) = (
+        program.language(id).descriptor(),
+        count(&|it| it.contains('-')),
+    );
+    let is_snake_case =
+        !language.has_free_file_names || count(&|it| it.contains('_')) > humped.max(hyphened);
+    // A module with no mark is published, and would hide a function of its own name.
+    let is_private =
+        own.starts_with(language.private_mark) || !symbol.starts_with(char::is_uppercase);
+    let stem = match own.starts_with(char::is_uppercase) {
+        _ if is_snake_case && is_private => format!("{}{}", language.private_mark, name.join("_")),
+        _ if is_snake_case => name.join("_"),
+        _ if humped <= hyphened => name.join("-"),
+        true => joined(&[&[String::new()], name].concat(), false),
+        false => joined(name, false),
     };
     format!("{folder}{stem}.{extension}")
 }
@@ -207,8 +203,8 @@ impl<'a> Layout<'a> {
             let is_needed = self.users(*at).any(|it| group.contains(&it));
             let is_linked = is_needed || !member.needs.is_disjoint(&group);
             let is_helper = is_needed && self.users(*at).all(|it| group.contains(&it));
-            let is_kin = is_linked && is_namesake(&words(member.name));
-            !group.contains(at) && (is_kin || (is_helper && !self.is_peer(*at, seed)))
+            let is_related = is_linked && is_namesake(&words(member.name));
+            !group.contains(at) && (is_related || (is_helper && !self.is_peer(*at, seed)))
         }) {
             group.insert(next);
         }

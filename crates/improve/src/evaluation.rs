@@ -11,31 +11,31 @@ use recut_workflow::Planner;
 use crate::draft::Draft;
 use crate::job::Scope;
 use crate::targets::Task;
-use crate::workshop::Workshop;
-use crate::{Job, net};
 
-pub struct Trial<'a> {
+use crate::{Job, characterization};
+
+pub struct Evaluator<'a> {
     pub planner: &'a Planner,
     pub job: &'a Job,
     pub scope: &'a Scope,
     pub progress: &'a dyn Progress,
 }
 
-pub struct Judged {
+pub struct Evaluation {
     /// With the tests that were added.
     pub draft: Draft,
     pub tests_added: Vec<String>,
     pub verdict: Verdict,
-    pub objection: Option<Objection>,
+    pub rejection: Option<Rejection>,
 }
 
-pub struct Objection {
-    pub kind: Fault,
+pub struct Rejection {
+    pub kind: Cause,
     pub reason: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
+pub enum Cause {
     /// Nothing is known to be wrong, and nothing would show it. Another draft wouldn't help.
     NoNet,
     Regression,
@@ -44,9 +44,9 @@ pub enum Fault {
     Rejected,
 }
 
-impl Trial<'_> {
+impl Evaluator<'_> {
     /// A new file beside the target belongs to it, unless the policy says otherwise.
-    pub fn strays<'d>(&self, task: &Task, draft: &'d Draft) -> Vec<&'d str> {
+    pub fn out_of_scope<'d>(&self, task: &Task, draft: &'d Draft) -> Vec<&'d str> {
         let is_beside = |path| (task.target.files()).any(|it| package_of(it) == package_of(path));
         let files = draft.files.iter().filter(|(path, versions)| {
             let is_own = versions.before.is_none() && is_beside(path) && self.scope.permits(path);
@@ -56,34 +56,44 @@ impl Trial<'_> {
     }
 
     /// `tier` is the draft's, where that is known before the verdict.
-    pub fn judge(&self, task: &Task, mut draft: Draft, tier: Tier) -> Result<Judged, Refusal> {
-        let strays: Vec<_> = (self.strays(task, &draft).into_iter().map(str::to_owned)).collect();
-        let (mut tests_added, mut unsecured, mut gates) = (Vec::new(), None, None);
-        if strays.is_empty() {
+    pub fn evaluate(
+        &self,
+        task: &Task,
+        mut draft: Draft,
+        tier: Tier,
+    ) -> Result<Evaluation, Refusal> {
+        let out_of_scope: Vec<_> = (self
+            .out_of_scope(task, &draft)
+            .into_iter()
+            .map(str::to_owned))
+        .collect();
+        let (mut tests_added, mut untested, mut gates) = (Vec::new(), None, None);
+        if out_of_scope.is_empty() {
             let mut report = self.gates(&draft)?;
             let is_thin = report.net == Net::None || (report.net == Net::Weak && tier > Tier::O1);
             if is_thin && report.outcome != Outcome::Failed {
-                match net::secure(self, &draft)? {
-                    Ok(secured) => {
-                        let again = self.gates(&secured.draft)?;
+                match characterization::add_tests(self, &draft)? {
+                    Ok(characterized) => {
+                        let again = self.gates(&characterized.draft)?;
                         if again.net > report.net || again.outcome == Outcome::Failed {
-                            (report, draft, tests_added) = (again, secured.draft, secured.tests);
+                            (report, draft, tests_added) =
+                                (again, characterized.draft, characterized.tests);
                         } else {
-                            unsecured = Some(format!("even with one, {}", again.net_reason));
+                            untested = Some(format!("even with one, {}", again.net_reason));
                         }
                     }
-                    Err(why) => unsecured = Some(why),
+                    Err(why) => untested = Some(why),
                 }
             }
-            if let Some(why) = unsecured {
+            if let Some(why) = untested {
                 report.net_reason += &format!(", and no characterization test was added: {why}");
             }
             gates = Some(report);
         }
         let mut verdict = self.verdict(&draft, gates)?;
-        flag_scope_creep(&mut verdict, &strays);
-        Ok(Judged {
-            objection: objection(&verdict),
+        flag_scope_creep(&mut verdict, &out_of_scope);
+        Ok(Evaluation {
+            rejection: rejection(&verdict),
             draft,
             tests_added,
             verdict,
@@ -97,8 +107,6 @@ impl Trial<'_> {
     }
 
     fn verdict(&self, draft: &Draft, gates: Option<Report>) -> Result<Verdict, Refusal> {
-        self.progress.stage("copying the tree");
-        let workshop = Workshop::open(&self.planner.sources(), draft)?;
         let policy = Policy {
             max_tier: self.job.policy.max_tier.min(Tier::O2),
             ..self.job.policy.clone()
@@ -107,22 +115,14 @@ impl Trial<'_> {
             gates: gates.map_or(Gates::Skip, |it| Gates::Ran(Box::new(it))),
             allow_commands: true,
         };
-        let diff = Diff::open(workshop.root(), Some(workshop.commit()))?;
-        if let Some(unseen) = (draft.files.keys()).find(|it| !diff.paths().any(|path| path == *it))
-        {
-            let reason = format!("git ignores {unseen}, so a change to it can't be verified");
-            let next = "Leave that folder out of the paths, or stop ignoring it.";
-            return Err(Refusal::new(recut_model::Status::Unproven, reason, next));
-        }
-        let mut verdict = verify(&diff, &policy, options, self.progress)?;
-        // The workshop's commit is in nobody's history.
-        verdict.base.clear();
-        Ok(verdict)
+        // The base is the tree as it is, which no commit need hold.
+        let diff = Diff::of(self.planner.sources().root(), String::new(), draft.blobs());
+        verify(&diff, &policy, options, self.progress)
     }
 }
 
-fn flag_scope_creep(verdict: &mut Verdict, strays: &[String]) {
-    for path in strays {
+fn flag_scope_creep(verdict: &mut Verdict, out_of_scope: &[String]) {
+    for path in out_of_scope {
         for (code, message) in [
             (Code::OutOfScope, "it is outside the task's scope"),
             (Code::UndocumentedBehavior, "nobody asked for a change here"),
@@ -150,24 +150,24 @@ pub fn spelled(finding: &Finding) -> String {
     }
 }
 
-fn objection(verdict: &Verdict) -> Option<Objection> {
+fn rejection(verdict: &Verdict) -> Option<Rejection> {
     let first = |wanted: &dyn Fn(&Finding) -> bool, kind| {
         let reason = spelled(verdict.findings.iter().find(|it| wanted(it))?);
-        Some(Objection { kind, reason })
+        Some(Rejection { kind, reason })
     };
-    first(&|it| it.code == Code::GateFailed, Fault::Regression)
-        .or_else(|| first(&|it| it.code == Code::OutOfScope, Fault::ScopeCreep))
+    first(&|it| it.code == Code::GateFailed, Cause::Regression)
+        .or_else(|| first(&|it| it.code == Code::OutOfScope, Cause::ScopeCreep))
         .or_else(|| {
             first(
                 &|it| it.code == Code::UndocumentedBehavior,
-                Fault::ScopeCreep,
+                Cause::ScopeCreep,
             )
         })
-        .or_else(|| first(&|it| it.effect == Decision::Reject, Fault::Rejected))
+        .or_else(|| first(&|it| it.effect == Decision::Reject, Cause::Rejected))
         .or_else(|| {
             let reason = lack_of_net(verdict, verdict.gates.as_ref()?)?;
-            let kind = Fault::NoNet;
-            Some(Objection { kind, reason })
+            let kind = Cause::NoNet;
+            Some(Rejection { kind, reason })
         })
 }
 

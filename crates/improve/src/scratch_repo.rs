@@ -17,9 +17,11 @@ const GIT_TIME: Duration = Duration::from_secs(600);
 /// A file is stored as its bytes, whatever the repository's own attributes say.
 const ATTRIBUTES: &str = "* -text -filter -ident -working-tree-encoding\n";
 
-pub struct Workshop {
+pub struct ScratchRepo {
     sandbox: Sandbox,
     commit: String,
+    /// For programs that run in it, or a test would leave files that aren't text in the draft.
+    pub variables: Vec<(&'static str, &'static str)>,
 }
 
 pub fn unusable(why: impl std::fmt::Display) -> Refusal {
@@ -30,27 +32,26 @@ pub fn unusable(why: impl std::fmt::Display) -> Refusal {
     )
 }
 
-impl Workshop {
+impl ScratchRepo {
     /// The tree of `sources`, with `draft` made in it.
     pub fn open(sources: &Sources, draft: &Draft) -> Result<Self, Refusal> {
-        let mut workshop = Self {
+        let mut repo = Self {
             sandbox: Sandbox::open(sources.root())?,
             commit: String::new(),
+            variables: (sources.languages().descriptors())
+                .flat_map(|it| it.tools.tidy.iter().copied())
+                .collect(),
         };
-        workshop.sandbox.check_out(&[])?;
-        workshop.commit = workshop.snapshot(sources)?;
+        repo.sandbox.check_out(&[])?;
+        repo.commit = repo.snapshot(sources)?;
         for (path, versions) in &draft.files {
-            (workshop.write(path, versions.after.as_deref())).map_err(unusable)?;
+            (repo.write(path, versions.after.as_deref())).map_err(unusable)?;
         }
-        Ok(workshop)
+        Ok(repo)
     }
 
     pub fn root(&self) -> &Path {
         self.sandbox.root()
-    }
-
-    pub fn commit(&self) -> &str {
-        &self.commit
     }
 
     /// An empty folder outside the copy.
@@ -75,7 +76,7 @@ impl Workshop {
     }
 
     /// What differs from the commit, less `ignored`, or why that can't be a draft.
-    pub fn harvest(&self, ignored: Option<&str>) -> Result<Draft, String> {
+    pub fn changes(&self, ignored: Option<&str>) -> Result<Draft, String> {
         let changes = changes_from(self.root(), &self.commit).map_err(|it| it.reason)?;
         let mut draft = Draft::default();
         for change in changes.into_iter().filter(|it| Some(&*it.path) != ignored) {
