@@ -7,6 +7,7 @@ use recut_index::facts::Kind;
 use recut_model::{LineIndex, Span};
 
 use crate::FileCoverage;
+use crate::gate::Observed;
 use crate::stacks::Role;
 
 /// From least to most, since several processes may run one line.
@@ -28,10 +29,6 @@ impl From<bool> for Hit {
 /// Each line that can run, and whether it did.
 pub type Lines = BTreeMap<u32, Hit>;
 
-pub fn any_ran(lines: &Lines) -> bool {
-    lines.values().any(|it| *it != Hit::Never)
-}
-
 /// By path from the root.
 #[derive(Default)]
 pub struct LineCoverage(BTreeMap<String, Lines>);
@@ -49,10 +46,13 @@ impl LineCoverage {
         self.get(file).and_then(|it| it.get(&line)) == Some(&Hit::UnderTest)
     }
 
-    pub fn absorb(&mut self, other: &Self) {
-        for (file, lines) in &other.0 {
-            self.mark(file, lines.clone());
+    /// What any of these runs reached.
+    pub fn of_all<'a>(runs: impl Iterator<Item = &'a Observed>) -> Self {
+        let mut all = Self::default();
+        for (file, lines) in runs.flat_map(|it| &it.coverage).flat_map(|it| &it.0) {
+            all.mark(file, lines.clone());
         }
+        all
     }
 
     pub fn get(&self, file: &str) -> Option<&Lines> {

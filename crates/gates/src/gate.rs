@@ -7,6 +7,7 @@ use recut_toolchain::{Ending, Finished};
 use crate::GateKind;
 use crate::context::Context;
 use crate::coverage::LineCoverage;
+use crate::settings::matches;
 use crate::stacks::{Role, Stack};
 use crate::tree::Tree;
 
@@ -26,7 +27,7 @@ impl Gate {
     /// Whether it is meant to check the source at `path`.
     pub fn concerns(&self, tree: &Tree, path: &str, role: Role) -> bool {
         match tree.settings.commands.get(&self.name) {
-            Some(custom) if !custom.paths.is_empty() => custom.names(path),
+            Some(custom) if !custom.paths.is_empty() => matches(&custom.paths, path),
             Some(_) if self.stack.is_none() => true,
             _ => self.stack.is_some_and(|it| role == Role::Source(it)),
         }

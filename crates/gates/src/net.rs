@@ -8,7 +8,7 @@ use recut_toolchain::Blob;
 use crate::change::text;
 use crate::coverage::{Hit, LineCoverage, code_lines, of_lines, without_loading};
 use crate::executor::GateRuns;
-use crate::gate::Observed;
+
 use crate::stacks::{Role, Touched};
 use crate::tree::{Tree, within};
 use crate::{
@@ -37,8 +37,8 @@ pub fn grade(
     runs: &[GateRuns],
 ) {
     let changed: BTreeMap<_, _> = changes.iter().map(|it| (it.path.as_str(), it)).collect();
-    let after = merged(runs.iter().map(|run| &run.after));
-    let passing = merged(runs.iter().map(GateRuns::reference));
+    let after = LineCoverage::of_all(runs.iter().map(|run| &run.after));
+    let passing = LineCoverage::of_all(runs.iter().map(GateRuns::reference));
     let mut grades = Vec::new();
     let mut files: BTreeMap<Role, Vec<FileCoverage>> = BTreeMap::new();
     let (mut measured, mut any_ran) = (Vec::new(), false);
@@ -166,14 +166,6 @@ fn share(files: &[FileCoverage]) -> Share {
     }
 }
 
-fn merged<'a>(sides: impl Iterator<Item = &'a Observed>) -> LineCoverage {
-    let mut all = LineCoverage::default();
-    for reach in sides.filter_map(|side| side.coverage.as_ref().ok()) {
-        all.absorb(reach);
-    }
-    all
-}
-
 fn summary(
     files: Vec<FileCoverage>,
     measured: &[&str],
@@ -182,7 +174,7 @@ fn summary(
     runs: &[GateRuns],
 ) -> Coverage {
     let measuring = || runs.iter().filter(|run| run.after.coverage.is_ok());
-    let before = merged(measuring().filter_map(|run| run.before));
+    let before = LineCoverage::of_all(measuring().filter_map(|run| run.before));
     let is_comparable = measuring().any(|run| run.before.is_some())
         && measuring().all(|run| run.before.is_none_or(|it| it.coverage.is_ok()));
     let mut scope: BTreeSet<_> = measured.iter().copied().collect();

@@ -75,12 +75,6 @@ pub fn matches(patterns: &[Pattern], path: &str) -> bool {
     above.any(|path| patterns.iter().any(|pattern| pattern.0.is_match(path)))
 }
 
-impl Custom {
-    pub fn names(&self, path: &str) -> bool {
-        matches(&self.paths, path)
-    }
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {

@@ -13,6 +13,7 @@ use std::path::Path;
 use recut_index::paths::is_test_path;
 use recut_model::Refusal;
 
+use crate::coverage::Hit;
 use crate::executor::{Executor, GateRuns};
 use crate::gate::{Observed, Runner};
 use crate::report::some_of;
@@ -107,7 +108,8 @@ fn shows(run: &Observed, target: &Target) -> bool {
         .and_then(|it| it.get(target.path));
     match &target.condition {
         Some((_, own)) => lines.is_some_and(|it| it.range(own.clone()).next().is_some()),
-        None => run.compiled.contains(target.path) || lines.is_some_and(crate::coverage::any_ran),
+        None if run.compiled.contains(target.path) => true,
+        None => lines.is_some_and(|it| it.values().any(|it| *it != Hit::Never)),
     }
 }
 

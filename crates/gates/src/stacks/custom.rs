@@ -7,7 +7,7 @@ use crate::GateKind;
 use crate::context::Context;
 use crate::coverage::LineCoverage;
 use crate::gate::{Diagnostic, Gate, Observed, Runner};
-use crate::settings::Custom;
+use crate::settings::{Custom, matches};
 use crate::stacks::output::{gcc_diagnostics, junit, microsoft_diagnostics, reports, tap};
 use crate::tree::{Tree, join, normalize};
 
@@ -18,7 +18,7 @@ pub fn add(tree: &Tree, touched: &[&str], gates: &mut Vec<Gate>) {
         gates.retain(|gate| gate.name != *name);
         let applies = match custom.paths.is_empty() {
             true => stack.is_some() || !NAMES.contains(&name.as_str()),
-            false => touched.iter().any(|path| custom.names(path)),
+            false => touched.iter().any(|path| matches(&custom.paths, path)),
         };
         if applies {
             let (own, folder) = (custom.clone(), normalize(&custom.folder));

@@ -28,7 +28,7 @@ use recut_toolchain::Job;
 use crate::change::text;
 use crate::context::{Context, add, operand};
 use crate::gate::{Gate, Observed};
-use crate::settings::Settings;
+use crate::settings::{Settings, matches};
 use crate::tree::{Tree, file_name};
 use crate::{ChangedFile, Sandbox};
 
@@ -206,7 +206,7 @@ impl Touched {
     pub fn unsupported(&self, settings: &Settings) -> Vec<String> {
         let has_gate = |path: &str| {
             let mut commands = settings.commands.iter();
-            commands.any(|(name, it)| it.names(path) && !settings.skip.contains(name))
+            commands.any(|(name, it)| matches(&it.paths, path) && !settings.skip.contains(name))
         };
         let mut files = self.with(|role| role == Role::Unsupported);
         files.retain(|it| !has_gate(it));

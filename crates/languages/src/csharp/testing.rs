@@ -16,6 +16,7 @@ impl Testing for super::CSharp {
         for line in directive.captures_iter(text) {
             let (word, line) = (&line[1], line.get_match());
             let closed = (word != "if").then(|| open.pop()).flatten();
+            let closed = closed.filter(|&at| at < line.start());
             found.extend(closed.map(|at| Condition {
                 span: (at..line.start()).into(),
                 at,

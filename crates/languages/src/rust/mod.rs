@@ -3,7 +3,7 @@
 mod backend;
 mod calls;
 mod cargo;
-mod conditions;
+
 mod deletion;
 mod exposure;
 mod families;

@@ -6,12 +6,14 @@ use recut_index::facts::{Kind, RefKind};
 use recut_index::testing::{Callable, Canary, Condition, Parameter, Testing, Type};
 use recut_index::{DeclRef, Program};
 use recut_model::{Refusal, Span};
+use tree_sitter::Node;
 
 use super::Rust;
 use super::notes::FOREIGN;
 use crate::characterize::tokens::operands;
 use crate::characterize::{Code, Function, Harm, Inner, Leads, Names, Rules, integer, sequence};
 use crate::shape::Shape;
+use crate::syntax::{self, named_children, span};
 
 impl Testing for Rust {
     fn canary(&self, canary: Canary) -> String {
@@ -20,7 +22,7 @@ impl Testing for Rust {
 
     /// The canary goes at the end of the file, under all the predicates around the code.
     fn conditions(&self, text: &str) -> Vec<Condition> {
-        let (all, at) = (super::conditions::of(text), text.len());
+        let (all, at) = (under_cfg(text), text.len());
         let condition = |&(span, _): &(Span, _)| {
             let around = all.iter().filter(|it| it.0.covers(span));
             let guard = String::from_iter(around.map(|it| format!("#[cfg{}] ", it.1.of(text))));
@@ -128,4 +130,36 @@ impl Rules for Rust {
             _ => path,
         }
     }
+}
+
+/// Each stretch that stands under `#[cfg]`, with its predicate in the attribute's brackets.
+fn under_cfg(text: &str) -> Vec<(Span, Span)> {
+    let Ok(tree) = syntax::parse_leniently(crate::rust::grammar(), text) else {
+        return Vec::new();
+    };
+    let (mut found, mut queue) = (Vec::new(), vec![tree.root_node()]);
+    while let Some(node) = queue.pop() {
+        let children = named_children(node);
+        for (at, child) in children.iter().enumerate() {
+            let is_code = |it: &&Node| it.kind() != "attribute_item" && !it.is_extra();
+            // An arm's or a field initialiser's attribute is a part of it.
+            let is_inner = child.kind() == "inner_attribute_item"
+                || matches!(node.kind(), "match_arm" | "field_initializer");
+            let governed = match is_inner {
+                true => Some(&node),
+                false => children[at + 1..].iter().find(is_code),
+            };
+            if let Some(predicate) = predicate(*child, text) {
+                found.extend(governed.map(|it| (span(*it), predicate)));
+            }
+        }
+        queue.extend(children);
+    }
+    found
+}
+
+fn predicate(item: Node, text: &str) -> Option<Span> {
+    let attribute = (item.named_child(0)).filter(|it| it.kind() == "attribute")?;
+    (span(attribute.named_child(0)?).of(text) == "cfg").then_some(())?;
+    attribute.child_by_field_name("arguments").map(span)
 }
