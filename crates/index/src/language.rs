@@ -61,19 +61,9 @@ pub enum Consequence {
         next: String,
     },
     /// A place that depends on the name in a way that no edit can follow.
-    Unknown {
-        file: FileId,
-        span: Span,
-        kind: &'static str,
-        reason: String,
-    },
+    Unknown(crate::Risk),
     /// A file that stays as it is unless the user includes this unknown. The recheck sees it edited.
-    Withhold {
-        file: FileId,
-        span: Span,
-        kind: &'static str,
-        reason: String,
-    },
+    Withhold(crate::Risk),
     Warn(String),
     /// Replaces any ordinary edit that it overlaps. Hits under it are exempt from the recheck.
     Edit(FileId, Edit),

@@ -22,9 +22,10 @@ mod sources;
 mod symbol_id;
 pub mod syntax;
 pub mod testing;
+mod trivia;
 mod unseen;
 
-pub use census::{Bound, Census, Class, Hit, Occurrence, Site, Survey, Unknown};
+pub use census::{Bound, Census, Class, Hit, Occurrence, Risk, Site, Survey, Unknown};
 pub use code::{Code, Source};
 pub use descriptor::{Descriptor, Registry, fits_any, is_among};
 pub use facts::Facts;
@@ -36,7 +37,7 @@ pub use resolve::{
 };
 pub use sources::{
     Absent, Checkout, FactCache, File, FileId, MAX_NESTING, Origin, Overlay, STACK_BYTES, Sources,
-    Unreadable, contains_any, is_word_char, links, word_offsets,
+    Unreadable, contains_any, has_word, is_word_char, links, word_offsets,
 };
 pub use symbol_id::SymbolId;
-pub use unseen::{Sought, Unseen};
+pub use unseen::Sought;

@@ -30,6 +30,19 @@ impl Program<'_> {
 
     /// The one symbol in the repository that `symbol` names.
     pub fn locate(&self, symbol: &str) -> Result<DeclRef, Refusal> {
+        let mut symbols = self.symbols_named(symbol)?;
+        if let [only] = symbols[..] {
+            return Ok(only);
+        }
+        let reason = format!("`{symbol}` could be any of {} symbols", symbols.len());
+        let mut refusal = not_found(reason, "Repeat the request with one of the candidates.");
+        symbols.truncate(MAX_CANDIDATES);
+        refusal.candidates = symbols.into_iter().map(|d| self.symbol_id(d)).collect();
+        Err(refusal)
+    }
+
+    /// The symbols that `symbol` may name, of which there is at least one.
+    pub fn symbols_named(&self, symbol: &str) -> Result<Vec<DeclRef>, Refusal> {
         let id = SymbolId::parse(symbol);
         let found = match id.path {
             Some(path) => {
@@ -56,19 +69,9 @@ impl Program<'_> {
                 }
             }
         };
-        let mut symbols = self.distinct_symbols(found);
-        match symbols.len() {
-            1 => Ok(symbols[0]),
-            0 => Err(self.nothing_named(symbol, &id)),
-            count => {
-                let mut refusal = not_found(
-                    format!("`{symbol}` could be any of {count} symbols"),
-                    "Repeat the request with one of the candidates.",
-                );
-                symbols.truncate(MAX_CANDIDATES);
-                refusal.candidates = symbols.into_iter().map(|d| self.symbol_id(d)).collect();
-                Err(refusal)
-            }
+        match self.distinct_symbols(found) {
+            none if none.is_empty() => Err(self.nothing_named(symbol, &id)),
+            symbols => Ok(symbols),
         }
     }
 

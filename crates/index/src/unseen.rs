@@ -3,15 +3,7 @@
 
 use recut_model::Span;
 
-use crate::{Class, FileId, Hit, Language, Program, Unknown, word_offsets};
-
-/// The first file that one cause hides and that may matter.
-pub struct Unseen {
-    pub file: FileId,
-    pub span: Span,
-    pub kind: &'static str,
-    pub reason: String,
-}
+use crate::{FileId, Language, Program, Risk, word_offsets};
 
 /// What unseen files are searched for.
 pub struct Sought<'a> {
@@ -31,20 +23,9 @@ pub struct Sought<'a> {
     pub home: FileId,
 }
 
-impl Unseen {
-    pub fn into_hit(self) -> Hit {
-        Hit {
-            file: self.file,
-            span: self.span,
-            occurrence: None,
-            class: Class::Unknown(Unknown::beside(self.kind, self.reason)),
-        }
-    }
-}
-
 impl Program<'_> {
     /// The unseen files that may take `name` from the module of `home`.
-    pub fn unseen_importers(&self, home: FileId, name: &str) -> Vec<Unseen> {
+    pub fn unseen_importers(&self, home: FileId, name: &str) -> Vec<Risk> {
         let language = self.language(home);
         let module = language.module_word(self.path(home));
         let place = |path: &str, text: &str| {
@@ -66,7 +47,7 @@ impl Program<'_> {
         })
     }
 
-    pub fn unseen(&self, sought: &Sought) -> Vec<Unseen> {
+    pub fn unseen(&self, sought: &Sought) -> Vec<Risk> {
         let (sources, checkout) = (self.sources, self.sources.checkout());
         let mut found = Vec::new();
         let mut report = |kind, files: &[(String, Option<String>)], why: &str| {
@@ -84,12 +65,7 @@ impl Program<'_> {
             let place = sources.unseen_file(path, text).map(|file| (file, span));
             let (file, span) = place.unwrap_or((sought.home, Span::default()));
             let reason = format!("{path}{others} may {}, but {why}", sought.risk);
-            found.push(Unseen {
-                file,
-                span,
-                kind,
-                reason,
-            });
+            found.push(Risk::new(file, span, kind, reason));
         };
         if let Some(language) = sought.language {
             let why = "recut doesn't edit what git ignores";
@@ -111,16 +87,12 @@ impl Program<'_> {
                 why,
             );
             if let Some(complaint) = absent.refusal() {
-                let (span, kind) = (Span::default(), "git_refused");
-                found.push(Unseen {
-                    file: sources.unseen_file(".git", "").unwrap_or(sought.home),
-                    span,
-                    kind,
-                    reason: format!(
-                        "files that only git knows of may {}, and git refuses this repository: {complaint}",
-                        sought.risk
-                    ),
-                });
+                let file = sources.unseen_file(".git", "").unwrap_or(sought.home);
+                let reason = format!(
+                    "files that only git knows of may {}, and git refuses this repository: {complaint}",
+                    sought.risk
+                );
+                found.push(Risk::new(file, Span::default(), "git_refused", reason));
             }
         }
         found

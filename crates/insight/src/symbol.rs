@@ -1,7 +1,7 @@
 //! How a symbol is described.
 
 use recut_index::facts::Flags;
-use recut_index::{DeclRef, Program, Role};
+use recut_index::{DeclRef, Program, Role, paths};
 use recut_model::Refusal;
 use serde::Serialize;
 
@@ -99,12 +99,7 @@ fn members(program: &Program, of: DeclRef) -> Vec<DeclRef> {
         return members;
     }
     let files = program.files_with(program.language(of.file), &program.decl(of).name);
-    let folder = |file| {
-        program
-            .path(file)
-            .rsplit_once('/')
-            .map(|(folder, _)| folder)
-    };
+    let folder = |file| paths::folder(program.path(file));
     let near = files.iter().filter(|&&it| folder(it) == folder(of.file));
     let mut added: Vec<_> = near.flat_map(|&it| symbols_in(program, it)).collect();
     added.extend(program.members(of));

@@ -1,15 +1,10 @@
 //! Shorthands for what a rename leads to.
 
-use recut_index::{Consequence, FileId};
+use recut_index::{Consequence, FileId, Risk};
 use recut_model::{Edit, Provenance, Span, Status};
 
 pub fn unknown(file: FileId, span: Span, kind: &'static str, reason: String) -> Consequence {
-    Consequence::Unknown {
-        file,
-        span,
-        kind,
-        reason,
-    }
+    Consequence::Unknown(Risk::new(file, span, kind, reason))
 }
 
 pub fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>, next: &str) -> Consequence {

@@ -3,18 +3,8 @@
 use std::collections::BTreeMap;
 
 use recut_index::linking::{Entry, ImportEdits, Relinking, TopLevel};
-use recut_index::{Code, File, FileId, Program};
-use recut_model::{Refusal, Span, Status};
-
-pub fn blocked(
-    program: &Program,
-    file: FileId,
-    offset: u32,
-    reason: impl Into<String>,
-    next: &str,
-) -> Refusal {
-    Refusal::new(Status::Blocked, reason, next).at(program.place(file, offset, "here"))
-}
+use recut_index::{Code, File, FileId};
+use recut_model::Span;
 
 /// Each statement, with the indexes of its entries.
 pub fn statements(top: &TopLevel) -> BTreeMap<Span, Vec<usize>> {
@@ -73,7 +63,10 @@ impl<'f> Editor<'f> {
     }
 
     pub fn replace(&mut self, span: Span, text: impl Into<Code>) {
-        self.rewrite.edits.push((span, text.into()));
+        let margin = self.file.indentation(span.start);
+        self.rewrite
+            .edits
+            .push((span, text.into().indented(margin)));
     }
 
     pub fn delete(&mut self, statement: Span) {
@@ -88,21 +81,36 @@ impl<'f> Editor<'f> {
         self.around.entry(statement).or_default().below.push(line);
     }
 
-    /// Adds to a group of lines that a blank one parts from the statement.
-    pub fn above_apart(&mut self, statement: Span, line: String) {
-        let above = &mut self.around.entry(statement).or_default().above;
-        match above.iter().position(String::is_empty) {
-            Some(blank) => above.insert(blank, line),
-            None => _ = above.splice(..0, [line, String::new()]),
+    /// Puts a line among `peers`, each with its section and its key there. Sections are parted by
+    /// a blank line. False if there are no peers.
+    pub fn insert<K: Ord>(
+        &mut self,
+        peers: &[(Span, u8, K)],
+        section: u8,
+        key: K,
+        line: String,
+    ) -> bool {
+        let mut alike = peers.iter().filter(|it| it.1 == section);
+        let earlier = alike.clone().rfind(|it| it.2 <= key);
+        let earlier_section = peers.iter().rfind(|it| it.1 < section);
+        match (earlier, alike.next(), earlier_section, peers.first()) {
+            (Some(earlier), ..) => self.below(earlier.0, line),
+            (_, Some(first), ..) => self.above(first.0, line),
+            (.., Some(earlier), _) => {
+                let below = &mut self.around.entry(earlier.0).or_default().below;
+                below.extend((!below.iter().any(String::is_empty)).then(String::new));
+                below.push(line);
+            }
+            (.., Some(first)) => {
+                let above = &mut self.around.entry(first.0).or_default().above;
+                match above.iter().position(String::is_empty) {
+                    Some(blank) => above.insert(blank, line),
+                    None => _ = above.splice(..0, [line, String::new()]),
+                }
+            }
+            (.., None) => return false,
         }
-    }
-
-    pub fn below_apart(&mut self, statement: Span, line: String) {
-        let below = &mut self.around.entry(statement).or_default().below;
-        if !below.iter().any(String::is_empty) {
-            below.push(String::new());
-        }
-        below.push(line);
+        true
     }
 
     /// Whether the statement goes, and nothing takes its place.
@@ -129,9 +137,9 @@ impl<'f> Editor<'f> {
 
     /// Edits a list with commas, of which at least one entry stays. New ones keep it sorted.
     pub fn list(&mut self, entries: &[(Span, bool)], added: &[String]) {
-        let text = &*self.file.text;
+        let (file, text) = (self.file, &*self.file.text);
         let starts_line = |span: Span| {
-            text[self.file.line_start(span.start) as usize..span.start as usize]
+            text[file.line_start(span.start) as usize..span.start as usize]
                 .trim()
                 .is_empty()
         };
@@ -175,10 +183,10 @@ impl<'f> Editor<'f> {
                 continue;
             };
             let separator = if is_alone(near) { ",\n" } else { ", " };
-            self.rewrite.edits.push(match later {
-                Some(_) => (Span::at(near.start), format!("{name}{separator}").into()),
-                None => (Span::at(near.end), format!("{separator}{name}").into()),
-            });
+            match later {
+                Some(_) => self.replace(Span::at(near.start), format!("{name}{separator}")),
+                None => self.replace(Span::at(near.end), format!("{separator}{name}")),
+            }
         }
     }
 
@@ -207,11 +215,10 @@ impl<'f> Editor<'f> {
             if !around.below.is_empty() {
                 // The indentation that counts is that of the statement's first line.
                 let own = self.file.indentation(statement.start);
-                let more = own
-                    .strip_prefix(self.file.indentation(whole.end))
-                    .unwrap_or_default();
                 let lines = Code::from(format!("\n{}", around.below.join("\n")));
-                self.replace(Span::at(whole.end), lines.indented(more));
+                self.rewrite
+                    .edits
+                    .push((Span::at(whole.end), lines.indented(own)));
             }
         }
         self.rewrite

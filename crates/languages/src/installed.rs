@@ -3,14 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use recut_index::word_offsets;
+use recut_index::has_word;
 
 /// Beyond this much, the answer isn't worth the wait.
 const MAX_BYTES: u64 = 1 << 30;
-
-pub fn is_listed(words: &str, name: &str) -> bool {
-    word_offsets(words, name).next().is_some()
-}
 
 /// Whether a file under `folders` may hold `name`. A client that is generated from a service's
 /// description, where `put_object` is `PutObject`, holds it only in that spelling.
@@ -41,7 +37,7 @@ pub fn may_hold(mut folders: Vec<PathBuf>, name: &str) -> bool {
                 bytes += about.len();
                 let holds = |it: Vec<u8>| {
                     let text = String::from_utf8_lossy(&it);
-                    spellings.iter().any(|name| is_listed(&text, name))
+                    spellings.iter().any(|name| has_word(&text, name))
                 };
                 if bytes > MAX_BYTES || fs::read(path).map_or(true, holds) {
                     return true;

@@ -73,7 +73,7 @@ pub fn nearest_lock<'s>(
 ) -> Option<(&'s str, &'s str)> {
     let path = sources.path(manifest);
     paths::ancestors(path).find_map(|folder| {
-        let lock = (names.split(' ')).find_map(|it| sources.find(&paths::join(folder, it)?))?;
+        let lock = (names.split(' ')).find_map(|it| sources.find_in(folder, it))?;
         Some((
             sources.text(lock),
             paths::folder(path)[folder.len()..].trim_start_matches('/'),

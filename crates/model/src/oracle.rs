@@ -60,13 +60,20 @@ pub trait Oracle: Sync {
     fn definitions(&self, language: &str, at: &[Location]) -> Result<Vec<Answer>, OracleError>;
 
     /// What the server shows for each position, such as a variable's type. Empty if nothing.
-    fn descriptions(&self, language: &str, at: &[Location]) -> Result<Vec<String>, OracleError>;
+    /// The files of `context` are taken to have those texts.
+    fn descriptions(
+        &self,
+        language: &str,
+        at: &[Location],
+        context: &[(PathBuf, String)],
+    ) -> Result<Vec<String>, OracleError>;
 
     /// The errors in each of these existing files, if they all had these texts.
     fn errors(
         &self,
         language: &str,
         files: &[(PathBuf, &str)],
+        context: &[(PathBuf, String)],
     ) -> Result<Vec<Vec<Complaint>>, OracleError>;
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use recut_index::syntax::Checking;
-use recut_index::{Code, DeclRef, FileId, Program};
+use recut_index::{Code, DeclRef, FileId, Program, Risk};
 use recut_model::{Edit, Evidence, FileProposal, Proposal, Provenance, Refusal, Span, Status};
 
 use crate::{Conserved, Landed, Promise};
@@ -103,6 +103,20 @@ impl<'a> Changes<'a> {
             .map_or(&[], |changes| &changes.edits)
     }
 
+    pub fn doubt(&mut self, file: FileId, span: Span, kind: &'static str, reason: String) {
+        self.risk([Risk::new(file, span, kind, reason)]);
+    }
+
+    pub fn risk(&mut self, risks: impl IntoIterator<Item = Risk>) {
+        for risk in risks {
+            crate::rename::add_risk(self.program, &mut self.evidence, risk);
+        }
+    }
+
+    pub fn mention(&mut self, file: FileId, span: Span, kind: &str) {
+        crate::rename::add_mention(self.program, &mut self.evidence, file, span, kind);
+    }
+
     pub fn edited_files(&self) -> Vec<FileId> {
         self.files
             .values()
@@ -134,7 +148,7 @@ impl<'a> Changes<'a> {
             files,
             evidence: self.evidence,
         };
-        crate::wiring::module_path::report(self.program, &mut proposal);
+        report_imports(self.program, &mut proposal);
         Ok((proposal, promise))
     }
 
@@ -216,5 +230,23 @@ impl<'a> Changes<'a> {
             edits,
             destination,
         })
+    }
+}
+
+/// Asks each edited file's language what may be wrong with the imports that it ends up with.
+fn report_imports(before: &Program, proposal: &mut Proposal) {
+    let sources = before
+        .sources
+        .with_overlay(&crate::overlay(&proposal.files));
+    let after = Program::new(&sources, before.answers());
+    let risk = |file: &FileProposal| {
+        let old = before.sources.find(&file.path)?;
+        let new = sources.find(file.destination.as_ref()?)?;
+        before
+            .linker(old)?
+            .risk_of_imports((before, old), (&after, new))
+    };
+    for risk in proposal.files.iter().filter_map(risk) {
+        crate::rename::add_risk(before, &mut proposal.evidence, risk);
     }
 }

@@ -56,11 +56,11 @@ pub fn of(program: &Program, target: DeclRef) -> Option<Constructions> {
             .map(|base| base.decl.file)
             .filter(|&file| program.sources.in_repository(file)),
     );
-    files.extend(classes.iter().flat_map(|one| {
-        program
-            .files_with(language, &language.module_word(program.path(one.file)))
-            .to_vec()
-    }));
+    files.extend(
+        classes
+            .iter()
+            .flat_map(|one| program.files_naming_module(one.file).to_vec()),
+    );
     files.sort();
     files.dedup();
     let mut all = Constructions {

@@ -4,6 +4,9 @@
 //! import { meter } from "./metrics.js";         ->   import "./metrics.js";
 //! import { basename, extname } from "path";          import { basename } from "path";
 //! ```
+//!
+//! An import binds a name and loads a module. It is safe to remove when no code, string or other file
+//! needs the name, and loading the module has no effect that the remaining imports don't have too.
 
 use recut_index::linking::{Entry, Loading, Nesting};
 use recut_index::{FileId, Program};

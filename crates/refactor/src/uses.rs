@@ -1,14 +1,15 @@
 //! Where a function is called, and where it is used in any other way.
 
-use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId, RefKind};
-use recut_index::{
-    Census, Class, Consequence, DeclRef, FileId, Hit, Program, RefRef, Role, Unknown, Value,
-};
+use recut_index::facts::{Call, CallId, Decl, DeclId, Expr, Kind, RefId};
+use recut_index::libraries::Fact;
+use recut_index::linking::{Mutation, MutationKind};
+use recut_index::{Census, Class, Consequence, DeclRef, FileId, Program, RefRef, Role, Value};
 use recut_model::{Evidence, Place, Provenance, Refusal, Span, Status};
 
 use crate::constructions;
 use crate::flow::function_of;
 use crate::rename::{is_included, report, vouched};
+use crate::wiring::names::is_in_call_with;
 
 pub struct Uses {
     /// Its declarations: overloads, overrides, and the interfaces' members that it implements.
@@ -21,26 +22,14 @@ pub struct Uses {
     /// Its name is one that a package offers to others.
     pub is_public: bool,
     pub evidence: Evidence,
+    /// The places of its unknowns.
+    unknowns: Vec<(FileId, Span)>,
 }
 
 /// What the language says of giving the symbol another name, whichever that is.
 pub(crate) fn consequences_of_any_rename(program: &Program, census: &Census) -> Vec<Consequence> {
     let new_name = format!("{}0", program.decl(census.target).name);
     census.consequences_of_name(program, &new_name)
-}
-
-fn library_callers(program: &Program, family: &[DeclRef]) -> Vec<Hit> {
-    let hit = |(file, span, unknown)| Hit {
-        file,
-        span,
-        occurrence: None,
-        class: Class::Unknown(unknown),
-    };
-    program
-        .library_callers(family)
-        .into_iter()
-        .map(hit)
-        .collect()
 }
 
 /// Makes uses of the unknown calls that the user says are the target's.
@@ -103,9 +92,10 @@ impl Uses {
             aliases: Vec::new(),
             is_public: false,
             evidence: Evidence::default(),
+            unknowns: Vec::new(),
         };
         uses.note_callers_by_convention(program, &mut census)?;
-        let callers = library_callers(program, &[&census.family[..], &[function]].concat());
+        let callers = program.library_callers(&[&census.family[..], &[function]].concat());
         census.hits.extend(callers);
         settle(&mut census, &mut uses.evidence);
         uses.add(program, &census);
@@ -139,7 +129,7 @@ impl Uses {
         report(program, &constructions.unknown, &mut evidence);
         report(
             program,
-            &library_callers(program, &constructions.family),
+            &program.library_callers(&constructions.family),
             &mut evidence,
         );
         Ok(Self {
@@ -149,6 +139,7 @@ impl Uses {
             aliases: Vec::new(),
             is_public: false,
             evidence,
+            unknowns: Vec::new(),
         })
     }
 
@@ -174,20 +165,7 @@ impl Uses {
                         "Keep it as it is.",
                     ));
                 }
-                Consequence::Unknown {
-                    file,
-                    span,
-                    kind,
-                    reason,
-                } => {
-                    let class = Class::Unknown(Unknown::beside(kind, reason));
-                    census.hits.push(Hit {
-                        file,
-                        span,
-                        occurrence: None,
-                        class,
-                    });
-                }
+                Consequence::Unknown(risk) => census.hits.push(risk.into_hit()),
                 Consequence::Warn(_) => self.is_public = true,
                 _ => {}
             }
@@ -197,6 +175,11 @@ impl Uses {
 
     fn add(&mut self, program: &Program, census: &Census) {
         report(program, &census.hits, &mut self.evidence);
+        let unknowns = census
+            .hits
+            .iter()
+            .filter(|it| matches!(it.class, Class::Unknown(_)));
+        self.unknowns.extend(unknowns.map(|it| (it.file, it.span)));
         for hit in census.targets() {
             match hit.occurrence {
                 Some(at) => at
@@ -219,9 +202,9 @@ impl Uses {
         let import = facts.decl_ids().find(|&id| {
             facts[id].same_as == Some(reference.id) || passes_on(reference.id, &facts[id])
         });
-        let is_listed = program.file(reference.file).text[..own.span.start as usize]
-            .ends_with(['"', '\''])
-            && own.kind == RefKind::Name;
+        let top = program.top_level(reference.file);
+        let entry = top.entry_at(own.span).map(|it| &top.entries[it]);
+        let is_listed = entry.is_some_and(|it| it.link.exports && it.is_pinned);
         match import {
             Some(id) if facts[id].same_as.is_none() && !facts[id].span.is_empty() => {
                 self.add_alias(reference.with(id))
@@ -242,7 +225,7 @@ impl Uses {
     /// A default export is imported under any name, by files that name its module.
     fn add_nameless_imports(&mut self, program: &Program, target: DeclRef, function: DeclRef) {
         let is_it = |value: &Value| matches!(value, Value::Function { decl, .. } if *decl == function || self.family.contains(decl));
-        let holds_it = |decl: DeclRef| program.type_of_decl(decl).values().iter().any(is_it);
+        let holds_it = |decl: DeclRef| program.type_of_decl(decl).any(is_it);
         let facts = program.facts(target.file);
         let mut nameless = facts
             .decl_ids()
@@ -250,12 +233,8 @@ impl Uses {
         if !nameless.any(|id| holds_it(target.with(id))) {
             return;
         }
-        let language = program.language(target.file);
         let (mut aliases, mut calls) = (Vec::new(), Vec::new());
-        for &file in program
-            .files_with(language, &language.module_word(program.path(target.file)))
-            .iter()
-        {
+        for &file in program.files_naming_module(target.file).iter() {
             let facts = program.facts(file);
             let is_import = |id: &DeclId| {
                 facts[*id].kind == Kind::Import
@@ -269,9 +248,7 @@ impl Uses {
                     holds_it(decl) && !program.related(decl).decls.contains(&target)
                 }),
             );
-            let is_call = |(_, call): &(CallId, &Call)| {
-                program.eval(file, call.callee).values().iter().any(is_it)
-            };
+            let is_call = |(_, call): &(CallId, &Call)| program.eval(file, call.callee).any(is_it);
             calls.extend(
                 (0..)
                     .map(CallId)
@@ -286,25 +263,19 @@ impl Uses {
 
     /// Where another function may be put in its place: by assignment, or by a test's patch.
     pub fn replacement(&self, program: &Program) -> Option<Place> {
-        const PATCHERS: [&str; 5] = ["mock", "patch", "setattr", "spyOn", "stub"];
-        const NOTE: &str = "where it may be replaced";
-        let is_assigned = |&&(file, span): &&(FileId, Span)| {
-            let text = &program.file(file).text;
-            let line = text[..span.start as usize].rsplit('\n').next();
-            let quotes = line.unwrap_or_default().matches(['"', '\'']).count();
-            let assigned = text[span.end as usize..].trim_start().strip_prefix('=');
-            quotes % 2 == 1 || assigned.is_some_and(|rest| !rest.starts_with(['=', '>']))
+        let is_replaced = |&&(file, span): &&(FileId, Span)| {
+            let assigns = |it: &Mutation| match it.kind {
+                MutationKind::Sets(member) => member == span,
+                kind => kind == MutationKind::Rebinds && it.root == span,
+            };
+            program.top_level(file).mutations.iter().any(assigns)
+                || is_in_call_with(program, file, span, Fact::Patches)
         };
-        if let Some(&(file, span)) = self.values.iter().find(is_assigned) {
-            return Some(program.place(file, span.start, NOTE));
-        }
-        let mut unknowns = self.evidence.uncertain_references.iter();
-        let patch = unknowns.find(|it| PATCHERS.iter().any(|word| it.excerpt.contains(word)))?;
-        Some(Place {
-            file: patch.file.clone(),
-            line: Some(patch.line),
-            note: NOTE.to_owned(),
-        })
+        // A string is a use only where something looks the function up by it.
+        let is_string = |it: &&(FileId, Span)| program.facts(it.0).text_at(it.1.start).is_some();
+        let replaced = self.values.iter().chain(&self.unknowns).find(is_replaced);
+        let &(file, span) = replaced.or(self.values.iter().find(is_string))?;
+        Some(program.place(file, span.start, "where it may be replaced"))
     }
 
     /// Refuses if the function is used as a value, as what is done with it then can't be seen.

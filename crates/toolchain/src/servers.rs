@@ -1,20 +1,18 @@
 //! The language servers of one repository: started when first asked, and kept warm.
 
-use crate::catalog;
-use recut_index::Descriptor;
-use recut_languages::ALL;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Instant;
 
+use recut_index::Descriptor;
+use recut_languages::ALL;
 use recut_model::{Answer, Complaint, Location, Oracle, OracleError};
 
-use crate::Host;
-use crate::launch;
 use crate::lsp::{Failure, Session};
 use crate::snapshot::Snapshot;
+use crate::{Host, catalog, launch};
 
 /// Past this many edited files, a new server is quicker than telling the old one.
 const MAX_EDITS_TO_SEND: usize = 200;
@@ -141,16 +139,26 @@ impl Oracle for Servers {
         self.consult(id, at.len(), |session| session.definitions(at))
     }
 
-    fn descriptions(&self, id: &str, at: &[Location]) -> Result<Vec<String>, OracleError> {
-        self.consult(id, at.len(), |session| session.descriptions(at))
+    fn descriptions(
+        &self,
+        id: &str,
+        at: &[Location],
+        context: &[(PathBuf, String)],
+    ) -> Result<Vec<String>, OracleError> {
+        self.consult(id, at.len(), |session| {
+            session.showing(context)?.descriptions(at)
+        })
     }
 
     fn errors(
         &self,
         id: &str,
         files: &[(PathBuf, &str)],
+        context: &[(PathBuf, String)],
     ) -> Result<Vec<Vec<Complaint>>, OracleError> {
-        self.consult(id, files.len(), |session| session.errors(files))
+        self.consult(id, files.len(), |session| {
+            session.showing(context)?.errors(files)
+        })
     }
 }
 

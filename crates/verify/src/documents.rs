@@ -1,7 +1,7 @@
 //! Files that people read and programs don't.
 
-use recut_index::Program;
 use recut_index::facts::TextKind;
+use recut_index::{Program, paths};
 use recut_languages::ALL;
 
 const EXTENSIONS: &[&str] = &["md", "rst", "adoc"];
@@ -15,7 +15,7 @@ const NAMES: &[&str] = &[
 
 /// Whether a file is documentation by its name and place, and no code names it or its folder.
 pub fn is_prose(path: &str, program: &Program) -> bool {
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let (folder, name) = (paths::folder(path), paths::file_name(path));
     let Some((stem, extension)) = name.rsplit_once('.') else {
         return false;
     };

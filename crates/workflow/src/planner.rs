@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use recut_index::{Absent, Answers, Checkout, FactCache, Program, Question, Sources};
-use recut_model::{Location, Oracle, Progress, Proposal, Refusal, Status, Vouch};
+use recut_model::{Location, Oracle, OracleError, Progress, Proposal, Refusal, Status, Vouch};
 use recut_refactor::Promise;
 use recut_toolchain::{GitIndex, Host, Servers};
 
 use crate::cancelled;
-use crate::recheck::{recheck, require_no_new_errors};
+use crate::recheck::{ServerView, recheck, require_no_new_errors};
 
 /// An answer about a base class can raise a question about that class's own base.
 const MAX_ROUNDS: usize = 12;
@@ -210,14 +210,33 @@ impl Planner {
                 return finish(&program, drafted?);
             }
             for (question, places) in questions {
-                self.ask(question, places, &mut answers, progress);
+                self.ask(&sources, question, places, &mut answers, progress);
             }
             rounds += 1;
         }
     }
 
+    fn describe(
+        &self,
+        sources: &Sources,
+        language: &str,
+        places: &[Location],
+    ) -> Result<Vec<String>, OracleError> {
+        let file = |at: &Location| sources.find(at.path.strip_prefix(&self.root).ok()?.to_str()?);
+        let (files, answers) = (
+            Vec::from_iter(places.iter().filter_map(file)),
+            Answers::default(),
+        );
+        ServerView::of(&Program::new(sources, &answers), &files).descriptions(
+            &self.servers,
+            language,
+            places,
+        )
+    }
+
     fn ask(
         &self,
+        sources: &Sources,
         (language, question): (&'static str, Question),
         places: Vec<Location>,
         answers: &mut Answers,
@@ -234,7 +253,7 @@ impl Planner {
                     .zip(replies)
                     .for_each(|(at, reply)| answers.record(at, reply));
             }),
-            Question::Description => self.servers.descriptions(language, &places).map(|replies| {
+            Question::Description => self.describe(sources, language, &places).map(|replies| {
                 places
                     .into_iter()
                     .zip(replies)

@@ -1,7 +1,7 @@
 //! What one file depends on: its imports, and the names that it uses without one.
 
 use recut_index::facts::{DeclId, Expr, ImportId, Kind, RefId, RefKind, ScopeKind, Space};
-use recut_index::{DeclRef, Facts, FileId, Module, Program, RefRef, Typing, Value};
+use recut_index::{DeclRef, Facts, FileId, Module, Program, RefRef, Typing, Value, paths};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{EdgeKind, package_of};
@@ -160,7 +160,7 @@ impl<'p, 's> Links<'p, 's> {
             let expected = |holder| format!("{}/{}", package_of(holder), self.facts[name].name);
             let is_packages_own = |holder: &&str| {
                 let word = self.program.language(self.file).module_word(holder);
-                package_of(holder).rsplit('/').next() == Some(&word)
+                paths::file_name(package_of(holder)) == word
             };
             (holders.iter()).all(|at| module.key == expected(at) && is_packages_own(at))
         };

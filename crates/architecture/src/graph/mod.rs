@@ -7,6 +7,7 @@ mod walk;
 
 use std::sync::Arc;
 
+use recut_index::paths;
 use recut_model::Place;
 use serde::Serialize;
 
@@ -78,7 +79,9 @@ pub struct ModuleGraph {
 
 /// The folder that holds a file: `.` for the root.
 pub fn package_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+    Some(paths::folder(path))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(".")
 }
 
 impl ModuleGraph {

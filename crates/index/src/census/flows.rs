@@ -165,8 +165,8 @@ impl Tracer<'_> {
         let is_builtin_with_namesake =
             |value: &Value| is_known(value) && is_outside(&self.members(value));
         has_twins
-            || (value.values().iter().any(is_known) && self.program.mentions_repository(value))
-            || value.values().iter().any(is_builtin_with_namesake)
+            || (value.any(is_known) && self.program.mentions_repository(value))
+            || value.any(is_builtin_with_namesake)
     }
 
     fn members(&self, of: &Value) -> crate::Meaning {

@@ -3,15 +3,15 @@
 
 use recut_model::Span;
 
-use super::{Classifier, Unknown};
+use super::Classifier;
 use crate::facts::{Argument, Call, CallId, Expr, ExprId, Flags, Kind, RefId, RefKind};
-use crate::{DeclRef, FileId, RefRef, Type, Value};
+use crate::{DeclRef, FileId, Hit, RefRef, Risk, Type, Value};
 
 /// How far a value is followed to its source, and a type into its parts.
 const MAX_DEPTH: usize = 6;
 
 impl Classifier<'_> {
-    pub(super) fn foreign_values(&self, files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
+    pub(super) fn foreign_values(&self, files: &[FileId]) -> Vec<Hit> {
         if !self
             .related
             .owners
@@ -50,7 +50,7 @@ impl Classifier<'_> {
             "this value is made elsewhere, and is expected to have `{}`",
             self.name
         );
-        let doubt = |(file, span)| (file, span, Unknown::beside("foreign_value", reason.clone()));
+        let doubt = |(file, span)| Risk::new(file, span, "foreign_value", &reason).into_hit();
         places.into_iter().map(doubt).collect()
     }
 
@@ -71,7 +71,7 @@ impl Classifier<'_> {
         let names_it = |&written: &ExprId| self.needs_target(&program.eval(file, written), 0);
         let fetches = !call.constructs && !call.args.is_empty();
         (fetches && call.type_args.iter().any(names_it) && !given(&call.args[0]).is_empty())
-            || (call.args.iter()).any(|it| given(it).values().iter().any(takes_it))
+            || (call.args.iter()).any(|it| given(it).any(takes_it))
     }
 
     /// Whether it is a type that nothing constructs: an interface, a type literal, a protocol.
@@ -86,7 +86,7 @@ impl Classifier<'_> {
     fn needs_target(&self, expected: &Type, depth: usize) -> bool {
         let program = self.program;
         let inside = |part: &Type| depth < MAX_DEPTH / 2 && self.needs_target(part, depth + 1);
-        expected.values().iter().any(|value| match value {
+        expected.any(|value| match value {
             Value::Tuple(parts) => parts.iter().any(inside),
             Value::Instance(decl, _) if self.is_only_a_shape(*decl) => {
                 let own = Type::from(value.clone());
@@ -106,7 +106,7 @@ impl Classifier<'_> {
     /// The part of an expression that gives it a foreign value.
     fn foreign_part(&self, file: FileId, expr: ExprId) -> Option<Span> {
         let is_opaque = |value: &Value| matches!(value, Value::Unknown | Value::Outside(_));
-        (self.program.eval(file, expr).values().iter().any(is_opaque)).then_some(())?;
+        (self.program.eval(file, expr).any(is_opaque)).then_some(())?;
         self.foreign_source(file, expr, 0)
     }
 
@@ -129,7 +129,7 @@ impl Classifier<'_> {
         let program = self.program;
         let meaning = program.meaning(RefRef::new(file, id));
         let is_outside = |value: &Value| matches!(value, Value::Outside(_));
-        program.eval(file, expr).values().iter().any(is_outside)
+        program.eval(file, expr).any(is_outside)
             || meaning
                 .decls
                 .iter()
@@ -148,8 +148,7 @@ impl Classifier<'_> {
         }
         let returns_foreign = |callee: &Value| matches!(callee, Value::Function { decl, .. } if self.gives_foreign(*decl, depth));
         let callees = program.eval(file, call.callee);
-        callees.values().iter().any(returns_foreign)
-            || self.foreign_source(file, call.callee, depth + 1).is_some()
+        callees.any(returns_foreign) || self.foreign_source(file, call.callee, depth + 1).is_some()
     }
 
     /// Whether a variable's value, or a function's result, is foreign. What is declared to be

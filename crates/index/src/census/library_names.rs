@@ -7,7 +7,7 @@ use super::handovers::{self, Subject};
 use super::{Class, Classifier, Hit, Unknown, unparsed};
 use crate::facts::{Kind, RefKind, TextKind};
 use crate::libraries::{Api, Reads};
-use crate::{DeclRef, FileId, Reach, RefRef, Typing, is_word_char};
+use crate::{DeclRef, FileId, Reach, RefRef, Risk, Typing, is_word_char};
 
 /// The lower-case words of a name in any style.
 fn words(name: &str) -> Vec<String> {
@@ -87,13 +87,8 @@ impl Classifier<'_> {
                 .filter(|it| matches!(it.class, Class::Unknown(_)));
             unknowns.any(|it| (it.file, it.span) == (file, span))
         };
-        found.retain(|&(file, span, _)| !is_reported(file, span));
-        hits.extend(found.into_iter().map(|(file, span, unknown)| Hit {
-            file,
-            span,
-            occurrence: None,
-            class: Class::Unknown(unknown),
-        }));
+        found.retain(|it| !is_reported(it.file, it.span));
+        hits.extend(found);
     }
 
     fn in_library_string(&self, hit: &Hit, is_exposed: bool) -> Option<Unknown> {
@@ -157,7 +152,7 @@ impl Classifier<'_> {
     }
 
     /// One unknown for each spelling, at its first place.
-    fn derived_names(&self, is_exposed: bool) -> Vec<(FileId, Span, Unknown)> {
+    fn derived_names(&self, is_exposed: bool) -> Vec<Hit> {
         let (program, own) = (self.program, self.program.decl(self.target));
         let parts = words(self.name);
         let is_data =
@@ -198,7 +193,7 @@ impl Classifier<'_> {
             if others > 0 {
                 reason += &format!(" (here and at {others} more)");
             }
-            (file, span, Unknown::beside("derived_name", reason))
+            Risk::new(file, span, "derived_name", reason).into_hit()
         };
         found.into_iter().map(report).collect()
     }

@@ -1,8 +1,14 @@
 //! Places that may use the target's name without writing it.
 
 use super::{Classifier, Unknown};
-use crate::facts::{Flags, Kind, Lookup, LookupKind, LookupLimit, RefKind, ScopeId, ScopeKind};
-use crate::{DeclRef, FileId, Meaning, Query, Reach, ScopeRef, Type, Value, word_offsets};
+use crate::facts::{
+    DeclId, Expr, ExprId, Flags, Kind, Lookup, LookupKind, LookupLimit, Ref, RefId, RefKind,
+    ScopeId, ScopeKind,
+};
+use crate::{
+    DeclRef, FileId, Meaning, Program, Query, Reach, RefRef, ScopeRef, Type, Value, contains_any,
+    word_offsets,
+};
 
 /// How far into fields and type arguments a printed or serialised value is followed.
 const MAX_DEPTH: usize = 4;
@@ -48,7 +54,7 @@ impl Classifier<'_> {
         files
     }
 
-    fn module_words(&self) -> Vec<String> {
+    pub(super) fn module_words(&self) -> Vec<String> {
         let paths = self.exporters().into_iter().map(|it| self.program.path(it));
         let mut words: Vec<_> = paths.map(|it| self.language.module_word(it)).collect();
         words.sort();
@@ -111,11 +117,16 @@ impl Classifier<'_> {
             }
             for word in self.module_words() {
                 let (sources, naming) = (program.sources, self.reflecting(Some(&word)));
+                let globs = language
+                    .linker()
+                    .map_or(&[][..], |it| it.conventions().glob_marks);
                 files.extend(match self.holder_is_a_value() {
                     true => naming,
-                    false => sources.search_among_for(&naming, None, self.name, |text, name| {
-                        has_star_import(text) || may_build(text, name)
-                    }),
+                    false => {
+                        sources.search_among_for(&naming, None, &(self.name, globs), |text, it| {
+                            contains_any(text, it.1) || may_build(text, it.0)
+                        })
+                    }
                 });
             }
         }
@@ -143,7 +154,17 @@ impl Classifier<'_> {
             return None;
         }
         let name = self.name;
+        let is_omitted = self.program.omits(file, lookup.receiver, name);
+        let shows = |value: &Type| match is_omitted {
+            true => self.parts_hold(value, &mut Vec::new(), 0),
+            false => self.holds_deeply(value, &mut Vec::new(), 0),
+        };
         let (kind, reason) = match &lookup.kind {
+            LookupKind::Computed { .. } | LookupKind::Enumerated | LookupKind::Iterated
+                if is_omitted =>
+            {
+                return None;
+            }
             LookupKind::Computed {
                 prefix,
                 suffix,
@@ -176,14 +197,14 @@ impl Classifier<'_> {
                 (Unknown::ITERATED, reason)
             }
             LookupKind::Printed => {
-                (is_field() && self.holds_deeply(&passed(), &mut Vec::new(), 0)).then_some(())?;
+                (is_field() && shows(&passed())).then_some(())?;
                 (
                     "printed",
                     format!("the name `{name}` is part of what is printed here"),
                 )
             }
             LookupKind::Serialised => {
-                (is_field() && self.holds_deeply(&passed(), &mut Vec::new(), 0)).then_some(())?;
+                (is_field() && shows(&passed())).then_some(())?;
                 let reason =
                     format!("`{name}` is a key of the data that is serialised or parsed here");
                 return Some(Unknown {
@@ -279,9 +300,15 @@ impl Classifier<'_> {
     }
 
     pub(super) fn holds_deeply(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {
+        let is_held = |one: &Value| self.may_hold(&one.clone().into());
+        depth <= MAX_DEPTH && (value.any(is_held) || self.parts_hold(value, seen, depth))
+    }
+
+    /// The same of its elements and its fields' values alone.
+    fn parts_hold(&self, value: &Type, seen: &mut Vec<Value>, depth: usize) -> bool {
         let program = self.program;
-        value.values().iter().any(|one| {
-            if depth > MAX_DEPTH || seen.contains(one) {
+        value.any(|one| {
+            if seen.contains(one) {
                 return false;
             }
             seen.push(one.clone());
@@ -300,10 +327,9 @@ impl Classifier<'_> {
                     fields.map(|m| program.implied_member(&own, &program.decl(m).name, m.file)),
                 );
             }
-            self.may_hold(&own)
-                || inner
-                    .iter()
-                    .any(|part| self.holds_deeply(part, seen, depth + 1))
+            inner
+                .iter()
+                .any(|part| self.holds_deeply(part, seen, depth + 1))
         })
     }
 
@@ -322,8 +348,33 @@ impl Classifier<'_> {
     }
 }
 
-/// One that brings in names. `import * as name` binds only the module.
-fn has_star_import(text: &str) -> bool {
-    let mut starts = memchr::memmem::find_iter(text.as_bytes(), "import *");
-    starts.any(|at| !text[at..].starts_with("import * as "))
+impl Program<'_> {
+    /// Whether a value lacks a key that its type has: `rest` after `{ key, ...rest } = props`, or a
+    /// literal that gets its other keys only from such values.
+    pub(super) fn omits(&self, file: FileId, expr: ExprId, key: &str) -> bool {
+        let facts = self.facts(file);
+        let is_rest = |id: DeclId| {
+            let is_it = |used: RefId| facts[used].name == facts[id].name;
+            let is_put_back = |it: &Ref| {
+                it.name == key
+                    && matches!(it.kind, RefKind::Member(of) if facts.head(of).is_some_and(is_it) && it.span.start > facts[id].span.end)
+            };
+            facts.omissions.contains(&(id, key.into()))
+                && !facts.assignments.iter().any(|it| is_it(it.0))
+                && !facts.refs.iter().any(is_put_back)
+        };
+        match facts[expr] {
+            _ if facts.omissions.is_empty() => false,
+            Expr::Ref(id) => {
+                matches!(self.find(RefRef::new(file, id)).decls[..], [(it, _)] if it.file == file && is_rest(it.id))
+            }
+            Expr::Decl(id) if facts[id].kind == Kind::Literal => {
+                let (own, spreads) = (facts[id].body, &facts[id].bases);
+                own.is_some_and(|body| facts.named_in(body, key).next().is_none())
+                    && !spreads.is_empty()
+                    && spreads.iter().all(|&it| self.omits(file, it, key))
+            }
+            _ => false,
+        }
+    }
 }

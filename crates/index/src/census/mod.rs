@@ -17,9 +17,11 @@ use std::cell::OnceCell;
 
 use recut_model::{Provenance, Span};
 
+use crate::facts::ScopeKind;
 use crate::sources::Words;
-use crate::{DeclRef, FileId, Language, Program, Reach};
+use crate::{DeclRef, FileId, Language, Program, Reach, Typing, has_word};
 use family::RelatedTypes;
+
 pub use survey::{Bound, Occurrence, Site, Survey};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,6 +82,47 @@ pub struct Hit {
     /// Absent where the hit isn't code.
     pub occurrence: Option<Occurrence>,
     pub class: Class,
+}
+
+impl Hit {
+    /// An unknown that is no occurrence of the name.
+    pub fn unknown(file: FileId, span: Span, unknown: Unknown) -> Self {
+        Self {
+            file,
+            span,
+            occurrence: None,
+            class: Class::Unknown(unknown),
+        }
+    }
+}
+
+/// A place that a change may break, in a way that no edit can follow. It is reported as an unknown.
+#[derive(Clone, Debug)]
+pub struct Risk {
+    pub file: FileId,
+    pub span: Span,
+    pub kind: &'static str,
+    pub reason: String,
+}
+
+impl Risk {
+    pub fn new(file: FileId, span: Span, kind: &'static str, reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self {
+            file,
+            span,
+            kind,
+            reason,
+        }
+    }
+
+    pub fn into_hit(self) -> Hit {
+        Hit::unknown(
+            self.file,
+            self.span,
+            Unknown::beside(self.kind, self.reason),
+        )
+    }
 }
 
 pub struct Census {
@@ -256,13 +299,7 @@ impl Classifier<'_> {
             .flat_map(|&file| self.text_hits(file, &words, &hits))
             .collect();
         hits.extend(in_text);
-        let unwritten = self.unwritten_uses(files).into_iter();
-        hits.extend(unwritten.map(|(file, span, unknown)| Hit {
-            file,
-            span,
-            occurrence: None,
-            class: Class::Unknown(unknown),
-        }));
+        hits.extend(self.unwritten_uses(files));
         for hit in &mut hits {
             if let Some(class) = self.language.classify(self.program, self.target, hit) {
                 hit.class = class;
@@ -294,10 +331,7 @@ impl Classifier<'_> {
                 return vec![hit(first, Class::Prose("document"))];
             }
             let reason = format!("the file may use the name, but {problem}");
-            return vec![hit(
-                first,
-                Class::Unknown(Unknown::beside("unreadable_file", reason)),
-            )];
+            return vec![Risk::new(id, first, "unreadable_file", reason).into_hit()];
         }
         let is_covered = |span: Span| {
             let started =
@@ -306,7 +340,10 @@ impl Classifier<'_> {
         };
         let uncovered: Vec<_> = spans.filter(|&span| !is_covered(span)).collect();
         if file.language.is_none() {
-            let classify = |span| hit(span, unparsed::classify(path, &file.text, span));
+            let classify = |span| match self.is_part_of_file_name(path, &file.text, span) {
+                true => hit(span, Class::Prose("document")),
+                false => hit(span, unparsed::classify(path, &file.text, span)),
+            };
             return uncovered.into_iter().map(classify).collect();
         }
         let views = self.program.code_in(self.language, &[id]);
@@ -319,6 +356,25 @@ impl Classifier<'_> {
             false => hit(span, self.classify_uncovered(id, &views, span)),
         };
         uncovered.into_iter().map(classify).collect()
+    }
+
+    /// Whether a hit is like `log` in `cat build.log`, where the target is a module's. Settings
+    /// reach such a name only by way of its module, so the file must name none that has it.
+    fn is_part_of_file_name(&self, path: &str, text: &str, hit: Span) -> bool {
+        let (program, language) = (self.program, self.language);
+        let is_named = |word: &String| has_word(text, word);
+        let is_module = |stem: &str| {
+            let mut parts = program
+                .sources
+                .ids()
+                .filter(|&it| program.sources.is_in(it, language))
+                .flat_map(|it| program.path(it).split(['/', '.']));
+            parts.any(|it| it == stem)
+        };
+        language.typing() == Typing::Dynamic
+            && program.scope_kind(self.target) == ScopeKind::Module
+            && unparsed::file_stem_before(path, text, hit).is_some_and(|stem| !is_module(stem))
+            && !self.module_words().iter().any(is_named)
     }
 
     /// Other names of which a hit is only a part or a spelling: `$count`, `#count`.

@@ -3,6 +3,7 @@
 use recut_model::Span;
 
 use super::{Class, Unknown};
+use crate::paths;
 
 const DOCUMENT_EXTENSIONS: [&str; 14] = [
     "adoc", "csv", "diff", "log", "map", "markdown", "md", "patch", "po", "pot", "rst", "svg",
@@ -88,13 +89,24 @@ fn is_in_sentence(line_before: &str, line_after: &str) -> bool {
     is_comment || ((word_before || word_after) && !is_code)
 }
 
+/// What stands before a hit that is the extension of a file's name in settings: `build.log`, `*.log`.
+pub fn file_stem_before<'t>(path: &str, text: &'t str, hit: Span) -> Option<&'t str> {
+    const SETTINGS: [&str; 7] = ["cfg", "conf", "ini", "json", "toml", "yaml", "yml"];
+    let (before, after) = (
+        text[..hit.start as usize].strip_suffix('.')?,
+        &text[hit.end as usize..],
+    );
+    let start = before.trim_end_matches(|it| crate::is_word_char(it) || it == '*');
+    let is_word =
+        start.ends_with([' ', '/', '-', '"', '\'']) && !after.starts_with(['(', '.', '[']);
+    let is_plain = SETTINGS.contains(&paths::extension(path)) && !is_in_code(before);
+    Some(&before[start.len()..]).filter(|stem| is_word && is_plain && !stem.is_empty())
+}
+
 pub fn classify(path: &str, text: &str, hit: Span) -> Class {
     const LOOK_BACK: usize = 1 << 16;
-    let file = path.rsplit('/').next().unwrap_or(path);
-    let extension = file
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension)
-        .to_lowercase();
+    let file = paths::file_name(path);
+    let extension = paths::extension(path).to_lowercase();
     let from = text.ceil_char_boundary((hit.start as usize).saturating_sub(LOOK_BACK));
     let (before, after) = (&text[from..hit.start as usize], &text[hit.end as usize..]);
     let line_before = before.rsplit('\n').next().unwrap_or_default();

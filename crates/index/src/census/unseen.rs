@@ -2,10 +2,10 @@
 
 use recut_model::Span;
 
-use super::{Census, Class, Classifier, Hit, Unknown, unparsed};
+use super::{Census, Class, Classifier, Hit, unparsed};
 use crate::facts::{Flags, Kind, RefKind, ScopeKind, TextKind};
 use crate::sources::Words;
-use crate::{DeclRef, File, Program, Reach, Role, Sought, Typing, Unseen, paths, word_offsets};
+use crate::{DeclRef, File, Program, Reach, Risk, Role, Sought, Typing, has_word, paths};
 
 impl Program<'_> {
     /// The places that may use a declaration in files that aren't listed or can't be read, for a
@@ -43,7 +43,7 @@ impl Classifier<'_> {
             place: &|path, text| self.first_use(words, path, text),
             home: program.sources.host(self.target.file),
         });
-        let unseen = unseen.into_iter().map(Unseen::into_hit);
+        let unseen = unseen.into_iter().map(Risk::into_hit);
         unseen.chain(self.use_through_link(hits)).collect()
     }
 
@@ -102,19 +102,13 @@ impl Classifier<'_> {
             let word = self.language.module_word(link);
             let hit = hits.iter().filter(is_unplaced).find(|hit| {
                 paths::folder(program.path(hit.file)) == paths::folder(link)
-                    || word_offsets(program.sources.text(hit.file), &word)
-                        .next()
-                        .is_some()
+                    || has_word(program.sources.text(hit.file), &word)
             })?;
             let reason = format!(
                 "this may get `{}` through {link}, a link to {target}",
                 self.name
             );
-            Some(Hit {
-                occurrence: None,
-                class: Class::Unknown(Unknown::beside("linked_file", reason)),
-                ..hit.clone()
-            })
+            Some(Risk::new(hit.file, hit.span, "linked_file", reason).into_hit())
         })
     }
 }

@@ -1,26 +1,32 @@
-//! Uses and ties that no hit of the name shows.
+//! Places that depend on a name without holding it: lookups, escapes and unknown base types.
 
 use recut_model::Span;
 
 use super::survey::Bound;
 use super::{Class, Classifier, Unknown, unparsed};
 use crate::facts::{ExprId, Kind};
-use crate::{Doubt, FileId, InFile, Reach, contains_any, word_offsets};
+use crate::{Doubt, FileId, Hit, InFile, Reach, contains_any, word_offsets};
 
 impl Classifier<'_> {
     /// Places that may depend on the name without holding it.
-    pub(super) fn unwritten_uses(&self, hit_files: &[FileId]) -> Vec<(FileId, Span, Unknown)> {
+    pub(super) fn unwritten_uses(&self, hit_files: &[FileId]) -> Vec<Hit> {
         let (program, name) = (self.program, self.name);
-        let mut uses = Vec::new();
+        let mut uses: Vec<Hit> = Vec::new();
         let files = self.files_with_lookups(hit_files);
         for &file in &files {
             let lookups = program.facts(file).lookups.iter();
             uses.extend(
-                lookups.filter_map(|l| Some((file, l.span, self.classify_lookup(file, l)?))),
+                lookups.filter_map(|l| {
+                    Some(Hit::unknown(file, l.span, self.classify_lookup(file, l)?))
+                }),
             );
         }
         let mut foreign = self.foreign_values(&files);
-        foreign.retain(|new| !uses.iter().any(|old| (old.0, old.1) == (new.0, new.1)));
+        foreign.retain(|new| {
+            !uses
+                .iter()
+                .any(|old| (old.file, old.span) == (new.file, new.span))
+        });
         uses.extend(foreign);
         let family = self
             .survey
@@ -33,7 +39,7 @@ impl Classifier<'_> {
                 askable: true,
                 ..Unknown::beside("escapes", reason)
             };
-            uses.push((bound.at.file, bound.span, unknown));
+            uses.push(Hit::unknown(bound.at.file, bound.span, unknown));
         }
         uses.extend(
             self.related
@@ -46,7 +52,7 @@ impl Classifier<'_> {
     }
 
     /// A notebook or a template may call the function, and give the parameter by its name.
-    fn keywords_in_unparsed_files(&self) -> Vec<(FileId, Span, Unknown)> {
+    fn keywords_in_unparsed_files(&self) -> Vec<Hit> {
         let program = self.program;
         let function = program
             .owner(self.target)
@@ -84,14 +90,14 @@ impl Classifier<'_> {
                     && let Class::Unknown(unknown) =
                         unparsed::classify(program.path(file), text, span)
                 {
-                    uses.push((file, span, unknown));
+                    uses.push(Hit::unknown(file, span, unknown));
                 }
             }
         }
         uses
     }
 
-    fn opaque_base(&self, base: InFile<ExprId>) -> (FileId, Span, Unknown) {
+    fn opaque_base(&self, base: InFile<ExprId>) -> Hit {
         let facts = self.program.facts(base.file);
         let head = facts.head(base.id).map(|id| &facts[id]);
         let reason = format!(
@@ -109,15 +115,11 @@ impl Classifier<'_> {
                 .find(|decl| decl.bases.contains(&base.id))
                 .map(|decl| decl.span)
         };
-        match head.map(|head| head.span).or_else(heir) {
-            Some(span) if self.program.sources.in_repository(base.file) => {
-                (base.file, span, unknown)
-            }
-            _ => (
-                self.target.file,
-                Span::at(self.program.decl(self.target).span.start),
-                unknown,
-            ),
+        let span = head.map(|head| head.span).or_else(heir);
+        let own = Span::at(self.program.decl(self.target).span.start);
+        match span.filter(|_| self.program.sources.in_repository(base.file)) {
+            Some(span) => Hit::unknown(base.file, span, unknown),
+            None => Hit::unknown(self.target.file, own, unknown),
         }
     }
 

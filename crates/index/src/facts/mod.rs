@@ -79,6 +79,8 @@ pub struct Facts {
     pub decorations: Vec<Decoration>,
     /// Later values of variables that have no declared type.
     pub assignments: Vec<(RefId, ExprId)>,
+    /// Variables that get the rest of an object, each with a key that was taken out first.
+    pub omissions: Vec<(DeclId, Name)>,
     /// The scope that importers see, if it isn't the file's own.
     pub exports: Option<ScopeId>,
     /// Its code in other languages. Only a language that [says so](crate::Descriptor::has_regions)
@@ -344,6 +346,19 @@ impl Facts {
 
     pub fn extra<T: Any>(&self) -> Option<&T> {
         self.extra.as_ref()?.downcast_ref()
+    }
+
+    /// The name of an expression's [head](Self::head), or "" if it has none.
+    pub fn head_name(&self, expr: ExprId) -> &str {
+        self.head(expr).map_or("", |id| &self[id].name)
+    }
+
+    /// The reference that a member is taken from: `a`, for `b` in `a.b`.
+    pub fn receiver(&self, member: &Ref) -> Option<RefId> {
+        match member.kind {
+            RefKind::Member(of) => self.head(of),
+            _ => None,
+        }
     }
 
     /// The reference that an expression starts from once type arguments are set aside.

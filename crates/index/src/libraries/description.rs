@@ -86,6 +86,29 @@ pub enum Fact {
     NeedsImport,
     /// It has whatever members it is asked for, each standing for another object's.
     MirrorsMembers,
+    /// It acts on the world, or reads what may change.
+    Acts,
+    /// It is a method that changes its receiver, and also gives a result.
+    Mutates,
+    /// It puts something else in the place of the function or member that it is given.
+    Patches,
+    /// It replaces the whole module that it is given the specifier of.
+    MocksModule,
+    /// It takes in the files of the folder that it is given.
+    ListsFolder,
+    /// It takes in those of the folders inside too.
+    WalksFolder,
+}
+
+impl Fact {
+    /// Whether it is about what a call does, and says nothing of names.
+    pub(super) fn is_effect(self) -> bool {
+        use Fact::*;
+        matches!(
+            self,
+            Acts | Mutates | Patches | MocksModule | ListsFolder | WalksFolder
+        )
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -5,15 +5,15 @@
 
 mod description;
 mod origin;
-mod places;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use recut_model::{Refusal, Status};
 
-use crate::{FileId, Language, Program};
+use crate::{FileId, Language, Program, paths};
 use description::{Description, Rule, glob};
+
 pub use description::{Fact, Reads, fits};
 
 /// Where a repository keeps its own descriptions.
@@ -151,7 +151,7 @@ impl Libraries {
         }
         let is_named = |path: &&String| {
             let mut rules = self.0.iter().flat_map(|it| it.rules_for(path));
-            rules.any(|rule| rule.names != ["*"])
+            rules.any(|rule| rule.names != ["*"] && !rule.facts.iter().any(|it| it.is_effect()))
         };
         if let Some(path) = paths.iter().find(is_named) {
             return Some(self.api(path));
@@ -177,6 +177,49 @@ impl Libraries {
     /// Whether the fact holds of something with this unqualified name, in whichever library.
     pub fn says(&self, fact: Fact, name: &str) -> bool {
         (self.rules_naming(name)).any(|rule| rule.facts.contains(&fact))
+    }
+
+    /// The library that finds a module at `path`, from the top of its project, by that alone.
+    /// `is_used` says whether the project has the library that goes by some name.
+    pub fn placer(&self, path: &str, is_used: impl Fn(&str) -> bool) -> Option<&str> {
+        let is_there = |pattern: &String| glob(pattern).is_ok_and(|it| it.is_match(path));
+        let library = self.0.iter().find(|it| {
+            it.places.iter().any(is_there)
+                && (it.modules.is_empty() || it.modules.iter().any(|it| is_used(it)))
+        })?;
+        Some(&library.name)
+    }
+
+    /// The names of the rules with this fact, as they are written.
+    pub fn names_with(&self, fact: Fact) -> Vec<&str> {
+        let rules = self.0.iter().flat_map(|library| &library.rules);
+        let rules = rules.filter(|it| it.facts.contains(&fact));
+        rules.flat_map(|it| &it.names).map(String::as_str).collect()
+    }
+
+    /// A file that uses something with this fact holds one of these words.
+    pub fn words_for(&self, fact: Fact) -> Vec<&str> {
+        let mut words = Vec::new();
+        for library in &self.0 {
+            let rules = library.rules.iter().filter(|it| it.facts.contains(&fact));
+            let names = rules.flat_map(|it| &it.names);
+            match library.standard {
+                true => words.extend(names.filter_map(|it| it.split('.').next())),
+                false => words.extend(names.flat_map(|_| &library.modules).map(String::as_str)),
+            }
+        }
+        words.sort();
+        words.dedup();
+        words
+    }
+
+    /// Whether the fact holds of what code writes as `name`, or as `receiver.name`.
+    pub fn says_of_call(&self, fact: Fact, receiver: &str, name: &str) -> bool {
+        let is_written = |it: &&str| match it.split_once('.') {
+            Some((of, member)) => of == receiver && fits(member, name),
+            None => fits(it, name),
+        };
+        self.names_with(fact).iter().any(is_written)
     }
 
     /// Whether the fact holds of what is reached by this path.
@@ -262,7 +305,7 @@ impl Program<'_> {
         if let Some(problem) = self.sources.problem(file) {
             return Err(mistake(0, &problem.to_string()));
         }
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = paths::file_name(path);
         let description = Description::parse(name.trim_end_matches(".toml"), text)
             .map_err(|(offset, why)| mistake(offset, &why))?;
         let described = self.sources.languages().0.iter();

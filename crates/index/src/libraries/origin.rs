@@ -56,7 +56,7 @@ impl Program<'_> {
             return Vec::new();
         }
         let values = self.eval(file, expr);
-        if values.values().iter().any(|it| self.is_own(it)) {
+        if values.any(|it| self.is_own(it)) {
             return Vec::new();
         }
         if let [Value::Module(package)] = values.values() {
@@ -113,7 +113,7 @@ impl Program<'_> {
 
     fn origins_of_name(&self, name: RefRef, trail: &mut Vec<InFile<ExprId>>) -> Vec<String> {
         let (found, used) = (self.find(name), self.reference(name));
-        let decls = found.decls.iter().map(|(decl, _)| *decl);
+        let decls = found.declarations();
         let own: Vec<_> = (decls.filter(|it| self.sources.in_repository(it.file))).collect();
         if !own.is_empty() {
             let values = own.iter().map(|it| it.with(self.decl(*it).value));

@@ -1,13 +1,12 @@
 //! What a language supplies to read and write its imports.
 
-use recut_model::{Refusal, Span};
+use recut_model::{FileProposal, Refusal, Span};
 
 use super::{
-    Access, Edits, Entry, Exposure, ImportChanges, ImportEdits, Link, Moves, PlannedFile,
-    Relinking, Relocation, Risk, Target, TopLevel, Unnamed,
+    Access, Edits, Entry, Exposure, ImportChanges, ImportEdits, Link, Migration, PlannedFile,
+    Relinking, Relocation, Target, TopLevel, Unnamed,
 };
-use crate::facts::ScopeId;
-use crate::{DeclRef, FileId, Program, Value};
+use crate::{DeclRef, FileId, Program, Risk, Value};
 
 pub struct Conventions {
     /// Between a module and its member.
@@ -26,13 +25,36 @@ pub struct Conventions {
     pub subclass_hooks: &'static [&'static str],
     /// The method of a class that lists the subclasses which are loaded so far, in their order.
     pub subclass_lister: Option<&'static str>,
-    /// Outside functions and modules that act on the world or read it, with spaces between.
-    pub acting: &'static str,
+    /// A name that one file reaches through its module may be closed to another file.
+    pub guards_modules: bool,
+    /// A file that takes all of another's names holds one of these.
+    pub glob_marks: &'static [&'static str],
+    /// The extensions of files that hold the language's code, and that recut doesn't parse.
+    pub hosts: &'static [&'static str],
+}
+
+impl Conventions {
+    /// What a language states its differences from.
+    pub const USUAL: Self = Self {
+        separator: ".",
+        gap: "\n\n",
+        shares_imports: false,
+        has_bare_imports: true,
+        has_type_imports: false,
+        constructors: &[],
+        subclass_hooks: &[],
+        subclass_lister: None,
+        guards_modules: false,
+        glob_marks: &[],
+        hosts: &[],
+    };
 }
 
 /// One language's imports, reached by [`crate::Language::linker`].
 pub trait Linker: Sync {
-    fn conventions(&self) -> &'static Conventions;
+    fn conventions(&self) -> &'static Conventions {
+        &Conventions::USUAL
+    }
 
     /// Ask [`Program::top_level`], which remembers it.
     fn top_level(&self, program: &Program, file: FileId) -> TopLevel;
@@ -55,10 +77,7 @@ pub trait Linker: Sync {
 
     /// The declarations and imports that hold a name at the top level of `home`.
     fn holders(&self, program: &Program, home: &PlannedFile, name: &str) -> Vec<DeclRef> {
-        let own = |file| {
-            let named = program.facts(file).named_in(ScopeId::FILE, name);
-            named.map(move |id| DeclRef::new(file, id))
-        };
+        let own = |file| program.top_level_named(file, name);
         home.file.into_iter().flat_map(own).collect()
     }
 
@@ -73,19 +92,9 @@ pub trait Linker: Sync {
         None
     }
 
-    /// Whether the code in `span` needs an entry without naming it: a JSX factory, a trait.
+    /// Whether the code in `span` needs one of its file's entries without naming it: a JSX factory, a
+    /// trait. In Rust the entry may also be another file's, which a glob passes on.
     fn implies(&self, _program: &Program, _file: FileId, _span: Span, _entry: &Entry) -> bool {
-        false
-    }
-
-    /// The same of all of another file, which has the entry through a glob of `file`.
-    fn implies_in(
-        &self,
-        _program: &Program,
-        _file: FileId,
-        _entry: &Entry,
-        _other: FileId,
-    ) -> bool {
         false
     }
 
@@ -95,11 +104,6 @@ pub trait Linker: Sync {
     /// Asked of members too.
     fn expose(&self, _program: &Program, _access: &Access) -> Result<Exposure, Refusal> {
         Ok(Exposure::default())
-    }
-
-    /// Whether a name that one file reaches through its module may be closed to another file.
-    fn guards_modules(&self) -> bool {
-        false
     }
 
     /// One of `file`'s links, as `to` would write it.
@@ -112,13 +116,10 @@ pub trait Linker: Sync {
     ) -> Result<Link, Refusal>;
 
     /// Respells what depends on the place of the code in `span`, or says why it can't go to `to`.
-    fn relocate(
-        &self,
-        program: &Program,
-        file: FileId,
-        span: Span,
-        to: &PlannedFile,
-    ) -> Result<Edits, Refusal>;
+    /// Its [anchors](TopLevel::anchors) are checked already.
+    fn relocate(&self, _: &Program, _: FileId, _: Span, _: &PlannedFile) -> Result<Edits, Refusal> {
+        Ok(Edits::new())
+    }
 
     fn rewrite(&self, program: &Program, home: &PlannedFile, wanted: &ImportChanges)
     -> ImportEdits;
@@ -180,18 +181,15 @@ pub trait Linker: Sync {
         Vec::new()
     }
 
-    /// Why the new version of a file that is started by its path may not find one of its imports.
-    fn unreachable_import(
-        &self,
-        _old: (&Program, FileId),
-        _new: (&Program, FileId),
-    ) -> Option<String> {
+    /// What may be wrong with the imports of a file's new version, at a place in the old tree.
+    fn risk_of_imports(&self, _old: (&Program, FileId), _new: (&Program, FileId)) -> Option<Risk> {
         None
     }
 
-    /// A test's replacement of the whole module.
-    fn mock_of(&self, _program: &Program, _module: FileId) -> Option<(FileId, Span)> {
-        None
+    /// Respells the imports that a language server couldn't follow, in these files and in those
+    /// that they lead to. The server is shown the results.
+    fn for_server(&self, _program: &Program, _files: &[FileId]) -> Vec<FileProposal> {
+        Vec::new()
     }
 
     /// The framework that finds a file at `path` by that alone.
@@ -219,12 +217,6 @@ pub trait Linker: Sync {
         Vec::new()
     }
 
-    /// Follows moves of files, of any language, in this language's files. `after` is the tree with
-    /// the files moved and nothing edited.
-    fn relink(
-        &self,
-        program: &Program,
-        after: &Program,
-        moves: &Moves,
-    ) -> Result<Relinking, Refusal>;
+    /// Follows moves of files, of any language, in this language's files.
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal>;
 }

@@ -1,8 +1,8 @@
 //! How a language's files name each other, for the refactorings that add, remove and move imports.
 //!
 //! An *entry* is one name that an import or an export list binds, and its *link* is what it says
-//! apart from its layout. An *item* is any other top-level statement. A *home* is a file that may
-//! not exist yet. A *unit* is the files that see each other's names with no import.
+//! apart from its layout. An *item* is any other top-level statement.
+//! A *unit* is the files that see each other's names with no import.
 
 mod linker;
 
@@ -11,8 +11,9 @@ use std::rc::Rc;
 
 use recut_model::Span;
 
-use crate::facts::Name;
-use crate::{Code, DeclRef, FileId, Program};
+use crate::facts::{Decl, ImportId, Kind, Name};
+use crate::{Code, DeclRef, FileId, Language, Program, Risk, Value, paths};
+
 pub use linker::{Conventions, Linker};
 
 pub type Edits = Vec<(Span, Code)>;
@@ -20,6 +21,7 @@ pub type Edits = Vec<(Span, Code)>;
 /// The new path of each file that moves.
 pub type Moves = BTreeMap<FileId, String>;
 
+/// A file that a change writes to, which may not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlannedFile {
     pub path: String,
@@ -36,6 +38,11 @@ impl PlannedFile {
             file: Some(file),
             like: file,
         }
+    }
+
+    pub fn unit(&self, program: &Program) -> String {
+        let linker = program.linker(self.file.unwrap_or(self.like));
+        linker.map_or_else(|| self.path.clone(), |it| it.unit(program, self))
     }
 
     /// The files that show how it is written, best first.
@@ -98,12 +105,26 @@ pub enum Nesting {
 
 #[derive(Clone, Debug)]
 pub struct Entry {
+    pub file: FileId,
     pub statement: Span,
     pub span: Span,
     pub link: Link,
     pub nesting: Nesting,
     /// It is meant to stay, whether or not the file uses it.
     pub is_pinned: bool,
+}
+
+impl Entry {
+    pub fn target(&self, program: &Program) -> Target {
+        let linker = program.linker(self.file);
+        linker.map_or(Target::Unknown, |it| {
+            it.target(program, self.file, &self.link)
+        })
+    }
+
+    pub fn leads_to(&self, program: &Program, module: FileId) -> bool {
+        self.target(program).files().contains(&module)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -117,6 +138,8 @@ pub struct Item {
     pub opener: &'static str,
     /// Why it can't be moved by itself.
     pub obstacle: Option<&'static str>,
+    /// It only says that something exists.
+    pub is_ambient: bool,
     /// Loading it may call something.
     pub runs: bool,
 }
@@ -140,6 +163,26 @@ pub enum MutationKind {
     Calls,
 }
 
+/// Code whose meaning depends on where it is.
+#[derive(Clone, Debug)]
+pub struct Anchor {
+    pub span: Span,
+    pub name: Name,
+    pub to: AnchoredTo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AnchoredTo {
+    /// Its module, which a file that moves takes along: `__name__`.
+    Module,
+    /// Its file's path: `__file__`.
+    Path,
+    /// Its file's folder: `__dirname`.
+    Folder,
+    /// The same, but moving the whole file mends it: `require.resolve("./a")`.
+    Neighbours,
+}
+
 /// What importing does at run time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Loading {
@@ -161,6 +204,17 @@ pub struct TopLevel {
     pub entries: Vec<Entry>,
     pub items: Vec<Item>,
     pub mutations: Vec<Mutation>,
+    pub anchors: Vec<Anchor>,
+    /// Comments and strings that a tool obeys: `//go:embed`, `"use client"`.
+    pub directives: Vec<Span>,
+    /// The specifiers of the modules that it replaces, as a test does.
+    pub mocks: Vec<(Name, Span)>,
+    /// It loads a module whose name isn't written in the call.
+    pub has_computed_import: bool,
+    /// It changes where modules are looked for.
+    pub extends_module_path: bool,
+    /// It is built only with its unit's tests.
+    pub is_test_only: bool,
     /// Code that doesn't run when the file loads.
     pub deferred: Vec<Span>,
     /// Annotations that are never evaluated, where the facts don't tell.
@@ -179,6 +233,15 @@ pub struct TopLevel {
 }
 
 impl TopLevel {
+    pub fn anchor(&mut self, span: Span, name: &str, to: AnchoredTo) {
+        let name = name.into();
+        self.anchors.push(Anchor { span, name, to });
+    }
+
+    pub fn is_directive(&self, span: Span) -> bool {
+        self.directives.iter().any(|it| it.covers(span))
+    }
+
     pub fn is_deferred(&self, span: Span) -> bool {
         self.deferred.iter().any(|body| body.covers(span))
     }
@@ -247,7 +310,7 @@ pub struct ImportChanges {
 
 #[derive(Debug, Default)]
 pub struct ImportEdits {
-    /// For a new file, insertions at its start.
+    /// With their indentation. For a new file, insertions at its start.
     pub edits: Edits,
     /// Statements that go, with their lines.
     pub deleted: Vec<Span>,
@@ -301,23 +364,44 @@ impl Relocation<'_> {
     }
 }
 
-/// A place that depends on where some code is, in a way that no edit can follow.
-pub struct Risk {
-    pub file: FileId,
-    pub span: Span,
-    pub kind: &'static str,
-    pub reason: String,
+/// Files on their way to other paths.
+pub struct Migration<'a> {
+    pub program: &'a Program<'a>,
+    /// The tree with the files moved and nothing edited.
+    pub after: &'a Program<'a>,
+    pub moves: &'a Moves,
 }
 
-impl Risk {
-    pub fn new(file: FileId, span: Span, kind: &'static str, reason: impl Into<String>) -> Self {
-        let reason = reason.into();
-        Self {
-            file,
-            span,
-            kind,
-            reason,
-        }
+impl<'a> Migration<'a> {
+    pub fn new_path(&self, file: FileId) -> &'a str {
+        self.program.path_after(self.moves, file)
+    }
+
+    pub fn changes_folder(&self, file: FileId) -> bool {
+        paths::folder(self.program.path(file)) != paths::folder(self.new_path(file))
+    }
+
+    pub fn takes_whole(&self, folder: &str) -> bool {
+        let mut files = self.program.sources.under(folder);
+        files.all(|it| self.moves.contains_key(&it))
+    }
+
+    pub fn moved(&self, language: &dyn Language) -> impl Iterator<Item = (FileId, &'a str)> {
+        let all = self.moves.iter().map(|(&file, to)| (file, to.as_str()));
+        all.filter(move |it| self.program.sources.is_in(it.0, language))
+    }
+
+    /// A language's files that move, or whose text passes the test.
+    pub fn concerned(
+        &self,
+        language: &'static dyn Language,
+        test: impl Fn(&str) -> bool + Sync,
+    ) -> Vec<FileId> {
+        let mut files = self.program.sources.search(Some(language), test);
+        files.retain(|it| !self.moves.contains_key(it));
+        files.extend(self.moved(language).map(|it| it.0));
+        self.program.sources.preload(&files);
+        files
     }
 }
 
@@ -327,12 +411,29 @@ pub struct Relinking {
     pub edits: Vec<(FileId, Span, Code)>,
     pub deleted: Vec<(FileId, Span)>,
     pub created: Vec<(String, Code)>,
-    /// Places that may depend on a path in a way that no edit can follow, each with why.
-    pub unknown: Vec<(FileId, Span, String)>,
+    pub risks: Vec<Risk>,
     pub warnings: Vec<String>,
 }
 
 impl Relinking {
+    /// Notes a place that may depend on a path.
+    pub fn doubt(&mut self, file: FileId, span: Span, reason: &str) {
+        self.risks.push(Risk::new(file, span, "path", reason));
+    }
+
+    /// Notes the anchors of a file that goes to another folder.
+    pub fn doubt_anchors(&mut self, program: &Program, file: FileId) {
+        for it in &program.top_level(file).anchors {
+            if matches!(it.to, AnchoredTo::Path | AnchoredTo::Folder) {
+                self.doubt(
+                    file,
+                    it.span,
+                    "this depends on the folder that the file is in",
+                );
+            }
+        }
+    }
+
     /// Takes in the changes to one file's imports.
     pub fn add(&mut self, file: FileId, rewrite: ImportEdits) {
         let edits = rewrite.edits.into_iter();
@@ -344,6 +445,46 @@ impl Relinking {
 }
 
 impl Program<'_> {
+    /// Whether a value is the module whose members this file declares.
+    pub fn is_module_of(&self, value: &Value, file: FileId) -> bool {
+        self.linker(file)
+            .is_some_and(|it| it.is_module_of(self, value, file))
+    }
+
+    pub fn unit_of(&self, file: FileId) -> String {
+        PlannedFile::of(self, file).unit(self)
+    }
+
+    /// The other files that import this one.
+    pub fn importers(&self, file: FileId) -> impl Iterator<Item = FileId> {
+        let (language, path) = (self.language(file), self.path(file));
+        let (word, folder) = (language.module_word(path), paths::folder(path));
+        // A folder's own module may be imported as `.` from inside it.
+        let is_folders = paths::file_name(folder) == word;
+        let inner = self.sources.under(folder).filter(move |_| is_folders);
+        let named = self.files_with(language, &word).to_vec();
+        let imports = move |other: FileId| {
+            let (facts, is_it) = (self.facts(other), |it: &Value| self.is_module_of(it, file));
+            let mut whole = (0..facts.imports.len() as u32).map(ImportId);
+            let is_member = |it: &&Decl| {
+                it.kind == Kind::Import
+                    && facts
+                        .head(it.value)
+                        .is_some_and(|id| facts[id].name == word)
+            };
+            let mut members = facts.decls.iter().filter(is_member);
+            whole.any(|id| self.module(other, id).any(is_it))
+                || members.any(|it| self.eval(other, it.value).any(is_it))
+        };
+        let others = named.into_iter().chain(inner);
+        others.filter(move |&it| it != file && self.sources.is_in(it, language) && imports(it))
+    }
+
+    /// The path that a file has once `moves` are made.
+    pub fn path_after<'a>(&'a self, moves: &'a Moves, file: FileId) -> &'a str {
+        moves.get(&file).map_or(self.path(file), |it| it)
+    }
+
     pub fn linker(&self, file: FileId) -> Option<&'static dyn Linker> {
         self.sources.language(file)?.linker()
     }

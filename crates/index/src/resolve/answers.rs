@@ -167,7 +167,7 @@ impl Program<'_> {
         if self.reference(name).kind != RefKind::Name {
             return self.is_reached_by_default(name);
         }
-        self.find(name).decls.iter().any(|&(decl, _)| {
+        self.find(name).declarations().any(|decl| {
             let own = self.decl(decl);
             own.kind == Kind::Parameter
                 && own.flags.contains(Flags::OPTIONAL)

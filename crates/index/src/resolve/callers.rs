@@ -32,7 +32,7 @@ impl Program<'_> {
     ) -> Type {
         let mut all = self.eval(file, expr);
         let is_generic = |value: &Value| matches!(value, Value::Param(decl) if self.decl(*decl).kind == Kind::TypeParameter);
-        if depth == 0 || !(all.has_unknown() || all.values().iter().any(is_generic)) {
+        if depth == 0 || !(all.has_unknown() || all.any(is_generic)) {
             return all;
         }
         let type_parameters = all.values().iter().filter_map(|value| match value {

@@ -79,12 +79,7 @@ impl Program<'_> {
     /// The values of whatever a lookup found.
     pub fn type_of(&self, found: &Found) -> Type {
         let mut union = found.values.clone();
-        let flagged = |flag| {
-            found
-                .decls
-                .iter()
-                .any(|(decl, _)| self.decl(*decl).is(flag))
-        };
+        let flagged = |flag| found.declarations().any(|decl| self.decl(decl).is(flag));
         let has_signatures = found.decls.len() > 1 && flagged(Flags::IMPLEMENTATION);
         let has_declared_type = flagged(Flags::TYPED);
         for (decl, bindings) in &found.decls {
@@ -207,7 +202,7 @@ impl Program<'_> {
         // A name may be both a type and a value, and then the type is meant.
         let is_namespace = |decl: &DeclRef| self.decl(*decl).kind == Kind::Namespace;
         let names_type = |value: &Value| matches!(value, Value::Type(decl) if !is_namespace(decl));
-        let has_type = of.values().iter().any(names_type);
+        let has_type = of.any(names_type);
         of.map(|value| match value {
             Value::Type(decl) if names_type(value) => self.instantiate_decl(*decl, args),
             Value::Outside(outside) => {
@@ -239,7 +234,7 @@ impl Program<'_> {
 
     /// Whether a type is, holds or may hold one that the repository declares.
     pub fn mentions_repository(&self, of: &Type) -> bool {
-        of.values().iter().any(|value| match value {
+        of.any(|value| match value {
             Value::Outside(outside) => outside.kind == OutsideKind::Proxy,
             Value::Instance(decl, bindings) => {
                 self.sources.in_repository(decl.file)

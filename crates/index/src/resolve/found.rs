@@ -108,6 +108,10 @@ impl Found {
         Self::outside(Type::outside(OutsideKind::Item, name))
     }
 
+    pub fn declarations(&self) -> impl Iterator<Item = DeclRef> {
+        self.decls.iter().map(|(decl, _)| *decl)
+    }
+
     /// Whether the name is known to exist, wherever that is.
     pub fn exists(&self) -> bool {
         !self.decls.is_empty() || !self.values.is_empty() || self.outside

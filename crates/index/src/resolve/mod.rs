@@ -119,6 +119,38 @@ impl<'s> Program<'s> {
         &self.facts(reference.file)[reference.id]
     }
 
+    /// The declarations at the top of a file.
+    pub fn top_level_decls(&self, file: FileId) -> impl Iterator<Item = DeclRef> + use<'s> {
+        let all = self.facts(file).decls_in(ScopeId::FILE);
+        all.map(move |id| DeclRef::new(file, id))
+    }
+
+    /// Those of them that are called `name`.
+    pub fn top_level_named(&self, file: FileId, name: &str) -> impl Iterator<Item = DeclRef> {
+        let named = self.facts(file).named_in(ScopeId::FILE, name);
+        named.map(move |id| DeclRef::new(file, id))
+    }
+
+    /// The type of which this is a member.
+    pub fn owner_type(&self, member: DeclRef) -> Option<DeclRef> {
+        self.owner(member)
+            .filter(|&it| self.decl(it).kind.is_type())
+    }
+
+    /// Whether a type itself declares a member of this name.
+    pub fn declares(&self, of: DeclRef, name: &str) -> bool {
+        !self
+            .members_named(of, Query::implied(name, of.file))
+            .is_empty()
+    }
+
+    /// A file's references to `name`.
+    pub fn references_named(&self, file: FileId, name: &str) -> impl Iterator<Item = RefRef> {
+        let facts = self.facts(file);
+        let named = facts.ref_ids().filter(move |&id| facts[id].name == name);
+        named.map(move |id| RefRef::new(file, id))
+    }
+
     /// The language of a file that has facts.
     pub fn language(&self, file: FileId) -> &'static dyn Language {
         self.file(file)
@@ -185,6 +217,16 @@ impl<'s> Program<'s> {
         self.searches
             .get((language.id(), word.into()), search)
             .unwrap_or_default()
+    }
+
+    /// The word that code importing this file is sure to hold.
+    pub fn module_word(&self, file: FileId) -> String {
+        self.language(file).module_word(self.path(file))
+    }
+
+    /// The files of its language that hold that word.
+    pub fn files_naming_module(&self, file: FileId) -> Rc<[FileId]> {
+        self.files_with(self.language(file), &self.module_word(file))
     }
 
     /// Every declaration of `name` in a language's files. It lowers each file that holds the word.

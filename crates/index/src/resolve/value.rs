@@ -79,6 +79,10 @@ impl Type {
         &self.0
     }
 
+    pub fn any(&self, test: impl FnMut(&Value) -> bool) -> bool {
+        self.0.iter().any(test)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -15,28 +15,29 @@ mod watcher;
 mod words;
 mod workers;
 
-use crate::Registry;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::Language;
+use crate::{Language, Registry};
+use content::Content;
+use listing::Access;
+use slot::{Entry, Slot};
+use workers::{WORKERS, on_workers};
+
 pub use cache::FactCache;
 pub use checkout::{Absent, Checkout};
-use content::Content;
 pub use content::{MAX_NESTING, Unreadable};
 pub use file::{File, STACK_BYTES};
-use listing::Access;
 
 pub use listing::links;
 pub use search::contains_any;
-use slot::{Entry, Slot};
 pub(crate) use words::Words;
-pub use words::{is_word_char, word_offsets};
-use workers::{WORKERS, on_workers};
+pub use words::{has_word, is_word_char, word_offsets};
 
 /// How many files outside the repository a server's answers may bring in.
 const MAX_OUTSIDE_FILES: usize = 256;
@@ -183,6 +184,16 @@ impl Sources {
 
     pub fn find(&self, path: &str) -> Option<FileId> {
         cache::position(&self.listed, path).map(|index| FileId(index as u32))
+    }
+
+    /// The file that `relative` leads to from `folder`.
+    pub fn find_in(&self, folder: &str, relative: &str) -> Option<FileId> {
+        self.find(&crate::paths::join(folder, relative)?)
+    }
+
+    /// The files that are directly in `folder`.
+    pub fn directly_in(&self, folder: &str) -> impl Iterator<Item = FileId> {
+        (self.under(folder)).filter(move |&it| crate::paths::folder(self.path(it)) == folder)
     }
 
     /// The files at any depth under `folder`, which is "" for the root.

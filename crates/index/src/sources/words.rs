@@ -19,6 +19,10 @@ fn stands_alone(text: &str, start: usize, end: usize) -> bool {
     (after_escape || !joins_before) && !joins_after
 }
 
+pub fn has_word(text: &str, word: &str) -> bool {
+    word_offsets(text, word).next().is_some()
+}
+
 /// The offsets at which `word` stands in `text` as a whole word.
 pub fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
     let all = memchr::memmem::find_iter(text.as_bytes(), word.as_bytes());

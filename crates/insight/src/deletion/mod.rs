@@ -195,12 +195,12 @@ fn try_conventions(
             Consequence::Refuse { status, reason, .. } if status != Status::InvalidNewName => {
                 reasons.push(Reason::new("convention", reason));
             }
-            Consequence::Unknown {
-                file,
-                span,
-                kind,
-                reason,
-            } => unknowns.push(Unsettled::at(program, (file, span.start), kind, reason)),
+            Consequence::Unknown(it) => unknowns.push(Unsettled::at(
+                program,
+                (it.file, it.span.start),
+                it.kind,
+                it.reason,
+            )),
             Consequence::Edit(file, edit) if survives(file, edit.span) => {
                 let reason = "this depends on the name".to_owned();
                 let at = (file, edit.span.start);

@@ -11,7 +11,7 @@ use super::namespaces::{self, unit};
 use super::{CSharp, INDEXER, conventions};
 use crate::consequence;
 use crate::overloads::exposure::{self, blocked};
-use crate::overloads::{RECORD, has_mark, marks, owner_type, params, types};
+use crate::overloads::{RECORD, has_mark, has_own_key, mark_with, params, types};
 
 pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let census = renaming.census;
@@ -39,28 +39,12 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     all
 }
 
-fn has_own_key(program: &Program, decl: DeclRef) -> bool {
-    marks(program, decl).iter().any(|mark| {
-        program
-            .libraries(&CSharp)
-            .says(Fact::OmitsMember, &mark.name)
-            || (mark.gives_name && program.libraries(&CSharp).says(Fact::SetsKey, &mark.name))
-    })
-}
-
 fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     let own = program.decl(decl);
     let name = &own.name;
     let is_method = own.kind == Kind::Method;
-    let mut attributes = marks(program, decl)
-        .iter()
-        .filter(|_| !has_own_key(program, decl));
-    if let Some(mark) = attributes.find(|m| {
-        program.libraries(&CSharp).says(Fact::SetsKey, &m.name)
-            || program
-                .libraries(&CSharp)
-                .says(Fact::GeneratesMembers, &m.name)
-    }) {
+    let with = |fact| mark_with(program, decl, fact).filter(|_| !has_own_key(program, decl));
+    if let Some(mark) = with(Fact::SetsKey).or(with(Fact::GeneratesMembers)) {
         return Some(consequence::refuse(
             Status::Blocked,
             format!(
@@ -71,7 +55,7 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
             "Give the old name in the attribute first, then rename.",
         ));
     }
-    let owner = owner_type(program, decl)?;
+    let owner = program.owner_type(decl)?;
     let is_disposable = || {
         let ancestry = program.ancestry(owner);
         ancestry
@@ -95,7 +79,7 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
 
 /// `foreach`, `await`, deconstruction, initialisers and queries call members that they don't name.
 fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<Consequence> {
-    let (name, owner) = (program.decl(decl).name.as_str(), owner_type(program, decl)?);
+    let (name, owner) = (program.decl(decl).name.as_str(), program.owner_type(decl)?);
     let is_query = conventions::QUERY_METHODS.contains(&name);
     let mut patterns = conventions::PATTERN_MEMBERS.into_iter();
     let (implied, word) = if is_query {
@@ -103,11 +87,7 @@ fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<C
     } else {
         patterns.find(|(known, _)| *known == name)?
     };
-    let has = |member| {
-        !program
-            .members_named(owner, recut_index::Query::implied(member, decl.file))
-            .is_empty()
-    };
+    let has = |member| program.declares(owner, member);
     let is_extension = namespaces::is_extension(program, decl);
     let ancestry = program.ancestry(owner);
     let enumerates = ancestry
@@ -175,7 +155,7 @@ fn used_by_syntax(program: &Program, decl: DeclRef, census: &Census) -> Option<C
 fn caller_names(program: &Program, decl: DeclRef) -> Vec<Consequence> {
     const ATTRIBUTE: &str = "CallerMemberName";
     let (own, facts) = (program.decl(decl), program.facts(decl.file));
-    if owner_type(program, decl).is_none()
+    if program.owner_type(decl).is_none()
         || own.kind.is_type()
         || program.files_with(&CSharp, ATTRIBUTE).is_empty()
     {
@@ -188,8 +168,6 @@ fn caller_names(program: &Program, decl: DeclRef) -> Vec<Consequence> {
     let told = calls.filter(|call| {
         program
             .eval(decl.file, call.callee)
-            .values()
-            .iter()
             .any(|callee| match callee {
                 Value::Function { decl, .. }
                     if !conventions::takes_names(&program.decl(*decl).name) =>
@@ -311,7 +289,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         program,
         target,
         hit,
-        &["System.Reflection", "PropertyName =="],
+        &["System.Reflection", "PropertyName=="],
     ) {
         return Some(class);
     }

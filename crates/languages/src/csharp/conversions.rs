@@ -7,7 +7,7 @@ use super::{CSharp, names, namespaces, values};
 use crate::overloads::choice::{self, Form, Phase};
 use crate::overloads::types::{self, Fit};
 use crate::overloads::{
-    ARRAY, Dialect, PROTECTED, declared_type, enclosing_types, has_mark, owner_type, params,
+    ARRAY, Dialect, PROTECTED, declared_type, enclosing_types, has_mark, params,
 };
 
 pub fn widens(from: &str, to: &str) -> bool {
@@ -31,11 +31,7 @@ fn subtype(program: &Program, value: &Value, of: &Value) -> Fit {
         let varies = types::is_interface(program, generic)
             || has_mark(program, generic, "delegate")
             || program.decl(generic).name == ARRAY;
-        let is_struct = |of: &Type| {
-            of.values()
-                .iter()
-                .any(|value| values::is_struct(program, value))
-        };
+        let is_struct = |of: &Type| of.any(|value| values::is_struct(program, value));
         let is_vague =
             |of: &Type| of.has_unknown() || *of == types::foreign() || of.values().len() != 1;
         if wanted.has_unknown() || types::same(program, given, wanted, false) {
@@ -93,12 +89,12 @@ fn may_convert(program: &Program, argument: &Value, param: &Value) -> bool {
 
 /// The declaration that a method overrides in the end, which is where overload resolution sees it.
 fn first_declarer(program: &Program, method: DeclRef) -> Option<DeclRef> {
-    let owner = owner_type(program, method)?;
+    let owner = program.owner_type(method)?;
     if !program.decl(method).is(Flags::OVERRIDE) {
         return Some(owner);
     }
     let family = program.inherited_family(owner, method).decls.into_iter();
-    let owners = family.filter_map(|(member, _)| owner_type(program, member));
+    let owners = family.filter_map(|(member, _)| program.owner_type(member));
     owners
         .rev()
         .find(|&owner| !types::is_interface(program, owner))
@@ -245,8 +241,9 @@ impl Dialect for CSharp {
             return false;
         }
         let is_open = !own.is(Flags::PRIVATE | PROTECTED) || has_mark(program, member, "internal");
-        let Some(owner) =
-            owner_type(program, member).filter(|_| !is_open && query.reference.is_some())
+        let Some(owner) = program
+            .owner_type(member)
+            .filter(|_| !is_open && query.reference.is_some())
         else {
             return true;
         };

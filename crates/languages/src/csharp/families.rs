@@ -5,7 +5,7 @@ use recut_index::{DeclRef, Found, Meaning, Program, Query, Value};
 
 use super::CSharp;
 use super::namespaces::{self, unit};
-use crate::overloads::{container, families, has_mark, members, owner_type, params, types};
+use crate::overloads::{container, families, has_mark, members, params, types};
 
 /// The types of one name and arity in one place of one project: the parts of a partial type, or
 /// the versions of a type in several `#if` branches.
@@ -15,7 +15,7 @@ pub fn twins(program: &Program, of: DeclRef) -> Vec<DeclRef> {
         space: Space::TYPE,
         ..Query::implied(&own.name, of.file)
     };
-    let mut all = match (container(program, of), owner_type(program, of)) {
+    let mut all = match (container(program, of), program.owner_type(of)) {
         _ if !program.sources.in_repository(of.file) || own.name.is_empty() => Vec::new(),
         (Some(namespace), _) => {
             let found = namespaces::types_in(program, namespace, query)
@@ -71,7 +71,7 @@ fn root(program: &Program, member: DeclRef) -> DeclRef {
     let continues = |one: DeclRef| {
         program.decl(one).is(Flags::OVERRIDE) || has_mark(program, one, "positional")
     };
-    let Some(owner) = owner_type(program, member).filter(|_| continues(member)) else {
+    let Some(owner) = program.owner_type(member).filter(|_| continues(member)) else {
         return member;
     };
     let mut chain = in_classes(program, owner, member);
@@ -105,8 +105,7 @@ fn implements_explicitly(program: &Program, member: DeclRef, interface: DeclRef)
 
 /// Whether `member` is what some class gives for the interface's member `required`.
 fn implements(program: &Program, member: DeclRef, required: DeclRef) -> bool {
-    let (Some(owner), Some(interface)) =
-        (owner_type(program, member), owner_type(program, required))
+    let (Some(owner), Some(interface)) = (program.owner_type(member), program.owner_type(required))
     else {
         return false;
     };
@@ -122,8 +121,9 @@ fn implements(program: &Program, member: DeclRef, required: DeclRef) -> bool {
             return false;
         };
         let is_beside = |one: &&DeclRef| {
-            owner_type(program, **one)
-                .zip(owner_type(program, nearest))
+            program
+                .owner_type(**one)
+                .zip(program.owner_type(nearest))
                 .is_some_and(|(a, b)| types::is_one_type(program, a, b))
         };
         match all.iter().filter(is_beside).any(explicit) && !explicit(&member) {
@@ -149,7 +149,9 @@ fn implements(program: &Program, member: DeclRef, required: DeclRef) -> bool {
 
 pub fn overrides(program: &Program, one: DeclRef, other: DeclRef) -> bool {
     let is_required = |member| {
-        owner_type(program, member).is_some_and(|owner| types::is_interface(program, owner))
+        program
+            .owner_type(member)
+            .is_some_and(|owner| types::is_interface(program, owner))
             && explicit_interface(program, member).is_none()
     };
     match (is_required(one), is_required(other)) {
@@ -171,7 +173,7 @@ fn clash(program: &Program, one: DeclRef, other: DeclRef) -> bool {
         (Some(a), Some(b)) => types::same(program, &a, &b, false),
         (a, b) => a.is_none() && b.is_none(),
     };
-    match (ours.kind, theirs.kind, owner_type(program, one)) {
+    match (ours.kind, theirs.kind, program.owner_type(one)) {
         _ if !same_interface || ours.name == "_" => false,
         (Kind::Method, Kind::Method, Some(owner)) => are_alike(program, one, other, owner),
         (a, b, _) if a.is_type() && b.is_type() => {
@@ -230,7 +232,7 @@ pub fn related(program: &Program, decl: DeclRef) -> Meaning {
     let mut more = Vec::new();
     if own.kind.is_type() {
         more = twins(program, decl);
-    } else if let Some(owner) = owner_type(program, decl) {
+    } else if let Some(owner) = program.owner_type(decl) {
         more.extend(
             labelled(program, decl)
                 .into_iter()

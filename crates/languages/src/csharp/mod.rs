@@ -23,7 +23,7 @@ use recut_index::{
 };
 use recut_model::Span;
 
-use crate::overloads::{is_among, owner_type};
+use crate::overloads::is_among;
 use crate::syntax;
 
 pub struct CSharp;
@@ -93,7 +93,9 @@ impl Language for CSharp {
             || (kind == Kind::Field && name == "field")
         {
             "it would be read as a keyword in some places"
-        } else if owner_type(program, decl).is_some_and(|owner| is_class(owner) && is_called(owner))
+        } else if program
+            .owner_type(decl)
+            .is_some_and(|owner| is_class(owner) && is_called(owner))
             || (is_class(decl) && program.members(decl).into_iter().any(is_called))
         {
             "a member can't have the name of its type"

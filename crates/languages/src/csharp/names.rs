@@ -67,12 +67,7 @@ fn admits(program: &Program, reference: RefRef, decl: DeclRef) -> bool {
                 || CSharp.functional(program, value).is_some()
                 || types::builtin_name(program, value) == Some("dynamic")
         };
-        is_variable
-            && (own.kind != Kind::Field
-                || declared_type(program, decl)
-                    .values()
-                    .iter()
-                    .any(may_be_called))
+        is_variable && (own.kind != Kind::Field || declared_type(program, decl).any(may_be_called))
     };
     arity == own.type_params.len() && (used.call.is_none() || is_callable())
 }
@@ -226,9 +221,8 @@ fn extension(program: &Program, reference: RefRef, receiver: &Type, own: &Found)
     };
     if !own.decls.is_empty() {
         let are_methods = own
-            .decls
-            .iter()
-            .all(|(decl, _)| program.decl(*decl).kind.is_function());
+            .declarations()
+            .all(|decl| program.decl(decl).kind.is_function());
         (are_methods && used.call.is_some()).then_some(())?;
         let (methods, is_sure) =
             choice::applicable(&CSharp, program, &own.decls, &invocation(false));
@@ -246,9 +240,8 @@ fn extension(program: &Program, reference: RefRef, receiver: &Type, own: &Found)
             group.decls.retain(|(decl, _)| methods.contains(decl));
         }
         is_sure = group
-            .decls
-            .iter()
-            .any(|(decl, _)| takes(program, *decl, receiver) == types::Fit::Yes);
+            .declarations()
+            .any(|decl| takes(program, decl, receiver) == types::Fit::Yes);
         found.join(group);
         if is_sure && choice::applicable(&CSharp, program, &found.decls, &passing).1 {
             break;
@@ -260,10 +253,7 @@ fn extension(program: &Program, reference: RefRef, receiver: &Type, own: &Found)
         .then_some(())?;
     // A library's own type may have a method of this name, or another extension for it.
     let is_generic = |(decl, _): &(DeclRef, _)| !program.decl(*decl).type_params.is_empty();
-    let is_opaque = receiver
-        .values()
-        .iter()
-        .any(|value| matches!(value, Value::Outside(_)));
+    let is_opaque = receiver.any(|value| matches!(value, Value::Outside(_)));
     is_sure = is_sure
         || rivals
             .iter()

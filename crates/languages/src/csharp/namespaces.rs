@@ -1,12 +1,14 @@
 //! Namespaces, `using` directives and projects.
 
 use recut_index::facts::{Flags, Kind, ScopeId};
-use recut_index::{DeclRef, Doubt, FileId, Found, Program, Query, Type, Value, word_offsets};
+use recut_index::{
+    DeclRef, Doubt, FileId, Found, Program, Query, Type, Value, has_word, word_offsets,
+};
 
 use super::CSharp;
 use super::lower::{Unit, Using};
 use crate::overloads::declared::{self, Heading};
-use crate::overloads::{container, has_mark, members, own_notes, owner_type, params, qualified};
+use crate::overloads::{container, has_mark, members, own_notes, params, qualified};
 use crate::paths;
 
 const TYPES: [Heading; 6] = [
@@ -113,7 +115,7 @@ pub fn types_in(program: &Program, within: &str, query: Query) -> Found {
         program.decl(*decl).kind != Kind::Namespace
             && (decl.file == query.file || !has_mark(program, *decl, "file"))
     });
-    let all: Vec<_> = found.decls.iter().map(|(decl, _)| *decl).collect();
+    let all: Vec<_> = found.declarations().collect();
     let is_near = |decl: DeclRef| are_built_together(program, decl.file, query.file);
     let arity = |decl: DeclRef| program.decl(decl).type_params.len();
     if all.len() > 1 {
@@ -274,9 +276,7 @@ pub fn is_extension(program: &Program, method: DeclRef) -> bool {
 /// The extension methods of this name that a use can see, in groups from the nearest outwards.
 pub fn extensions(program: &Program, query: Query) -> Vec<Vec<DeclRef>> {
     let declared_in = |&file: &FileId| {
-        let mentions = word_offsets(program.sources.text(file), query.name)
-            .next()
-            .is_some();
+        let mentions = has_word(program.sources.text(file), query.name);
         let named = mentions.then(|| program.facts(file).named(query.name));
         let named = named
             .into_iter()
@@ -297,7 +297,7 @@ pub fn extensions(program: &Program, query: Query) -> Vec<Vec<DeclRef>> {
     };
     let group = |level: Level| {
         let is_seen = |&method: &DeclRef| {
-            let Some(class) = owner_type(program, method) else {
+            let Some(class) = program.owner_type(method) else {
                 return false;
             };
             let home = container(program, class);
@@ -307,12 +307,12 @@ pub fn extensions(program: &Program, query: Query) -> Vec<Vec<DeclRef>> {
             };
             let is_implicit =
                 level.namespace.is_empty() && !program.sources.in_repository(method.file);
-            home == Some(&level.namespace)
-                || is_implicit
-                || level.imported.values().iter().any(brings)
+            home == Some(&level.namespace) || is_implicit || level.imported.any(brings)
         };
         let is_own = |method: &DeclRef| {
-            owner_type(program, *method).and_then(|class| container(program, class))
+            program
+                .owner_type(*method)
+                .and_then(|class| container(program, class))
                 == Some(&level.namespace)
         };
         let (own, imported) = all.0.iter().copied().filter(is_seen).partition(is_own);

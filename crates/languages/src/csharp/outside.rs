@@ -12,7 +12,7 @@ struct Used(Vec<String>);
 fn written(program: &Program, file: FileId, only_global: bool) -> Vec<String> {
     let usings = unit(program, file).into_iter().flat_map(|it| &it.usings);
     let usings = usings.filter(|it| it.alias.is_none() && (it.is_global || !only_global));
-    let names = usings.map(|it| it.written.of(program.sources.text(file)).to_owned());
+    let names = usings.map(|it| program.compact(file, it.written));
     let is_outside = |name: &String| {
         let heading = format!("namespace {name}");
         // Applications put their extension methods in the framework's namespaces.

@@ -66,11 +66,7 @@ pub fn named_by(program: &Program, literal: DeclRef) -> DeclRef {
         let is_literal = |value: &Value| matches!(value, Value::Instance(d, _) if *d == literal);
         !own.name.is_empty()
             && !own.kind.is_function()
-            && program
-                .eval(owner.file, own.value)
-                .values()
-                .iter()
-                .any(is_literal)
+            && program.eval(owner.file, own.value).any(is_literal)
     };
     program.owner(literal).filter(is_it).unwrap_or(literal)
 }

@@ -10,6 +10,7 @@ use super::rules::refuse;
 use super::standard::DESCRIBED;
 use super::values::{pointee, underlying};
 use super::{Go, families, identity, members, search};
+use crate::consequence;
 
 pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
     let interface_of = |&method: &DeclRef| {
@@ -49,12 +50,7 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
             "Keep the name, or wrap that type.",
         )
     };
-    let unknown = |file, span| Consequence::Unknown {
-        file,
-        span,
-        kind: "escapes",
-        reason: reason.clone(),
-    };
+    let unknown = |file, span| consequence::unknown(file, span, "escapes", reason.clone());
     let files = search::dependents(program, family.iter().map(|decl| decl.file));
     let (mut all, mut tested) = (Vec::new(), Vec::new());
     for flow in flows::in_files(program, files.clone())
@@ -93,7 +89,7 @@ pub fn consequences(program: &Program, family: &[DeclRef]) -> Vec<Consequence> {
 fn is_concrete(program: &Program, value: &Value) -> bool {
     let inner = underlying(program, &value.clone().into());
     let is_interface = |one: &Value| matches!(one, Value::Instance(decl, _) if program.decl(*decl).kind == Kind::Interface);
-    !inner.values().iter().any(is_interface)
+    !inner.any(is_interface)
 }
 
 /// Whether the value gets the method from an outside type. `None` where its type isn't known.

@@ -1,14 +1,14 @@
 //! Modules, and which files make up a package. Every build tag counts.
 
-use crate::syntax::skip_trivia;
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, ScopeId};
-use recut_index::{DeclRef, FileId, Module, OutsideKind, Program, Type, Value, word_offsets};
+use recut_index::{DeclRef, FileId, Module, OutsideKind, Program, Type, Value, has_word};
 
 use super::Go;
 use super::notes::NAMES;
 use crate::paths;
+use crate::syntax::skip_trivia;
 
 /// What stands before a file's first declaration.
 #[derive(Clone, Copy, Default)]
@@ -81,11 +81,7 @@ pub fn declarations(program: &Program, package: &str, name: &str) -> Rc<Vec<Decl
         if split(package).0 == "<prelude>" {
             files.push(program.sources.prelude(&Go));
         }
-        files.retain(|&file| {
-            word_offsets(program.sources.text(file), name)
-                .next()
-                .is_some()
-        });
+        files.retain(|&file| has_word(program.sources.text(file), name));
         if files.len() > 1 {
             program.sources.preload(&files);
         }

@@ -5,9 +5,8 @@ use recut_index::libraries::Fact;
 use recut_index::{Consequence, DeclRef, Program, Type, Value};
 
 use super::{Java, conventions};
-use crate::consequence;
-use crate::overloads::{marks, owner_type, types};
-use crate::paths;
+use crate::overloads::{mark_with, types};
+use crate::{consequence, paths};
 
 /// Templates and settings reach a getter or a setter by the property's name.
 pub fn uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
@@ -58,11 +57,9 @@ pub fn uses(program: &Program, decl: DeclRef) -> Vec<Consequence> {
 
 /// The calls that turn the accessor's owner into data, with the property as a key.
 fn serialised(program: &Program, accessor: DeclRef, property: &str) -> Vec<Consequence> {
-    let has_key = marks(program, accessor).iter().any(|mark| {
-        program.libraries(&Java).says(Fact::SetsKey, &mark.name)
-            || conventions::omits_member(&program.libraries(&Java), &mark.name)
-    });
-    let Some(owner) = owner_type(program, accessor).filter(|_| !has_key) else {
+    let has = |fact| mark_with(program, accessor, fact).is_some();
+    let has_key = has(Fact::SetsKey) || has(Fact::OmitsMember);
+    let Some(owner) = program.owner_type(accessor).filter(|_| !has_key) else {
         return Vec::new();
     };
     let mut all = Vec::new();
@@ -93,7 +90,7 @@ fn serialised(program: &Program, accessor: DeclRef, property: &str) -> Vec<Conse
 }
 
 fn holds(program: &Program, value: &Type, owner: DeclRef) -> bool {
-    value.values().iter().any(|value| match value {
+    value.any(|value| match value {
         Value::Instance(decl, bindings) => {
             types::inherits(program, *decl, owner)
                 || bindings.iter().any(|(_, arg)| holds(program, arg, owner))

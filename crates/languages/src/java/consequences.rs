@@ -9,10 +9,9 @@ use recut_model::{Provenance, Span, Status};
 
 use super::lower::Imported;
 use super::{Java, beans, conventions, names};
-use crate::consequence;
 use crate::overloads::exposure::{self, blocked};
-use crate::overloads::{Mark, container, has_mark, marks, owner_type, qualified};
-use crate::paths;
+use crate::overloads::{Mark, container, has_mark, has_own_key, mark_with, marks, qualified};
+use crate::{consequence, paths};
 
 pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let census = renaming.census;
@@ -41,7 +40,9 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
 
 /// The annotations that a type has, or has from the repository's types above it.
 fn type_marks<'s>(program: &Program<'s>, member: DeclRef) -> Vec<(FileId, &'s Mark)> {
-    let ancestry = owner_type(program, member).map(|owner| program.ancestry(owner));
+    let ancestry = program
+        .owner_type(member)
+        .map(|owner| program.ancestry(owner));
     let types = ancestry.iter().flat_map(|ancestry| &ancestry.types);
     let types = types.filter(|one| program.sources.in_repository(one.decl.file));
     let each = types.flat_map(|one| marks(program, one.decl).iter().map(|m| (one.decl.file, m)));
@@ -50,7 +51,7 @@ fn type_marks<'s>(program: &Program<'s>, member: DeclRef) -> Vec<(FileId, &'s Ma
 
 /// Members that the platform, a compiler plugin or a test runner finds by name.
 fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
-    let (own, owner) = (program.decl(decl), owner_type(program, decl)?);
+    let (own, owner) = (program.decl(decl), program.owner_type(decl)?);
     let name = &own.name;
     let is_serializable = || {
         let ancestry = program.ancestry(owner);
@@ -59,12 +60,7 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
             || types.any(|one| program.decl(one.decl).name == "Serializable")
     };
     let is_field = own.kind == Kind::Field;
-    let mut generators = marks(program, owner).iter().chain(marks(program, decl));
-    let generates = |mark: &Mark| {
-        program
-            .libraries(&Java)
-            .says(Fact::GeneratesMembers, &mark.name)
-    };
+    let generates = |it| mark_with(program, it, Fact::GeneratesMembers).is_some();
     let uses_lombok = || program.file(decl.file).text.contains("lombok");
     let why = match name.as_str() {
         "main" if own.kind == Kind::Method && is_entry_point(program, decl) => {
@@ -74,7 +70,11 @@ fn found_by_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
         hook if program.libraries(&Java).is_protocol_member(hook) && is_serializable() => {
             "Java serialisation looks for it"
         }
-        _ if is_field && !own.is(Flags::STATIC) && generators.any(generates) && uses_lombok() => {
+        _ if is_field
+            && !own.is(Flags::STATIC)
+            && (generates(owner) || generates(decl))
+            && uses_lombok() =>
+        {
             "Lombok generates members that are named after it"
         }
         _ if program.facts(decl.file).named(name).iter().any(|&id| {
@@ -102,14 +102,6 @@ fn is_entry_point(program: &Program, method: DeclRef) -> bool {
     !own.is(Flags::PRIVATE) && own.params.len() <= 1 && own.params.iter().all(takes_strings)
 }
 
-/// Whether an annotation gives the member another name in stored data, or leaves it out.
-fn has_own_key(program: &Program, decl: DeclRef) -> bool {
-    marks(program, decl).iter().any(|mark| {
-        conventions::omits_member(&program.libraries(&Java), &mark.name)
-            || (mark.gives_name && program.libraries(&Java).says(Fact::SetsKey, &mark.name))
-    })
-}
-
 /// Members whose name is a key in stored data because of an annotation or an interface.
 fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
     let own = program.decl(decl);
@@ -126,9 +118,7 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
                 .says(Fact::StoresMembers, &mark.name)
     };
     let streams = |(_, mark): &(_, &Mark)| own.kind == Kind::Field && mark.name == "Serializable";
-    let mut own_marks = marks(program, decl).iter().map(|mark| (decl.file, mark));
-    let keyed =
-        own_marks.find(|(_, mark)| program.libraries(&Java).says(Fact::SetsKey, &mark.name));
+    let keyed = mark_with(program, decl, Fact::SetsKey).map(|it| (decl.file, it));
     if let Some((file, mark)) = keyed.or_else(|| around.iter().copied().find(maps)) {
         return Some(consequence::refuse(
             Status::Blocked,
@@ -153,8 +143,9 @@ fn stored_under_name(program: &Program, decl: DeclRef) -> Option<Consequence> {
 /// `@Retry(3)` becomes `@Retry(times = 3)` when `value` is renamed.
 fn implied_values(program: &Program, decl: DeclRef, new_name: &str) -> Vec<Consequence> {
     let own = program.decl(decl);
-    let owner =
-        owner_type(program, decl).filter(|_| own.name == "value" && own.kind == Kind::Method);
+    let owner = program
+        .owner_type(decl)
+        .filter(|_| own.name == "value" && own.kind == Kind::Method);
     let Some(owner) = owner else {
         return Vec::new();
     };

@@ -1,6 +1,6 @@
 //! What well-known libraries do with names.
 
-use recut_index::libraries::{Fact, Libraries};
+use recut_index::libraries::Fact;
 
 use super::libraries;
 
@@ -76,10 +76,6 @@ pub const REFLECTION: [&str; 16] = [
     "readValue",
     "writeObject",
 ];
-
-pub fn omits_member(libraries: &Libraries, mark: &str) -> bool {
-    mark == "transient" || libraries.says(Fact::OmitsMember, mark)
-}
 
 /// Whether an annotation's strings are sure not to name a symbol.
 pub fn only_labels(annotation: &str) -> bool {

@@ -77,7 +77,7 @@ pub fn are_built_together(program: &Program, one: FileId, other: FileId) -> bool
 /// A package's type. Where several modules declare one, a use means that of its own.
 fn package_type(program: &Program, package: &str, query: Query) -> Found {
     let mut found = in_package(program, package, query.name);
-    let mut near: Vec<_> = found.decls.iter().map(|(decl, _)| *decl).collect();
+    let mut near: Vec<_> = found.declarations().collect();
     near.retain(|decl| are_built_together(program, decl.file, query.file));
     choice::keep(&mut found, &near);
     found

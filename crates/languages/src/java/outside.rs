@@ -1,16 +1,13 @@
 //! Which library a name that the repository doesn't declare may come from.
 
-use recut_index::facts::{Facts, RefId, RefKind, Space};
+use recut_index::facts::{Facts, RefId, Space};
 use recut_index::libraries::GLOBAL;
 use recut_index::{Program, RefRef};
 
 use super::{Java, names};
 
 fn dotted(facts: &Facts, last: RefId) -> String {
-    let outer = match facts[last].kind {
-        RefKind::Member(of) => facts.head(of),
-        _ => None,
-    };
+    let outer = facts.receiver(&facts[last]);
     let outer = outer.map_or(String::new(), |it| dotted(facts, it) + ".");
     outer + &facts[last].name
 }

@@ -7,7 +7,7 @@ use super::{Java, PRIMITIVES, names};
 use crate::overloads::choice::{self, Form, Phase};
 use crate::overloads::types::{self, Fit};
 use crate::overloads::{
-    ABSTRACT, ARRAY, Dialect, PROTECTED, container, enclosing_types, families, owner_type, params,
+    ABSTRACT, ARRAY, Dialect, PROTECTED, container, enclosing_types, families, params,
 };
 
 /// In the order of [`PRIMITIVES`].
@@ -48,7 +48,7 @@ pub fn widens(from: &str, to: &str) -> bool {
 fn subtype(program: &Program, value: &Value, of: &Value) -> Fit {
     types::subtype(program, value, of, &|generic, given, wanted| {
         let is_array = program.decl(generic).name == ARRAY;
-        let has_primitive = |of: &Type| of.values().iter().any(|v| primitive(program, v).is_some());
+        let has_primitive = |of: &Type| of.any(|v| primitive(program, v).is_some());
         if types::same(program, given, wanted, false) {
             Fit::Yes
         } else if given.has_unknown() && is_array {
@@ -168,7 +168,7 @@ impl Dialect for Java {
 
     fn sees(&self, program: &Program, member: DeclRef, through: DeclRef, query: Query) -> bool {
         let own = program.decl(member);
-        let Some(owner) = owner_type(program, member) else {
+        let Some(owner) = program.owner_type(member) else {
             return true;
         };
         let is_interface_static = own.kind == Kind::Method
@@ -211,7 +211,7 @@ pub fn overrides(program: &Program, one: DeclRef, other: DeclRef) -> bool {
         .into_iter()
         .any(|heir| {
             let is_inherited = |member: DeclRef| {
-                let (own, owner) = (program.decl(member), owner_type(program, member));
+                let (own, owner) = (program.decl(member), program.owner_type(member));
                 let is_near =
                     names::package(program, member.file) == names::package(program, heir.file);
                 let is_interface_static =
@@ -229,7 +229,7 @@ pub fn overrides(program: &Program, one: DeclRef, other: DeclRef) -> bool {
 
 pub fn related(program: &Program, decl: DeclRef) -> Meaning {
     let own = program.decl(decl);
-    let owner = owner_type(program, decl);
+    let owner = program.owner_type(decl);
     let mut meaning = families::related(program, decl, |other| match (own.kind, owner) {
         (Kind::Method, Some(owner)) => families::same_signature(&Java, program, decl, other, owner),
         _ => own.name != "_",

@@ -319,9 +319,8 @@ pub fn keep(found: &mut Found, decls: &[DeclRef]) {
 
 /// Marks a lookup that is left with several declarations.
 pub fn settled(mut found: Found) -> Found {
-    let mut decls = found.decls.iter().map(|(decl, _)| *decl);
-    let first = decls.next();
-    if decls.any(|other| Some(other) != first) {
+    let first = found.declarations().next();
+    if found.declarations().any(|other| Some(other) != first) {
         found.doubt = found.doubt.max(Some(Doubt::Ambiguous));
     }
     found

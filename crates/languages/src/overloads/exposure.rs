@@ -3,12 +3,12 @@
 use recut_index::facts::{ExprId, Flags, Kind, Lookup, LookupKind, TextKind};
 use recut_index::{
     Ancestor, Census, Class, Consequence, DeclRef, FileId, Hit, Program, Query, RefRef, Type,
-    Unknown, Value,
+    Unknown, Value, has_word,
 };
 use recut_model::{Span, Status};
 
 use super::choice::Invocation;
-use super::{ABSTRACT, PROTECTED, RECORD, declared_type, notes, owner_type, types};
+use super::{ABSTRACT, PROTECTED, RECORD, declared_type, notes, types};
 use crate::consequence::{edit, refuse, unknown};
 
 /// How far into records and collections a printed value is followed.
@@ -55,7 +55,7 @@ pub fn printed(program: &Program, census: &Census, to_string: &str) -> Vec<Conse
         return Vec::new();
     };
     let is_type = program.decl(target).kind.is_type();
-    let holder = owner_type(program, target).filter(|_| !is_type);
+    let holder = program.owner_type(target).filter(|_| !is_type);
     let printing = Printing {
         program,
         target,
@@ -93,7 +93,7 @@ impl Printing<'_> {
             for &file in &files {
                 let decls = program.facts(file).decl_ids();
                 let gives = |&decl: &DeclRef| {
-                    owner_type(program, decl).is_some()
+                    program.owner_type(decl).is_some()
                         && program.decl(decl).kind != Kind::EnumMember
                         && !program.decl(decl).is(Flags::PRIVATE)
                         && self.shows(&declared_type(program, decl), 0)
@@ -104,7 +104,7 @@ impl Printing<'_> {
         }
         let gives = |text: &str| {
             let mut words = givers.iter();
-            words.any(|word| recut_index::word_offsets(text, word).next().is_some())
+            words.any(|word| has_word(text, word))
         };
         if !givers.is_empty() {
             files.extend(program.sources.search(Some(language), gives));
@@ -181,7 +181,7 @@ impl Printing<'_> {
     fn shows(&self, value: &Type, depth: usize) -> bool {
         let program = self.program;
         let inside = |part: &Type| depth < MAX_DEPTH && self.shows(part, depth + 1);
-        value.values().iter().any(|value| match value {
+        value.any(|value| match value {
             Value::Instance(decl, _) if self.may_be_holder(*decl) => true,
             Value::Instance(decl, bindings) => {
                 let is_library = !program.sources.in_repository(decl.file);
@@ -225,7 +225,7 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
         let own = program.decl(decl);
 
         let in_parts = || {
-            let parts = owner_type(program, decl).map(|owner| program.parts(owner));
+            let parts = program.owner_type(decl).map(|owner| program.parts(owner));
             parts.is_none_or(|parts| parts.iter().any(|part| part.file == reference.file))
         };
         let takes = |call| {
@@ -247,8 +247,10 @@ pub fn is_ruled_out(program: &Program, target: DeclRef, hit: &Hit) -> bool {
 pub fn public_name(program: &Program, census: &Census, keeps: bool) -> Option<Consequence> {
     let is_visible = |decl: &DeclRef| program.decl(*decl).is(Flags::EXPORTED | PROTECTED);
     let is_public = |&decl: &DeclRef| {
-        owner_type(program, decl).is_none_or(|owner| program.decl(owner).kind != Kind::Shape)
-            && std::iter::successors(Some(decl), |&inner| owner_type(program, inner))
+        program
+            .owner_type(decl)
+            .is_none_or(|owner| program.decl(owner).kind != Kind::Shape)
+            && std::iter::successors(Some(decl), |&inner| program.owner_type(inner))
                 .all(|d| is_visible(&d))
     };
     let name = &program.decl(census.target).name;
@@ -273,7 +275,7 @@ fn is_open(program: &Program, file: FileId, lookup: &Lookup) -> bool {
 fn names_holder(program: &Program, file: FileId, member: DeclRef) -> bool {
     let facts = program.facts(file);
     let family = program.related(member).decls.into_iter();
-    let mut owners = family.map(|one| owner_type(program, one).unwrap_or(one));
+    let mut owners = family.map(|one| program.owner_type(one).unwrap_or(one));
     owners.any(|owner| {
         program
             .subtypes(owner)
@@ -342,7 +344,8 @@ pub fn compared_name(
         && text.kind == TextKind::Data
         && matches!(hit.class, Class::Prose(_));
     let reason = "reflection in this file may compare a name with this string";
-    let is_reflected = owner_type(program, target).is_some() || program.decl(target).kind.is_type();
-    (is_name && is_reflected && signs.iter().any(|sign| file.text.contains(sign)))
+    let is_reflected = program.owner_type(target).is_some() || program.decl(target).kind.is_type();
+    let code = || program.compact(hit.file, (0..file.text.len()).into());
+    (is_name && is_reflected && recut_index::contains_any(&code(), signs))
         .then(|| Class::Unknown(Unknown::at_name("string", reason.to_owned())))
 }

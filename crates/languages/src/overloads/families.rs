@@ -3,7 +3,7 @@
 use recut_index::facts::{Flags, Kind, ScopeKind};
 use recut_index::{Bindings, DeclRef, Found, Meaning, Program, Query, Type, Value};
 
-use super::{Dialect, declared_type, has_mark, members, notes, owner_type, params, types};
+use super::{Dialect, declared_type, has_mark, members, notes, params, types};
 
 /// Whether two functions take the same parameters as members of `heir`, which has both.
 pub fn same_signature(
@@ -14,7 +14,7 @@ pub fn same_signature(
     heir: DeclRef,
 ) -> bool {
     let view = |member| {
-        let owner = owner_type(program, member);
+        let owner = program.owner_type(member);
         let bindings = owner.and_then(|owner| types::view(program, heir, owner));
         bindings.unwrap_or_default()
     };
@@ -55,7 +55,7 @@ fn seen_type(dialect: &dyn Dialect, program: &Program, param: DeclRef, view: &Bi
 /// The types in which two members meet: the owner that inherits from the other, or else the
 /// subtypes that inherit from both.
 pub fn meeting_points(program: &Program, one: DeclRef, other: DeclRef) -> Vec<DeclRef> {
-    let (Some(ours), Some(theirs)) = (owner_type(program, one), owner_type(program, other)) else {
+    let (Some(ours), Some(theirs)) = (program.owner_type(one), program.owner_type(other)) else {
         return Vec::new();
     };
     let pairs = [(ours, theirs), (theirs, ours)];
@@ -85,7 +85,7 @@ pub fn related(program: &Program, decl: DeclRef, clashes: impl Fn(DeclRef) -> bo
         space: own.space,
         ..Query::implied(&own.name, decl.file)
     };
-    let mut beside = match owner_type(program, decl) {
+    let mut beside = match program.owner_type(decl) {
         Some(owner) => {
             let mut inherited = program.inherited_family(owner, decl);
             inherited.decls.retain(|(other, _)| *other != decl);

@@ -17,6 +17,7 @@ pub use recut_index::is_among;
 use std::any::Any;
 
 use recut_index::facts::{CallId, DeclId, ExprId, Flags, Name, RefId, Space};
+use recut_index::libraries::Fact;
 use recut_index::{DeclRef, FileId, Program, Query, Signature, Type, Value};
 use recut_model::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -127,12 +128,6 @@ pub fn container<'s>(program: &Program<'s>, decl: DeclRef) -> Option<&'s str> {
     Some(name)
 }
 
-/// The type of which this is a member.
-pub fn owner_type(program: &Program, member: DeclRef) -> Option<DeclRef> {
-    let owner = program.owner(member)?;
-    program.decl(owner).kind.is_type().then_some(owner)
-}
-
 /// The types around the code that asks, innermost first.
 pub fn enclosing_types(program: &Program, query: Query) -> Vec<DeclRef> {
     let Some(reference) = query.reference else {
@@ -160,4 +155,19 @@ pub fn qualified(container: &str, name: &str) -> String {
         "" => name.to_owned(),
         _ => format!("{container}.{name}"),
     }
+}
+
+/// The first of a declaration's marks that a library has this fact of.
+pub fn mark_with<'s>(program: &Program<'s>, decl: DeclRef, fact: Fact) -> Option<&'s Mark> {
+    let libraries = program.libraries(program.language(decl.file));
+    let mut all = marks(program, decl).iter();
+    all.find(|it| libraries.says(fact, &it.name))
+}
+
+/// Whether a mark gives the member another name in stored data, or leaves it out.
+pub fn has_own_key(program: &Program, decl: DeclRef) -> bool {
+    let libraries = program.libraries(program.language(decl.file));
+    let names_it = |it: &Mark| it.gives_name && libraries.says(Fact::SetsKey, &it.name);
+    mark_with(program, decl, Fact::OmitsMember).is_some()
+        || marks(program, decl).iter().any(names_it)
 }

@@ -190,7 +190,7 @@ fn extends_outside(program: &Program, decl: DeclRef, wanted: &Outside) -> Fit {
 
 /// Whether a type is or holds one of these type parameters.
 pub fn mentions(of: &Type, params: &[DeclRef]) -> bool {
-    of.values().iter().any(|value| match value {
+    of.any(|value| match value {
         Value::Param(param) => params.contains(param),
         Value::Instance(_, bindings) => bindings.iter().any(|(_, arg)| mentions(arg, params)),
         Value::Tuple(parts) => parts.iter().any(|part| mentions(part, params)),
@@ -227,7 +227,7 @@ pub fn unnamed(program: &Program, value: &Value) -> Value {
 }
 
 pub fn has_unknown_part(of: &Type) -> bool {
-    of.values().iter().any(|value| match value {
+    of.any(|value| match value {
         Value::Instance(_, bindings) => bindings.iter().any(|(_, arg)| has_unknown_part(arg)),
         other => *other == Value::Unknown,
     })

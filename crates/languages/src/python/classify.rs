@@ -23,10 +23,12 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         Class::Prose("comment") => in_doctest(program, target, hit),
         Class::Prose(_) => as_string(program, target, hit),
         Class::Other => stand_in_keyword(program, target, hit)
+            .or_else(|| typed_key(program, target, hit))
             .or_else(|| dictionary_keyword(program, target, hit)),
         Class::Unknown(unknown) => match unknown.kind {
             "string" => as_key(program, target, hit).or_else(|| as_path(program, target, hit)),
             "unknown_callee" => stand_in_keyword(program, target, hit)
+                .or_else(|| typed_key(program, target, hit))
                 .or_else(|| is_stray_keyword(program, target, hit).then_some(Class::Other)),
             "computed_name" => is_far_fetched(program, target, hit).then_some(Class::Other),
             "printed" => (!is_printed(program, target)).then_some(Class::Other),
@@ -108,7 +110,7 @@ fn as_path(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let query = Query::implied(&program.decl(target).name, hit.file);
     let found = program.member(&module, query);
     let meaning = program.follow(&found);
-    let is_member = library::class_of(program, target).is_some();
+    let is_member = program.owner_type(target).is_some();
     // `patch("shop.total")` is as plain as `shop.total`, unless an alias there keeps the old name.
     let call =
         program.sources.text(hit.file)[..text.span.start as usize].trim_end_matches(['"', '\'']);
@@ -190,7 +192,7 @@ fn keyword_callee<'a>(program: &'a Program, hit: &Hit) -> Option<&'a str> {
 
 /// `name=` in `Mock(name=...)` or `SimpleNamespace(name=...)`.
 fn stand_in_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
-    library::class_of(program, target)?;
+    program.owner_type(target)?;
     unknown("string", "this object may stand in for one with the member")
         .filter(|_| keyword_callee(program, hit).is_some_and(library::sets_keywords))
 }
@@ -208,7 +210,9 @@ fn dictionary_keyword(program: &Program, target: DeclRef, hit: &Hit) -> Option<C
 fn as_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     let text = program.facts(hit.file).text_at(hit.span.start)?;
     let container = *Notes::of(program, hit.file).keys.get(&text.span.start)?;
-    let class = library::class_of(program, target).filter(|_| text.span == hit.span)?;
+    let class = program
+        .owner_type(target)
+        .filter(|_| text.span == hit.span)?;
     let facts = program.facts(hit.file);
     let head = match facts[container] {
         Expr::Call(call) => facts[call].callee,
@@ -220,13 +224,20 @@ fn as_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
     {
         return None;
     }
-    let container = program.eval(hit.file, container);
     if !library::is_dictionary_key(program, target) {
         let may_be_used = library::has_opaque_base(program, class)
             || library::is_enum_member(program, target)
             || !Routes::to(program, target).spreads.is_empty();
         return (!may_be_used).then_some(Class::Prose("string"));
     }
+    typed_key(program, target, hit)
+}
+
+/// A string or a keyword that is a key of `TypedDict`s alone.
+fn typed_key(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
+    let container = *Notes::of(program, hit.file).keys.get(&hit.span.start)?;
+    library::is_dictionary_key(program, target).then_some(())?;
+    let container = program.eval(hit.file, container);
     let are_typed = container
         .values()
         .iter()
@@ -283,7 +294,7 @@ fn is_stray_keyword(program: &Program, target: DeclRef, hit: &Hit) -> bool {
 
 /// Only generated `repr`s hold the names of fields.
 fn is_printed(program: &Program, target: DeclRef) -> bool {
-    let Some(class) = library::class_of(program, target) else {
+    let Some(class) = program.owner_type(target) else {
         return true;
     };
     let is_generated = program
@@ -293,8 +304,5 @@ fn is_printed(program: &Program, target: DeclRef) -> bool {
         .any(|&it| program.decl(it).is(RECORD))
         || library::is_dictionary_key(program, target)
         || library::is_enum_member(program, target);
-    is_generated
-        && program
-            .members_named(class, Query::implied("__repr__", class.file))
-            .is_empty()
+    is_generated && !program.declares(class, "__repr__")
 }

@@ -2,7 +2,7 @@
 
 use recut_index::facts::Facts;
 use recut_index::shape::{Class, Shape};
-use recut_index::{FileId, Program, word_offsets};
+use recut_index::{FileId, Program, has_word};
 use recut_model::Span;
 
 /// Words by which a program reads docstrings, and libraries that read those of plain functions.
@@ -19,11 +19,7 @@ pub fn unread(program: &Program, file: FileId, shape: &Shape) -> Vec<Span> {
     };
     let all: Vec<_> = shape.all().filter_map(docstring).collect();
     let search = || {
-        let reads = |text: &str| {
-            READERS
-                .split(' ')
-                .any(|it| word_offsets(text, it).next().is_some())
-        };
+        let reads = |text: &str| READERS.split(' ').any(|it| has_word(text, it));
         let mut files = program.sources.search(Some(&super::Python), reads);
         // A word in a comment reads nothing.
         files.retain(|&file| {

@@ -78,10 +78,6 @@ fn lets_module_go(program: &Program, file: FileId) -> bool {
         .filter(|id| !held.contains(id) && facts[*id].call.is_none());
     values.any(|id| {
         let value = || program.type_of(&program.find(RefRef::new(file, id)));
-        is_imported(id)
-            && value()
-                .values()
-                .iter()
-                .any(|it| matches!(it, Value::Module(_)))
+        is_imported(id) && value().any(|it| matches!(it, Value::Module(_)))
     })
 }

@@ -80,7 +80,7 @@ fn is_builtin(program: &Program, value: &Value) -> bool {
 
 /// Whether it is, or holds, one of the repository's own objects.
 fn is_own(program: &Program, value: &Value) -> bool {
-    let holds = |part: &Type| part.values().iter().any(|it| is_own(program, it));
+    let holds = |part: &Type| part.any(|it| is_own(program, it));
     match value {
         Value::Instance(decl, bindings) => {
             program.sources.in_repository(decl.file) || bindings.iter().any(|(_, arg)| holds(arg))
@@ -142,9 +142,8 @@ fn has_one_declared_type(program: &Program, file: FileId, variable: ExprId) -> b
     };
     let found = program.find(RefRef::new(file, reference));
     found
-        .decls
-        .iter()
-        .any(|(decl, _)| program.decl(*decl).is(Flags::TYPED))
+        .declarations()
+        .any(|decl| program.decl(decl).is(Flags::TYPED))
         && matches!(program.type_of(&found).values(), [Value::Instance(..)])
 }
 
@@ -225,11 +224,7 @@ fn filled(program: &Program, holder: DeclRef, wants_values: bool) -> Type {
     };
     let is_holder = |it: RefRef| {
         program.reference(it).name == *name
-            && (program
-                .find(it)
-                .decls
-                .iter()
-                .any(|(decl, _)| *decl == holder)
+            && (program.find(it).declarations().any(|decl| decl == holder)
                 || program.meaning(it).decls.contains(&holder))
     };
     let mut contents = Type::default();
@@ -271,11 +266,7 @@ fn is_filled_by_callee(program: &Program, holder: DeclRef) -> bool {
     let mut calls = facts.calls.iter();
     calls.any(|call| {
         call.args.iter().any(|arg| is_holder(arg.value))
-            && program
-                .eval(holder.file, call.callee)
-                .values()
-                .iter()
-                .any(fills_parameter)
+            && program.eval(holder.file, call.callee).any(fills_parameter)
     })
 }
 
@@ -291,12 +282,10 @@ fn variable(program: &Program, reference: RefRef) -> Type {
 /// A name's value, with what subclasses and other files give it where it has no declared type.
 pub fn widened(program: &Program, found: &Found, receiver: impl Fn() -> Type) -> Type {
     let mut values = program.type_of(found);
-    let decls = || found.decls.iter().map(|(decl, _)| *decl);
+    let decls = || found.declarations();
     // Reading a field that holds a descriptor gives what its `__get__` returns.
     let is_descriptor = |value: &Value| matches!(value, Value::Instance(class, _) if program.sources.in_repository(class.file) && !program.common_member(value, Query::implied("__get__", class.file)).decls.is_empty());
-    if decls().any(|it| program.decl(it).kind == Kind::Field)
-        && values.values().iter().any(is_descriptor)
-    {
+    if decls().any(|it| program.decl(it).kind == Kind::Field) && values.any(is_descriptor) {
         return Type::unknown();
     }
     let is_open = |decl: DeclRef| {
@@ -312,7 +301,7 @@ pub fn widened(program: &Program, found: &Found, receiver: impl Fn() -> Type) ->
     if values.is_empty() {
         return Type::unknown();
     }
-    if values.has_unknown() || !values.values().iter().any(|it| is_own(program, it)) {
+    if values.has_unknown() || !values.any(|it| is_own(program, it)) {
         return values;
     }
     for replacement in overrides(program, first, &receiver()) {
@@ -349,7 +338,7 @@ fn overrides(program: &Program, member: DeclRef, receiver: &Type) -> Vec<DeclRef
     for file in files_writing(program, member.file, name) {
         let named = program.facts(file).named(name).iter();
         let named = named.map(|&id| DeclRef::new(file, id));
-        found.extend(named.filter(|&it| library::class_of(program, it).is_some_and(is_below)));
+        found.extend(named.filter(|&it| program.owner_type(it).is_some_and(is_below)));
     }
     found
 }
@@ -377,14 +366,11 @@ pub fn call(program: &Program, callee: &Value, file: FileId, call: CallId) -> Op
                 return Some(Type::unknown());
             }
             // With no declared result, an override may return something else.
-            let receiver = bindings.get(library::class_of(program, *decl)?)?;
+            let receiver = bindings.get(program.owner_type(*decl)?)?;
             let is_super = matches!(program.facts(file).head(program.facts(file)[call].callee)
                 .map(|id| program.facts(file)[id].kind),
                 Some(RefKind::Member(on)) if matches!(program.facts(file)[on], Expr::Super(_)));
-            if !is_super
-                && !result.has_unknown()
-                && result.values().iter().any(|it| is_own(program, it))
-            {
+            if !is_super && !result.has_unknown() && result.any(|it| is_own(program, it)) {
                 for other in overrides(program, *decl, receiver) {
                     result.join(program.declared_result(&program.type_of_decl(other), file));
                 }

@@ -17,8 +17,7 @@ fn visible(program: &Program, file: FileId, offset: u32, name: &str) -> Vec<Decl
         }
     }
     let folders = paths::ancestors(program.path(file));
-    let conftests =
-        folders.filter_map(|folder| program.sources.find(&paths::join(folder, "conftest.py")?));
+    let conftests = folders.filter_map(|folder| program.sources.find_in(folder, "conftest.py"));
     for module in std::iter::once(file).chain(conftests) {
         let declared = program.in_scope(module_scope(module), u32::MAX, query);
         found.extend(program.follow(&declared).decls);

@@ -91,7 +91,7 @@ fn holds(program: &Program, file: FileId, module: FileId, word: &str) -> bool {
 pub fn module_is_held(program: &Program, module: FileId) -> bool {
     let looks_into_itself =
         (program.facts(module).imports.iter()).any(|it| it.specifier.is_empty());
-    let word = crate::python::DESCRIPTOR.module_word(program.path(module));
+    let word = program.module_word(module);
     // A package at the root is imported by a name that no path shows.
     if looks_into_itself || word.is_empty() {
         return true;

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use recut_index::Program;
+use recut_index::{Program, has_word};
 use rustc_hash::FxHashSet;
 
 use super::{Python, library};
-use crate::installed::{is_listed, may_hold};
+use crate::installed::may_hold;
 
 /// Signs of objects that answer to names which no text declares.
 const ANY_MEMBER: [&str; 13] = [
@@ -28,7 +28,7 @@ const ANY_MEMBER: [&str; 13] = [
 
 pub fn may_declare(program: &Program, name: &str) -> bool {
     let sources = program.sources;
-    if is_listed(include_str!("members.txt"), name)
+    if has_word(include_str!("members.txt"), name)
         || !sources.containing(Some(&Python), &ANY_MEMBER).is_empty()
     {
         return true;
@@ -59,13 +59,18 @@ pub fn may_declare(program: &Program, name: &str) -> bool {
 
 /// The top-level modules of a file's imports, by the look of its lines, so that it isn't parsed.
 fn imported(text: &str) -> impl Iterator<Item = &str> {
-    let modules = text
+    let previous = std::iter::once("").chain(text.lines());
+    let starts = text
         .lines()
-        .map(str::trim)
-        .filter_map(|line| match line.strip_prefix("from ") {
-            Some(rest) => rest.split_once(" import").map(|(module, _)| module),
-            None => line.strip_prefix("import "),
-        });
+        .zip(previous)
+        .filter(|it| !it.1.ends_with('\\'));
+    let modules = starts.filter_map(|(line, _)| match line.trim().strip_prefix("from ") {
+        Some(rest) => rest
+            .split_once(" import")
+            .map(|it| it.0)
+            .or(Some(rest).filter(|it| it.ends_with('\\'))),
+        None => line.trim().strip_prefix("import "),
+    });
     let names = modules.flat_map(|it| it.split('#').next().unwrap_or(it).split(','));
     (names.filter_map(|it| it.trim().split(['.', ' ']).next())).filter(|it| !it.is_empty())
 }

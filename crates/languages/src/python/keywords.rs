@@ -44,9 +44,8 @@ impl Search<'_> {
                 let found = program.find(it);
                 let is_held = |kind| matches!(kind, Kind::Parameter | Kind::Field);
                 !found
-                    .decls
-                    .iter()
-                    .any(|(decl, _)| is_held(program.decl(*decl).kind))
+                    .declarations()
+                    .any(|decl| is_held(program.decl(decl).kind))
             });
         let is_builtin = |it| {
             let meaning = program.meaning(it);
@@ -119,13 +118,7 @@ impl Search<'_> {
             params.any(|&param| program.decl(param).name == self.name)
         };
         let mut args = program.facts(call.file)[call.id].args.iter();
-        match args.any(|arg| {
-            program
-                .eval(call.file, arg.value)
-                .values()
-                .iter()
-                .any(takes_it)
-        }) {
+        match args.any(|arg| program.eval(call.file, arg.value).any(takes_it)) {
             true => unresolved(),
             false => Found::outside(Type::unknown()),
         }
@@ -204,8 +197,8 @@ impl Search<'_> {
         }
         // An override may take what this method ignores.
         let is_read = gathered.keys.iter().any(|key| key == self.name);
-        let is_open = library::class_of(program, function).is_some()
-            && !is_constructor(&program.decl(function).name);
+        let is_open =
+            program.owner_type(function).is_some() && !is_constructor(&program.decl(function).name);
         if is_open && !is_read && !found.exists() {
             found.doubt = Some(Doubt::Unresolved);
         }
@@ -227,12 +220,6 @@ impl Search<'_> {
                     && Some(facts[id].scope) != facts[decl.id].body
             })
         };
-        decorators.any(|it| {
-            program
-                .eval(function.file, it.callee)
-                .values()
-                .iter()
-                .any(has_it)
-        })
+        decorators.any(|it| program.eval(function.file, it.callee).any(has_it))
     }
 }

@@ -47,18 +47,16 @@ pub fn has_opaque_base(program: &Program, class: DeclRef) -> bool {
     !ancestry.outside.is_empty() || !ancestry.unknown.is_empty()
 }
 
-/// The class that declares a member.
-pub fn class_of(program: &Program, member: DeclRef) -> Option<DeclRef> {
-    (program.owner(member)).filter(|&owner| program.decl(owner).kind.is_type())
-}
-
 pub fn is_dictionary_key(program: &Program, member: DeclRef) -> bool {
-    class_of(program, member).is_some_and(|class| descends_from(program, class, "TypedDict"))
+    program
+        .owner_type(member)
+        .is_some_and(|class| descends_from(program, class, "TypedDict"))
 }
 
 pub fn is_enum_member(program: &Program, member: DeclRef) -> bool {
     let decl = program.decl(member);
     let is_constant = decl.kind == Kind::Field && !decl.is(super::notes::ASSIGNED | Flags::TYPED);
     let in_enum = |class| descends_from(program, class, "enum_Enum");
-    decl.kind == Kind::EnumMember || (is_constant && class_of(program, member).is_some_and(in_enum))
+    decl.kind == Kind::EnumMember
+        || (is_constant && program.owner_type(member).is_some_and(in_enum))
 }

@@ -150,7 +150,7 @@ pub fn private(program: &Program, reference: RefRef) -> Option<Found> {
     let offset = program.reference(reference).span.start;
     let mut found = program.common_resolve(reference);
     let Some((_, class)) = Notes::of(program, reference.file).class_at(offset) else {
-        (found.decls).retain(|(decl, _)| library::class_of(program, *decl).is_none());
+        (found.decls).retain(|(decl, _)| program.owner_type(*decl).is_none());
         return Some(found);
     };
     Some(Found::of(program.members_named(

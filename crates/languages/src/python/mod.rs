@@ -29,12 +29,11 @@ mod testing;
 mod writers;
 
 use recut_index::facts::{CallId, DeclId, ExprId};
-use recut_index::is_among;
 use recut_index::libraries::Reads;
 use recut_index::{
     Class, Consequence, DeclRef, Descriptor, Facts, FileId, Found, Hit, Language, Meaning,
     Obstacle, Program, Query, RefRef, Renaming, Role, Type, Typing, Unreadable, Value,
-    contains_any,
+    contains_any, is_among,
 };
 use recut_model::Span;
 
@@ -72,7 +71,7 @@ const BUILT_INS: &str = "Ellipsis Exception NotImplemented __file__ __name__ abs
 
 crate::libraries::built_in! {
     "alembic" "annotation-readers" "attrs" "backoff" "cachetools" "celery" "click" "colorama"
-    "dateutil" "django" "freezegun" "httpx" "huey" "hypothesis" "markupsafe" "mock" "more-itertools"
+    "dateutil" "django" "dotenv" "freezegun" "httpx" "huey" "hypothesis" "markupsafe" "mock" "more-itertools"
     "msgspec" "numpy" "packaging" "picklers" "pydantic" "pytest" "pytz" "requests" "rq" "six"
     "sqlmodel" "standard" "tenacity" "tqdm"
 }

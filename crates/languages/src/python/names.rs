@@ -4,7 +4,7 @@ use recut_index::facts::{Expr, Flags, Kind, RefKind, ScopeId, ScopeKind, Space};
 use recut_index::{DeclRef, Found, Meaning, Program, Query, RefRef, ScopeRef};
 
 use super::notes::{FIXTURE, Notes, is_mangled};
-use super::{fixtures, keywords, library, members, modules};
+use super::{fixtures, keywords, members, modules};
 use crate::paths;
 
 pub fn resolve(program: &Program, reference: RefRef) -> Option<Found> {
@@ -124,7 +124,10 @@ fn parameter_family(program: &Program, param: DeclRef, function: DeclRef) -> Mea
         return program.follow(&found);
     }
     // A constructor is called by its own class's name, so it needn't agree with its base's.
-    let functions = match library::class_of(program, function).filter(|_| is_constructor(name)) {
+    let functions = match program
+        .owner_type(function)
+        .filter(|_| is_constructor(name))
+    {
         Some(class) => ["__init__", "__new__"]
             .iter()
             .flat_map(|name| program.members_named(class, Query::implied(name, class.file)))

@@ -8,7 +8,7 @@ use recut_model::Span;
 
 use super::names::is_constructor;
 use super::notes::{Notes, RECORD, Spread, is_dunder};
-use super::{Python, keywords, library};
+use super::{Python, keywords};
 
 #[derive(Default)]
 pub struct Routes {
@@ -60,7 +60,7 @@ impl Routes {
     fn add_callee(&mut self, program: &Program, callee: DeclRef) {
         let own = program.decl(callee);
         self.is_anonymous |= own.name.is_empty() || is_dunder(&own.name) || own.kind.is_type();
-        let class = match library::class_of(program, callee) {
+        let class = match program.owner_type(callee) {
             _ if own.kind.is_type() => Some(callee),
             class => class.filter(|_| is_dunder(&own.name)),
         };
@@ -120,7 +120,7 @@ impl Routes {
         let callee = facts.head(facts[call.id].callee).map(|id| &facts[id].name);
         let may_be_called = callee.is_some_and(|name| self.callees.contains(name))
             || (is_opaque && self.escapes.iter().any(|it| it.file == call.file));
-        found.decls.iter().any(|(decl, _)| is_kin(*decl))
+        found.declarations().any(is_kin)
             || (found.doubt == Some(Doubt::Unresolved) && may_be_called)
     }
 }

@@ -61,7 +61,7 @@ impl Package {
 }
 
 fn manifest_id(program: &Program, folder: &str) -> Option<FileId> {
-    program.sources.find(&paths::join(folder, "Cargo.toml")?)
+    program.sources.find_in(folder, "Cargo.toml")
 }
 
 fn manifest(program: &Program, folder: &str) -> Option<Table> {

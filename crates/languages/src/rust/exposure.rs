@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Kind, Name, RefKind};
 use recut_index::libraries::Fact;
-use recut_index::{Consequence, DeclRef, Program, Renaming, Type, Value};
+use recut_index::{Consequence, DeclRef, Program, Renaming, Type, Value, has_word};
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::notes::{Attribute, FOREIGN, attribute, attributes, listed, notes};
@@ -126,7 +126,7 @@ fn command_line(program: &Program, decl: DeclRef) -> Option<Consequence> {
 
 /// Whether a derived `Debug` of a value of this type shows a `whole`.
 fn shows(program: &Program, of: &Type, whole: DeclRef, seen: &mut Vec<DeclRef>) -> bool {
-    of.values().iter().any(|value| {
+    of.any(|value| {
         if let Value::Instance(decl, _) | Value::Type(decl) = value
             && program.sources.in_repository(decl.file)
         {
@@ -170,18 +170,13 @@ fn debugged(program: &Program, decl: DeclRef) -> Vec<Consequence> {
         for &(span, value, function) in &notes(program, file).debugged {
             let printed = program.eval(file, value);
             let names_it = || {
-                recut_index::word_offsets(
+                has_word(
                     function.of(&program.file(file).text),
                     &program.decl(whole).name,
                 )
-                .next()
-                .is_some()
             };
             let is_vague = types::has_holes(program, &printed)
-                || printed
-                    .values()
-                    .iter()
-                    .any(|value| super::members::is_trait(program, value));
+                || printed.any(|value| super::members::is_trait(program, value));
             let is_generic =
                 matches!(types::only(&printed), Some(Value::Param(_))) && file == whole.file;
             if shows(program, &printed, whole, &mut Vec::new())
@@ -255,7 +250,7 @@ fn may_hold(program: &Program, of: &Type, target: DeclRef) -> bool {
     let is_module = program.decl(target).kind == Kind::Namespace;
     traits::decls(of)
         .any(|decl| decl == target || (is_module && program.sources.in_repository(decl.file)))
-        || of.values().iter().any(|value| {
+        || of.any(|value| {
             matches!(value, Value::Unknown | Value::Param(_))
                 || types::inner(value).any(|part| may_hold(program, part, target))
         })

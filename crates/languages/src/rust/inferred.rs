@@ -1,13 +1,10 @@
 //! Types that are told by a later use.
 
-use recut_index::facts::{Call, Space};
-use recut_index::facts::{Expr, ExprId, RefKind};
-use recut_index::{DeclRef, FileId, Program, RefRef, Type};
-use recut_index::{Query, Value};
+use recut_index::facts::{Call, Expr, ExprId, RefKind, Space};
+use recut_index::{DeclRef, FileId, Program, Query, RefRef, Type, Value};
 
 use crate::rust::notes::listed;
-use crate::rust::{calls, types};
-use crate::rust::{members, traits};
+use crate::rust::{calls, members, traits, types};
 
 /// A variable's type, with the gaps that its later uses fill: `let mut all = Vec::new();`.
 pub(crate) fn inferred(program: &Program, file: FileId, operands: &[ExprId]) -> Option<Type> {
@@ -29,9 +26,8 @@ pub(crate) fn inferred(program: &Program, file: FileId, operands: &[ExprId]) -> 
         {
             program
                 .find(RefRef::new(file, id))
-                .decls
-                .iter()
-                .any(|(decl, _)| *decl == DeclRef::new(file, variable))
+                .declarations()
+                .any(|decl| decl == DeclRef::new(file, variable))
         }
         _ => false,
     };

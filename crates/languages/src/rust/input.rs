@@ -2,7 +2,7 @@
 
 use recut_index::facts::{Expr, RefKind, Space};
 use recut_index::libraries::Fact;
-use recut_index::{DeclRef, Doubt, FileId, Found, Program, Query, RefRef};
+use recut_index::{DeclRef, Doubt, FileId, Found, Program, Query, RefRef, has_word};
 use recut_model::Span;
 
 use super::macros::{Applied, apply, definitions, given};
@@ -239,11 +239,7 @@ fn is_bound_by_input(program: &Program, reference: RefRef, invocation: &Invocati
                     names::is_local(program, DeclRef::new(applied.file, id))
                         && applied.rule.body.covers(facts[id].span)
                 };
-                let has_word = || {
-                    recut_index::word_offsets(capture.span.of(text), &own.name)
-                        .next()
-                        .is_some()
-                };
+                let has_word = || has_word(capture.span.of(text), &own.name);
                 facts.named(capture.name).iter().any(is_bound) && has_word()
             })
         })

@@ -240,7 +240,7 @@ pub fn borrow(program: &Program, method: DeclRef) -> Option<bool> {
 /// Whether two `impl` blocks can be for one type.
 pub fn overlap(program: &Program, one: DeclRef, other: DeclRef) -> bool {
     let covers = |block: DeclRef, values: Type| {
-        values.values().iter().any(|value| {
+        values.any(|value| {
             Inference::of(program, block).matches(&traits::self_type(program, block), value)
                 == Fit::Yes
         })

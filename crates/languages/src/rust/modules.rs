@@ -1,6 +1,5 @@
 //! The tree of modules: which file a `mod` names, and which module holds a file.
 
-use crate::syntax::skip_trivia;
 use std::rc::Rc;
 
 use recut_index::facts::{Kind, ScopeId, ScopeKind};
@@ -9,6 +8,7 @@ use recut_index::{DeclRef, FileId, Module, OutsideKind, Program, ScopeRef, Type,
 use super::notes::{Visibility, attributes, notes};
 use super::{Rust, cargo};
 use crate::paths;
+use crate::syntax::skip_trivia;
 
 /// Modules nested deeper than this are taken to be a cycle of `#[path]`.
 const MAX_DEPTH: usize = 64;
@@ -88,7 +88,7 @@ pub fn implied_file(program: &Program, module: DeclRef) -> Option<FileId> {
         .iter()
         .find_map(|folder| {
             let mut spellings = [format!("{name}.rs"), format!("{name}/mod.rs")].into_iter();
-            spellings.find_map(|file| program.sources.find(&paths::join(folder, &file)?))
+            spellings.find_map(|file| program.sources.find_in(folder, &file))
         })
 }
 
@@ -105,7 +105,7 @@ pub fn bodies(program: &Program, module: DeclRef) -> Vec<ScopeRef> {
     let explicit = explicit_paths(program, module).filter_map(|path| {
         bases
             .iter()
-            .find_map(|base| program.sources.find(&paths::join(base, path)?))
+            .find_map(|base| program.sources.find_in(base, path))
     });
     explicit
         .chain(implied_file(program, module))
@@ -119,7 +119,7 @@ pub fn included(program: &Program, scope: ScopeRef) -> Vec<FileId> {
         .iter()
         .filter(|(at, _)| *at == scope.id);
     let folder = paths::folder(program.path(scope.file));
-    own.filter_map(|(_, path)| program.sources.find(&paths::join(folder, path)?))
+    own.filter_map(|(_, path)| program.sources.find_in(folder, path))
         .collect()
 }
 
@@ -234,11 +234,7 @@ pub fn roots(program: &Program, scope: ScopeRef) -> Vec<ScopeRef> {
             && (module.id != ScopeId::FILE || loaders(program, module.file).includers.is_empty())
     });
     let package = cargo::package_of(program, scope.file);
-    let main = || {
-        program
-            .sources
-            .find(&paths::join(&package.folder, "src/main.rs")?)
-    };
+    let main = || program.sources.find_in(&package.folder, "src/main.rs");
     let placed = |module| match is_stray(program, module) {
         true => package.library.or_else(main).map(top),
         false => Some(module),

@@ -114,7 +114,7 @@ fn has_standard_method(program: &Program, of: &Type, name: &str) -> bool {
         "to_string" => "Display",
         _ => return listed("into try_into from try_from", name),
     };
-    of.values().iter().any(|value| match value {
+    of.any(|value| match value {
         Value::Instance(decl, _) if program.sources.in_repository(decl.file) => {
             let implements = format!("{needed} for {}", program.decl(*decl).name);
             attributes(program, *decl)

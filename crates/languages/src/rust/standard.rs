@@ -192,13 +192,10 @@ fn encloses(
     let is_foreign =
         |value: &Value| matches!(value, Value::Outside(outside) if !is_standard(outside));
     if program.file(file).problem.is_some()
-        || noted.globs.iter().any(|glob| {
-            program
-                .eval(file, glob.source)
-                .values()
-                .iter()
-                .any(is_foreign)
-        })
+        || noted
+            .globs
+            .iter()
+            .any(|glob| program.eval(file, glob.source).any(is_foreign))
     {
         return false;
     }

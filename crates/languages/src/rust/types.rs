@@ -28,9 +28,7 @@ pub fn is_unknown(program: &Program, value: &Value) -> bool {
 }
 
 pub fn has_holes(program: &Program, of: &Type) -> bool {
-    of.values().iter().any(|value| {
-        is_unknown(program, value) || inner(value).any(|part| has_holes(program, part))
-    })
+    of.any(|value| is_unknown(program, value) || inner(value).any(|part| has_holes(program, part)))
 }
 
 /// The type arguments of an instance, or the parts of a tuple.

@@ -72,14 +72,13 @@ fn of_reference(program: &Program, reference: RefRef) -> Type {
     }
     let found = program.find(reference);
     let is_substituted = found
-        .decls
-        .iter()
-        .any(|&(decl, _)| program.decl(decl).kind == METAVARIABLE);
+        .declarations()
+        .any(|decl| program.decl(decl).kind == METAVARIABLE);
     let value = of_found(program, &found, own.space);
     let is_vague = |value: &Value| matches!(value, Value::Outside(outside) if outside.kind != OutsideKind::Instance && outside.kind != OutsideKind::Proxy);
     // An outside constant or function has a type that nothing tells.
     match (is_substituted && own.kind != RefKind::Name)
-        || (own.space - PATH == Space::VALUE && value.values().iter().any(is_vague))
+        || (own.space - PATH == Space::VALUE && value.any(is_vague))
     {
         true => Type::unknown(),
         false => value,

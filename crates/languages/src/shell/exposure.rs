@@ -12,7 +12,7 @@ use recut_model::Span;
 use super::notes::{FUNCTIONS, KEEPS_VALUE, Lookup, VARIABLES, notes};
 use super::scripts::company;
 use super::{Shell, scoping};
-use crate::paths;
+use crate::{consequence, paths};
 
 /// More places than this would only repeat one doubt.
 const MAX_LOOKUPS: usize = 5;
@@ -321,14 +321,8 @@ fn is_passed_on(program: &Program, target: DeclRef, hit: &Hit) -> bool {
 pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let (census, mut all) = (renaming.census, Vec::new());
     let (own, symbol) = (program.decl(census.target), symbol(program, census.target));
-    let mut add = |file, span, kind, reason: String| {
-        all.push(Consequence::Unknown {
-            file,
-            span,
-            kind,
-            reason,
-        })
-    };
+    let mut add =
+        |file, span, kind, reason: String| all.push(consequence::unknown(file, span, kind, reason));
     let open = open_lookups(program, &symbol, own.space);
     let mut reaches_open = census
         .hits

@@ -14,13 +14,13 @@ mod sketch;
 mod testing;
 
 use recut_index::facts::{Facts, Kind};
-use recut_index::is_among;
 use recut_index::{
     Class, Consequence, DeclRef, Descriptor, Found, Hit, Language, Meaning, Obstacle, Program,
-    Reach, RefRef, Renaming, Role, Unreadable,
+    Reach, RefRef, Renaming, Role, Unreadable, is_among,
 };
-use recut_model::Span;
-use recut_model::Status;
+use recut_model::{Span, Status};
+
+use crate::consequence;
 
 pub struct Shell;
 
@@ -145,12 +145,12 @@ impl Language for Shell {
         let target = renaming.census.target;
         let name = &program.decl(target).name;
         match reserved_by(program, target, name) {
-            Some(owner) => vec![Consequence::Refuse {
-                status: Status::Blocked,
-                reason: format!("`{name}` has a meaning to {owner}"),
-                at: Vec::new(),
-                next: "Keep the name.".to_owned(),
-            }],
+            Some(owner) => vec![consequence::refuse(
+                Status::Blocked,
+                format!("`{name}` has a meaning to {owner}"),
+                Vec::new(),
+                "Keep the name.",
+            )],
             None => exposure::consequences(program, renaming),
         }
     }

@@ -5,7 +5,7 @@ use recut_index::{Class, Consequence, DeclRef, Hit, Program, Query, Renaming, Sc
 
 use super::Solidity;
 use crate::consequence;
-use crate::overloads::{exposure, has_mark, owner_type};
+use crate::overloads::{exposure, has_mark};
 
 /// What of the ABI is computed from this name.
 fn hashed_into(program: &Program, decl: DeclRef) -> Option<&'static str> {
@@ -97,7 +97,7 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
     );
     let is_hashed = hashed_into(program, target).is_some();
     let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
-    let is_artifact = program.decl(target).kind.is_type() && owner_type(program, target).is_none();
+    let is_artifact = program.decl(target).kind.is_type() && program.owner_type(target).is_none();
     let in_script =
         program.sources.language(hit.file).is_some() && !program.sources.is_in(hit.file, &Solidity);
     let (kind, reason) = match &hit.class {

@@ -9,7 +9,7 @@ use crate::paths;
 /// What the settings in one folder turn a specifier into, from that folder.
 fn remapped(program: &Program, folder: &str, specifier: &str) -> Option<String> {
     let text = |name| {
-        let file = program.sources.find(&paths::join(folder, name)?)?;
+        let file = program.sources.find_in(folder, name)?;
         Some(program.sources.text(file))
     };
     let listed = text("remappings.txt").into_iter().flat_map(str::lines);

@@ -17,7 +17,7 @@ use recut_index::{
 };
 use recut_model::Span;
 
-use crate::overloads::{has_mark, is_among, owner_type};
+use crate::overloads::{has_mark, is_among};
 
 pub struct Solidity;
 
@@ -84,7 +84,7 @@ impl Language for Solidity {
             "it is an instruction in assembly"
         } else if has_mark(program, decl, "error") && matches!(name, "Error" | "Panic") {
             "it is a built-in error"
-        } else if (is_function(decl) && owner_type(program, decl).is_some_and(is_called))
+        } else if (is_function(decl) && program.owner_type(decl).is_some_and(is_called))
             || program
                 .members(decl)
                 .into_iter()

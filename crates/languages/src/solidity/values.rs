@@ -6,7 +6,7 @@ use recut_index::{DeclRef, FileId, OutsideKind, Program, Query, Type, Value};
 use super::Solidity;
 use crate::overloads::choice::{Form, Phase};
 use crate::overloads::types::{self, Fit};
-use crate::overloads::{Dialect, declared_type, has_mark, owner_type};
+use crate::overloads::{Dialect, declared_type, has_mark};
 
 // Kinds of custom expression.
 pub const ELEMENT: u32 = 0;
@@ -81,7 +81,7 @@ impl Dialect for Solidity {
 
     fn sees(&self, program: &Program, member: DeclRef, through: DeclRef, query: Query) -> bool {
         !has_mark(program, member, "private")
-            || (owner_type(program, member) == Some(through)
+            || (program.owner_type(member) == Some(through)
                 && (member.file == query.file || query.reference.is_none()))
     }
 }
@@ -102,9 +102,7 @@ fn result(program: &Program, file: FileId, call: CallId) -> Type {
     if let Expr::Custom(CREATOR, of) = &facts[call.callee] {
         return program.eval(file, of[0]);
     }
-    let name = facts
-        .head(call.callee)
-        .map_or("", |id| facts[id].name.as_str());
+    let name = facts.head_name(call.callee);
     program
         .eval(file, call.callee)
         .map(|callee| match (callee, name) {

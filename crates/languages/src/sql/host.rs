@@ -8,6 +8,7 @@ use super::Sql;
 use super::dependents::Dependents;
 use super::hits::is_bind;
 use super::model::{COLUMN, COLUMN_ALIAS, TABLE, VIEW, model};
+use crate::consequence;
 
 /// Code that takes all the names of a row, or of a result.
 const ENUMERATIONS: [&str; 18] = [
@@ -134,12 +135,12 @@ impl HostCode<'_> {
                     && !self.renaming.together.contains(&DeclRef::new(file, id))
                 {
                     let reason = "an ORM may derive the table's name from this class's".to_owned();
-                    found.push(Consequence::Unknown {
+                    found.push(consequence::unknown(
                         file,
-                        span: facts[id].span,
-                        kind: "orm_class",
+                        facts[id].span,
+                        "orm_class",
                         reason,
-                    });
+                    ));
                 }
             }
         }
@@ -164,13 +165,13 @@ impl HostCode<'_> {
                 let is_own_word =
                     !mark.starts_with(is_word_char) || !text[..at].ends_with(is_word_char);
                 if is_own_word && facts.text_at(at as u32).is_none() {
-                    found.push(Consequence::Unknown {
+                    found.push(consequence::unknown(
                         file,
-                        span: (at..at + mark.len()).into(),
-                        kind: "whole_row",
-                        reason: "a query here returns the column, and this may make its name a key"
+                        (at..at + mark.len()).into(),
+                        "whole_row",
+                        "a query here returns the column, and this may make its name a key"
                             .to_owned(),
-                    });
+                    ));
                 }
             }
         }
@@ -211,12 +212,7 @@ impl HostCode<'_> {
         let is_read = is_mapped || self.dependents.leaves_by_name;
         let mut flag = |span, reason: &str| {
             let reason = reason.to_owned();
-            found.push(Consequence::Unknown {
-                file,
-                span,
-                kind: "row_field",
-                reason,
-            });
+            found.push(consequence::unknown(file, span, "row_field", reason));
         };
         for decl in facts.decl_ids().map(|id| DeclRef::new(file, id)) {
             let own = program.decl(decl);

@@ -9,7 +9,7 @@ use recut_model::{Edit, Provenance, Span, Status};
 use super::Terraform;
 use super::modules::{self, Callee};
 use super::notes::{Sort, notes};
-use crate::paths;
+use crate::{consequence, paths};
 
 pub fn sort_of<'s>(program: &Program<'s>, decl: DeclRef) -> Option<&'s Sort> {
     notes(program, decl.file).sorts.get(&decl.id)
@@ -47,12 +47,8 @@ pub fn consequences(program: &Program, renaming: &Renaming) -> Vec<Consequence> 
             let reason = format!(
                 "the module's outputs are used as one object here, in which `{name}` is a key"
             );
-            let unknown = |(file, span)| Consequence::Unknown {
-                file,
-                span,
-                kind: "enumerated",
-                reason: reason.clone(),
-            };
+            let unknown =
+                |(file, span)| consequence::unknown(file, span, "enumerated", reason.clone());
             let whole = whole_uses(program, folder).into_iter().map(unknown);
             whole.chain([warn("an output of its module")]).collect()
         }
@@ -151,10 +147,12 @@ pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> 
         return classify_in_code(program, sort, folder, at);
     }
     let (path, text) = (program.path(hit.file), &program.file(hit.file).text);
-    let before = text[..hit.span.start as usize]
-        .rsplit('\n')
-        .next()
-        .unwrap_or_default();
+    // A command may go on over several lines.
+    let before = &text[..hit.span.start as usize];
+    let start = before
+        .rmatch_indices('\n')
+        .find(|it| !before[..it.0].trim_end_matches('\r').ends_with('\\'));
+    let before = &before[start.map_or(0, |it| it.0 + 1)..];
     if matches!(hit.class, Class::Prose("comment"))
         || matches!(paths::extension(path), "md" | "rst")
     {

@@ -104,7 +104,14 @@ pub fn module_escapes(program: &Program, decl: DeclRef) -> bool {
     {
         return true;
     }
-    let marks = ["* as", "require", "import(", "import.meta", "exports"];
+    let marks = [
+        "* as",
+        "import *",
+        "require",
+        "import(",
+        "import.meta",
+        "exports",
+    ];
     let files = program.sources.containing(Some(&TypeScript), &marks);
     program.sources.preload(&files);
     files.into_iter().any(|file| {
@@ -122,7 +129,7 @@ fn only_offers(program: &Program, file: FileId) -> bool {
     let is_local = |it: &Ref| it.kind == RefKind::Name && !facts.named(&it.name).is_empty();
     let is_import =
         |it: &Ref| matches!(it.kind, RefKind::Member(of) if matches!(facts[of], Expr::Module(_)));
-    let word = crate::typescript::DESCRIPTOR.module_word(program.path(file));
+    let word = program.module_word(file);
     facts.calls.is_empty()
         && facts.lookups.is_empty()
         && facts.refs.iter().all(|it| is_local(it) || is_import(it))
@@ -149,10 +156,7 @@ fn starts_at_module(program: &Program, file: FileId, expr: ExprId) -> bool {
     };
     let values = program.eval(file, expr);
     (matches!(facts[expr], Expr::Module(_)) || facts.head(expr).is_some_and(names_import))
-        && values
-            .values()
-            .iter()
-            .any(|value| matches!(value, Value::Unknown | Value::Module(_)))
+        && values.any(|value| matches!(value, Value::Unknown | Value::Module(_)))
 }
 
 pub fn classify(program: &Program, target: DeclRef, hit: &Hit) -> Option<Class> {
@@ -240,13 +244,13 @@ fn extends_library_type(program: &Program, member: DeclRef) -> bool {
 
 /// Whether the key of a lookup is a constant that is a `Symbol`, or else a string that is written there.
 fn is_keyed_by_symbol(program: &Program, hit: &Hit) -> bool {
-    let source = program.file(hit.file);
+    let (source, code) = (program.file(hit.file), program.uncommented(hit.file));
     let is_key = |&id: &recut_index::facts::RefId| {
         let at = source.facts[id].span;
-        hit.span.covers(at)
-            && at.end + 1 >= hit.span.end
-            && source.text[..at.start as usize].ends_with('[')
-            && source.text[at.end as usize..].starts_with(']')
+        hit.span.covers(at) && code[..at.start as usize].trim_end().ends_with('[') && {
+            let rest = code[at.end as usize..].trim_start();
+            rest.starts_with(']') && hit.span.end as usize <= code.len() - rest.len() + 1
+        }
     };
     let key = source.facts.ref_ids().find(is_key);
     let only = |name: RefRef| match program.meaning(name).decls[..] {

@@ -2,11 +2,11 @@
 //! and star exports.
 
 use recut_index::facts::{Decoration, Kind, ScopeId};
-use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, word_offsets};
+use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeRef, has_word};
 use recut_model::Status;
 
 use super::{TypeScript, extra, keyed_types, own_name};
-use crate::paths;
+use crate::{consequence, paths};
 
 /// Members that the language calls without their names being written.
 pub const IMPLICIT_MEMBERS: [&str; 6] = [
@@ -26,12 +26,7 @@ fn refuse(status: Status, reason: String, at: Vec<(FileId, u32)>) -> Consequence
     } else {
         "Choose another name."
     };
-    Consequence::Refuse {
-        status,
-        reason,
-        at,
-        next: next.to_owned(),
-    }
+    consequence::refuse(status, reason, at, next)
 }
 
 pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
@@ -47,7 +42,7 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         let mut decorations = program.facts(decl.file).decorations_of(decl.id);
         if own.kind != Kind::Parameter && decorations.any(is_own) {
             let reason = format!("a decorator may register `{}` under its name", own.name);
-            all.push(crate::consequence::unknown(
+            all.push(consequence::unknown(
                 decl.file,
                 own.span,
                 "decorated",
@@ -75,7 +70,7 @@ fn implicit_member(program: &Program, renaming: &Renaming) -> Option<Consequence
         })
     };
     let is_prop = || {
-        let has_jsx = |file| extra(program, file).is_some_and(|extra| extra.has_jsx);
+        let has_jsx = |file| extra(program, file).is_some_and(|extra| !extra.tags.is_empty());
         members().any(|m| program.decl(m).kind == Kind::Field)
             && census.targets().any(|hit| has_jsx(hit.file))
     };
@@ -121,11 +116,7 @@ fn is_iterator(program: &Program, mut members: impl Iterator<Item = DeclRef>, na
         _ => "next",
     };
     let mut owners = members.flat_map(|member| program.owner_types(member));
-    owners.any(|owner| {
-        !program
-            .members_named(owner, Query::implied(partner, owner.file))
-            .is_empty()
-    })
+    owners.any(|owner| program.declares(owner, partner))
 }
 
 /// JSX compiles to calls of a function that it doesn't name.
@@ -141,16 +132,14 @@ fn jsx_factory(program: &Program, renaming: &Renaming) -> Option<Consequence> {
         let settings = texts
             .flat_map(|text| text.split([',', '\n']))
             .filter(|setting| setting.contains("Factory\""));
-        settings
-            .into_iter()
-            .any(|setting| word_offsets(setting, old).next().is_some())
+        settings.into_iter().any(|setting| has_word(setting, old))
     };
     let factory = renaming.census.targets().find(|hit| {
         let is_top_level = hit
             .occurrence
             .and_then(|at| at.decl())
             .is_some_and(|d| program.decl(d).scope == ScopeId::FILE);
-        let jsx = extra(program, hit.file).filter(|extra| extra.has_jsx && is_top_level);
+        let jsx = extra(program, hit.file).filter(|extra| !extra.tags.is_empty() && is_top_level);
         jsx.is_some_and(|extra| {
             old == "React"
                 || extra.jsx_pragmas.iter().any(|name| name == old)

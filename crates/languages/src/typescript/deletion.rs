@@ -2,11 +2,11 @@
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
-use oxc_span::GetSpan;
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
 use recut_index::{DeclRef, Obstacle, Program, Reach, Role};
 use recut_model::Span;
 
+use super::lower::span;
 use super::{census, lower};
 use crate::deletion::modifiers;
 
@@ -41,10 +41,6 @@ pub fn removal(program: &Program, decl: DeclRef) -> Result<Span, Obstacle> {
     let at = program.decl(decl).span.start;
     let (whole, is_inert) = declaring(&parsed.program.body, at).ok_or(Obstacle::Entangled)?;
     is_inert.then_some(whole).ok_or(Obstacle::Effects)
-}
-
-fn span(node: &impl GetSpan) -> Span {
-    Span::new(node.span().start, node.span().end)
 }
 
 /// The statement or class member that declares the name at `at`, and whether it is inert.

@@ -15,9 +15,7 @@ struct Host {
 
 fn host(program: &Program, path: &str) -> Host {
     let read = |folder| {
-        let file = program
-            .sources
-            .find(&paths::join(folder, "package.json")?)?;
+        let file = program.sources.find_in(folder, "package.json")?;
         serde_json::from_str(program.sources.text(file).trim_start_matches('\u{feff}')).ok()
     };
     let mut manifests: Vec<Json> = paths::ancestors(path).filter_map(read).collect();

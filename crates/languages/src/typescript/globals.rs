@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind};
 use recut_index::{
-    DeclRef, FileId, Found, Language, Meaning, Program, Query, ScopeRef, word_offsets,
+    DeclRef, FileId, Found, Language, Meaning, Program, Query, ScopeRef, has_word, word_offsets,
 };
 
 use super::{TypeScript, extra, modules};
@@ -43,11 +43,7 @@ fn shared_scopes(program: &Program, name: &str, global: bool) -> Vec<ScopeRef> {
     let Some(sharers) = sharers(program, global) else {
         return Vec::new();
     };
-    let holds_name = |&file: &FileId| {
-        word_offsets(program.sources.text(file), name)
-            .next()
-            .is_some()
-    };
+    let holds_name = |&file: &FileId| has_word(program.sources.text(file), name);
     let scopes = |&file: &FileId| {
         let ids = extra(program, file).map_or(Vec::new(), |extra| match global {
             true => extra

@@ -132,3 +132,21 @@ pub fn module_is_held(program: &Program, module: FileId) -> bool {
         })
     })
 }
+
+/// Whether `object.member` is written somewhere, whatever space and comments part the three.
+pub fn has_member(text: &str, object: &str, member: &str) -> bool {
+    fn token<'t>(text: &'t str) -> &'t str {
+        let after_comment = |text: &&'t str| match text.get(..2)? {
+            "/*" => Some(text.split_once("*/")?.1.trim_start()),
+            "//" => Some(text.split_once('\n')?.1.trim_start()),
+            _ => None,
+        };
+        let rests = std::iter::successors(Some(text.trim_start()), after_comment);
+        rests.last().unwrap_or(text)
+    }
+    word_offsets(text, object).any(|at| {
+        let rest = token(&text[at + object.len()..]).trim_start_matches(['?', '!']);
+        rest.strip_prefix('.')
+            .is_some_and(|it| token(it).starts_with(member))
+    })
+}

@@ -1,9 +1,10 @@
 //! What the runtimes and the project's installed packages may declare.
 
-use recut_index::Program;
+use recut_index::{Program, has_word};
 
 use super::TypeScript;
-use crate::installed::{is_listed, may_hold};
+use crate::installed::may_hold;
+use crate::paths;
 
 /// Whether the code may give an object members that no text declares.
 fn makes_members(text: &str) -> bool {
@@ -15,7 +16,7 @@ fn makes_members(text: &str) -> bool {
 }
 
 pub fn may_declare(program: &Program, name: &str) -> bool {
-    if is_listed(include_str!("members.txt"), name)
+    if has_word(include_str!("members.txt"), name)
         || !program
             .sources
             .search(Some(&TypeScript), makes_members)
@@ -26,7 +27,7 @@ pub fn may_declare(program: &Program, name: &str) -> bool {
     let (sources, mut folders) = (program.sources, Vec::new());
     let manifests: Vec<_> = (sources
         .ids()
-        .filter(|&it| sources.path(it).rsplit('/').next() == Some("package.json")))
+        .filter(|&it| paths::file_name(sources.path(it)) == "package.json"))
     .collect();
     for &file in &manifests {
         let Ok(manifest) = serde_json::from_str::<serde_json::Value>(sources.text(file)) else {

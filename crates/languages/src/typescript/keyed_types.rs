@@ -9,6 +9,7 @@ use recut_index::{Census, Consequence, DeclRef, FileId, Program, Query, Type, Va
 use recut_model::Span;
 
 use super::{TypeScript, extra};
+use crate::consequence;
 
 /// A place where a type's keys become the keys or the text of another.
 pub struct Keying {
@@ -55,12 +56,7 @@ pub fn dependents(program: &Program, census: &Census) -> Vec<Consequence> {
         let applied = respelling_aliases(program, file, &holders);
         for span in direct.map(|it| it.span).chain(applied) {
             let reason = format!("this type makes a name of its own from the key `{name}`");
-            found.push(crate::consequence::unknown(
-                file,
-                span,
-                "enumerated",
-                reason,
-            ));
+            found.push(consequence::unknown(file, span, "enumerated", reason));
         }
     }
     found

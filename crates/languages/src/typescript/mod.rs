@@ -60,7 +60,7 @@ const FILE_COMMENTS: [&str; 10] = [
 
 crate::libraries::built_in! {
     "angular" "astro" "ava" "aws-lambda" "chai" "chalk" "classnames" "clsx" "date-fns" "debug" "dom-testing"
-    "jest" "lodash" "mocha" "nest" "next" "nuxt" "react" "remix" "rxjs" "semver" "sinon" "standard"
+    "dotenv" "jest" "lodash" "mocha" "nest" "next" "nuxt" "react" "remix" "rxjs" "semver" "sinon" "standard"
     "sveltekit" "tape" "tools" "tslib" "uuid" "uvu" "vitest" "vscode" "vue"
 }
 

@@ -5,6 +5,8 @@ use recut_index::{Census, Consequence, DeclRef, FileId, Program, RefRef, Type, V
 use recut_model::Span;
 
 use super::TypeScript;
+use super::held::has_member;
+use crate::consequence;
 
 /// How many places a function value is followed through.
 const MAX_HOLDINGS: usize = 256;
@@ -26,7 +28,7 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
     let is_holder = program.scope_kind(census.target) == ScopeKind::Members
         && target.kind == Kind::Field
         && target.is(Flags::TYPED);
-    if is_holder || !own.values().iter().any(|it| named(it).is_some()) {
+    if is_holder || !own.any(|it| named(it).is_some()) {
         return Vec::new();
     }
     let is_function = !(own.values().iter()).any(|value| matches!(value, Value::Type(_)));
@@ -37,8 +39,10 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
     let mut files: Vec<_> = census.targets().map(|hit| hit.file).collect();
     files.extend(holders(program, &uses));
     if target.kind == Kind::Class {
-        let reads = ["constructor.name", "new.target.name"];
-        files.extend(program.sources.containing(Some(&TypeScript), &reads));
+        let reads = |text: &str, (): &()| {
+            has_member(text, "constructor", "name") || has_member(text, "new", "target")
+        };
+        files.extend(program.sources.search_for(Some(&TypeScript), &(), reads));
     }
     files.sort();
     files.dedup();
@@ -62,12 +66,12 @@ pub fn reads(program: &Program, census: &Census) -> Vec<Consequence> {
             let may_reach = is_plain || confines.as_ref().is_none_or(|it| it.iter().any(is_within));
             let is_any = || is_function && is_plain && is_any_function(program, file, of);
             if may_reach && (is_target(program, census, file, of) || is_any()) {
-                all.push(Consequence::Unknown {
+                all.push(consequence::unknown(
                     file,
-                    span: read.span,
-                    kind: "own_name",
-                    reason: format!("this reads the name `{}` at run time", target.name),
-                });
+                    read.span,
+                    "own_name",
+                    format!("this reads the name `{}` at run time", target.name),
+                ));
             }
         }
     }
@@ -153,9 +157,8 @@ fn is_any_function(program: &Program, file: FileId, expr: ExprId) -> bool {
         let mut calls = facts.bare_refs(&facts[head].name);
         calls.any(|id| facts[id].call.is_some() && meaning(id) == meaning(head))
     };
-    values.values().iter().any(is_type)
-        || (!values.values().iter().any(|it| named(it).is_some())
-            && facts.head(expr).is_some_and(is_called))
+    values.any(is_type)
+        || (!values.any(|it| named(it).is_some()) && facts.head(expr).is_some_and(is_called))
 }
 
 /// The declaration around a use that others know only by its declared type.
@@ -188,7 +191,7 @@ fn is_target(program: &Program, census: &Census, file: FileId, expr: ExprId) -> 
         behind_type(program, RefRef::new(file, it))
     }));
     let own = program.type_of_decl(census.target);
-    let is_own = |decl| own.values().iter().any(|it| named(it) == Some(decl));
+    let is_own = |decl| own.any(|it| named(it) == Some(decl));
     values.values().iter().filter_map(named).any(is_own)
 }
 

@@ -5,6 +5,7 @@ use recut_index::{Consequence, DeclRef, FileId, Program, Query, Renaming, ScopeR
 use recut_model::{Edit, Provenance, Span, Status};
 
 use super::{extra, modules};
+use crate::consequence;
 
 pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
     let census = renaming.census;
@@ -49,12 +50,12 @@ pub fn of(program: &Program, renaming: &Renaming) -> Vec<Consequence> {
         .map(|&file| Some(Consequence::Edit(file, keep_name(program, renaming, file)?)))
         .collect();
     edits.filter(|edits| !edits.is_empty()).unwrap_or_else(|| {
-        vec![Consequence::Refuse {
-            status: Status::Blocked,
-            reason: format!("`{old}` isn't exported in a way that a second name can be added to"),
-            at: Vec::new(),
-            next: "Rename it without keep_public_name.".to_owned(),
-        }]
+        vec![consequence::refuse(
+            Status::Blocked,
+            format!("`{old}` isn't exported in a way that a second name can be added to"),
+            Vec::new(),
+            "Rename it without keep_public_name.",
+        )]
     })
 }
 

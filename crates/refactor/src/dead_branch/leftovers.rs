@@ -2,12 +2,12 @@
 
 use recut_index::facts::{Flags, Kind};
 use recut_index::syntax::Tree;
-use recut_model::{Evidence, Span};
+use recut_model::Span;
 
-use crate::moves::doubt;
+use crate::Changes;
 use crate::wiring::names;
 
-pub fn report(tree: &Tree, removed: Span, kept: Option<Span>, evidence: &mut Evidence) {
+pub fn report(tree: &Tree, removed: Span, kept: Option<Span>, changes: &mut Changes) {
     let (program, file) = (tree.program, tree.file);
     let Some(setting) = tree.backend.ban_on_unused(program, file) else {
         return;
@@ -28,7 +28,7 @@ pub fn report(tree: &Tree, removed: Span, kept: Option<Span>, evidence: &mut Evi
                 "`{}` would be left unused, which {setting} rejects",
                 own.name
             );
-            doubt(program, evidence, (file, own.span), "left_unused", reason);
+            changes.doubt(file, own.span, "left_unused", reason);
         }
     }
 }

@@ -65,7 +65,7 @@ pub fn remove_dead_branch<'a>(
         true => changes.delete(tree.file, span),
         false => changes.replace(tree.file, span, code),
     }
-    leftovers::report(tree, span, kept.map(|it| it.span), &mut changes.evidence);
+    leftovers::report(tree, span, kept.map(|it| it.span), &mut changes);
     Wiring::new(program).finish(&mut changes);
     let summary = format!("remove the dead branch at {path}:{line}");
     changes.finish_checked(OPERATION.name, summary, tree.semantics.checking)

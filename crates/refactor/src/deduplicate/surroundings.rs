@@ -32,8 +32,8 @@ pub fn difference(first: &Stretch, other: &Stretch) -> Option<(Span, String)> {
         return Some((word, why));
     }
     let (program, there) = (tree.program, PlannedFile::of(tree.program, first.tree.file));
-    let linker = program.linker(tree.file)?;
-    match linker.relocate(program, tree.file, other.span, &there) {
+    program.linker(tree.file)?;
+    match crate::wiring::carry::relocate(program, tree.file, other.span, &there) {
         Err(refusal) => Some((other.span, refusal.reason.to_string())),
         Ok(edits) => {
             let respelled = edits.first().map(|(at, _)| {
@@ -64,7 +64,8 @@ pub fn name_matters(stretch: &Stretch, decl: DeclRef) -> bool {
     }
     let census = Census::take(program, decl, &[]);
     let consequences = consequences_of_any_rename(program, &census);
-    let is_in_doubt = |it: &Consequence| matches!(it, Consequence::Unknown { file, span, .. } if is_inside(*file, *span));
+    let is_in_doubt =
+        |it: &Consequence| matches!(it, Consequence::Unknown(it) if is_inside(it.file, it.span));
     let mut hits = census.hits.iter().filter(|it| is_inside(it.file, it.span));
     consequences.iter().any(is_in_doubt) || hits.any(|it| matches!(it.class, Class::Unknown(_)))
 }
@@ -92,7 +93,7 @@ fn implied(stretch: &Stretch) -> Vec<(Entry, Vec<DeclRef>)> {
             && linker.is_some_and(|it| it.implies(program, file, stretch.span, entry))
     });
     let resolved = |entry: &Entry| {
-        let mut decls = names::of_entry(program, file, entry);
+        let mut decls = names::of_entry(program, entry);
         decls.retain(|&it| {
             program.sources.in_repository(it.file) && program.decl(it).kind.is_type()
         });

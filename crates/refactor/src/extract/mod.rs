@@ -73,7 +73,7 @@ pub(crate) fn extract<'a, 's>(
     if extracted.is_top_level {
         let newcomer = newcomer(home, name, extraction.is_shared());
         newcomer.require_no_namesake(program)?;
-        newcomer.report_listings(program, &mut changes.evidence);
+        newcomer.report_listings(program, &mut changes);
     }
     changes.replace_unindented(home.file, Span::at(extracted.at), extracted.definition);
     for (index, mut call) in extracted.calls.into_iter().enumerate() {
@@ -95,7 +95,7 @@ pub(crate) fn extract<'a, 's>(
         }
         changes.replace(file, fragment.span, call);
         if let Some((at, kind, reason)) = home.backend.risk_of_extracting(fragment) {
-            crate::moves::doubt(program, &mut changes.evidence, (file, at), kind, reason);
+            changes.doubt(file, at, kind, reason);
         }
         for variable in &fragment.variables {
             changes.redirect(variable.decl, None);

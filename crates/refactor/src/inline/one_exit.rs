@@ -318,11 +318,11 @@ impl OneExit<'_> {
                     code = code![code, gap, self.text.code(head), print.suite(own.code)];
                     done = self.extent(block).end;
                 }
-                code.then(
-                    has_else
-                        .then(|| print.otherwise(rest.code.clone(), is_if && rest.is_if))
-                        .unwrap_or_default(),
-                )
+                code.then(if has_else {
+                    print.otherwise(rest.code.clone(), is_if && rest.is_if)
+                } else {
+                    Default::default()
+                })
             }
         };
         Some(Rest {

@@ -1,7 +1,7 @@
 //! Reports what the census found, in the user's terms.
 
-use recut_index::{Class, FileId, Hit, Program, Unknown};
-use recut_model::{Evidence, Mention, Span, Tally, Uncertain, Vouched, Vouching, sha256};
+use recut_index::{Class, FileId, Hit, Program, Risk, Unknown};
+use recut_model::{Evidence, Mention, Span, Uncertain, Vouched, Vouching, sha256};
 
 /// Short, as agents pay for it, and bound to the line so that it can't outlive an edit there.
 pub fn unknown_id(program: &Program, file: FileId, span: Span, kind: &str) -> String {
@@ -46,7 +46,7 @@ pub fn is_included(program: &Program, hit: &Hit) -> bool {
 
 /// Adds one census's hits, which are sorted, to the evidence.
 pub fn report(program: &Program, hits: &[Hit], evidence: &mut Evidence) {
-    let tally = evidence.census.get_or_insert_with(Tally::default);
+    let mut tally = evidence.census.take().unwrap_or_default();
     for same_span in hits.chunk_by(|a, b| (a.file, a.span) == (b.file, b.span)) {
         let mut is_counted = false;
         if same_span
@@ -71,16 +71,7 @@ pub fn report(program: &Program, hits: &[Hit], evidence: &mut Evidence) {
                     is_counted = true;
                 }
                 Class::Prose(kind) => {
-                    let file = program.file(hit.file);
-                    let mention = Mention {
-                        file: program.path(hit.file).to_owned(),
-                        line: file.line(hit.span.start),
-                        kind: (*kind).to_owned(),
-                        excerpt: file.lines().excerpt(&file.text, hit.span.start),
-                    };
-                    if evidence.not_modified.last() != Some(&mention) {
-                        evidence.not_modified.push(mention);
-                    }
+                    add_mention(program, evidence, hit.file, hit.span, kind);
                     tally.prose += 1;
                     is_counted = true;
                 }
@@ -88,5 +79,37 @@ pub fn report(program: &Program, hits: &[Hit], evidence: &mut Evidence) {
             }
         }
         tally.other += usize::from(!is_counted);
+    }
+    evidence.census = Some(tally);
+}
+
+/// Adds an unknown, unless its line has one of that kind already.
+pub fn add_risk(program: &Program, evidence: &mut Evidence, risk: Risk) {
+    let unknown = Unknown::beside(risk.kind, risk.reason.clone());
+    let new = uncertain(program, &risk.into_hit(), &unknown);
+    let is_same =
+        |it: &Uncertain| (&it.file, it.line, &it.kind) == (&new.file, new.line, &new.kind);
+    if !evidence.uncertain_references.iter().any(is_same) {
+        evidence.uncertain_references.push(new);
+    }
+}
+
+/// Lists a place as prose, which is left as it is.
+pub fn add_mention(
+    program: &Program,
+    evidence: &mut Evidence,
+    file: FileId,
+    span: Span,
+    kind: &str,
+) {
+    let source = program.file(file);
+    let mention = Mention {
+        file: program.path(file).to_owned(),
+        line: source.line(span.start),
+        kind: kind.to_owned(),
+        excerpt: source.lines().excerpt(&source.text, span.start),
+    };
+    if evidence.not_modified.last() != Some(&mention) {
+        evidence.not_modified.push(mention);
     }
 }

@@ -1,19 +1,16 @@
 //! Whether loading code does anything that the rest of the program could notice.
 //!
 //! It follows calls into the repository, and takes any mention of a function by running code for a
-//! call. An outside function acts if its result is discarded, or if its language lists it.
+//! call. An outside function acts if its result is discarded, or if its description says so.
 
-use recut_index::facts::{Flags, Kind, RefKind, ScopeId, ScopeKind};
+use recut_index::facts::{Flags, Kind, RefKind, ScopeKind};
+use recut_index::libraries::Fact;
 use recut_index::linking::{Item, Mutation, MutationKind};
 use recut_index::{DeclRef, FileId, Program, RefRef};
 use recut_model::Span;
 use rustc_hash::FxHashSet;
 
 use super::{names, subclasses};
-
-/// Methods of outside types that change their receiver and also give a result.
-const MUTATORS: &str = "add append clear delete extend insert next pop popitem popleft push \
-    register remove set setdefault shift splice unshift update Add Pop Push Store";
 
 /// A longer chain of calls is taken to act.
 const MAX_DEPTH: usize = 24;
@@ -48,10 +45,6 @@ struct Entered {
     depth: usize,
 }
 
-fn is_among(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 pub fn of_items<'i>(
     program: &Program,
     file: FileId,
@@ -81,28 +74,25 @@ struct FileEffect(Option<Spot>);
 /// The first effect of a file's own top level, leaving out what it imports.
 pub fn of_file(program: &Program, file: FileId) -> Option<Spot> {
     let find = || {
-        let Some(linker) = program.linker(file) else {
+        if program.linker(file).is_none() {
             // Data has no effects, and a style sheet or a component may.
             return FileEffect((!program.path(file).ends_with(".json")).then_some((file, 0)));
-        };
+        }
         let top = program.top_level(file);
         let loads_unseen = top.entries.iter().find(|entry| {
             use recut_index::linking::{Imported, Target};
-            match linker.target(program, file, &entry.link) {
+            match entry.target(program) {
                 _ if !super::loads::is_loaded(program, file, entry) => false,
                 Target::Acting => true,
                 Target::Library | Target::Unknown => entry.link.imported == Imported::Nothing,
                 Target::Files(_) | Target::Inert => false,
             }
         });
-        let unit = |it| linker.unit(program, &recut_index::linking::PlannedFile::of(program, it));
+        let unit = |it| program.unit_of(it);
         let is_own = |decl: DeclRef| decl.file == file || unit(decl.file) == unit(file);
         let unreadable = program.file(file).problem.as_ref().map(|_| (file, 0));
-        let facts = program.facts(file);
         let listed = || {
-            let mut classes = facts
-                .decls_in(ScopeId::FILE)
-                .map(|id| DeclRef::new(file, id));
+            let mut classes = program.top_level_decls(file);
             let class = classes.find(|&it| !subclasses::listings(program, it).is_empty());
             class.map(|it| (file, program.decl(it).span.start))
         };
@@ -196,9 +186,8 @@ impl Walk<'_> {
                 let found = self.program.find(variable.with(callee));
                 found.decls.is_empty()
                     || found
-                        .decls
-                        .iter()
-                        .any(|it| self.program.sources.in_repository(it.0.file))
+                        .declarations()
+                        .any(|it| self.program.sources.in_repository(it.file))
             }),
             Expr::Ref(_) => true,
             _ => false,
@@ -220,20 +209,16 @@ impl Walk<'_> {
         let is_member = matches!(own.kind, RefKind::Member(_));
         let on_state = is_member && root.is_some_and(|it| self.is_state(it));
         if ends.is_empty() {
-            let acting = program
-                .linker(reference.file)
-                .map_or("", |it| it.conventions().acting);
+            let libraries = program.libraries(program.language(reference.file));
             let is_outside = root.is_some_and(|it| {
                 names::of_reference(program, it)
                     .iter()
                     .all(|&d| names::is_import(program, d))
             });
-            let is_listed = |it: RefRef| {
-                let name = &program.reference(it).name;
-                let module = root.map_or("", |it| &program.reference(it).name);
-                is_among(acting, name) || is_among(acting, &format!("{module}.{name}"))
-            };
-            let is_decorator = entered.is_loading && self.is_decorator(reference.file, root);
+            let module = root.map_or("", |it| &program.reference(it).name);
+            let acts = |name| libraries.says_of_call(Fact::Acts, module, name);
+            let mutates = || own.call.is_some() && libraries.says(Fact::Mutates, &own.name);
+            let is_decorator = entered.is_loading && root.is_some_and(|it| self.is_decorator(it));
             // `@render.register` adds to a function that is declared elsewhere.
             let is_foreign =
                 |it: DeclRef| program.decl(it).kind == Kind::Function && !(self.is_own)(it);
@@ -242,11 +227,8 @@ impl Walk<'_> {
                 && root
                     .is_some_and(|it| names::of_reference(program, it).into_iter().any(is_foreign));
             if extends
-                || (is_outside
-                    && (is_listed(reference)
-                        || (own.call.is_some() && root.is_some_and(is_listed))))
-                || (on_state
-                    && (is_decorator || (own.call.is_some() && is_among(MUTATORS, &own.name))))
+                || (is_outside && (acts(&own.name) || (own.call.is_some() && acts(module))))
+                || (on_state && (is_decorator || mutates()))
             {
                 self.acts(reference.file, own.span);
             }
@@ -266,9 +248,9 @@ impl Walk<'_> {
         }
     }
 
-    fn is_decorator(&self, file: FileId, root: Option<RefRef>) -> bool {
-        let text = &self.program.file(file).text;
-        root.is_some_and(|it| text[..self.program.reference(it).span.start as usize].ends_with('@'))
+    fn is_decorator(&self, root: RefRef) -> bool {
+        let mut decorations = self.program.facts(root.file).decorations.iter();
+        decorations.any(|it| names::within(self.program, root.file, it.span).first() == Some(&root))
     }
 
     fn is_state(&self, reference: RefRef) -> bool {

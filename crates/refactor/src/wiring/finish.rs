@@ -4,7 +4,7 @@ use recut_index::linking::{
     Addition, Entry, ImportChanges, ImportEdits, Imported, Linker, Loading, Nesting, PlannedFile,
     Target,
 };
-use recut_index::{Code, FileId, Source, code, word_offsets};
+use recut_index::{Code, FileId, Risk, Source, code, word_offsets};
 use recut_model::Span;
 
 use super::{FileImports, NewName, Wiring, loads, unloading, uses};
@@ -47,11 +47,9 @@ impl Wiring<'_> {
         }
         for decl in self.exported.drain(..) {
             NewName::exported(self.program, decl, &|_| false)
-                .report_listings(self.program, &mut changes.evidence);
+                .report_listings(self.program, changes);
         }
-        for (at, kind, reason) in self.doubts.drain(..) {
-            crate::moves::doubt(self.program, &mut changes.evidence, at, kind, reason);
-        }
+        changes.risk(self.risks.drain(..));
         self.files.clear();
     }
 
@@ -74,8 +72,8 @@ impl Wiring<'_> {
                 continue;
             }
             let risk = unloading::risk_of_removing(program, file, entry, &is_dropped);
-            self.doubts
-                .extend(risk.map(|reason| ((file, entry.span), loads::LOAD_EFFECT, reason)));
+            self.risks
+                .extend(risk.map(|why| Risk::new(file, entry.span, loads::LOAD_EFFECT, why)));
         }
     }
 
@@ -171,7 +169,7 @@ impl Wiring<'_> {
             .rev()
         {
             dropped.push(index);
-            let must_load = self.must_load(imports, file, linker, &dropped);
+            let must_load = self.must_load(imports, file, &dropped);
             if must_load {
                 dropped.pop();
             }
@@ -200,13 +198,7 @@ impl Wiring<'_> {
     }
 
     /// Whether the effects of loading the file change if it stops loading the last of `dropped`.
-    fn must_load(
-        &self,
-        imports: &FileImports,
-        file: FileId,
-        linker: &dyn Linker,
-        dropped: &[usize],
-    ) -> bool {
+    fn must_load(&self, imports: &FileImports, file: FileId, dropped: &[usize]) -> bool {
         let (program, top) = (self.program, self.program.top_level(file));
         let Some(entry) = dropped.last().map(|&index| &top.entries[index]) else {
             return false;
@@ -214,7 +206,7 @@ impl Wiring<'_> {
         let is_lazy =
             entry.nesting == Nesting::Inner && !entry.link.is_type && top.loading != Loading::Never;
         if !(is_lazy || loads::is_loaded(program, file, entry))
-            || self.is_loaded_beside(&imports.home, entry, linker)
+            || self.is_loaded_beside(&imports.home, entry)
         {
             return false;
         }
@@ -223,10 +215,9 @@ impl Wiring<'_> {
             let other = &top.entries[index];
             other.statement == entry.statement
                 && (is_lazy || loads::is_loaded(program, file, other))
-                && linker.target(program, file, &other.link)
-                    == linker.target(program, file, &entry.link)
+                && other.target(program) == entry.target(program)
         };
-        match linker.target(program, file, &entry.link) {
+        match entry.target(program) {
             _ if (0..top.entries.len()).filter(kept).any(is_twin) => false,
             Target::Inert | Target::Library => false,
             Target::Acting | Target::Unknown => true,
@@ -263,12 +254,12 @@ impl Wiring<'_> {
     }
 
     /// Whether another file of the same unit imports the module, or is about to.
-    fn is_loaded_beside(&self, home: &PlannedFile, entry: &Entry, linker: &dyn Linker) -> bool {
+    fn is_loaded_beside(&self, home: &PlannedFile, entry: &Entry) -> bool {
         let (program, specifier) = (self.program, &entry.link.specifier);
-        let unit = linker.unit(program, home);
+        let unit = home.unit(program);
         let gains_it = |imports: &FileImports| {
             imports.home.path != home.path
-                && linker.unit(program, &imports.home) == unit
+                && imports.home.unit(program) == unit
                 && imports
                     .added
                     .iter()
@@ -277,7 +268,7 @@ impl Wiring<'_> {
         let has_it = |&file: &FileId| {
             let path = program.path(file);
             !self.files.contains_key(path)
-                && !path.contains("_test.")
+                && !program.top_level(file).is_test_only
                 && program
                     .top_level(file)
                     .entries
@@ -306,7 +297,7 @@ impl Wiring<'_> {
         let mut inserted: Vec<_> = written.map(|(span, _)| *span).collect();
         for (span, code) in rewrite.edits {
             inserted.extend((!code.is_empty()).then_some(span));
-            changes.replace(file, span, code);
+            changes.replace_unindented(file, span, code);
         }
         let end = source.text.trim_end().len() as u32;
         let mut ending = vec![rewrite.trailer];

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use recut_index::facts::RefKind;
 use recut_index::linking::{Entry, Loading, Nesting, PlannedFile};
-use recut_index::{FileId, Program, RefRef};
-use recut_model::{Refusal, Span, Status};
+use recut_index::{FileId, Program, RefRef, Risk, paths};
+use recut_model::{Refusal, Span};
 use rustc_hash::FxHashSet;
 
 use super::{Wiring, effects, names};
@@ -87,26 +87,11 @@ pub fn acting(program: &Program, roots: &[FileId], loading: Option<FileId>) -> V
 
 /// The files of `home`'s unit that exist.
 pub fn unit_files(program: &Program, home: &PlannedFile) -> Vec<FileId> {
-    let Some(linker) = program.linker(home.like) else {
-        return Vec::new();
-    };
-    let unit = linker.unit(program, home);
-    let folder = home.path.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let is_beside = |&file: &FileId| {
-        !program.path(file)[folder.len()..]
-            .trim_start_matches('/')
-            .contains('/')
-    };
-    let is_in_unit = |&file: &FileId| {
-        program.sources.is_in(file, program.language(home.like))
-            && linker.unit(program, &PlannedFile::of(program, file)) == unit
-    };
-    program
-        .sources
-        .under(folder)
-        .filter(is_beside)
-        .filter(is_in_unit)
-        .collect()
+    let (unit, language) = (home.unit(program), program.language(home.like));
+    let is_in_unit =
+        |&it: &FileId| program.sources.is_in(it, language) && program.unit_of(it) == unit;
+    let beside = program.sources.directly_in(paths::folder(&home.path));
+    beside.filter(is_in_unit).collect()
 }
 
 impl Wiring<'_> {
@@ -133,7 +118,7 @@ impl Wiring<'_> {
             .iter()
             .flat_map(|&it| direct(program, it).0.clone())
             .collect();
-        roots.retain(|root| !known.contains(root) && !program.path(*root).contains("_test."));
+        roots.retain(|root| !known.contains(root) && !program.top_level(*root).is_test_only);
         let next = "Move what both files need to a third, then try again.";
         for &root in &roots {
             if closure(program, &[root], None)
@@ -145,13 +130,7 @@ impl Wiring<'_> {
                     home.path,
                     program.path(root)
                 );
-                return Err(
-                    Refusal::new(Status::Blocked, reason, next).at(program.place(
-                        root,
-                        0,
-                        "the other file",
-                    )),
-                );
+                return Err(program.blocked(root, 0, reason, next));
             }
         }
         let known = closure(program, &known, None);
@@ -166,8 +145,8 @@ impl Wiring<'_> {
                 home.path,
                 program.path(loaded)
             );
-            self.doubts
-                .push(((at, Span::at(offset)), LOAD_EFFECT, reason));
+            self.risks
+                .push(Risk::new(at, Span::at(offset), LOAD_EFFECT, reason));
         }
         Ok(())
     }

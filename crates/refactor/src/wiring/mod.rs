@@ -7,11 +7,11 @@
 //!                                              import { pad } from "./a";
 //! ```
 
-mod carry;
+pub(crate) mod carry;
 pub(crate) mod effects;
 mod finish;
 pub(crate) mod loads;
-pub(crate) mod module_path;
+
 pub(crate) mod names;
 pub(crate) mod namesakes;
 pub(crate) mod patches;
@@ -24,11 +24,12 @@ pub(crate) mod uses;
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_index::linking::{Access, Addition, Edits, Imported, Link, Linker, PlannedFile};
-use recut_index::{Code, DeclRef, FileId, Program, RefRef};
+use recut_index::{Code, DeclRef, FileId, Program, RefRef, Risk};
 use recut_model::{Refusal, Span, Status};
 
-pub use finish::is_removable;
 use namesakes::NewName;
+
+pub use finish::is_removable;
 
 /// What is to change at the top level of one file.
 struct FileImports {
@@ -75,8 +76,7 @@ pub struct Wiring<'a> {
     forgotten: Vec<DeclRef>,
     /// Declarations that stay where they are, and become visible to other files.
     exported: Vec<DeclRef>,
-    /// Risks that can't be ruled out, each with its place, its kind and its reason.
-    doubts: Vec<((FileId, Span), &'static str, String)>,
+    risks: Vec<Risk>,
 }
 
 pub(crate) fn linker_of(program: &Program, file: FileId) -> Result<&'static dyn Linker, Refusal> {
@@ -95,7 +95,7 @@ impl<'a> Wiring<'a> {
             moving: None,
             forgotten: Vec::new(),
             exported: Vec::new(),
-            doubts: Vec::new(),
+            risks: Vec::new(),
         }
     }
 
@@ -116,11 +116,17 @@ impl<'a> Wiring<'a> {
             like: file,
             ..PlannedFile::of(self.program, into)
         };
-        self.require_no_split_variable(file, span)?;
+        carry::require_no_split_variable(self.program, file, &[span])?;
         let respellings = self.carry_into(file, span, &into)?;
         self.require_same_loading(&into)?;
         self.doubt_patches(file, span);
         Ok(respellings)
+    }
+
+    /// Notes the tests that replace the module, or a name of it that the span declares or uses.
+    pub(crate) fn doubt_patches(&mut self, file: FileId, span: Span) {
+        let used = names::shared(self.program, file, &[span]);
+        self.risks.extend(patches::risks(self.program, file, &used));
     }
 
     /// The declaration is being deleted, so the imports and exports that name it go.
@@ -135,7 +141,7 @@ impl<'a> Wiring<'a> {
             for &file in program.files_with(language, &word).iter() {
                 for (index, entry) in program.top_level(file).entries.iter().enumerate() {
                     if matches!(&entry.link.imported, Imported::Name(name) if *name == word || entry.link.local == word)
-                        && names::of_entry(program, file, entry).contains(&decl)
+                        && names::of_entry(program, entry).contains(&decl)
                     {
                         self.kill(file, index);
                         if !words.contains(&entry.link.local) {
@@ -219,7 +225,7 @@ impl<'a> Wiring<'a> {
     /// Makes a declaration, which may be a member, visible to `user`.
     pub(crate) fn expose(&mut self, decl: DeclRef, user: &PlannedFile) -> Result<(), Refusal> {
         let (linker, home) = (linker_of(self.program, decl.file)?, self.home_of(decl));
-        if linker.unit(self.program, &home) == linker.unit(self.program, user) {
+        if home.unit(self.program) == user.unit(self.program) {
             return Ok(());
         }
         let access = Access {

@@ -1,6 +1,9 @@
 //! What names lead to, through imports and aliases.
 
-use recut_index::facts::{Expr, ExprId, Kind, RefId, RefKind, ScopeId, ScopeKind, Space};
+use recut_index::facts::{
+    Call, DeclId, Expr, ExprId, Kind, Ref, RefId, RefKind, ScopeId, ScopeKind, Space,
+};
+use recut_index::libraries::Fact;
 use recut_index::linking::{Entry, PlannedFile};
 use recut_index::{DeclRef, Facts, FileId, Found, Program, RefRef, Value};
 use recut_model::{Refusal, Span, Status};
@@ -66,8 +69,8 @@ pub fn of_reference(program: &Program, reference: RefRef) -> Vec<DeclRef> {
 }
 
 /// The declarations that an entry makes.
-pub fn bound_by(program: &Program, file: FileId, entry: &Entry) -> Vec<DeclRef> {
-    let facts = program.facts(file);
+pub fn bound_by(program: &Program, entry: &Entry) -> Vec<DeclRef> {
+    let (file, facts) = (entry.file, program.facts(entry.file));
     let named = facts.named(entry.link.bound()).iter();
     let inside = named.filter(|&&id| entry.span.covers(facts[id].span));
     inside.map(|&id| DeclRef::new(file, id)).collect()
@@ -79,12 +82,7 @@ pub fn imports_for(program: &Program, reference: RefRef) -> Vec<DeclRef> {
     let (found, top) = (program.find(reference), program.top_level(reference.file));
     let is_imported =
         |it: &DeclRef| it.file == reference.file && top.entry_at(program.decl(*it).span).is_some();
-    let met: Vec<_> = found
-        .decls
-        .iter()
-        .map(|it| it.0)
-        .filter(is_imported)
-        .collect();
+    let met: Vec<_> = found.declarations().filter(is_imported).collect();
     if !met.is_empty()
         || own.kind != RefKind::Name
         || top.loading != recut_index::linking::Loading::Never
@@ -116,10 +114,10 @@ pub fn imports_for(program: &Program, reference: RefRef) -> Vec<DeclRef> {
         .unwrap_or_default()
 }
 
-pub fn of_entry(program: &Program, file: FileId, entry: &Entry) -> Vec<DeclRef> {
-    match within(program, file, entry.span).last() {
+pub fn of_entry(program: &Program, entry: &Entry) -> Vec<DeclRef> {
+    match within(program, entry.file, entry.span).last() {
         Some(&reference) => of_reference(program, reference),
-        None => ends(program, &Found::of(bound_by(program, file, entry))),
+        None => ends(program, &Found::of(bound_by(program, entry))),
     }
 }
 
@@ -177,17 +175,8 @@ pub fn member_after(program: &Program, reference: RefRef, within_span: Span) -> 
 
 /// Whether a reference takes its name straight from the module of `file`.
 pub fn is_member_of(program: &Program, reference: RefRef, file: FileId) -> bool {
-    let (RefKind::Member(receiver), Some(linker)) =
-        (program.reference(reference).kind, program.linker(file))
-    else {
-        return false;
-    };
-    let is_it = |value: &Value| linker.is_module_of(program, value, file);
-    program
-        .eval(reference.file, receiver)
-        .values()
-        .iter()
-        .any(is_it)
+    let is_it = |value: &Value| program.is_module_of(value, file);
+    matches!(program.reference(reference).kind, RefKind::Member(of) if program.eval(reference.file, of).any(is_it))
 }
 
 /// Whether a local at one of these places has the name.
@@ -214,4 +203,42 @@ pub fn capture(
     let place = |it: DeclRef| program.place(it.file, program.decl(it).span.start, "its namesake");
     let refusal = Refusal::new(Status::Conflict, reason, next);
     rival.map(place).into_iter().fold(refusal, Refusal::at)
+}
+
+/// The names of the file's top level that the code in `spans` declares or uses.
+pub fn shared<'a>(program: &Program<'a>, file: FileId, spans: &[Span]) -> Vec<&'a str> {
+    let facts = program.facts(file);
+    let uses = spans.iter().flat_map(|&span| within(program, file, span));
+    let used = uses.flat_map(|it| program.find(it).decls).map(|it| it.0);
+    let is_inside = |&id: &DeclId| spans.iter().any(|it| it.covers(facts[id].span));
+    let declared = facts.decls_in(ScopeId::FILE).filter(is_inside);
+    let all = used.chain(declared.map(|id| DeclRef::new(file, id)));
+    let own = all.filter(|&it| it.file == file && is_top_level(program, it));
+    own.map(|it| program.decl(it).name.as_str()).collect()
+}
+
+/// Whether a description has this fact of a name as it is written, alone or after its receiver.
+pub fn has_fact(program: &Program, file: FileId, name: &Ref, fact: Fact) -> bool {
+    let facts = program.facts(file);
+    let receiver = facts.receiver(name).map_or("", |it| &facts[it].name);
+    let libraries = program.libraries(program.language(file));
+    libraries.says_of_call(fact, receiver, &name.name)
+}
+
+/// Whether `span` is in a call whose callee, or a part of it, has this fact.
+pub fn is_in_call_with(program: &Program, file: FileId, span: Span, fact: Fact) -> bool {
+    let facts = program.facts(file);
+    let has_it = |call: &Call| {
+        let outer = |id: &RefId| facts.receiver(&facts[*id]);
+        let mut parts = std::iter::successors(facts.head(call.callee), outer);
+        parts.any(|id| has_fact(program, file, &facts[id], fact))
+    };
+    // The body of a callback isn't given to the callee.
+    let functions = facts.decls.iter().filter(|it| it.kind.is_function());
+    let start = functions
+        .filter(|it| it.extent.covers(span))
+        .map(|it| it.extent.start)
+        .max();
+    let is_around = |call: &&Call| call.span.covers(span) && Some(call.span.start) >= start;
+    facts.calls.iter().filter(is_around).any(has_it)
 }

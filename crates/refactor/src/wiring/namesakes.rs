@@ -10,10 +10,10 @@ use std::collections::BTreeSet;
 use recut_index::facts::{LookupKind, RefKind, ScopeKind};
 use recut_index::linking::{Link, Linker};
 use recut_index::{DeclRef, FileId, Found, Program, RefRef, Typing, Value};
-use recut_model::{Evidence, Refusal, Status};
+use recut_model::{Refusal, Status};
 
 use super::names;
-use crate::moves::doubt;
+use crate::Changes;
 
 pub struct NewName<'a> {
     pub name: &'a str,
@@ -54,7 +54,9 @@ pub fn require_import_unseen(
         })
     };
     let holders = program.files_with(language, link.bound());
-    let takers = program.sources.containing(Some(language), &["import *"]);
+    let takers = program
+        .sources
+        .containing(Some(language), linker.conventions().glob_marks);
     let others = takers
         .into_iter()
         .filter(|file| *file != home && holders.contains(file));
@@ -111,7 +113,7 @@ impl<'a> NewName<'a> {
     }
 
     /// Names as unknown each place that lists all the exports, of which this would be one more.
-    pub fn report_listings(&self, program: &Program, evidence: &mut Evidence) {
+    pub fn report_listings(&self, program: &Program, changes: &mut Changes) {
         let is_listed = self.is_exported && !self.name.starts_with('_');
         let Some(linker) = program.linker(self.home).filter(|_| is_listed) else {
             return;
@@ -150,16 +152,10 @@ impl<'a> NewName<'a> {
                     } => !reflective && prefix.is_empty() && suffix.is_empty(),
                     _ => false,
                 };
-                if lists
-                    && program
-                        .eval(file, lookup.receiver)
-                        .values()
-                        .iter()
-                        .any(holds_it)
-                {
+                if lists && program.eval(file, lookup.receiver).any(holds_it) {
                     let reason =
                         format!("`{}` would join the names that are taken here", self.name);
-                    doubt(program, evidence, (file, lookup.span), "enumerated", reason);
+                    changes.doubt(file, lookup.span, "enumerated", reason);
                 }
             }
         }
@@ -186,9 +182,7 @@ impl<'a> NewName<'a> {
         let is_rival_use = |id: &_| {
             let reference = RefRef::new(file, *id);
             let is_exposed = match facts[*id].kind {
-                RefKind::Member(of) => {
-                    self.is_exported && program.eval(file, of).values().iter().any(passes_it_on)
-                }
+                RefKind::Member(of) => self.is_exported && program.eval(file, of).any(passes_it_on),
                 RefKind::Keyword(_) => false,
                 RefKind::Name | RefKind::Custom(_) => sees_it,
             };

@@ -1,83 +1,80 @@
-//! Tests that replace a module's names. Code that leaves the module no longer sees the replacement.
+//! Tests that replace a module, or its names. Code that leaves it no longer sees the replacement.
 
-use recut_index::facts::TextKind;
+use recut_index::facts::{Text, TextKind};
+use recut_index::libraries::Fact;
 use recut_index::linking::Loading;
-use recut_index::{FileId, Program};
+use recut_index::{FileId, Program, Risk};
 use recut_model::Span;
 
-use super::{Wiring, names};
-
-impl Wiring<'_> {
-    /// Notes a mock of the module, and the patches of the top-level names that `span` uses where an
-    /// import copies its value.
-    pub(crate) fn doubt_patches(&mut self, file: FileId, span: Span) {
-        let program = self.program;
-        if let Some(at) = program
-            .linker(file)
-            .and_then(|it| it.mock_of(program, file))
-        {
+/// A mock of the whole module, and the patches of `names` where an import copies its value.
+pub(crate) fn risks(program: &Program, module: FileId, names: &[&str]) -> Vec<Risk> {
+    let (mut risks, path) = (
+        Vec::from_iter(mock_of(program, module)),
+        program.path(module),
+    );
+    if program.top_level(module).loading == Loading::Copying && !names.is_empty() {
+        for (file, span, name) in patches(program, module) {
             let reason = format!(
-                "this replaces {}, and the change alters which code comes from there",
-                program.path(file)
+                "this may replace `{name}` in {path}, and the change has other code look there, or no longer"
             );
-            self.doubts.push((at, "mocked", reason));
-        }
-        if program.top_level(file).loading != Loading::Copying {
-            return;
-        }
-        let is_own = |it: &recut_index::RefRef| {
-            let mut decls = program.find(*it).decls.into_iter();
-            decls.any(|(decl, _)| decl.file == file && names::is_top_level(program, decl))
-        };
-        let used = names::within(program, file, span)
-            .into_iter()
-            .filter(is_own);
-        let used: Vec<_> = used.map(|it| program.reference(it).name.as_str()).collect();
-        for (at, name) in patches(program, file)
-            .into_iter()
-            .filter(|(_, it)| used.contains(it))
-        {
-            let reason = format!(
-                "this may replace `{name}` in {}, and the change has other code look there, or no longer",
-                program.path(file)
+            risks.extend(
+                names
+                    .contains(&name)
+                    .then(|| Risk::new(file, span, "string", reason)),
             );
-            self.doubts.push((at, "string", reason));
         }
     }
+    risks
+}
+
+fn mock_of(program: &Program, module: FileId) -> Option<Risk> {
+    let (language, path) = (program.language(module), program.path(module));
+    let libraries = program.libraries(language);
+    let calls = Some(libraries.names_with(Fact::MocksModule)).filter(|it| !it.is_empty())?;
+    let mut tests = program
+        .sources
+        .containing(Some(language), &calls)
+        .into_iter();
+    tests.find_map(|test| {
+        let is_it = |specifier| {
+            language
+                .module(program, test, specifier)
+                .any(|it| program.is_module_of(it, module))
+        };
+        let top = program.top_level(test);
+        let (_, span) = top.mocks.iter().find(|it| is_it(&it.0))?;
+        let reason =
+            format!("this replaces {path}, and the change alters which code comes from there");
+        Some(Risk::new(test, *span, "mocked", reason))
+    })
 }
 
 /// The strings that name something in `module`: `"shop.clock.time"`, or `"time"` beside `clock`.
-pub(crate) fn patches<'a>(program: &Program<'a>, module: FileId) -> Vec<((FileId, Span), &'a str)> {
-    let (language, linker) = (program.language(module), program.linker(module));
+pub(crate) fn patches<'a>(program: &Program<'a>, module: FileId) -> Vec<(FileId, Span, &'a str)> {
+    let language = program.language(module);
     let (word, mut found) = (language.module_word(program.path(module)), Vec::new());
+    let is_module = |dotted: &str| dotted.rsplit('.').next() == Some(&word);
     for &file in program.files_with(language, &word).iter() {
         let source = program.file(file);
         // With `MODULE = "shop.clock"`, a target may be `f"{MODULE}.time"`.
-        let is_spelled = source.facts.texts.iter().any(|it| {
-            it.kind == TextKind::Data && it.span.of(&source.text).rsplit('.').next() == Some(&word)
-        });
+        let spells = |it: &Text| it.kind == TextKind::Data && is_module(it.span.of(&source.text));
+        let is_spelled = source.facts.texts.iter().any(spells);
         let is_hole = |head: &str| head.is_empty() || head.ends_with('}') || head.ends_with("%s");
         for text in &source.facts.texts {
             let written = text.span.of(&source.text);
-            let is_module =
-                |value: &_| linker.is_some_and(|it| it.is_module_of(program, value, module));
             let name = match text.kind {
                 TextKind::Data if !written.contains(' ') => {
+                    let leads_there = |head| is_module(head) || (is_spelled && is_hole(head));
                     let path = written.rsplit_once('.');
-                    path.filter(|it| {
-                        it.0.rsplit('.').next() == Some(&word) || (is_spelled && is_hole(it.0))
-                    })
-                    .map(|it| it.1)
+                    path.filter(|it| leads_there(it.0)).map(|it| it.1)
                 }
-                TextKind::Key(of) => program
-                    .eval(file, of)
-                    .values()
-                    .iter()
-                    .any(is_module)
-                    .then_some(written),
+                TextKind::Key(of) => {
+                    let is_module = |it: &_| program.is_module_of(it, module);
+                    program.eval(file, of).any(is_module).then_some(written)
+                }
                 _ => None,
             };
-            found.extend(name.map(|it| ((file, text.span), it)));
+            found.extend(name.map(|it| (file, text.span, it)));
         }
     }
     found

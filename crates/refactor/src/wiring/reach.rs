@@ -81,7 +81,7 @@ impl Wiring<'_> {
             like: home,
             ..PlannedFile::of(program, from)
         };
-        if linker.unit(program, &there) == linker.unit(program, &user) {
+        if there.unit(program) == user.unit(program) {
             return Ok(name.to_owned());
         }
         let link = link_to_new(program, name, is_top_level, (home, &there), (from, &user))?;

@@ -1,6 +1,6 @@
 //! How a file names a declaration, by an import that it has or by a new one.
 
-use recut_index::linking::{Addition, Imported, Link, Nesting, PlannedFile};
+use recut_index::linking::{Addition, Entry, Imported, Link, Nesting, PlannedFile};
 use recut_index::{DeclRef, FileId, RefRef};
 use recut_model::Refusal;
 
@@ -17,7 +17,7 @@ impl<'a> Wiring<'a> {
         let program = self.program;
         let (linker, home) = (linker_of(program, decl.file)?, self.home_of(decl));
         let name = program.decl(decl).name.as_str();
-        if linker.unit(program, &home) == linker.unit(program, from) {
+        if home.unit(program) == from.unit(program) {
             return Ok(name.to_owned());
         }
         if let Some(local) = self.imported_as(decl, from, need) {
@@ -42,15 +42,15 @@ impl<'a> Wiring<'a> {
         &mut self,
         from: &PlannedFile,
         need: Need,
-        test: impl Fn(FileId, usize) -> bool,
+        test: impl Fn(&Entry) -> bool,
     ) -> Option<String> {
-        let (file, top) = (from.file?, from.top_level(self.program));
+        let top = from.top_level(self.program);
         let (index, entry) = top.entries.iter().enumerate().find(|(index, entry)| {
             entry.nesting == Nesting::Top
                 && !entry.link.exports
                 && (need.is_type || !entry.link.is_type)
                 && !self.is_dead(from, *index)
-                && test(file, *index)
+                && test(entry)
                 && !names::is_hidden_at(self.program, need.uses, entry.link.bound())
         })?;
         self.of(from).needed.insert(index);
@@ -63,13 +63,11 @@ impl<'a> Wiring<'a> {
         from: &PlannedFile,
         need: Need,
     ) -> Option<String> {
-        let (program, top) = (self.program, from.top_level(self.program));
-        let is_moving = self.is_moving(decl);
-        self.rely_on(from, need, |file, index| {
-            let entry = &top.entries[index];
+        let (program, is_moving) = (self.program, self.is_moving(decl));
+        self.rely_on(from, need, |entry| {
             !is_moving
                 && matches!(entry.link.imported, Imported::Name(_))
-                && names::of_entry(program, file, entry).contains(&decl)
+                && names::of_entry(program, entry).contains(&decl)
         })
     }
 
@@ -79,19 +77,10 @@ impl<'a> Wiring<'a> {
         from: &PlannedFile,
         need: Need,
     ) -> Option<String> {
-        let (program, top) = (self.program, from.top_level(self.program));
-        let linker = program.linker(from.like)?;
-        let unit = linker.unit(program, home);
-        self.rely_on(from, need, |file, index| {
-            let link = &top.entries[index].link;
-            let is_home =
-                |&it: &FileId| linker.unit(program, &PlannedFile::of(program, it)) == unit;
-            link.is_module()
-                && linker
-                    .target(program, file, link)
-                    .files()
-                    .iter()
-                    .any(is_home)
+        let (program, unit) = (self.program, home.unit(self.program));
+        let is_home = |&it: &FileId| program.unit_of(it) == unit;
+        self.rely_on(from, need, |it| {
+            it.link.is_module() && it.target(program).files().iter().any(is_home)
         })
     }
 
@@ -165,7 +154,9 @@ impl<'a> Wiring<'a> {
                     let other = &top.entries[index].link;
                     let is_plain =
                         |it: &Link| it.imported == Imported::Module && it.local == it.specifier;
-                    !(self.is_dead(home, index) || (is_plain(other) && is_plain(link)))
+                    let libraries = self.program.libraries(self.program.language(decl.file));
+                    let is_same = other == link && libraries.is_standard(&link.specifier);
+                    !(self.is_dead(home, index) || is_same || (is_plain(other) && is_plain(link)))
                 }
                 None => !self.is_moving(*decl) && !self.forgotten.contains(decl),
             }

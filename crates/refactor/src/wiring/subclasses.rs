@@ -29,11 +29,8 @@ pub fn listings(program: &Program, class: DeclRef) -> Vec<(FileId, Span)> {
                 continue;
             };
             let listed = program.eval(file, of);
-            let is_known = listed
-                .values()
-                .iter()
-                .any(|it| matches!(it, Value::Type(_)));
-            if listed.values().iter().any(is_base) || (!is_known && ancestry.types.len() > 1) {
+            let is_known = listed.any(|it| matches!(it, Value::Type(_)));
+            if listed.any(is_base) || (!is_known && ancestry.types.len() > 1) {
                 found.push((file, reference.span));
             }
         }

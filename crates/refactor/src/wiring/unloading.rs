@@ -1,15 +1,12 @@
 //! What may depend on an import whose name the code doesn't use.
 
-use recut_index::Value;
-use recut_index::facts::RefKind;
-use recut_index::facts::{Kind, ScopeId};
+use recut_index::facts::{Kind, RefKind, ScopeId};
 use recut_index::libraries::Fact;
 use recut_index::linking::{Entry, Imported, Target};
 use recut_index::paths::is_test_path;
-use recut_index::{DeclRef, FileId, Program};
+use recut_index::{DeclRef, FileId, Program, Value, has_word};
 
 use super::{loads, uses};
-use crate::moves::is_imported;
 
 /// Says of an entry, by its file and its index there, whether the change removes it.
 pub type Dropped<'a> = &'a dyn Fn(FileId, usize) -> bool;
@@ -21,7 +18,7 @@ pub fn risk_of_removing(
     entry: &Entry,
     is_dropped: Dropped,
 ) -> Option<String> {
-    let target = program.linker(file)?.target(program, file, &entry.link);
+    let target = entry.target(program);
     let was_used = !uses::places(program, file, entry).is_empty();
     let read = || (!was_used).then(|| outside_reader(program, file, entry, &target))?;
     // A module that is imported whole and never used is often there to be loaded.
@@ -49,7 +46,10 @@ fn outside_reader(
         && loads::is_loaded(program, file, entry)
         && matches!(entry.link.imported, Imported::Name(_))
         && *target != Target::Inert;
-    if !is_exposed || program.top_level(file).as_program.is_some() || is_imported(program, file) {
+    if !is_exposed
+        || program.top_level(file).as_program.is_some()
+        || program.importers(file).next().is_some()
+    {
         return None;
     }
     let name = &entry.link.local;
@@ -88,9 +88,7 @@ impl Removal<'_> {
                 let were = loads::closure(program, files, Some(file));
                 let mut lost = were.into_iter().filter(|it| !still.contains(it));
                 let (at, what) = lost.find_map(|it| Some((it, registration(program, it)?)))?;
-                let word = program
-                    .language(file)
-                    .module_word(program.path(*files.first()?));
+                let word = program.module_word(*files.first()?);
                 let at = program.path(at);
                 (
                     word,
@@ -122,13 +120,26 @@ impl Removal<'_> {
         let language = program.language(file);
         let libraries = program.libraries(language);
         let submodules = libraries.names_with(Fact::NeedsImport);
-        let users = program.sources.containing(Some(language), &submodules);
-        users.into_iter().filter(|_| !submodules.is_empty()).find_map(|user| {
+        let may_use = |text: &str| {
+            submodules
+                .iter()
+                .any(|it| it.split('.').all(|part| has_word(text, part)))
+        };
+        let users = Some(language)
+            .filter(|_| !submodules.is_empty())
+            .map(|it| program.sources.search(Some(it), may_use));
+        users?.into_iter().find_map(|user| {
             let lacks = |it: &&&str| uses_submodule(program, user, it) && !self.imports(user, it);
             let lacking = submodules.iter().find(lacks)?;
             let loaded = loads::closure(program, &[user], None);
-            let is_at_risk = loaded.contains(&file) && !loaded.iter().any(|&it| self.imports(it, lacking));
-            is_at_risk.then(|| format!("{} uses {lacking} without importing it, and this import may be what loads it", program.path(user)))
+            let is_at_risk =
+                loaded.contains(&file) && !loaded.iter().any(|&it| self.imports(it, lacking));
+            is_at_risk.then(|| {
+                format!(
+                    "{} uses {lacking} without importing it, and this import may be what loads it",
+                    program.path(user)
+                )
+            })
         })
     }
 
@@ -203,6 +214,7 @@ fn uses_submodule(program: &Program, file: FileId, dotted: &str) -> bool {
     };
     let is_package = |value: &Value| matches!(value, Value::Outside(it) if it.name == package);
     program.facts(file).refs.iter().any(|it| {
-        it.name == name && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_package))
+        it.name == name
+            && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).any(is_package))
     })
 }

@@ -2,7 +2,7 @@
 
 use recut_index::facts::{LookupKind, RefKind, TextKind};
 use recut_index::linking::{Entry, Imported};
-use recut_index::{DeclRef, FileId, Program, RefRef, Value, word_offsets};
+use recut_index::{DeclRef, FileId, Program, RefRef, Value, contains_any, has_word, paths};
 use recut_model::Span;
 
 use super::names;
@@ -10,9 +10,7 @@ use super::names;
 /// The references in a file that may go through an entry.
 pub fn references(program: &Program, file: FileId, entry: &Entry) -> Vec<RefRef> {
     let (facts, name) = (program.facts(file), entry.link.bound());
-    let named = facts
-        .ref_ids()
-        .filter(|&id| facts[id].name == name && !entry.span.covers(facts[id].span));
+    let named = program.references_named(file, name);
     let may_use = |&reference: &RefRef| {
         let found = program.find(reference);
         let is_plain = matches!(facts[reference.id].kind, RefKind::Name | RefKind::Custom(_));
@@ -22,10 +20,8 @@ pub fn references(program: &Program, file: FileId, entry: &Entry) -> Vec<RefRef>
             || (is_plain && !found.exists())
             || names::is_member_of(program, reference, file)
     };
-    named
-        .map(|id| RefRef::new(file, id))
-        .filter(may_use)
-        .collect()
+    let outside = named.filter(|it| !entry.span.covers(facts[it.id].span));
+    outside.filter(may_use).collect()
 }
 
 /// Every place in a file that may need an entry: references, code in strings, implied uses.
@@ -33,12 +29,10 @@ pub fn places(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> {
     let (source, name) = (program.file(file), entry.link.bound());
     let references = references(program, file, entry).into_iter();
     let mut all: Vec<_> = references.map(|it| program.reference(it).span).collect();
-    let in_code = source.facts.texts.iter().filter(|text| {
-        text.kind == TextKind::Code
-            && word_offsets(text.span.of(&source.text), name)
-                .next()
-                .is_some()
-    });
+    let in_code =
+        source.facts.texts.iter().filter(|text| {
+            text.kind == TextKind::Code && has_word(text.span.of(&source.text), name)
+        });
     all.extend(
         in_code
             .map(|text| text.span)
@@ -80,30 +74,26 @@ fn through_package(program: &Program, file: FileId, entry: &Entry) -> Vec<Span> 
             .iter()
             .any(|entry| entry.span.covers(it.span))
     };
-    let members = named.filter(|it| !imports(it) && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_package)));
+    let members = named.filter(|it| {
+        !imports(it)
+            && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).any(is_package))
+    });
     members.map(|it| it.span).collect()
 }
 
 /// Whether another file may take the name from this one, in code or in a string.
 pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
-    if !program
-        .linker(file)
-        .is_some_and(|it| it.conventions().shares_imports)
-    {
+    let conventions = program.linker(file).map(|it| it.conventions());
+    let Some(conventions) = conventions.filter(|it| it.shares_imports) else {
         return false;
-    }
+    };
     let (language, name) = (program.language(file), entry.link.bound());
     let module = language.module_word(program.path(file));
     let dotted = format!("{module}.{name}");
     let passes_over = program.top_level(file).loading == recut_index::linking::Loading::Never;
     let is_taken = |reference: RefRef| {
-        let takes_all = |it: &Entry| {
-            let target = program
-                .linker(file)
-                .map(|linker| linker.target(program, reference.file, &it.link));
-            it.link.imported == Imported::Everything
-                && target.is_some_and(|it| it.files().contains(&file))
-        };
+        let takes_all =
+            |it: &Entry| it.link.imported == Imported::Everything && it.leads_to(program, file);
         match program.reference(reference).kind {
             RefKind::Name => {
                 names::imports_for(program, reference).is_empty()
@@ -120,13 +110,16 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         |(decl, _): &(DeclRef, _)| decl.file == file && entry.span.covers(program.decl(*decl).span);
     let takes = |&other: &FileId| {
         let text = program.sources.text(other);
-        let names_module = word_offsets(text, &module).next().is_some();
-        if other == file || !(names_module || text.contains(" *") || passes_over) {
+        let names_module = has_word(text, &module);
+        if other == file
+            || !(names_module || contains_any(text, conventions.glob_marks) || passes_over)
+        {
             return false;
         }
         let source = program.file(other);
         let facts = &source.facts;
-        let in_code = facts.ref_ids().filter(|&id| facts[id].name == name);
+        let is_use =
+            |it| (passes_over && is_taken(it)) || program.find(it).decls.iter().any(is_entry);
         let in_string = |it: &recut_index::facts::Text| match it.kind {
             TextKind::Comment | TextKind::Inert => false,
             _ => {
@@ -138,14 +131,7 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         };
         (source.problem.is_some() && names_module)
             || facts.texts.iter().any(in_string)
-            || in_code.into_iter().any(|id| {
-                (passes_over && is_taken(RefRef::new(other, id)))
-                    || program
-                        .find(RefRef::new(other, id))
-                        .decls
-                        .iter()
-                        .any(is_entry)
-            })
+            || program.references_named(other, name).any(is_use)
     };
     let is_found = || {
         let finder = program.libraries(language);
@@ -156,9 +142,13 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         let target = format!("{module}:{name}");
         let names_it = |&other: &FileId| {
             let text = program.sources.text(other);
-            let has = |word| word_offsets(text, word).next().is_some();
+            let has = |word| has_word(text, word);
             text.contains(&target)
-                || (program.path(other).ends_with(".ipynb") && text.contains(name) && has(&module))
+                || (conventions
+                    .hosts
+                    .contains(&paths::extension(program.path(other)))
+                    && text.contains(name)
+                    && has(&module))
         };
         let candidates = || program.sources.containing(None, &[&module]);
         !passes_over && candidates().iter().any(names_it)
@@ -168,7 +158,7 @@ pub fn is_shared(program: &Program, file: FileId, entry: &Entry) -> bool {
         || (!passes_over
             && super::patches::patches(program, file)
                 .iter()
-                .any(|it| it.1 == name))
+                .any(|it| it.2 == name))
         || is_named_in_text()
         || (program.unseen_importers(file, name).iter())
             .any(|it| !program.file(it.file).text.is_empty())
@@ -209,20 +199,18 @@ fn serves_globs(program: &Program, file: FileId, entry: &Entry) -> bool {
     };
 
     let takes_all = |&other: &FileId| {
-        let is_glob = |it: &Entry| {
-            it.link.imported == Imported::Everything
-                && linker
-                    .target(program, other, &it.link)
-                    .files()
-                    .contains(&file)
-        };
+        let is_glob =
+            |it: &Entry| it.link.imported == Imported::Everything && it.leads_to(program, file);
         other != file
             && program.top_level(other).entries.iter().any(is_glob)
-            && linker.implies_in(program, file, entry, other)
+            && linker.implies(program, other, Span::new(0, u32::MAX), entry)
     };
     program
         .sources
-        .containing(Some(program.language(file)), &["::*"])
+        .containing(
+            Some(program.language(file)),
+            linker.conventions().glob_marks,
+        )
         .iter()
         .any(takes_all)
 }

@@ -1,21 +1,20 @@
 //! One initialised server, the documents it was shown, and batches of questions to it.
 
-use crate::catalog;
-use recut_index::Descriptor;
-use recut_model::Launch;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use lsp_server::ErrorCode;
-use recut_model::{Answer, Complaint, Location};
+use recut_index::Descriptor;
+use recut_model::{Answer, Complaint, Launch, Location};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::connection::{Connection, Event, Failure, shorten};
 use super::document::{Document, Encoding, Position};
+use crate::catalog;
 
 /// Requests in flight at once: enough to keep a server busy, and within the length of its queue.
 const WINDOW: usize = 64;
@@ -186,6 +185,18 @@ impl Session {
             .into_iter()
             .map(text)
             .collect())
+    }
+
+    /// Has the server take these files to have other texts, until the next request's refresh.
+    pub fn showing(&mut self, files: &[(PathBuf, String)]) -> Result<&mut Self, Failure> {
+        self.wait_until_ready()?;
+        for (path, text) in files {
+            self.show(
+                path,
+                Document::new(text, self.language.tools.lone_cr_ends_line),
+            );
+        }
+        Ok(self)
     }
 
     /// The next request's refresh shows the server the files as they are on disk again.

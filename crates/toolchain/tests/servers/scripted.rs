@@ -172,10 +172,10 @@ fn random_replies_give_only_places_on_the_text() {
     let mut in_main = answers.iter().filter(|it| it.path == main).peekable();
     assert!(in_main.peek().is_some());
     assert!(in_main.all(|it| text.is_char_boundary(it.offset as usize)));
-    let described = servers.descriptions("python", &questions).unwrap();
+    let described = servers.descriptions("python", &questions, &[]).unwrap();
     assert!(described.iter().any(|it| it.contains("int")));
     let files = [(main, text)];
-    let complaints = (0..20).flat_map(|_| servers.errors("python", &files));
+    let complaints = (0..20).flat_map(|_| servers.errors("python", &files, &[]));
     assert!(complaints.flatten().flatten().count() > 0);
 }
 

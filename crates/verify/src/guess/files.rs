@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::Guess;
-use super::Scene;
+use recut_index::paths;
+use recut_refactor::Refactoring;
+
+use super::{Guess, Scene};
 use crate::likeness::Ruler;
 use crate::replay::Replay;
-use recut_refactor::Refactoring;
 
 /// A short file is mostly imports, which a move rewrites, so the bar is low.
 const ALIKE: f64 = 0.3;
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
 
 /// Pairs each file that is gone with the new file that is most like it.
 pub fn likely_moves(replay: &Replay, ruler: &Ruler) -> Vec<(String, String)> {
@@ -28,7 +25,7 @@ pub fn likely_moves(replay: &Replay, ruler: &Ruler) -> Vec<(String, String)> {
     let mut ranked = Vec::new();
     for (from, old) in &gone {
         // Among many, a namesake is the only one worth weighing.
-        let is_namesake = |to: &str| file_name(from) == file_name(to);
+        let is_namesake = |to: &str| paths::file_name(from) == paths::file_name(to);
         let has_namesake = come.len() > 50 && come.iter().any(|(to, _)| is_namesake(to));
         for (to, new) in come.iter().filter(|it| !has_namesake || is_namesake(it.0)) {
             let score = old.likeness(new) + f64::from(is_namesake(to)) * 0.2;

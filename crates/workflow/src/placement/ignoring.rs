@@ -6,11 +6,12 @@ use std::fs;
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use recut_index::paths;
 use recut_model::Place;
 use recut_toolchain::{exclude_files, tracked_files};
 use recut_worktree::{Change, Worktree};
 
-use super::{Destinations, MAX_PLACES, children, folder_of, joined};
+use super::{Destinations, MAX_PLACES, children, joined};
 
 const RULES: &str = ".gitignore";
 
@@ -30,7 +31,7 @@ pub fn changes_in_ignoring(tree: &Worktree, changes: &[Change]) -> Vec<Place> {
     let destinations = Destinations::of(changes);
     let mut due: Vec<_> = destinations.0.keys().map(|&it| it.to_owned()).collect();
     // Where rules come or go, what stays beside them is affected too.
-    due.extend(laid.keys().map(|path| folder_of(path).to_owned()));
+    due.extend(laid.keys().map(|path| paths::folder(path).to_owned()));
     due.sort_by(|a, b| b.cmp(a));
     let mut after = Rules::new(tree, &excludes, laid);
     let mut found = Vec::new();
@@ -130,7 +131,7 @@ impl<'a> Rules<'a> {
     fn new(tree: &'a Worktree, excludes: &'a [Gitignore], laid: HashMap<String, Vec<u8>>) -> Self {
         let parsed = |(path, text): (String, Vec<u8>)| {
             (
-                folder_of(&joined(tree.prefix(), &path)).to_owned(),
+                paths::folder(&joined(tree.prefix(), &path)).to_owned(),
                 parse(&text),
             )
         };

@@ -1,13 +1,14 @@
 //! Symbolic links that a move would leave pointing at the wrong place.
 
-use recut_languages::ALL;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use recut_index::paths;
+use recut_languages::ALL;
 use recut_model::Place;
 use recut_worktree::Change;
 
-use super::{Destinations, MAX_PLACES, children, folder_of};
+use super::{Destinations, MAX_PLACES, children};
 
 pub fn broken_links(root: &Path, changes: &[Change]) -> Vec<Place> {
     if changes.iter().all(|change| change.to.is_none()) {
@@ -60,7 +61,7 @@ fn candidates(root: &Path, changes: &[Change]) -> Vec<String> {
 
 /// Where a link at `path` with this text points, by spelling alone.
 fn resolved(root: &Path, path: &str, text: &Path) -> PathBuf {
-    let mut whole = root.join(folder_of(path));
+    let mut whole = root.join(paths::folder(path));
     for part in text.components() {
         match part {
             Component::ParentDir => _ = whole.pop(),

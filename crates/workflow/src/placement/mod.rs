@@ -116,7 +116,3 @@ fn joined(folder: &str, path: &str) -> String {
         _ => format!("{folder}/{path}"),
     }
 }
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}

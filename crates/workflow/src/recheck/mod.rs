@@ -9,11 +9,11 @@ mod type_errors;
 
 use recut_index::{FileId, Program, Sources, Unreadable};
 use recut_model::{FileProposal, Place, Proposal, Refusal, Status};
-use recut_refactor::Promise;
-use recut_refactor::overlay;
+use recut_refactor::{Promise, overlay};
 
 use shift::Shift;
-pub use type_errors::require_no_new_errors;
+
+pub use type_errors::{ServerView, require_no_new_errors};
 
 pub fn recheck(before: &Program, proposal: &Proposal, promise: &Promise) -> Result<(), Refusal> {
     let sources = before.sources.with_overlay(&overlay(&proposal.files));

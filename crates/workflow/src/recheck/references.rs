@@ -254,8 +254,6 @@ impl Comparison<'_> {
             RefKind::Member(of) => self
                 .before
                 .eval(reference.file, of)
-                .values()
-                .iter()
                 .any(|v| matches!(v, Value::Module(_))),
             RefKind::Keyword(_) | RefKind::Custom(_) => false,
         }

@@ -5,35 +5,15 @@ use recut_model::Span;
 use super::reach::{Access, Walk};
 use super::subject::Subject;
 use super::{Handover, Way};
-use crate::facts::{ImportId, Kind, Space};
+use crate::facts::{Kind, Space};
 use crate::libraries::Reads;
-use crate::{DeclRef, FileId, Program, RefRef, Value};
-
-/// A test imports a handler without being what it is there for.
-pub fn is_test(path: &str) -> bool {
-    let mut words = path.split(['/', '.', '_', '-']);
-    words.any(|it| matches!(it, "test" | "tests" | "spec" | "conftest"))
-}
+use crate::paths::is_test_path;
+use crate::{DeclRef, FileId, Program, RefRef, has_word};
 
 impl Program<'_> {
-    /// Whether code other than a test imports the file.
+    /// A test imports a handler without being what it is there for.
     fn is_imported(&self, file: FileId) -> bool {
-        let language = self.language(file);
-        let is_it = |value: &Value| matches!(value, Value::Module(it) if it.scopes.iter().any(|scope| scope.file == file));
-        let word = language.module_word(self.path(file));
-        let imports = |&other: &FileId| {
-            let facts = self.facts(other);
-            let whole = (0..facts.imports.len() as u32).map(|id| self.module(other, ImportId(id)));
-            let named = facts
-                .named(&word)
-                .iter()
-                .filter(|&&id| facts[id].kind == Kind::Import);
-            let mut modules = whole.chain(named.map(|&id| self.eval(other, facts[id].value)));
-            other != file
-                && !is_test(self.path(other))
-                && modules.any(|it| it.values().iter().any(is_it))
-        };
-        self.files_with(language, &word).iter().any(imports)
+        self.importers(file).any(|it| !is_test_path(self.path(it)))
     }
 
     fn is_export_used(&self, export: DeclRef) -> bool {
@@ -53,7 +33,7 @@ impl Program<'_> {
                 meant.iter().any(|it| *it == export || own.contains(it))
             };
             file != export.file
-                && !is_test(self.path(file))
+                && !is_test_path(self.path(file))
                 && (facts.ref_ids()).any(|id| facts[id].name == *name && means_it(id))
         };
         let files = self.files_with(self.language(export.file), name);
@@ -70,8 +50,7 @@ impl Program<'_> {
             let statements = text.split("import ").skip(1);
             let mut statements = statements.filter_map(|it| it.split_once(" from "));
             statements.any(|(names, rest)| {
-                crate::word_offsets(names, name).next().is_some()
-                    && rest.lines().next().is_some_and(|it| it.contains(&module))
+                has_word(names, name) && rest.lines().next().is_some_and(|it| it.contains(&module))
             })
         };
         let mut files = self.sources.containing(None, &[name]).into_iter();
@@ -103,7 +82,7 @@ pub fn handovers(
         (is_named || is_followed || !subject.functions.is_empty()).then_some(())?;
         let (library, by_place) = match libraries.finder(program.path(file), &own.name) {
             Some((library, by_place)) => (library.to_owned(), by_place),
-            None if is_test(program.path(file)) => return None,
+            None if is_test_path(program.path(file)) => return None,
             None => (
                 language.framework_for(program, file, Some(export.id))?,
                 false,

@@ -18,10 +18,11 @@ use recut_model::Span;
 use super::Unknown;
 use crate::facts::Name;
 use crate::libraries::Api;
-use crate::{DeclRef, FileId, Program};
+use crate::{DeclRef, FileId, Hit, Program};
 use holders::Mentions;
 use reach::Walk;
 use search::Search;
+
 pub(super) use subject::Subject;
 
 #[derive(PartialEq, Eq)]
@@ -89,7 +90,7 @@ impl Handover {
 
 impl Program<'_> {
     /// The places where a library may come to call the function, or depend on its parameters.
-    pub fn library_callers(&self, family: &[DeclRef]) -> Vec<(FileId, Span, Unknown)> {
+    pub fn library_callers(&self, family: &[DeclRef]) -> Vec<Hit> {
         let mut subject = Subject::default();
         family
             .iter()
@@ -107,7 +108,7 @@ pub(super) fn unknowns(
     subject: &Subject,
     what: &str,
     users: &[FileId],
-) -> Vec<(FileId, Span, Unknown)> {
+) -> Vec<Hit> {
     if program.language(home).descriptor().readable.is_empty() {
         return Vec::new();
     }
@@ -151,7 +152,7 @@ pub(super) fn unknowns(
         }
     }
     let report = |(first, places): (Handover, Vec<_>)| {
-        (
+        Hit::unknown(
             first.file,
             first.span,
             first.unknown(what, places.len() - 1),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::subject::{Subject, is_data, is_hidden, is_static_language};
+use super::subject::{Member, Subject, is_data, is_hidden, is_static_language};
 use crate::facts::{Expr, ExprId, Flags, Kind};
 use crate::libraries::{Api, Reads};
 use crate::{DeclRef, FileId, InFile, Program, RefRef, Type, Typing, Value};
@@ -18,6 +18,8 @@ pub struct Access<'a> {
     pub reads: Reads,
     /// It may construct the value's type.
     pub constructs: bool,
+    /// The subject is a key that was taken out of it.
+    pub is_omitted: bool,
     pub depth: u8,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Access<'a> {
             api: None,
             reads,
             constructs: false,
+            is_omitted: false,
             depth: 0,
         }
     }
@@ -57,6 +60,7 @@ impl<'a> Access<'a> {
     fn element(self) -> Self {
         Self {
             reads: self.reads - Reads::PROTOCOLS,
+            is_omitted: false,
             depth: self.depth + 1,
             ..self
         }
@@ -99,7 +103,19 @@ impl<'a> Walk<'a> {
         if access.depth > MAX_DEPTH || (access.api.is_none() && !self.seen.insert(key)) {
             return false;
         }
-        let values = self.program.eval(file, expr);
+        let (program, subject) = (self.program, self.subject);
+        let omits = |it: &Member| {
+            subject.named.contains(&it.decl)
+                && program.omits(file, expr, &program.decl(it.decl).name)
+        };
+        let is_omitted = subject.members.first().is_some_and(omits);
+        let (values, access) = (
+            program.eval(file, expr),
+            Access {
+                is_omitted,
+                ..access
+            },
+        );
         let is_found = self.values(&values, access) || self.wrapped(file, expr, &values, access);
         if is_found {
             // Whatever led back to this while it was being searched also leads to the subject.
@@ -111,7 +127,7 @@ impl<'a> Walk<'a> {
     /// The arguments of a library's generic type, as in `DbSet<Post>`, which values don't keep.
     fn wrapped(&mut self, file: FileId, expr: ExprId, values: &Type, access: Access) -> bool {
         let program = self.program;
-        if !values.values().iter().any(is_opaque) {
+        if !values.any(is_opaque) {
             return false;
         }
         let at = |&id: &ExprId| InFile::new(file, id);
@@ -135,7 +151,7 @@ impl<'a> Walk<'a> {
     }
 
     fn values(&mut self, of: &Type, access: Access) -> bool {
-        access.depth <= MAX_DEPTH && of.values().iter().any(|it| self.value(it, access))
+        access.depth <= MAX_DEPTH && of.any(|it| self.value(it, access))
     }
 
     fn value(&mut self, value: &Value, access: Access) -> bool {
@@ -244,7 +260,7 @@ impl<'a> Walk<'a> {
         let is_constructed = access.reads.contains(Reads::PARAMETERS)
             && (access.constructs || self.is_static)
             && subject.constructed.iter().any(|&it| ancestry.includes(it));
-        if has_member || is_constructed {
+        if (has_member && !access.is_omitted) || is_constructed {
             return true;
         }
         // What an object literal holds is handed over with it.
@@ -273,9 +289,7 @@ impl<'a> Walk<'a> {
 fn is_opaque(value: &Value) -> bool {
     match value {
         Value::Unknown | Value::Outside(_) | Value::Type(_) => true,
-        Value::Instance(_, bindings) => {
-            (bindings.iter()).any(|(_, it)| it.values().iter().any(is_opaque))
-        }
+        Value::Instance(_, bindings) => (bindings.iter()).any(|(_, it)| it.any(is_opaque)),
         _ => false,
     }
 }

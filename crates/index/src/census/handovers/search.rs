@@ -5,6 +5,7 @@ use super::reach::{Access, Walk};
 use super::{Handover, Subject, Way};
 use crate::facts::{Call, Decoration, Expr, ExprId, Kind, RefKind};
 use crate::libraries::{Api, GLOBAL, Reads};
+use crate::paths::is_test_path;
 use crate::{DeclRef, FileId, Program, RefRef, Typing, Value};
 
 /// How many of the repository's own functions a value is followed through.
@@ -170,7 +171,7 @@ impl Search<'_> {
             return;
         };
         if program.eval(file, receiver).values() != [Value::Unknown]
-            || super::exports::is_test(program.path(file))
+            || is_test_path(program.path(file))
             || language.framework_for(program, file, None).is_none()
         {
             return;

@@ -158,10 +158,7 @@ impl Lower<'_> {
         self.facts[call].constructs = true;
         let strings = self.own.name_strings.len();
         self.arguments(call, arguments);
-        let name = self
-            .facts
-            .head(of)
-            .map_or("", |id| self.facts[id].name.as_str());
+        let name = self.facts.head_name(of);
         if whole.kind() == "attribute" || conventions::takes_names(name) {
             self.own.name_strings.truncate(strings);
         }

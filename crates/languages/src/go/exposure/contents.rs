@@ -122,12 +122,7 @@ impl Exposure<'_> {
                 .iter()
                 .flat_map(|all| all.iter())
             {
-                if !flow
-                    .expected
-                    .values()
-                    .iter()
-                    .any(|one| is_interface(program, one))
-                {
+                if !flow.expected.any(|one| is_interface(program, one)) {
                     continue;
                 }
                 for value in pointee(program, &flow.value).values() {
@@ -157,9 +152,5 @@ fn is_interface(program: &Program, value: &Value) -> bool {
         }
         other => *other == Value::Unknown,
     };
-    matches!(value, Value::Param(_))
-        || underlying(program, &value.clone().into())
-            .values()
-            .iter()
-            .any(is_one)
+    matches!(value, Value::Param(_)) || underlying(program, &value.clone().into()).any(is_one)
 }

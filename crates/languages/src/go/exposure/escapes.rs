@@ -84,10 +84,7 @@ impl Exposure<'_> {
                 let value = instance(program, holder);
                 let embeds = |inner: &Value| matches!(inner, Value::Instance(..));
                 self.is_subject(&value, None)
-                    && underlying(program, &value.clone().into())
-                        .values()
-                        .iter()
-                        .any(embeds)
+                    && underlying(program, &value.clone().into()).any(embeds)
                     && members::select(program, &value, name, holder.file, &self.renamed).is_clouded
             });
         let reason = format!(

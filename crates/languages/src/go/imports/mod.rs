@@ -8,47 +8,24 @@ mod unnamed;
 mod write;
 
 use recut_index::facts::RefKind;
-use recut_index::linking::*;
-use recut_index::{DeclRef, FileId, Program, RefRef, Value};
+use recut_index::linking::{Anchor, Migration, *};
+use recut_index::{DeclRef, FileId, Program, RefRef, Risk, Value};
 use recut_model::{Refusal, Span};
 
 use super::notes::is_exported;
 use super::{names, packages};
-use crate::import_editor::blocked;
 use crate::paths;
 
 pub struct Imports;
 
 const ELSEWHERE: &str = "Choose another file.";
 
-static CONVENTIONS: Conventions = Conventions {
-    separator: ".",
-    gap: "\n\n",
-    shares_imports: false,
-    has_bare_imports: true,
-    has_type_imports: false,
-    constructors: &[],
-    subclass_hooks: &[],
-    subclass_lister: None,
-    acting: "Print Printf Println Register atomic expvar flag log os print println rand",
-};
-
-/// Standard packages that register something when they are initialised.
-const ACTING_PACKAGES: [&str; 6] = [
-    "expvar",
-    "image/gif",
-    "image/jpeg",
-    "image/png",
-    "net/http/pprof",
-    "time/tzdata",
-];
-
 /// The folder and the name of the module that a path is in.
 fn module_of<'s, 'p>(program: &Program<'s>, path: &'p str) -> Option<(&'p str, &'s str)> {
     paths::ancestors(path).find_map(|folder| {
         let text = program
             .sources
-            .text(program.sources.find(&paths::join(folder, "go.mod")?)?);
+            .text(program.sources.find_in(folder, "go.mod")?);
         let name = text
             .lines()
             .find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("module "))?;
@@ -97,10 +74,6 @@ fn package_name(program: &Program, path: &str, like: FileId) -> String {
 }
 
 impl Linker for Imports {
-    fn conventions(&self) -> &'static Conventions {
-        &CONVENTIONS
-    }
-
     fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
         top_level::of(program, file)
     }
@@ -112,9 +85,10 @@ impl Linker for Imports {
                 files.retain(|&it| !program.path(it).ends_with("_test.go"));
                 Target::Files(files)
             }
-            _ if ACTING_PACKAGES.contains(&link.specifier.as_str()) => Target::Acting,
-            _ if packages::is_standard(&link.specifier) => Target::Inert,
-            _ => Target::described(program, file, &link.specifier),
+            _ => match Target::described(program, file, &link.specifier) {
+                Target::Library if packages::is_standard(&link.specifier) => Target::Inert,
+                target => target,
+            },
         }
     }
 
@@ -160,13 +134,14 @@ impl Linker for Imports {
     }
 
     fn implies(&self, program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
-        let text = span.of(&program.file(file).text);
         let directive = match entry.link.specifier.as_str() {
             "embed" => "//go:embed",
             "unsafe" => "//go:linkname",
             _ => return false,
         };
-        entry.link.imported == Imported::Nothing && text.contains(directive)
+        let is_it = |it: &Anchor| it.name == directive && span.covers(it.span);
+        entry.link.imported == Imported::Nothing
+            && program.top_level(file).anchors.iter().any(is_it)
     }
 
     fn link(&self, program: &Program, access: &Access) -> Result<Option<Link>, Refusal> {
@@ -197,13 +172,7 @@ impl Linker for Imports {
             Some(path) => format!("{path} is internal, and closed to {}", user.path),
             None => format!("no go.mod gives {} an import path", home.path),
         };
-        Err(blocked(
-            program,
-            decl.file,
-            own.span.start,
-            reason,
-            ELSEWHERE,
-        ))
+        Err(program.blocked(decl.file, own.span.start, reason, ELSEWHERE))
     }
 
     fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
@@ -218,8 +187,7 @@ impl Linker for Imports {
             "`{}` isn't exported, and {} would need it from another package",
             own.name, access.user.path
         );
-        Err(blocked(
-            program,
+        Err(program.blocked(
             decl.file,
             own.span.start,
             reason,
@@ -243,7 +211,7 @@ impl Linker for Imports {
             }
             _ => return Ok(link.clone()),
         };
-        Err(blocked(program, file, 0, reason, ELSEWHERE))
+        Err(program.blocked(file, 0, reason, ELSEWHERE))
     }
 
     fn relocate(
@@ -251,27 +219,9 @@ impl Linker for Imports {
         program: &Program,
         file: FileId,
         span: Span,
-        to: &PlannedFile,
+        _: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let source = program.file(file);
-        let is_beside = self.unit(program, to) == *packages::package_of(program, file);
-        let marks = [
-            "//go:embed",
-            "//go:linkname",
-            "//go:generate",
-            "//export ",
-            "func main(",
-        ];
-        if let Some(mark) = marks
-            .into_iter()
-            .find(|it| !is_beside && span.of(&source.text).contains(it))
-        {
-            let reason = format!(
-                "`{}` ties the code to its package",
-                mark.trim_end_matches([' ', '('])
-            );
-            return Err(blocked(program, file, span.start, reason, ELSEWHERE));
-        }
         let has_dot = program
             .top_level(file)
             .entries
@@ -296,8 +246,7 @@ impl Linker for Imports {
                     "recut can't tell which import declares `{}`",
                     source.facts[id].name
                 );
-                Err(blocked(
-                    program,
+                Err(program.blocked(
                     file,
                     source.facts[id].span.start,
                     reason,
@@ -308,13 +257,8 @@ impl Linker for Imports {
         }
     }
 
-    fn relink(
-        &self,
-        program: &Program,
-        after: &Program,
-        moves: &Moves,
-    ) -> Result<Relinking, Refusal> {
-        relink::relink(program, after, moves)
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal> {
+        relink::relink(migration)
     }
 
     fn module_name(&self, program: &Program, path: &str) -> Option<String> {
@@ -373,7 +317,7 @@ impl Linker for Imports {
                     .then(|| format!("{} is in another module", home.path))
             });
         if let Some(reason) = reason {
-            return Err(blocked(program, file, 0, reason, ELSEWHERE));
+            return Err(program.blocked(file, 0, reason, ELSEWHERE));
         }
         let constraint = line.map_or(String::new(), |line| format!("{line}\n\n"));
         let header = format!(

@@ -1,8 +1,8 @@
 //! What depends on the package that Go code is in, though no import says so.
 
 use recut_index::facts::ScopeId;
-use recut_index::linking::{Relocation, Risk};
-use recut_index::{Program, word_offsets};
+use recut_index::linking::Relocation;
+use recut_index::{Program, Risk, has_word, word_offsets};
 use recut_model::Span;
 
 use crate::go::{Go, packages};
@@ -50,9 +50,7 @@ fn registration(program: &Program, it: &Relocation) -> Option<Risk> {
         let text = program.sources.text(file);
         let (at, _) = text.match_indices(CALL).find(|(at, _)| {
             let line = text[*at..].lines().next().unwrap_or_default();
-            types
-                .iter()
-                .any(|own| word_offsets(line, &own.name).next().is_some())
+            types.iter().any(|own| has_word(line, &own.name))
         })?;
         let reason = "stored data names this type by its package, so it wouldn't decode";
         Some(Risk::new(file, Span::at(at as u32), "module_name", reason))

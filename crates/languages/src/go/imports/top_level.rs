@@ -1,8 +1,8 @@
 //! A file's imports and other top-level declarations.
 
-use recut_index::facts::RefKind;
+use recut_index::facts::{RefKind, ScopeId, TextKind};
 use recut_index::linking::{
-    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+    AnchoredTo, Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
 };
 use recut_index::{FileId, Program, RefRef, Value};
 use recut_model::Span;
@@ -15,8 +15,25 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
     let text = &*program.file(file).text;
     let mut top = TopLevel {
         loading: Loading::Acyclic,
+        is_test_only: program.path(file).ends_with("_test.go"),
         ..TopLevel::default()
     };
+    let facts = program.facts(file);
+    for comment in facts.texts.iter().filter(|it| it.kind == TextKind::Comment) {
+        let word = comment.span.of(text).split(' ').next().unwrap_or_default();
+        match word {
+            "//go:embed" => top.anchor(comment.span, word, AnchoredTo::Folder),
+            "//go:linkname" | "//go:generate" | "//export" => {
+                top.anchor(comment.span, word, AnchoredTo::Neighbours)
+            }
+            _ => {}
+        }
+        top.directives
+            .extend(word.starts_with("//go:").then_some(comment.span));
+    }
+    for main in facts.named_in(ScopeId::FILE, "main") {
+        top.anchor(facts[main].span, "main", AnchoredTo::Neighbours);
+    }
     let Ok(tree) = syntax::parse(crate::go::grammar(), &format!("{text}\n")) else {
         return top;
     };
@@ -81,6 +98,7 @@ fn entry(program: &Program, file: FileId, statement: Node, spec: Node) -> Option
         _ => (Imported::Module, written.unwrap_or(&own)),
     };
     Some(Entry {
+        file,
         statement: span(statement),
         span: span(spec),
         link: Link {
@@ -123,12 +141,12 @@ fn items(node: Node, text: &str, top: &mut TopLevel) {
                 .then_some("`init` functions run in the order of their files");
         }
         "method_declaration" => {
-            let receiver = node
-                .child_by_field_name("receiver")
-                .map_or("", |it| span(it).of(text));
-            let named = receiver.split('[').next().unwrap_or_default();
-            let mut words = named.split(|c| !recut_index::is_word_char(c));
-            item.extends = words.rfind(|it| !it.is_empty()).map(Into::into);
+            let mut named = node.child_by_field_name("receiver");
+            while let Some(outer) = named.filter(|it| it.kind() != "type_identifier") {
+                let first = named_children(outer).into_iter().find(|it| !it.is_extra());
+                named = outer.child_by_field_name("type").or(first);
+            }
+            item.extends = named.map(|it| span(it).of(text).into());
         }
         kind => {
             let specs = specs(node);

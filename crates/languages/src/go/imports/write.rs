@@ -2,7 +2,6 @@
 
 use recut_index::Program;
 use recut_index::linking::{ImportChanges, ImportEdits, Imported, Link, PlannedFile};
-use recut_model::Span;
 
 use crate::go::packages::is_standard;
 use crate::import_editor::{self, Editor};
@@ -93,20 +92,12 @@ pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) ->
                 None => editor.delete(span),
             }
         }
-        for (link, is_own_standard) in added {
-            let alike: Vec<&(Span, Link)> = kept
-                .iter()
-                .filter(|it| is_standard(&it.1) == is_own_standard)
-                .collect();
-            match (
-                alike.iter().rfind(|it| it.1.specifier <= link.specifier),
-                alike.first(),
-            ) {
-                (Some(earlier), _) => editor.below(earlier.0, spec(link)),
-                (None, Some(first)) => editor.above(first.0, spec(link)),
-                (None, None) if is_own_standard => editor.above_apart(kept[0].0, spec(link)),
-                (None, None) => editor.below_apart(kept[kept.len() - 1].0, spec(link)),
-            }
+        let peers = kept
+            .iter()
+            .map(|(span, it)| (*span, u8::from(!is_standard(it)), &it.specifier));
+        let peers: Vec<_> = peers.collect();
+        for (link, is_standard) in added {
+            editor.insert(&peers, u8::from(!is_standard), &link.specifier, spec(link));
         }
     }
     if !added.is_empty() {

@@ -9,7 +9,7 @@ use crate::consequence::edit;
 use crate::go::families::named_by;
 use crate::go::notes::is_exported;
 use crate::go::{names, packages};
-use crate::paths;
+use crate::{consequence, paths};
 
 impl Rules<'_> {
     /// `go vet` wants `ExampleT_Method` to name something, so examples follow the rename.
@@ -54,15 +54,15 @@ impl Rules<'_> {
         if is_exported(self.new_name) && is_free && !is_called {
             return edit(file, example.span, renamed);
         }
-        Consequence::Unknown {
+        consequence::unknown(
             file,
-            span: example.span,
-            kind: "example",
-            reason: format!(
+            example.span,
+            "example",
+            format!(
                 "this example is named after `{}`, and can't follow it",
                 self.own.name
             ),
-        }
+        )
     }
 
     /// An import that takes its package's name gains an alias.

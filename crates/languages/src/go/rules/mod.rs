@@ -10,6 +10,7 @@ use super::families::{holders, instance, standard_interfaces, ties};
 use super::notes::{BODILESS, NAMES, is_exported, notes};
 use super::values::{pointee, structure, underlying};
 use super::{Go, identity, members, names, packages, search};
+use crate::consequence;
 
 struct Rules<'a> {
     program: &'a Program<'a>,
@@ -22,12 +23,7 @@ struct Rules<'a> {
 }
 
 pub fn refuse(status: Status, reason: String, at: (FileId, u32), next: &str) -> Consequence {
-    Consequence::Refuse {
-        status,
-        reason,
-        at: vec![at],
-        next: next.to_owned(),
-    }
+    consequence::refuse(status, reason, vec![at], next)
 }
 
 fn conflict(reason: String, at: (FileId, u32)) -> Consequence {

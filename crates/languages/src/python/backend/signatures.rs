@@ -95,7 +95,7 @@ fn require_same_message(
 ) -> Result<(), Refusal> {
     let (facts, own) = (program.facts(function.file), program.decl(function));
     let is_error = |class: &DeclRef| library::descends_from(program, *class, "BaseException");
-    let class = library::class_of(program, function).filter(is_error);
+    let class = program.owner_type(function).filter(is_error);
     let sets_message = |it: &Ref| own.extent.covers(it.span) && it.name == "__init__";
     let prints_itself = |class: DeclRef| {
         let found = program.members_named(class, Query::implied("__str__", class.file));

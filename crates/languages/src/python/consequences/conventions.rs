@@ -25,7 +25,7 @@ impl Rename<'_> {
             self.refuse(decl, reason, "Move the file, or import it under an alias.");
         }
         self.test_discovery(decl);
-        if let Some(class) = library::class_of(self.program, decl) {
+        if let Some(class) = self.program.owner_type(decl) {
             self.dispatch(decl, class);
             self.stored_names(decl, class);
             self.read_from_class(decl, class);
@@ -69,7 +69,7 @@ impl Rename<'_> {
 
     fn test_discovery(&mut self, decl: DeclRef) {
         let (program, own) = (self.program, self.program.decl(decl));
-        let class = library::class_of(program, decl);
+        let class = program.owner_type(decl);
         let is_case = |class| library::descends_from(program, class, "unittest_TestCase");
         let in_tests = is_test_file(program.path(decl.file));
         let is_scanned = match class {
@@ -155,7 +155,7 @@ impl Rename<'_> {
                 .exists()
         };
         let is_options = matches!(&*program.decl(class).name, "Meta" | "Config" | "Media")
-            && library::class_of(program, class).is_some();
+            && program.owner_type(class).is_some();
         if is_options {
             let reason = "the outer class's base may read this option by its name".to_owned();
             self.doubt(decl.file, span, "convention", reason);
@@ -170,8 +170,10 @@ impl Rename<'_> {
         let stem = modules::stem(program.path(decl.file));
         let is_package = paths::file_name(program.path(decl.file)).starts_with("__init__.");
         let is_taken = |file: &str| {
-            paths::join(stem, &format!("{}{file}", self.new))
-                .is_some_and(|it| program.sources.find(&it).is_some())
+            program
+                .sources
+                .find_in(stem, &format!("{}{file}", self.new))
+                .is_some()
         };
         if is_package && (is_taken(".py") || is_taken("/__init__.py")) {
             let reason = format!(

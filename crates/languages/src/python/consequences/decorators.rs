@@ -137,7 +137,7 @@ impl Rename<'_> {
     fn called_by_base(&mut self, param: DeclRef, function: DeclRef) {
         let (program, own) = (self.program, self.program.decl(param));
         let is_hook = program.decl(function).name.starts_with("pytest_");
-        let may_override = library::class_of(program, function).is_some_and(|class| {
+        let may_override = program.owner_type(function).is_some_and(|class| {
             program.decl(function).kind == Kind::Method
                 && !program.decl(function).is(INJECTED)
                 && !program.decl(function).name.starts_with('_')

@@ -7,7 +7,7 @@ use recut_model::Span;
 use super::Rename;
 use crate::paths;
 use crate::python::notes::{Notes, is_mangled};
-use crate::python::{Python, library, modules};
+use crate::python::{Python, modules};
 
 fn mangle(class: &str, member: &str) -> String {
     match is_mangled(member) {
@@ -52,7 +52,7 @@ impl Rename<'_> {
     /// `_Account__balance` holds the names of both the class and its private member.
     pub(super) fn mangled_uses(&mut self) {
         let (program, target) = (self.program, self.census.target);
-        if let Some(class) = library::class_of(program, target).filter(|_| is_mangled(self.old)) {
+        if let Some(class) = program.owner_type(target).filter(|_| is_mangled(self.old)) {
             let class = &program.decl(class).name;
             self.respell(&mangle(class, self.old), &mangle(class, self.new));
         }

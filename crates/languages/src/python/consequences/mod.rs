@@ -6,10 +6,11 @@ mod edits;
 mod names_as_data;
 mod stand_ins;
 
-use crate::consequence;
 use recut_index::facts::Decl;
 use recut_index::{Census, Consequence, DeclRef, FileId, Program, Renaming};
-use recut_model::{Edit, Provenance, Span, Status};
+use recut_model::{Span, Status};
+
+use crate::consequence;
 
 struct Rename<'a> {
     program: &'a Program<'a>,
@@ -56,12 +57,12 @@ impl<'a> Rename<'a> {
     }
 
     fn refuse(&mut self, decl: DeclRef, reason: String, next: &str) {
-        self.found.push(Consequence::Refuse {
-            status: Status::Blocked,
+        self.found.push(consequence::refuse(
+            Status::Blocked,
             reason,
-            at: vec![(decl.file, self.program.decl(decl).span.start)],
-            next: next.to_owned(),
-        });
+            vec![(decl.file, self.program.decl(decl).span.start)],
+            next,
+        ));
     }
 
     fn doubt(&mut self, file: FileId, span: Span, kind: &'static str, reason: String) {
@@ -70,14 +71,6 @@ impl<'a> Rename<'a> {
     }
 
     fn edit(&mut self, file: FileId, span: Span, text: String) {
-        let provenance = Provenance::Resolved;
-        self.found.push(Consequence::Edit(
-            file,
-            Edit {
-                span,
-                text,
-                provenance,
-            },
-        ));
+        self.found.push(consequence::edit(file, span, text));
     }
 }

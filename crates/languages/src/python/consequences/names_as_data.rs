@@ -1,7 +1,7 @@
 //! Code that reads a symbol's own name: `__name__`, an enum's `name`, a generated `repr`.
 
 use recut_index::facts::{Kind, LookupKind, RefKind, TextKind};
-use recut_index::{DeclRef, FileId, Query, Type, Value};
+use recut_index::{DeclRef, FileId, Type, Value};
 
 use super::Rename;
 use crate::python::notes::{FIXTURE, RECORD};
@@ -19,7 +19,7 @@ impl Rename<'_> {
         if self.target().is(FIXTURE) {
             self.computed_requests();
         }
-        if let Some(class) = library::class_of(program, target) {
+        if let Some(class) = program.owner_type(target) {
             self.probes_for_new_name(class);
             if library::is_enum_member(program, target) {
                 self.enum_name(class);
@@ -62,11 +62,7 @@ impl Rename<'_> {
             for reference in &program.facts(file).refs {
                 if let RefKind::Member(receiver) = reference.kind
                     && attributes.contains(&reference.name.as_str())
-                    && program
-                        .eval(file, receiver)
-                        .values()
-                        .iter()
-                        .any(|it| test(file, it))
+                    && program.eval(file, receiver).any(|it| test(file, it))
                 {
                     let reason = format!("the name `{}` may become text here", self.old);
                     self.doubt(file, reference.span, "printed", reason);
@@ -137,9 +133,7 @@ impl Rename<'_> {
         let shows_name = (ancestry.types.iter().any(is_record)
             || program.decl(class).kind == Kind::Enum)
             && !library::descends_from(program, class, "TypedDict")
-            && program
-                .members_named(class, Query::implied("__repr__", class.file))
-                .is_empty();
+            && !program.declares(class, "__repr__");
         let is_error = library::descends_from(program, class, "BaseException");
         for file in own_files {
             let text = program.sources.text(file);
@@ -192,11 +186,7 @@ impl Rename<'_> {
                     other => *other == Value::Unknown,
                 };
                 if text.span.of(source) == self.new
-                    && program
-                        .eval(file, receiver)
-                        .values()
-                        .iter()
-                        .any(may_be_owner)
+                    && program.eval(file, receiver).any(may_be_owner)
                 {
                     let reason =
                         format!("this lookup of `{}` may start to find the member", self.new);
@@ -209,7 +199,7 @@ impl Rename<'_> {
 
 /// Whether printing the value shows the class itself or, if they count, its instances.
 fn shows(printed: &Type, class: DeclRef, counts_instances: bool) -> bool {
-    printed.values().iter().any(|value| match value {
+    printed.any(|value| match value {
         Value::Type(decl) => *decl == class,
         Value::Param(decl) => *decl == class && counts_instances,
         Value::Instance(decl, bindings) => {

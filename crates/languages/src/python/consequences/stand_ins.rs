@@ -1,11 +1,11 @@
 //! Code that depends on a member or a parameter without inheriting from its class or naming it.
 
 use recut_index::facts::{Flags, Kind, RefKind, TextKind};
-use recut_index::{DeclRef, Query, Value};
+use recut_index::{DeclRef, Value};
 
 use super::Rename;
+use crate::python::Python;
 use crate::python::notes::{Notes, is_dunder};
-use crate::python::{Python, library};
 
 impl Rename<'_> {
     /// A keyword in a method's call also has to suit every method that may run in its place.
@@ -18,13 +18,13 @@ impl Rename<'_> {
         let method = program.owner(census.target).filter(|&it| {
             is_passed && program.decl(it).kind == Kind::Method && !is_dunder(&program.decl(it).name)
         });
-        let Some((method, class)) =
-            method.and_then(|it| Some((it, library::class_of(program, it)?)))
+        let Some((method, class)) = method.and_then(|it| Some((it, program.owner_type(it)?)))
         else {
             return;
         };
         for other in program.declarations_of(&Python, &program.decl(method).name) {
-            if library::class_of(program, other)
+            if program
+                .owner_type(other)
                 .is_some_and(|of| self.may_need_keyword(other, of, class))
             {
                 let reason = format!(
@@ -77,14 +77,10 @@ impl Rename<'_> {
     pub(super) fn class_creation(&mut self) {
         let (program, target, own) = (self.program, self.census.target, self.target());
         let defines = |class: DeclRef, names: &[&str]| {
-            let has = |name: &&str| {
-                !program
-                    .members_named(class, Query::implied(name, class.file))
-                    .is_empty()
-            };
+            let has = |name: &&str| program.declares(class, name);
             names.iter().any(has)
         };
-        let is_told = match library::class_of(program, target) {
+        let is_told = match program.owner_type(target) {
             _ if own.kind.is_type() => self
                 .metaclasses(target)
                 .into_iter()

@@ -8,28 +8,27 @@ mod top_level;
 mod write;
 
 use recut_index::facts::{Ref, RefKind};
-use recut_index::linking::*;
-use recut_index::{Code, FileId, OutsideKind, Program, Value, word_offsets};
+use recut_index::linking::{Migration, *};
+use recut_index::{Code, FileId, OutsideKind, Program, Risk, Value, has_word};
 use recut_model::{Refusal, Span};
 
 use super::notes::{ANNOTATION, FIXTURE, Notes};
 use super::{is_among, library, modules};
-use crate::import_editor::{blocked, stays_with_tests};
+use crate::import_editor::stays_with_tests;
 use crate::{paths, syntax};
 
 pub struct Imports;
 
 static CONVENTIONS: Conventions = Conventions {
-    separator: ".",
     gap: "\n\n\n",
     shares_imports: true,
     has_bare_imports: false,
-    has_type_imports: false,
     constructors: &["__init__", "__new__", "__post_init__"],
     subclass_hooks: &["__init_subclass__"],
     subclass_lister: Some("__subclasses__"),
-    acting: "atexit basicConfig connect exec input open print random receiver register setattr \
-        load_dotenv setdefault signal socket subprocess os.system urlopen",
+    glob_marks: &["import *"],
+    hosts: &["ipynb"],
+    ..Conventions::USUAL
 };
 
 /// The attribute of `import a as a`, which tells type checkers that the name is exported.
@@ -85,13 +84,7 @@ fn require_importable(program: &Program, file: FileId, path: &str) -> Result<(),
         }
         _ => return Ok(()),
     };
-    Err(blocked(
-        program,
-        file,
-        0,
-        reason,
-        "Choose another name for the file.",
-    ))
+    Err(program.blocked(file, 0, reason, "Choose another name for the file."))
 }
 
 /// An `__init__.py` for each new folder between a package and `path`.
@@ -147,8 +140,7 @@ impl Linker for Imports {
         let Some(key) = specifiers::key(program, file, &module_name(link)) else {
             return Vec::new();
         };
-        let around =
-            paths::ancestors(&key).filter(|it| !specifiers::is_under(program.path(file), it));
+        let around = paths::ancestors(&key).filter(|it| !paths::is_within(program.path(file), it));
         let mut all: Vec<_> = around
             .filter_map(|it| program.sources.find(&format!("{it}/__init__.py")))
             .collect();
@@ -171,7 +163,7 @@ impl Linker for Imports {
         let lines = examples
             .filter(|it| span.covers(**it))
             .map(|it| it.of(text));
-        let mut naming = lines.filter(|it| word_offsets(it, name).next().is_some());
+        let mut naming = lines.filter(|it| has_word(it, name));
         naming
             .next()
             .is_some_and(|first| !first.contains("import "))
@@ -195,13 +187,7 @@ impl Linker for Imports {
                 "{} is run as a program, and importing `{}` from it would run it a second time",
                 home.path, own.name
             );
-            return Err(blocked(
-                program,
-                decl.file,
-                own.span.start,
-                reason,
-                "Move that first.",
-            ));
+            return Err(program.blocked(decl.file, own.span.start, reason, "Move that first."));
         }
         let was = user.file.zip(access.was.map(|it| it.specifier.as_str()));
         Ok(Some(Link {
@@ -228,13 +214,7 @@ impl Linker for Imports {
         {
             let Some(key) = specifiers::key(program, file, &link.specifier) else {
                 let reason = format!("recut can't find the module `{}`", link.specifier);
-                return Err(blocked(
-                    program,
-                    file,
-                    0,
-                    reason,
-                    "Choose a file in the same folder.",
-                ));
+                return Err(program.blocked(file, 0, reason, "Choose a file in the same folder."));
             };
             let relative = specifiers::relative(program, &to.path, &key);
             link.specifier = relative
@@ -252,26 +232,6 @@ impl Linker for Imports {
         to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
         let (source, top) = (program.file(file), program.top_level(file));
-        let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
-        let is_placed = |name: &str| {
-            is_among("__file__ __name__ __spec__ __doc__ globals", name)
-                || (!is_beside && name == "__package__")
-        };
-        let mut refs = source.facts.refs.iter();
-        if let Some(it) = refs.find(|it| {
-            span.covers(it.span)
-                && ((it.kind == RefKind::Name && is_placed(&it.name))
-                    || (!is_beside && risks::reads_own_resources(program, file, it)))
-        }) {
-            let reason = format!("`{}` depends on the module that the code is in", it.name);
-            return Err(blocked(
-                program,
-                file,
-                it.span.start,
-                reason,
-                "Pass that value in, then try again.",
-            ));
-        }
         let mut edits = Edits::new();
         for entry in top.entries.iter().filter(|it| span.covers(it.span)) {
             let new = self.rebase(program, file, &entry.link, to)?.specifier;
@@ -283,13 +243,8 @@ impl Linker for Imports {
         Ok(edits)
     }
 
-    fn relink(
-        &self,
-        program: &Program,
-        after: &Program,
-        moves: &Moves,
-    ) -> Result<Relinking, Refusal> {
-        relink::relink(program, after, moves)
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal> {
+        relink::relink(migration)
     }
 
     fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
@@ -314,12 +269,9 @@ impl Linker for Imports {
             || (is_test(from) && is_test(to) && stays_with_tests(from, to))
     }
 
-    fn unreachable_import(
-        &self,
-        old: (&Program, FileId),
-        new: (&Program, FileId),
-    ) -> Option<String> {
-        module_path::unreachable(old, new)
+    fn risk_of_imports(&self, old: (&Program, FileId), new: (&Program, FileId)) -> Option<Risk> {
+        let reason = module_path::unreachable(old, new)?;
+        Some(Risk::new(old.1, Span::default(), "module_path", reason))
     }
 
     fn displaced_by(&self, program: &Program, path: &str) -> Vec<recut_index::DeclRef> {
@@ -354,13 +306,7 @@ impl Linker for Imports {
             || program.sources.find(&format!("{from}i")).is_some()
         {
             let reason = "a module and its stub would no longer agree";
-            return Err(blocked(
-                program,
-                file,
-                0,
-                reason,
-                "Make the move by hand, in both.",
-            ));
+            return Err(program.blocked(file, 0, reason, "Make the move by hand, in both."));
         }
         require_importable(program, file, &home.path)?;
         Ok(Relinking {
@@ -400,6 +346,6 @@ const SET_UP_MARKS: &str = "autouse pytestmark setup_module setup_function setUp
 
 /// The files whose fixtures and hooks pytest gives to a test at `path`, nearest first.
 fn conftests(program: &Program, path: &str) -> Vec<FileId> {
-    let held = |folder| program.sources.find(&paths::join(folder, "conftest.py")?);
+    let held = |folder| program.sources.find_in(folder, "conftest.py");
     paths::ancestors(path).filter_map(held).collect()
 }

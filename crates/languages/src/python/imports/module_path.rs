@@ -26,6 +26,10 @@ pub fn unreachable(
     (before, old): (&Program, FileId),
     (after, new): (&Program, FileId),
 ) -> Option<String> {
+    let is_started = before.top_level(old).as_program.is_some()
+        || paths::is_test_path(before.path(old))
+        || before.importers(old).next().is_none();
+    is_started.then_some(())?;
     let (path, top) = (after.path(new), after.top_level(new));
     let (is_test, folder) = (is_test_file(path), paths::folder(path));
     let is_in_package = specifiers::is_package(after, folder);
@@ -46,9 +50,7 @@ pub fn unreachable(
         let suite = before.sources.under(paths::folder(before.path(old)));
         let suite = suite.filter(|&it| is_test_file(before.path(it))).take(20);
         known.extend(suite.flat_map(|it| roots(before, it)));
-        let has_conftest = |it: &&str| {
-            paths::join(it, "conftest.py").is_some_and(|it| before.sources.find(&it).is_some())
-        };
+        let has_conftest = |it: &&str| before.sources.find_in(it, "conftest.py").is_some();
         known.extend(
             paths::ancestors(path)
                 .filter(has_conftest)

@@ -1,9 +1,9 @@
 //! What depends on the module that Python code is in, though no import says so.
 
-use recut_index::facts::{Kind, Ref, RefKind, ScopeId, Text, TextKind};
+use recut_index::facts::{Kind, RefKind, ScopeId, Text, TextKind};
 use recut_index::libraries::Fact;
-use recut_index::linking::{Relocation, Risk};
-use recut_index::{DeclRef, FileId, Program, Value, contains_any, word_offsets};
+use recut_index::linking::Relocation;
+use recut_index::{DeclRef, FileId, Program, Risk, Value, contains_any, has_word};
 use recut_model::Span;
 
 use super::specifiers;
@@ -71,13 +71,7 @@ fn call_with(
     files.retain(|&file| is_wanted(file));
     files.into_iter().find_map(|file| {
         let mut calls = program.facts(file).calls.iter();
-        let call = calls.find(|call| {
-            program
-                .eval(file, call.callee)
-                .values()
-                .iter()
-                .any(has_fact)
-        })?;
+        let call = calls.find(|call| program.eval(file, call.callee).any(has_fact))?;
         Some((file, call.span))
     })
 }
@@ -94,12 +88,8 @@ fn pickling(program: &Program) -> Option<(FileId, Span)> {
 
 /// Reloading a module no longer runs the declarations that have left it.
 fn reload(program: &Program, module: FileId) -> Option<Risk> {
-    let word = crate::python::DESCRIPTOR.module_word(program.path(module));
-    let names_it = |file| {
-        word_offsets(program.sources.text(file), &word)
-            .next()
-            .is_some()
-    };
+    let word = program.module_word(module);
+    let names_it = |file| has_word(program.sources.text(file), &word);
     let (file, span) = call_with(program, Fact::ReloadsModule, names_it)?;
     let reason = format!(
         "this may reload {}, which would no longer run the moved code",
@@ -131,9 +121,12 @@ fn module_read(program: &Program, class: DeclRef) -> Option<Risk> {
     files.iter().find_map(|&file| {
         let read = program.facts(file).refs.iter().find(|it| {
             it.name == "__module__"
-                && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).values().iter().any(is_about))
+                && matches!(it.kind, RefKind::Member(of) if program.eval(file, of).any(is_about))
         })?;
-        let reason = format!("this reads the module of `{}`, which changes", program.decl(class).name);
+        let reason = format!(
+            "this reads the module of `{}`, which changes",
+            program.decl(class).name
+        );
         Some(Risk::new(file, read.span, "module_name", reason))
     })
 }
@@ -143,7 +136,7 @@ fn model(program: &Program, class: DeclRef, to: &str) -> Option<Risk> {
     let ancestry = program.ancestry(class);
     let is_model = |value: &Value| matches!(value, Value::Outside(it) if it.name.starts_with("django.") && it.name.contains(".models.") && (it.name.ends_with("Model") || it.name.contains("Abstract")));
     let mut bases = ancestry.outside.iter().chain(&ancestry.unknown);
-    bases.find(|it| program.eval(it.file, it.id).values().iter().any(is_model))?;
+    bases.find(|it| program.eval(it.file, it.id).any(is_model))?;
     let app = |path| {
         let stem = modules::stem(path);
         let mut around = std::iter::once(stem).chain(paths::ancestors(stem));
@@ -197,12 +190,7 @@ pub fn annotation_reader(program: &Program, file: FileId) -> Option<(FileId, Spa
 pub fn displaced_by(program: &Program, path: &str) -> Vec<DeclRef> {
     let stem = modules::stem(path);
     let name = paths::file_name(stem);
-    let bindings = |file: FileId| {
-        program
-            .facts(file)
-            .named_in(ScopeId::FILE, name)
-            .map(move |id| DeclRef::new(file, id))
-    };
+    let bindings = |file: FileId| program.top_level_named(file, name);
     let package = paths::join(paths::folder(stem), "__init__.py");
     if let Some(package) = package.and_then(|it| program.sources.find(&it)) {
         return bindings(package).collect();
@@ -253,16 +241,14 @@ fn strings(program: &Program, it: &Relocation) -> Option<Risk> {
         .map(|own| own.name.as_str())
         .collect();
     let home = paths::folder(modules::stem(program.path(it.file)));
-    let own_package = paths::join(home, "__init__.py").and_then(|path| program.sources.find(&path));
+    let own_package = program.sources.find_in(home, "__init__.py");
     let top = module.split('.').next().unwrap_or_default();
     let (holders, is_symbol) = (program.files_with(&Python, top), it.spans.is_some());
     let mut files = holders.iter().copied().chain(own_package);
     files.find_map(|file| {
         let text = program.sources.text(file);
         let imports_by_name = contains_any(text, &IMPORTERS);
-        let names_it = moved
-            .iter()
-            .any(|name| word_offsets(text, name).next().is_some());
+        let names_it = moved.iter().any(|name| has_word(text, name));
         (if is_symbol {
             names_it
         } else {
@@ -276,7 +262,7 @@ fn strings(program: &Program, it: &Relocation) -> Option<Risk> {
         let leads_there = |string: &&Text| match (string.kind, string.span.of(text)) {
             (TextKind::Comment | TextKind::Inert, _) => false,
             (TextKind::Key(of), name) if name == last && !is_symbol => {
-                program.eval(file, of).values().iter().any(is_package)
+                program.eval(file, of).any(is_package)
             }
             (_, name) if is_lazy && name.trim_start_matches('.') == last => true,
             (_, name) if name == module => {
@@ -316,25 +302,8 @@ fn is_imported_from(program: &Program, file: FileId, string: Span) -> bool {
     let target = line.split_once('=').map_or("", |it| it.0);
     let variable = target.split(':').next().unwrap_or_default().trim();
     facts.calls.iter().any(|call| {
-        let callee = facts.head(call.callee).map_or("", |it| &facts[it].name);
-        let has_variable = || {
-            word_offsets(call.span.of(&source.text), variable)
-                .next()
-                .is_some()
-        };
+        let callee = facts.head_name(call.callee);
+        let has_variable = || has_word(call.span.of(&source.text), variable);
         IMPORTERS.contains(&callee) && (call.span.covers(string) || has_variable())
-    })
-}
-
-/// Whether a call finds data files beside the module that makes it.
-pub fn reads_own_resources(program: &Program, file: FileId, callee: &Ref) -> bool {
-    const READERS: &str = "Flask files get_data resource_filename resource_stream resource_string";
-    let source = program.file(file);
-    let call = callee
-        .call
-        .filter(|_| crate::python::is_among(READERS, &callee.name));
-    call.is_some_and(|it| match source.facts[it].args.first() {
-        Some(first) => first.span.of(&source.text) == "__name__",
-        None => callee.name == "files" && source.text.contains("importlib"),
     })
 }

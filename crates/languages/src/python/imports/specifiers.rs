@@ -15,8 +15,7 @@ pub fn key(program: &Program, file: FileId, specifier: &str) -> Option<String> {
 }
 
 pub fn is_package(program: &Program, folder: &str) -> bool {
-    let has =
-        |name| paths::join(folder, name).is_some_and(|it| program.sources.find(&it).is_some());
+    let has = |name| program.sources.find_in(folder, name).is_some();
     has("__init__.py") || has("__init__.pyi")
 }
 
@@ -26,13 +25,6 @@ fn top_package<'p>(program: &Program, stem: &'p str) -> Option<&'p str> {
     around
         .filter(|it| !it.is_empty() && is_package(program, it))
         .last()
-}
-
-pub fn is_under(path: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || path
-            .strip_prefix(folder)
-            .is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// The folder from which an absolute specifier, which leads to `key`, starts.
@@ -46,12 +38,12 @@ pub fn root_of<'k>(specifier: &str, key: &'k str) -> Option<&'k str> {
 pub fn absolute(program: &Program, from: &str, stem: &str, root: Option<&str>) -> String {
     let shared = || {
         paths::ancestors(from)
-            .find(|it| is_under(stem, it))
+            .find(|it| paths::is_within(paths::folder(stem), it))
             .unwrap_or_default()
     };
     let root = match (
         top_package(program, stem),
-        root.filter(|it| is_under(stem, it)),
+        root.filter(|it| paths::is_within(paths::folder(stem), it)),
     ) {
         (_, Some(root)) => root,
         (Some(package), None) => paths::folder(package),
@@ -64,7 +56,7 @@ pub fn absolute(program: &Program, from: &str, stem: &str, root: Option<&str>) -
 /// `None` where the two aren't in one package.
 pub fn relative(program: &Program, from: &str, stem: &str) -> Option<String> {
     let top = top_package(program, paths::folder(from))?;
-    if stem != top && !is_under(stem, top) {
+    if !paths::is_within(stem, top) {
         return None;
     }
     let way = paths::relative(paths::folder(from), stem);
@@ -92,8 +84,7 @@ pub fn for_home(
             .specifiers()
             .filter_map(move |it| model_of((file, it)))
     };
-    let is_own =
-        |(_, key): &(String, String)| top.is_none_or(|top| key == top || is_under(key, top));
+    let is_own = |(_, key): &(String, String)| top.is_none_or(|top| paths::is_within(key, top));
     let beside = program.sources.under(paths::folder(&from.path));
     let beside = beside
         .filter(|&it| program.path(it).ends_with(".py"))

@@ -1,7 +1,8 @@
 //! A module's imports and other top-level statements.
 
+use recut_index::facts::{CallId, Facts, Ref, RefKind};
 use recut_index::linking::{
-    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+    AnchoredTo, Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
 };
 use recut_index::{FileId, Program, Query, Value};
 use recut_model::Span;
@@ -11,19 +12,17 @@ use ruff_text_size::Ranged;
 
 use crate::import_editor::opening_comments_end;
 use crate::paths;
-use crate::python::modules;
 use crate::python::notes::{FIXTURE, Notes, is_test_file};
-
-fn span(node: &impl Ranged) -> Span {
-    Span::new(node.start().to_u32(), node.end().to_u32())
-}
+use crate::python::{is_among, modules};
 
 pub fn of(program: &Program, file: FileId) -> TopLevel {
     let (source, name) = (program.file(file), paths::file_name(program.path(file)));
     let Ok(parsed) = ruff_python_parser::parse_module(&source.text) else {
         return TopLevel::default();
     };
-    let text = &*source.text;
+    let (text, facts) = (&*source.text, &source.facts);
+    let uses = |words| facts.refs.iter().any(|it| is_among(words, &it.name));
+    let postpones = |it: &Stmt| matches!(it, Stmt::ImportFrom(it) if it.module.as_deref() == Some("__future__") && it.names.iter().any(|it| it.name.id == "annotations"));
     let mut reader = Reader {
         program,
         file,
@@ -34,17 +33,11 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
         runs: false,
         is_deferring: false,
         keeps_all: name.starts_with("__init__.") || name == "conftest.py",
-        defers_annotations: text.contains("from __future__ import annotations")
-            || name.ends_with(".pyi"),
-        reads_annotations: [
-            "get_type_hints",
-            "BaseModel",
-            "singledispatch",
-            "fastapi",
-            "typer",
-        ]
-        .iter()
-        .any(|it| text.contains(it)),
+        defers_annotations: parsed.suite().iter().any(postpones) || name.ends_with(".pyi"),
+        reads_annotations: uses("get_type_hints BaseModel singledispatch singledispatchmethod")
+            || facts
+                .specifiers()
+                .any(|it| is_among("fastapi typer", it.split('.').next().unwrap_or(it))),
     };
     let suite = &parsed.suite()[..];
     let has_docstring =
@@ -64,6 +57,7 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
             quoted.of(text).starts_with(['"', '\'']) && quoted.of(text).ends_with(['"', '\'']);
         top.entries
             .extend(statement.filter(|_| is_alone).map(|statement| Entry {
+                file,
                 statement,
                 span: quoted,
                 link: Link {
@@ -77,6 +71,13 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
             }));
     }
     top.entries.sort_by_key(|it| it.span);
+    for it in &facts.refs {
+        anchoring(facts, it)
+            .into_iter()
+            .for_each(|to| top.anchor(it.span, &it.name, to));
+    }
+    top.has_computed_import = uses("import_module __import__");
+    top.extends_module_path =  facts.refs.iter().any(|it| matches!(it.kind, RefKind::Member(of) if it.name == "path" && facts.head_name(of) == "sys"));
     top.loading = Loading::Copying;
     top.is_entry = name.starts_with("__init__.");
     top
@@ -122,17 +123,16 @@ impl<'a> Reader<'a> {
         (self.runs, self.nesting) = (false, Nesting::Top);
         match statement {
             _ if is_import(statement) => return self.visit_stmt(statement),
-            Stmt::If(it) if self.is_for_checkers(it) && it.elif_else_clauses.is_empty() => {
+            Stmt::If(it)
+                if last_name(&it.test) == "TYPE_CHECKING" && it.elif_else_clauses.is_empty() =>
+            {
                 self.visit_stmt(statement);
                 if it.body.iter().all(is_import) {
                     return;
                 }
                 return self.top.items.push(item);
             }
-            Stmt::If(it)
-                if span(&*it.test).of(self.text).replace('\'', "\"")
-                    == "__name__ == \"__main__\"" =>
-            {
+            Stmt::If(it) if is_main_test(&it.test) => {
                 let source = self.program.file(self.file);
                 self.top.trailer = Some(source.with_comments(item.span).start);
                 self.nesting = Nesting::Conditional;
@@ -162,11 +162,6 @@ impl<'a> Reader<'a> {
         self.visit_stmt(statement);
         item.runs = self.runs;
         self.top.items.push(item);
-    }
-
-    fn is_for_checkers(&self, it: &ast::StmtIf) -> bool {
-        let test = span(&*it.test).of(self.text);
-        test.rsplit('.').next() == Some("TYPE_CHECKING") && !test.contains(' ')
     }
 
     fn entry(&mut self, statement: Span, alias: &ast::Alias, specifier: &str, imported: Imported) {
@@ -200,6 +195,7 @@ impl<'a> Reader<'a> {
                 .is_some_and(|code| code.contains(';'))
             || self.is_fixture(specifier, &imported);
         self.top.entries.push(Entry {
+            file: self.file,
             statement,
             span: span(alias),
             link: Link {
@@ -256,7 +252,7 @@ impl<'a> Reader<'a> {
         };
         match name {
             "*" => Imported::Everything,
-            _ if module.values().iter().any(is_submodule) => Imported::Submodule(name.into()),
+            _ if module.any(is_submodule) => Imported::Submodule(name.into()),
             _ => Imported::Name(name.into()),
         }
     }
@@ -318,7 +314,7 @@ impl Visitor<'_> for Reader<'_> {
                 }
             }
             Stmt::FunctionDef(it) => self.function(it),
-            Stmt::If(it) if self.is_for_checkers(it) => {
+            Stmt::If(it) if last_name(&it.test) == "TYPE_CHECKING" => {
                 self.top.deferred.extend(it.body.iter().map(span));
                 let was = std::mem::replace(&mut self.is_type, true);
                 self.visit_body(&it.body);
@@ -331,7 +327,9 @@ impl Visitor<'_> for Reader<'_> {
                 match statement {
                     Stmt::ClassDef(it) => self.runs |= it.arguments.is_some() && !self.is_deferring,
                     Stmt::Expr(ast::StmtExpr { value, .. }) => match value.as_call_expr() {
-                        Some(call) if span(&*call.func).of(self.text) == "setattr" => {
+                        Some(call)
+                            if call.func.is_name_expr() && last_name(&call.func) == "setattr" =>
+                        {
                             call.arguments
                                 .args
                                 .first()
@@ -341,7 +339,7 @@ impl Visitor<'_> for Reader<'_> {
                         Some(call) if call.func.is_name_expr() => {
                             self.mutation(&call.func, MutationKind::Calls)
                         }
-                        Some(call) if !span(&*call.func).of(self.text).starts_with("super(") => {
+                        Some(call) if !is_of_super(&call.func) => {
                             self.mutation(&call.func, MutationKind::Changes)
                         }
                         _ => {}
@@ -385,4 +383,57 @@ impl Visitor<'_> for Reader<'_> {
         }
         visitor::walk_expr(self, expr);
     }
+}
+
+/// What a name's meaning depends on, if that is where its code is.
+fn anchoring(facts: &Facts, name: &Ref) -> Option<AnchoredTo> {
+    const READERS: &str = "Flask files get_data resource_filename resource_stream resource_string";
+    let reads_own_resources = |call: CallId| match facts[call].args.first() {
+        Some(first) => facts.head_name(first.value) == "__name__",
+        None => name.name == "files" && facts.specifiers().any(|it| it.starts_with("importlib")),
+    };
+    match (name.kind, name.name.as_str()) {
+        (RefKind::Name, "__name__" | "__spec__" | "__doc__" | "globals") => {
+            Some(AnchoredTo::Module)
+        }
+        (RefKind::Name, "__file__") => Some(AnchoredTo::Path),
+        (RefKind::Name, "__package__") => Some(AnchoredTo::Folder),
+        (_, word) => (is_among(READERS, word) && name.call.is_some_and(reads_own_resources))
+            .then_some(AnchoredTo::Folder),
+    }
+}
+
+fn is_main_test(test: &Expr) -> bool {
+    let Some(it) = test
+        .as_compare_expr()
+        .filter(|it| *it.ops == [ast::CmpOp::Eq])
+    else {
+        return false;
+    };
+    let sides = [&*it.left, &it.comparators[0]];
+    let is_main = |it: &&Expr| {
+        it.as_string_literal_expr()
+            .is_some_and(|it| it.value == *"__main__")
+    };
+    sides.iter().any(|it| last_name(it) == "__name__") && sides.iter().any(is_main)
+}
+
+/// `b`, of `b` or `a.b`.
+fn last_name(expr: &Expr) -> &str {
+    match expr {
+        Expr::Name(it) => &it.id,
+        Expr::Attribute(it) => &it.attr,
+        _ => "",
+    }
+}
+
+fn is_of_super(callee: &Expr) -> bool {
+    let receiver = callee
+        .as_attribute_expr()
+        .and_then(|it| it.value.as_call_expr());
+    receiver.is_some_and(|it| last_name(&it.func) == "super")
+}
+
+fn span(node: &impl Ranged) -> Span {
+    Span::new(node.start().to_u32(), node.end().to_u32())
 }

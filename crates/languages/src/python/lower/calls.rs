@@ -97,6 +97,9 @@ impl Lowerer<'_> {
         for (position, written) in call.arguments.args.iter().enumerate() {
             let value = match (written, role(&path, call, position)) {
                 (ast::Expr::Starred(starred), _) => self.value(&starred.value),
+                (ast::Expr::Dict(_), _) if method_name(call) == "update" => {
+                    self.value_in(written, Some(receiver))
+                }
                 (_, Role::Value) if is_message => self.shown(written),
                 (_, role) => self.argument(id, written, role, receiver),
             };
@@ -121,6 +124,9 @@ impl Lowerer<'_> {
         };
         for keyword in &call.arguments.keywords {
             self.keyword(id, keyword, named);
+        }
+        if method_name(call) == "update" {
+            self.keywords_as_keys(call, receiver);
         }
         self.note_filling(call, id, receiver);
         self.note_parametrized(call, id);
@@ -193,9 +199,26 @@ impl Lowerer<'_> {
         }
     }
 
+    /// In `dict(a=1)` and `page.update(a=1)`, a keyword is a key.
+    pub(super) fn keywords_as_keys(&mut self, call: &ast::ExprCall, dictionary: ExprId) {
+        for name in call
+            .arguments
+            .keywords
+            .iter()
+            .filter_map(|it| it.arg.as_ref())
+        {
+            self.notes.keys.insert(self.span(name).start, dictionary);
+        }
+    }
+
     fn passed(&mut self, id: CallId, expr: &ast::Expr) -> ExprId {
         let position = self.b[id].args.len() as u32;
-        let is_shaped = expr.is_lambda_expr() || expr.is_dict_expr() || expr.is_list_expr();
+        let is_shaped = expr.is_lambda_expr()
+            || expr.is_dict_expr()
+            || expr.is_list_expr()
+            || expr
+                .as_call_expr()
+                .is_some_and(|it| self.path(&it.func) == "dict");
         let expected = is_shaped.then(|| self.b.expr(Expr::Expected(id, position)));
         self.value_in(expr, expected)
     }

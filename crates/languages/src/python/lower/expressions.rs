@@ -48,7 +48,12 @@ impl Lowerer<'_> {
                 let value = self.attribute(attribute);
                 self.narrowed(expr, value)
             }
-            E::Call(call) => self.call(call).0,
+            E::Call(call) => {
+                if let Some(dictionary) = expected.filter(|_| self.path(&call.func) == "dict") {
+                    self.keywords_as_keys(call, dictionary);
+                }
+                self.call(call).0
+            }
             E::Subscript(_) if self.is_applied_type(expr) => {
                 let instances = self.annotation(expr);
                 self.custom(op::CLASS_OF, &[instances])

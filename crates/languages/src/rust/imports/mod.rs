@@ -1,5 +1,7 @@
 //! `use`, `mod` and visibility.
 
+mod lints;
+mod macros;
 mod relative;
 mod relink;
 mod top_level;
@@ -9,14 +11,12 @@ mod visibility;
 mod write;
 
 use recut_index::facts::{Kind, ScopeId};
-use recut_index::linking::*;
-use recut_index::{DeclRef, FileId, Program, RefRef, Value, word_offsets};
+use recut_index::linking::{Migration, *};
+use recut_index::{DeclRef, FileId, Program, RefRef, Risk, Value, has_word, word_offsets};
 use recut_model::{Refusal, Span};
 
 use super::notes::{self, MACRO_RULES, Visibility};
 use super::{cargo, modules};
-use crate::import_editor::blocked;
-use crate::paths;
 use relative::{conditions, relative_paths};
 use tree::ModulePath;
 
@@ -26,20 +26,16 @@ const ELSEWHERE: &str = "Choose another file.";
 
 static CONVENTIONS: Conventions = Conventions {
     separator: "::",
-    gap: "\n\n",
     shares_imports: true,
     has_bare_imports: false,
-    has_type_imports: false,
-    constructors: &[],
-    subclass_hooks: &[],
-    subclass_lister: None,
-    acting: "",
+    guards_modules: true,
+    glob_marks: &["::*"],
+    ..Conventions::USUAL
 };
 
 fn module_of(program: &Program, home: &PlannedFile) -> Result<ModulePath, Refusal> {
     let refuse = || {
-        blocked(
-            program,
+        program.blocked(
             home.like,
             0,
             format!("{} wouldn't be a module of the crate", home.path),
@@ -75,15 +71,7 @@ impl Linker for Imports {
     }
 
     fn implies(&self, program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
-        traits::implies(program, file, span, (file, entry))
-    }
-
-    fn implies_in(&self, program: &Program, file: FileId, entry: &Entry, other: FileId) -> bool {
-        traits::implies(program, other, Span::new(0, u32::MAX), (file, entry))
-    }
-
-    fn guards_modules(&self) -> bool {
-        true
+        traits::implies(program, file, span, entry)
     }
 
     fn is_published(&self, program: &Program, decl: DeclRef) -> bool {
@@ -101,28 +89,13 @@ impl Linker for Imports {
             decl, home, user, ..
         } = *access;
         let own = program.decl(decl);
-        if own.kind == MACRO_RULES && decl.file == user.like && user.file != Some(decl.file) {
-            let reason = format!(
-                "the macro `{}` is seen only by the text that follows it",
-                own.name
-            );
-            return Err(blocked(
-                program,
-                decl.file,
-                own.span.start,
-                reason,
-                "Make the move by hand.",
-            ));
-        }
+        let is_in_scope = own.kind == MACRO_RULES && !macros::needs_import(program, decl, user)?;
         let is_public = notes::visibility(program, decl) != Visibility::Private;
         let is_extern = own
             .extent
             .of(&program.file(decl.file).text)
             .contains("extern crate");
-        if own.kind == MACRO_RULES
-            || is_extern
-            || access.was.is_some_and(|it| it.exports && !is_public)
-        {
+        if is_in_scope || is_extern || access.was.is_some_and(|it| it.exports && !is_public) {
             return Ok(None);
         }
         let module = match home.file == Some(decl.file) {
@@ -138,8 +111,7 @@ impl Linker for Imports {
                 program.decl(closed).name,
                 user.path
             );
-            return Err(blocked(
-                program,
+            return Err(program.blocked(
                 closed.file,
                 program.decl(closed).span.start,
                 reason,
@@ -196,9 +168,17 @@ impl Linker for Imports {
         if home.root != user.root {
             return Ok(exposure);
         }
+        let own = program.decl(decl);
+        if own.kind == MACRO_RULES && macros::needs_import(program, decl, access.user)? {
+            let import = format!("\npub(crate) use {};", own.name);
+            exposure
+                .edits
+                .push((Span::at(own.extent.end), import.into()));
+            return Ok(exposure);
+        }
         for variant in program
             .facts(decl.file)
-            .named_in(program.decl(decl).scope, &program.decl(decl).name)
+            .named_in(own.scope, &own.name)
             .map(|id| decl.with(id))
         {
             if !visibility::reaches(notes::visibility(program, variant), &home, &user) {
@@ -224,11 +204,7 @@ impl Linker for Imports {
             .filter(|it| !is_moving(*it))
             .collect();
         let mut unnamed = Unnamed::default();
-        for decl in source
-            .facts
-            .decls_in(ScopeId::FILE)
-            .map(|id| DeclRef::new(file, id))
-        {
+        for decl in program.top_level_decls(file) {
             let own = program.decl(decl);
             let (across, user) = if is_moving(own.span) {
                 (&rest[..], PlannedFile::of(program, file))
@@ -253,11 +229,7 @@ impl Linker for Imports {
                         || text[..at].ends_with("for ")
                 }) || by_position
             };
-            let is_named = |span: &Span| {
-                word_offsets(span.of(&source.text), &own.name)
-                    .next()
-                    .is_some()
-            };
+            let is_named = |span: &Span| has_word(span.of(&source.text), &own.name);
             if own.kind == Kind::Class
                 && across.iter().any(is_named)
                 && across.iter().any(takes_apart)
@@ -295,32 +267,6 @@ impl Linker for Imports {
         span: Span,
         to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
-        let source = program.file(file);
-        let is_beside = paths::folder(program.path(file)) == paths::folder(&to.path);
-        let marks = [
-            "module_path!",
-            "file!",
-            "include!",
-            "include_str!",
-            "include_bytes!",
-        ];
-        for mark in marks
-            .into_iter()
-            .filter(|it| !(is_beside && it.starts_with("include")))
-        {
-            if let Some(at) = word_offsets(span.of(&source.text), &mark[..mark.len() - 1])
-                .find(|&at| span.of(&source.text)[at..].starts_with(&format!("{mark}(")))
-            {
-                let reason = format!("`{mark}` depends on the file that the code is in");
-                return Err(blocked(
-                    program,
-                    file,
-                    span.start + at as u32,
-                    reason,
-                    "Pass that value in, then try again.",
-                ));
-            }
-        }
         let (old, new) = (
             module_of(program, &PlannedFile::of(program, file))?,
             module_of(program, to)?,
@@ -392,18 +338,22 @@ impl Linker for Imports {
                 return relink::declare(program, &new, &head, &mut relinking).map(|()| relinking);
             }
         };
-        Err(blocked(program, home.like, 0, reason, ELSEWHERE))
+        Err(program.blocked(home.like, 0, reason, ELSEWHERE))
     }
 
     fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
         relink::companions(program, file, to)
     }
 
+    fn risk_of_imports(&self, old: (&Program, FileId), new: (&Program, FileId)) -> Option<Risk> {
+        lints::unused_import(old, new)
+    }
+
     fn is_taken_in(&self, _: &Program, _: FileId, _: &str) -> bool {
         true
     }
 
-    fn relink(&self, program: &Program, _: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
-        relink::relink(program, moves)
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal> {
+        relink::relink(migration)
     }
 }

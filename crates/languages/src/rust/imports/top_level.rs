@@ -1,13 +1,22 @@
 //! A file's `use` declarations, with each path made absolute, and its other items.
 
 use recut_index::facts::{Kind, ScopeId};
-use recut_index::linking::{Entry, Imported, Item, Link, Nesting, TopLevel};
+use recut_index::linking::{AnchoredTo, Entry, Imported, Item, Link, Nesting, TopLevel};
 use recut_index::{FileId, Program};
 use recut_model::Span;
 use tree_sitter::Node;
 
 use super::tree::{self, ModulePath};
 use crate::syntax::{named_children, span};
+
+/// The macros whose result depends on where they are called.
+const ANCHORS: [(&str, AnchoredTo); 5] = [
+    ("module_path", AnchoredTo::Module),
+    ("file", AnchoredTo::Module),
+    ("include", AnchoredTo::Folder),
+    ("include_str", AnchoredTo::Folder),
+    ("include_bytes", AnchoredTo::Folder),
+];
 
 pub fn of(program: &Program, file: FileId) -> TopLevel {
     let (mut top, text) = (TopLevel::default(), &*program.file(file).text);
@@ -26,10 +35,28 @@ pub fn of(program: &Program, file: FileId) -> TopLevel {
             _ => top.items.push(item(node, text)),
         }
     }
-    let tests = top.items.iter().find(|it| {
-        it.span.of(text).starts_with("#[cfg(") && it.span.of(text).contains("mod tests {")
-    });
+    let tests = top
+        .items
+        .iter()
+        .filter(|it| it.names == ["tests"])
+        .find(|it| {
+            let code = program.compact(file, it.span);
+            code.starts_with("#[cfg(") && code.ends_with('}')
+        });
     top.trailer = tests.map(|it| program.file(file).with_comments(it.span).start);
+    for (name, to) in ANCHORS {
+        for at in recut_index::word_offsets(text, name) {
+            let word = syntax
+                .root_node()
+                .descendant_for_byte_range(at, at + name.len());
+            let next = word.and_then(|it| it.next_sibling().or(it.parent()?.next_sibling()));
+            if next.is_some_and(|it| it.kind() == "!")
+                && program.facts(file).text_at(at as u32).is_none()
+            {
+                top.anchor((at..at + name.len()).into(), &format!("{name}!"), to);
+            }
+        }
+    }
     let mut reader = Reader {
         program,
         file,
@@ -110,12 +137,14 @@ impl Reader<'_> {
         mut path: Vec<String>,
         module: Option<&ModulePath>,
     ) {
+        let (program, file) = (self.program, self.file);
         let words = |node: Node| {
-            span(node)
-                .of(self.text)
-                .split("::")
-                .map(|it| it.trim().to_owned())
-                .collect::<Vec<_>>()
+            Vec::from_iter(
+                program
+                    .compact(file, span(node))
+                    .split("::")
+                    .map(str::to_owned),
+            )
         };
         match node.kind() {
             "use_list" => {
@@ -195,13 +224,10 @@ impl Reader<'_> {
 
     fn entry(&mut self, statement: Node, leaf: Node, mut path: Vec<String>, alias: Option<&str>) {
         let whole = with_attributes(statement);
-        let argument = statement
-            .child_by_field_name("argument")
-            .map_or(whole.start, |it| span(it).start);
-        let head = Span::new(whole.start, argument)
-            .of(self.text)
-            .trim_end()
-            .trim_end_matches("use");
+        let keyword = statement
+            .children(&mut statement.walk())
+            .find(|it| it.kind() == "use");
+        let head = Span::new(whole.start, span(keyword.unwrap_or(statement)).start).of(self.text);
         let head = head
             .split('\n')
             .map(str::trim_start)
@@ -220,6 +246,7 @@ impl Reader<'_> {
             None => (Imported::Module, specifier.as_str()),
         };
         self.entries.push(Entry {
+            file: self.file,
             statement: whole,
             span: span(leaf),
             is_pinned: is_public || head.contains("unused"),

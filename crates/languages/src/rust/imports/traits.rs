@@ -7,40 +7,8 @@ use recut_model::Span;
 
 use crate::rust::notes::listed;
 
-/// The standard library's traits outside its prelude, with their methods.
-const STANDARD: [(&str, &str); 19] = [
-    ("Any", "type_id"),
-    ("Borrow", "borrow"),
-    ("BorrowMut", "borrow_mut"),
-    (
-        "BufRead",
-        "consume fill_buf lines read_line read_until skip_until split",
-    ),
-    ("BuildHasher", "build_hasher hash_one"),
-    ("Debug", "fmt"),
-    ("Display", "fmt"),
-    ("Error", "cause description source"),
-    ("FromIterator", "from_iter"),
-    ("FromStr", "from_str"),
-    ("Future", "poll"),
-    ("Hash", "hash hash_slice"),
-    ("IsTerminal", "is_terminal"),
-    ("RangeBounds", "contains end_bound start_bound"),
-    (
-        "Read",
-        "by_ref bytes chain read read_exact read_to_end read_to_string take",
-    ),
-    ("Seek", "rewind seek stream_position"),
-    ("ToSocketAddrs", "to_socket_addrs"),
-    (
-        "Hasher",
-        "finish write write_u8 write_u16 write_u32 write_u64 write_usize",
-    ),
-    (
-        "Write",
-        "by_ref flush write write_all write_char write_fmt write_str writeln",
-    ),
-];
+/// The standard library's traits outside its prelude, each on a line with its methods.
+const STANDARD: &str = include_str!("traits.txt");
 
 /// Whether the span names a member of this trait of the repository.
 pub fn is_called(program: &Program, file: FileId, span: Span, of: DeclRef) -> bool {
@@ -53,14 +21,8 @@ pub fn is_called(program: &Program, file: FileId, span: Span, of: DeclRef) -> bo
         })
 }
 
-/// `holder` is the file that has the entry.
-pub fn implies(
-    program: &Program,
-    file: FileId,
-    span: Span,
-    (holder, entry): (FileId, &Entry),
-) -> bool {
-    let facts = program.facts(file);
+pub fn implies(program: &Program, file: FileId, span: Span, entry: &Entry) -> bool {
+    let (facts, holder) = (program.facts(file), entry.file);
     let inside = |span: Span| {
         facts
             .ref_ids()
@@ -94,16 +56,15 @@ pub fn implies(
         .map(|id| program.find(RefRef::new(holder, recut_index::facts::RefId(id as u32))))
         .unwrap_or_default();
     let own: Vec<_> = origin
-        .decls
-        .iter()
-        .map(|it| it.0)
+        .declarations()
         .filter(|it| program.sources.in_repository(it.file))
         .collect();
     if !own.is_empty() {
         return own.into_iter().any(|it| is_called(program, file, span, it));
     }
     let plain = name.to_lowercase();
-    match STANDARD.iter().find(|it| it.0 == name) {
+    let mut traits = STANDARD.lines().filter_map(|it| it.split_once(' '));
+    match traits.find(|it| it.0 == name) {
         Some((_, methods)) if is_standard => {
             inside(span).any(|id| listed(methods, &facts[id].name))
         }
@@ -150,8 +111,7 @@ fn implies_glob(program: &Program, file: FileId, span: Span, entry: &Entry) -> b
     plain.any(|id| {
         program
             .find(RefRef::new(file, id))
-            .decls
-            .iter()
-            .any(|it| is_variant(it.0))
+            .declarations()
+            .any(&is_variant)
     })
 }

@@ -1,16 +1,17 @@
 //! Writes `use` and `mod` declarations.
 
-use recut_index::facts::{Kind, ScopeId};
+use recut_index::facts::{Kind, Name, ScopeId};
 use recut_index::linking::{
-    Addition, Entry, ImportChanges, ImportEdits, Imported, Link, Nesting, PlannedFile, Relinking,
-    TopLevel,
+    Addition, ImportChanges, ImportEdits, Imported, Link, Nesting, PlannedFile, Relinking, TopLevel,
 };
 use recut_index::{File, FileId, Program};
 use recut_model::Span;
 use tree_sitter::Node;
 
-use super::{top_level::with_attributes, tree};
+use super::top_level::with_attributes;
+use super::tree;
 use crate::import_editor::{self, Editor};
+use crate::rust::notes::MACRO_RULES;
 use crate::syntax::{named_children, span};
 
 const WIDTH: usize = 80;
@@ -117,34 +118,13 @@ pub fn rewrite(program: &Program, home: &PlannedFile, wanted: &ImportChanges) ->
 
 fn place(top: &TopLevel, group: &[&Addition], editor: &mut Editor) -> bool {
     let (link, line) = (&group[0].link, statement(group));
-    let peers: Vec<&Entry> = top
-        .entries
-        .iter()
-        .filter(|it| it.nesting == Nesting::Top)
-        .collect();
-    let alike: Vec<_> = peers
-        .iter()
-        .filter(|it| section(&it.link) == section(link))
-        .collect();
-    let earlier = alike.iter().rfind(|it| it.link.specifier <= link.specifier);
-    match (
-        group.iter().find_map(|it| it.beside),
-        earlier,
-        alike.first(),
-    ) {
-        (Some(beside), ..) => editor.below(top.entries[beside].statement, line),
-        (_, Some(earlier), _) => editor.below(earlier.statement, line),
-        (_, _, Some(first)) => editor.above(first.statement, line),
-        _ => match (
-            peers.iter().rfind(|it| section(&it.link) < section(link)),
-            peers.first(),
-        ) {
-            (Some(earlier), _) => editor.below_apart(earlier.statement, line),
-            (None, Some(first)) => editor.above_apart(first.statement, line),
-            (None, None) => return false,
-        },
+    if let Some(beside) = group.iter().find_map(|it| it.beside) {
+        editor.below(top.entries[beside].statement, line);
+        return true;
     }
-    true
+    let peers = top.entries.iter().filter(|it| it.nesting == Nesting::Top);
+    let peers = peers.map(|it| (it.statement, section(&it.link), &it.link.specifier));
+    editor.insert(&Vec::from_iter(peers), section(link), &link.specifier, line)
 }
 
 fn remove(
@@ -217,7 +197,22 @@ pub fn module_statement(program: &Program, file: FileId, name: Span) -> Option<S
     Some(with_attributes(node.parent()?))
 }
 
-/// Adds a `mod` line to a file, in order among the others, and after any that bring macros.
+/// The `mod` item that a new one goes next to, and whether it goes below: in order among the others,
+/// and after any that bring macros.
+pub fn module_neighbour(program: &Program, file: FileId, name: &str) -> Option<(Span, bool)> {
+    let (text, facts) = (program.sources.text(file), program.facts(file));
+    let all = facts.decls_in(ScopeId::FILE).map(|id| &facts[id]);
+    let modules = all.filter(|it| it.kind == Kind::Namespace && it.body.is_none());
+    let modules =
+        modules.filter_map(|it| Some((&it.name, module_statement(program, file, it.span)?)));
+    let modules: Vec<_> = modules.collect();
+    let is_earlier =
+        |it: &&(&Name, Span)| it.0.as_str() < name || it.1.of(text).contains("macro_use");
+    let earlier = modules.iter().rfind(is_earlier).map(|it| (it.1, true));
+    earlier.or(modules.first().map(|it| (it.1, false)))
+}
+
+/// Adds a `mod` line to a file. The first goes after the file's macros.
 pub fn declare_module(
     program: &Program,
     file: FileId,
@@ -225,32 +220,17 @@ pub fn declare_module(
     line: String,
     relinking: &mut Relinking,
 ) {
-    let (source, facts) = (program.file(file), program.facts(file));
-    let modules = facts
-        .decls_in(ScopeId::FILE)
-        .map(|id| &facts[id])
-        .filter(|it| it.kind == Kind::Namespace && it.body.is_none());
-    let modules: Vec<_> = modules
-        .filter_map(|it| Some((it.name.as_str(), module_statement(program, file, it.span)?)))
-        .collect();
-    let mut editor = Editor::new(source);
-    match (
-        modules
-            .iter()
-            .rfind(|it| it.0 < name || it.1.of(&source.text).contains("macro_use")),
-        modules.first(),
-    ) {
-        (Some(earlier), _) => editor.below(earlier.1, line),
-        (None, Some(first)) => editor.above(first.1, line),
-        (None, None) => {
-            let top = program.top_level(file);
-            let macros = top.items.iter().rfind(|it| {
-                it.span.of(&source.text).contains("macro_rules!")
-                    && it.obstacle.is_some()
-                    && Some(it.span.start) < top.trailer.or(Some(u32::MAX))
-            });
+    let (mut editor, facts) = (Editor::new(program.file(file)), program.facts(file));
+    match module_neighbour(program, file, name) {
+        Some((earlier, true)) => editor.below(earlier, line),
+        Some((first, false)) => editor.above(first, line),
+        None => {
+            let macros = facts
+                .decls_in(ScopeId::FILE)
+                .filter(|&id| facts[id].kind == MACRO_RULES);
+            let end = macros.map(|id| facts[id].extent.end).max();
             editor.open(
-                macros.map_or(top.header_end, |it| it.span.end),
+                end.unwrap_or(program.top_level(file).header_end),
                 &line,
                 "\n\n",
             );

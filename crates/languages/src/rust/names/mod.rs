@@ -77,12 +77,7 @@ fn link(program: &Program, reference: RefRef) -> Found {
         .into_iter()
         .filter(|&space| own.contains(space));
     let mut each = spaces.map(|space| as_written(program, reference, space | (own & notes::PATH)));
-    let is_item = |found: &Found| {
-        found
-            .decls
-            .iter()
-            .all(|&(decl, _)| !is_local(program, decl))
-    };
+    let is_item = |found: &Found| found.declarations().all(|decl| !is_local(program, decl));
     each.find(|found| {
         found.doubt.is_none()
             && (!found.decls.is_empty() || !found.outside)
@@ -132,9 +127,8 @@ pub fn constant_for(program: &Program, binding: DeclRef) -> Option<Found> {
         )
     };
     let any = found
-        .decls
-        .iter()
-        .any(|&(decl, _)| is_constant(origin(program, decl)));
+        .declarations()
+        .any(|decl| is_constant(origin(program, decl)));
     any.then_some(found)
 }
 

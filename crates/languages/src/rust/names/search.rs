@@ -272,11 +272,7 @@ impl<'a, 's> Search<'a, 's> {
                 .space
                 .intersects(self.query.space)
         });
-        let is_module = found
-            .values
-            .values()
-            .iter()
-            .any(|value| matches!(value, Value::Module(_)));
+        let is_module = found.values.any(|value| matches!(value, Value::Module(_)));
         if (had_any && found.decls.is_empty())
             || (is_module && !self.query.space.intersects(Space::TYPE))
         {

@@ -165,9 +165,8 @@ impl<'a, 's> Probe<'a, 's> {
             });
         Search::items(program, query)
             .plain(at.with(own.scope), own.span.start)
-            .decls
-            .iter()
-            .any(|&(decl, _)| is_it(decl))
+            .declarations()
+            .any(&is_it)
             || imports.any(|(&id, _)| is_it(at.with(id)))
             || owners.any(|block| {
                 traits::implemented(program, block)

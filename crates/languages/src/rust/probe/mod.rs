@@ -182,9 +182,8 @@ impl<'a, 's> Probe<'a, 's> {
     fn if_visible(&mut self, found: Found) -> Found {
         let is_hidden = |at| {
             found
-                .decls
-                .iter()
-                .all(|&(decl, _)| !is_visible(self.program, decl, at))
+                .declarations()
+                .all(|decl| !is_visible(self.program, decl, at))
         };
         if !self.query.reference.is_some_and(is_hidden) {
             return found;

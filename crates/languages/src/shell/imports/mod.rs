@@ -1,6 +1,6 @@
 //! `source` lines, which follow a script that moves. A script has no imports to add or remove.
 
-use recut_index::linking::*;
+use recut_index::linking::{AnchoredTo, Migration, *};
 use recut_index::{FileId, Program, is_word_char};
 use recut_model::{Refusal, Span, Status};
 
@@ -9,18 +9,6 @@ use super::{Shell, scripts};
 use crate::paths;
 
 pub struct Imports;
-
-static CONVENTIONS: Conventions = Conventions {
-    separator: "",
-    gap: "\n\n",
-    shares_imports: false,
-    has_bare_imports: true,
-    has_type_imports: false,
-    constructors: &[],
-    subclass_hooks: &[],
-    subclass_lister: None,
-    acting: "",
-};
 
 fn unsupported<T>() -> Result<T, Refusal> {
     let reason = "a shell script has no imports that could follow code to another file";
@@ -56,7 +44,7 @@ fn respell(
     target: FileId,
     moves: &Moves,
 ) -> Result<Option<(Span, String)>, ()> {
-    let new_path = |file| moves.get(&file).map_or(program.path(file), |it| it);
+    let new_path = |file| program.path_after(moves, file);
     let (text, path) = (&program.file(file).text, program.path(file));
     let (span, is_computed) = literal_tail(text, word);
     let (tail, own) = (span.of(text), paths::folder(path));
@@ -147,16 +135,16 @@ fn own_folder_uses(program: &Program, file: FileId) -> Vec<Span> {
 }
 
 impl Linker for Imports {
-    fn conventions(&self) -> &'static Conventions {
-        &CONVENTIONS
-    }
-
     fn taken_whole(&self, program: &Program, file: FileId, _: &str) -> Vec<FileId> {
         scripts::company(program, file).files.clone()
     }
 
-    fn top_level(&self, _: &Program, _: FileId) -> TopLevel {
-        TopLevel::default()
+    fn top_level(&self, program: &Program, file: FileId) -> TopLevel {
+        let mut top = TopLevel::default();
+        for it in program.references_named(file, "BASH_SOURCE") {
+            top.anchor(program.reference(it).span, "BASH_SOURCE", AnchoredTo::Path);
+        }
+        top
     }
 
     fn target(&self, _: &Program, _: FileId, _: &Link) -> Target {
@@ -172,24 +160,6 @@ impl Linker for Imports {
         unsupported()
     }
 
-    fn relocate(
-        &self,
-        program: &Program,
-        file: FileId,
-        span: Span,
-        _: &PlannedFile,
-    ) -> Result<Edits, Refusal> {
-        let mut refs = program.facts(file).refs.iter();
-        match refs.find(|it| span.covers(it.span) && it.name == "BASH_SOURCE") {
-            Some(it) => {
-                let reason = "`BASH_SOURCE` depends on the file that the code is in";
-                let next = "Pass that value in, then try again.";
-                Err(program.blocked(file, it.span.start, reason, next))
-            }
-            None => Ok(Edits::new()),
-        }
-    }
-
     fn rewrite(&self, _: &Program, _: &PlannedFile, _: &ImportChanges) -> ImportEdits {
         ImportEdits::default()
     }
@@ -202,14 +172,11 @@ impl Linker for Imports {
         to.ends_with(".bats") && crate::import_editor::stays_with_tests(program.path(file), to)
     }
 
-    fn relink(&self, program: &Program, _: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
-        let mut relinking = Relinking::default();
-        let files = program.sources.search(Some(&Shell), |_| true);
-        program.sources.preload(&files);
-        for file in files {
-            let changes_folder = moves
-                .get(&file)
-                .is_some_and(|to| paths::folder(to) != paths::folder(program.path(file)));
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal> {
+        let (program, moves, mut relinking) =
+            (migration.program, migration.moves, Relinking::default());
+        for file in migration.concerned(&Shell, |_| true) {
+            let changes_folder = migration.changes_folder(file);
             for source in &notes(program, file).sources {
                 let targets = scripts::candidates(program, file, &source.path);
                 if !changes_folder && !targets.iter().any(|it| moves.contains_key(it)) {
@@ -224,24 +191,24 @@ impl Linker for Imports {
                         .edits
                         .extend(edit.map(|(span, text)| (file, span, text.into()))),
                     None if source.path.starts_with(['/', '~']) => {}
-                    _ => relinking.unknown.push((
+                    _ => relinking.doubt(
                         file,
                         source.span,
-                        "recut can't tell how this path is found".to_owned(),
-                    )),
+                        "recut can't tell how this path is found",
+                    ),
                 }
             }
             let uses = changes_folder
                 .then(|| own_folder_uses(program, file))
                 .into_iter()
                 .flatten();
-            relinking.unknown.extend(uses.map(|span| {
-                (
+            for span in uses {
+                relinking.doubt(
                     file,
                     span,
-                    "this depends on the folder that the script is in".to_owned(),
-                )
-            }));
+                    "this depends on the folder that the script is in",
+                );
+            }
         }
         Ok(relinking)
     }

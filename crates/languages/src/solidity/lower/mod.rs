@@ -59,7 +59,7 @@ impl Lower<'_> {
         }
     }
 
-    fn import(&mut self, node: Node) {
+    fn import<'n>(&mut self, node: Node<'n>) {
         let Some(source) = field(node, "source") else {
             return;
         };
@@ -73,12 +73,17 @@ impl Lower<'_> {
         }
         let mut value = module;
         for name in names {
-            let is_word = |word: Option<Node>| word.is_some_and(|word| word.kind() == "as");
-            let is_alias = is_word(name.prev_sibling());
+            let is_as = |next: fn(&Node<'n>) -> Option<Node<'n>>| {
+                let mut tokens = std::iter::successors(next(&name), next);
+                tokens
+                    .find(|it| !it.is_extra())
+                    .is_some_and(|it| it.kind() == "as")
+            };
+            let is_alias = is_as(Node::prev_sibling);
             if !is_alias {
                 value = self.mention(name, RefKind::Member(module), Space::ANY);
             }
-            if !is_word(name.next_sibling()) {
+            if !is_as(Node::next_sibling) {
                 let decl = self.declare(name, node, Kind::Import, Space::ANY);
                 self.facts[decl].value = value;
                 self.facts[decl].same_as = self.facts.head(value).filter(|_| !is_alias);

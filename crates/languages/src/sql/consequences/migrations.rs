@@ -4,10 +4,10 @@ use recut_index::{Consequence, DeclRef, FileId, Hit};
 use recut_model::Span;
 
 use super::Rename;
-use crate::paths;
 use crate::sql::dependents::Dependents;
 use crate::sql::model::{Owner, TABLE, Use, VIEW, model, use_of};
 use crate::sql::names;
+use crate::{consequence, paths};
 
 const MIGRATION_FOLDERS: &str =
     "alembic changelog changesets evolutions flyway liquibase migrate migration migrations";
@@ -39,18 +39,13 @@ impl<'a> Rename<'a> {
         for Hit { file, span, .. } in firsts.iter().copied().filter(in_migration).cloned() {
             let kind = "migration";
             self.found.push(match has_other_edits {
-                true => Consequence::Withhold {
+                true => Consequence::Withhold(recut_index::Risk::new(
                     file,
                     span,
                     kind,
-                    reason: WITHHELD.to_owned(),
-                },
-                false => Consequence::Unknown {
-                    file,
-                    span,
-                    kind,
-                    reason: ONLY_MIGRATIONS.to_owned(),
-                },
+                    WITHHELD.to_owned(),
+                )),
+                false => consequence::unknown(file, span, kind, ONLY_MIGRATIONS.to_owned()),
             });
         }
     }

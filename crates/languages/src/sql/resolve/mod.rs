@@ -41,7 +41,7 @@ pub fn declarations(program: &Program, name: &str) -> Vec<DeclRef> {
 }
 
 pub fn decls_of(found: &Found) -> impl Iterator<Item = DeclRef> {
-    found.decls.iter().map(|(decl, _)| *decl)
+    found.declarations()
 }
 
 fn unknown() -> Found {

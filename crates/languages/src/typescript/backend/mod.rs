@@ -19,7 +19,7 @@ use recut_index::{Code, DeclRef, FileId, Program, code};
 use recut_model::{Refusal, Span, Status};
 
 use super::imports::settings::{self, is_typescript};
-use super::{TypeScript, extra, lower, names};
+use super::{TypeScript, lower, names};
 use tree::expressions::{ASSIGNMENT, CONDITIONAL, UNARY};
 
 /// An import that is passed on more often than this is taken to be a cycle.
@@ -42,7 +42,7 @@ fn is_live_binding(program: &Program, import: DeclRef) -> bool {
         top.loading == Loading::Live
             && (written.starts_with("import") || written.starts_with("export"))
     };
-    let mocks = |&file: &FileId| extra(program, file).is_some_and(|it| !it.mocked.is_empty());
+    let mocks = |&file: &FileId| !program.top_level(file).mocks.is_empty();
     let is_mocked = |it: DeclRef| {
         program
             .files_with(&TypeScript, &program.decl(it).name)

@@ -32,9 +32,6 @@ pub fn is_predicate(written: &str) -> bool {
 /// What the server says is the type of the variable at `at`, on one line.
 pub fn described(tree: &Tree, at: Span) -> Option<String> {
     let (program, file) = (tree.program, tree.file);
-    if super::settings::imports_by_base_url(program, file) {
-        return None;
-    }
     let name = at.of(&program.file(file).text);
     let (head, written) = program
         .description(file, at.start)?

@@ -1,6 +1,5 @@
 //! Imports and exports, in ES and CommonJS modules.
 
-mod exports;
 mod projects;
 mod relink;
 mod risks;
@@ -10,38 +9,33 @@ pub(super) mod strictness;
 mod top_level;
 mod write;
 
-use recut_index::facts::{ScopeId, Space, TextKind, implicit};
-use recut_index::linking::*;
-use recut_index::{DeclRef, FileId, OutsideKind, Program, Value};
-use recut_model::{Refusal, Span};
+use recut_index::facts::{
+    Decl, Expr, ExprId, Flags, Kind, Ref, RefKind, ScopeId, ScopeKind, Space, implicit,
+};
+use recut_index::linking::{Migration, Unnamed, *};
+use recut_index::{DeclRef, FileId, OutsideKind, Program, Risk, Value};
+use recut_model::{FileProposal, Refusal, Span};
 
+use super::lower::ASSIGNED_EXPORT;
 use super::{extra, modules};
-use crate::import_editor::{blocked, stays_with_tests};
+use crate::import_editor::stays_with_tests;
 use crate::paths;
-use exports::{exported_as, keyword_after_decorators};
 
 pub struct Imports;
 
 const ELSEWHERE: &str = "Choose another file.";
 
 static CONVENTIONS: Conventions = Conventions {
-    separator: ".",
-    gap: "\n\n",
-    shares_imports: false,
-    has_bare_imports: true,
     has_type_imports: true,
     constructors: &[implicit::CONSTRUCT],
-    subclass_hooks: &[],
-    subclass_lister: None,
-    acting: "addEventListener alert console createServer customElements execSync fetch listen \
-        dotenv.config loadEnvFile localStorage queueMicrotask readFileSync setImmediate setInterval \
-        setTimeout writeFileSync",
+    glob_marks: &["export *"],
+    hosts: &["astro", "svelte", "vue"],
+    ..Conventions::USUAL
 };
 
 fn has_jsx(program: &Program, file: FileId, span: Span) -> bool {
-    let text = span.of(&program.file(file).text);
-    extra(program, file).is_some_and(|it| it.has_jsx)
-        && (text.contains("</") || text.contains("/>"))
+    let tags = extra(program, file).map_or(&[][..], |it| &it.tags);
+    tags.iter().any(|&it| span.contains(it))
 }
 
 fn is_script(program: &Program, file: FileId) -> bool {
@@ -49,13 +43,69 @@ fn is_script(program: &Program, file: FileId) -> bool {
         && !settings::is_in_module_package(program, program.path(file))
 }
 
-/// Whether the statement that declares it starts with these words, after any decorators.
-fn is_marked(program: &Program, decl: DeclRef, words: &str) -> bool {
-    let (own, top) = (program.decl(decl), program.top_level(decl.file));
-    let head = top
-        .item_at(own.span)
-        .map(|item| Span::new(item.span.start, own.span.start));
-    head.is_some_and(|head| head.of(&program.file(decl.file).text).contains(words))
+/// Whether its own statement starts with `export default`.
+fn is_default_export(program: &Program, decl: DeclRef) -> bool {
+    let facts = program.facts(decl.file);
+    let mut defaults = facts.named_in(facts.exports_scope(), "default");
+    defaults.any(|it| matches!(facts[facts[it].value], Expr::Decl(id) if facts[id].name == facts[decl.id].name && facts[id].is(Flags::EXPORTED)))
+}
+
+/// The name under which its own file exports a declaration, its own if it has several.
+fn exported_as<'s>(program: &Program<'s>, decl: DeclRef) -> Option<&'s str> {
+    let (facts, own) = (program.facts(decl.file), program.decl(decl));
+    if is_default_export(program, decl) {
+        return Some("default");
+    }
+    let is_export = |it: &&Decl| {
+        let origin = facts.head(it.value).map(|it| &facts[it]);
+        it.name != ASSIGNED_EXPORT
+            && origin.is_some_and(|it| it.name == own.name && it.kind == RefKind::Name)
+    };
+    let exports = facts.decls_in(facts.exports_scope()).map(|id| &facts[id]);
+    let names = exports.filter(is_export).map(|it| it.name.as_str());
+    names.min_by_key(|it| *it != own.name)
+}
+
+/// Refuses a value that an `export` in front wouldn't give to other files, or would break.
+fn require_exportable(program: &Program, access: &Access) -> Result<(), Refusal> {
+    let (decl, own, path) = (access.decl, program.decl(access.decl), &access.home.path);
+    let top = program.top_level(decl.file);
+    let why = match risks::finder(program, path) {
+        _ if own.space == Space::TYPE => return Ok(()),
+        _ if top.item_at(own.span).is_some_and(|it| it.is_ambient) => {
+            "it is only declared, so there is nothing to import"
+        }
+        _ if settings::directives(program, decl.file)[1] => {
+            "all that a `use server` file exports must be a server action"
+        }
+        _ if settings::is_on(program, path, "isolatedDeclarations")
+            && has_inferred_type(program, decl.file, own.extent) =>
+        {
+            "`isolatedDeclarations` wants its types written out"
+        }
+        Some(finder) => &format!("{finder} gives a meaning to what {path} exports"),
+        None => return Ok(()),
+    };
+    let reason = format!("{} would need `{}`, but {why}", access.user.path, own.name);
+    let next = "Move that to a module of its own first.";
+    Err(program.blocked(decl.file, own.span.start, reason, next))
+}
+
+/// Whether a declaration file would have to spell out a type that the code in `span` doesn't.
+fn has_inferred_type(program: &Program, file: FileId, span: Span) -> bool {
+    let facts = program.facts(file);
+    let is_literal = |value: ExprId| matches!(&facts[value], Expr::Instance(of, arguments) if arguments.is_empty() && matches!(facts[*of], Expr::Prelude(_)));
+    let is_shown = |it: &&Decl| {
+        span.covers(it.span)
+            && !it.span.is_empty()
+            && facts[it.scope].kind != ScopeKind::Local
+            && it.name != implicit::CONSTRUCT
+    };
+    facts.decls.iter().filter(is_shown).any(|it| match it.kind {
+        _ if it.is(Flags::TYPED | Flags::PRIVATE) => false,
+        Kind::Variable | Kind::Field => !is_literal(it.value),
+        kind => kind.is_function() || kind == Kind::Other("property"),
+    })
 }
 
 impl Linker for Imports {
@@ -122,10 +172,10 @@ impl Linker for Imports {
                 "{} isn't a module, so it can't import `{}`",
                 user.path, own.name
             );
-            return Err(blocked(program, script, 0, reason, ELSEWHERE));
+            return Err(program.blocked(script, 0, reason, ELSEWHERE));
         }
         let name = match exported_as(program, decl) {
-            Some(name) if !is_moving || is_marked(program, decl, "export default ") => name,
+            Some(name) if !is_moving || is_default_export(program, decl) => name,
             _ => &own.name,
         };
         let says_type = |file| {
@@ -164,24 +214,28 @@ impl Linker for Imports {
 
     fn expose(&self, program: &Program, access: &Access) -> Result<Exposure, Refusal> {
         let (decl, own) = (access.decl, program.decl(access.decl));
-        let (top, text) = (program.top_level(decl.file), &program.file(decl.file).text);
+        let top = program.top_level(decl.file);
         let stays_exported =
             access.home.file == Some(decl.file) && exported_as(program, decl).is_some();
         let mut exposure = Exposure::default();
-        if own.scope != ScopeId::FILE || stays_exported || is_marked(program, decl, "export ") {
+        if own.scope != ScopeId::FILE || stays_exported || own.is(Flags::EXPORTED) {
             return Ok(exposure);
         }
-        exports::require_exportable(program, access)?;
+        require_exportable(program, access)?;
         let items = top.items.iter().filter(|it| it.names.contains(&own.name));
         let starts: Vec<_> = items.map(|it| it.span.start).collect();
-        let is_plain = |&start: &u32| !text[start as usize..].starts_with("export");
-        if top.loading == Loading::Live && !starts.is_empty() && starts.iter().all(is_plain) {
-            exposure.edits.extend(starts.into_iter().map(|at| {
-                (
-                    Span::at(keyword_after_decorators(text, at, own.span.start)),
-                    "export ".into(),
-                )
-            }));
+        let facts = program.facts(decl.file);
+        let mut namesakes = facts.named_in(ScopeId::FILE, &own.name);
+        let is_plain = namesakes.all(|id| !facts[id].is(Flags::EXPORTED));
+        if top.loading == Loading::Live && !starts.is_empty() && is_plain {
+            // It goes on the line of the name, if decorators stand above that.
+            let last = facts.decorations_of(decl.id).map(|it| it.span.end).max();
+            let source = program.file(decl.file);
+            let line = last
+                .map(|_| source.line_start(own.span.start))
+                .filter(|&it| Some(it) > last);
+            let edit = |start| (Span::at(line.unwrap_or(start)), "export ".into());
+            exposure.edits.extend(starts.into_iter().map(edit));
         } else {
             exposure.listed = Some(Link {
                 imported: Imported::Name(own.name.clone()),
@@ -205,7 +259,7 @@ impl Linker for Imports {
             && !settings::drops_unused_imports(program, &to.path);
         if is_erased && settings::is_typescript(&to.path) && link.imported != Imported::Nothing {
             let reason = format!("{} is compiled with other rules for imports", to.path);
-            return Err(blocked(program, file, 0, reason, ELSEWHERE));
+            return Err(program.blocked(file, 0, reason, ELSEWHERE));
         }
         Ok(Link {
             specifier,
@@ -220,56 +274,10 @@ impl Linker for Imports {
         span: Span,
         to: &PlannedFile,
     ) -> Result<Edits, Refusal> {
-        let (source, path) = (program.file(file), program.path(file));
-        let is_beside = paths::folder(path) == paths::folder(&to.path);
-        let marks = [
-            ("import.meta.dirname", true),
-            ("__dirname", true),
-            ("import.meta.url", false),
-            ("import.meta.filename", false),
-            ("import.meta.main", false),
-            ("import.meta.resolve", true),
-            ("import.meta.glob", true),
-            ("__filename", false),
-            ("require.main", false),
-            ("require.resolve", true),
-            ("exports.", false),
-            ("import(`", true),
-            ("require(`", true),
-        ];
-        for (mark, _) in marks
-            .into_iter()
-            .filter(|(_, is_of_folder)| !(is_beside && *is_of_folder))
-        {
-            let mut hits = span
-                .of(&source.text)
-                .match_indices(mark)
-                .map(|(at, _)| span.start + at as u32);
-            let is_code = |&at: &u32| {
-                source
-                    .facts
-                    .text_at(at)
-                    .is_none_or(|it| it.kind == TextKind::Code)
-                    && !source.text[..at as usize].ends_with(recut_index::is_word_char)
-            };
-            if let Some(at) = hits.find(is_code) {
-                let reason = format!(
-                    "`{}` depends on the file that the code is in",
-                    mark.trim_end_matches(['.', '`', '('])
-                );
-                return Err(blocked(
-                    program,
-                    file,
-                    at,
-                    reason,
-                    "Pass that value in, then try again.",
-                ));
-            }
-        }
+        let source = program.file(file);
         strictness::require_same(program, file, span, to)?;
         if has_jsx(program, file, span) && paths::extension(&to.path).ends_with("ts") {
-            return Err(blocked(
-                program,
+            return Err(program.blocked(
                 file,
                 span.start,
                 format!("{} can't hold JSX", to.path),
@@ -288,13 +296,8 @@ impl Linker for Imports {
             .collect())
     }
 
-    fn relink(
-        &self,
-        program: &Program,
-        after: &Program,
-        moves: &Moves,
-    ) -> Result<Relinking, Refusal> {
-        relink::relink(program, after, moves)
+    fn relink(&self, migration: &Migration) -> Result<Relinking, Refusal> {
+        relink::relink(migration)
     }
 
     fn companions(&self, program: &Program, file: FileId, to: &str) -> Vec<(FileId, String)> {
@@ -305,8 +308,54 @@ impl Linker for Imports {
         risks::of(program, relocation)
     }
 
-    fn mock_of(&self, program: &Program, module: FileId) -> Option<(FileId, Span)> {
-        risks::replacement(program, module)
+    fn for_server(&self, program: &Program, files: &[FileId]) -> Vec<FileProposal> {
+        specifiers::without_base_url(program, files)
+    }
+
+    /// A declaration file names the types that the compiler infers, so those must be exported.
+    fn unnamed_uses(
+        &self,
+        program: &Program,
+        file: FileId,
+        spans: &[Span],
+        to: &PlannedFile,
+    ) -> Unnamed {
+        let (facts, mut unnamed) = (program.facts(file), Unnamed::default());
+        let is_declared = ["declaration", "composite"]
+            .iter()
+            .any(|it| settings::is_on(program, &to.path, it));
+        let mut reached = spans.to_vec();
+        reached.retain(|&it| is_declared && has_inferred_type(program, file, it));
+        let mut done = 0;
+        while let Some(&span) = reached.get(done) {
+            done += 1;
+            let is_inferred = has_inferred_type(program, file, span);
+            let shows = |it: &&Ref| {
+                span.covers(it.span)
+                    && it.kind == RefKind::Name
+                    && (is_inferred || it.space != Space::VALUE)
+            };
+            for id in facts
+                .refs
+                .iter()
+                .filter(shows)
+                .flat_map(|it| facts.named_in(ScopeId::FILE, &it.name))
+            {
+                if !reached
+                    .iter()
+                    .chain(spans)
+                    .any(|it| it.covers(facts[id].span))
+                {
+                    reached.push(facts[id].extent);
+                    let is_nominal =
+                        matches!(facts[id].kind, Kind::Class | Kind::Enum | Kind::Interface);
+                    unnamed
+                        .visible
+                        .extend(is_nominal.then(|| (DeclRef::new(file, id), to.clone())));
+                }
+            }
+        }
+        unnamed
     }
 
     fn finder(&self, program: &Program, path: &str) -> Option<String> {
@@ -336,7 +385,7 @@ impl Linker for Imports {
         let (from, source) = (program.path(file), program.file(file));
         let has_code = |&it: &FileId| !program.file(it).text.trim().is_empty();
         let existing = home.file.filter(has_code);
-        let is_declarations = |path: &str| paths::file_name(path).contains(".d.");
+
         let header = Span::new(0, program.top_level(file).header_end).of(&source.text);
         let reason = if is_script(program, file)
             || existing.is_some_and(|it| {
@@ -344,18 +393,14 @@ impl Linker for Imports {
                     && program.top_level(it).loading != program.top_level(file).loading
             }) {
             "one of the files isn't a module, so its names are global".to_owned()
-        } else if settings::is_typescript(from) != settings::is_typescript(to)
-            || is_declarations(from) != is_declarations(to)
-        {
-            format!("{from} and {to} are different kinds of file")
+        } else if let Some(reason) = settings::kinds_differ((program, from), (program, to)) {
+            reason
         } else if let Some(hidden) = specifiers::hidden_by(program, to) {
             format!("imports that now lead to {hidden} could lead to {to}")
         } else if !modules::twins(program, file).is_empty() {
             format!("{from} has a declaration file beside it, which would be left behind")
         } else if existing
             .is_some_and(|it| program.top_level(it).loading != program.top_level(file).loading)
-            || settings::is_in_module_package(program, from)
-                != settings::is_in_module_package(program, to)
         {
             "one file is an ES module and the other is CommonJS".to_owned()
         } else if existing.is_some_and(|it| {
@@ -386,7 +431,7 @@ impl Linker for Imports {
             }
             return Ok(relinking);
         };
-        Err(blocked(program, file, 0, reason, ELSEWHERE))
+        Err(program.blocked(file, 0, reason, ELSEWHERE))
     }
 }
 

@@ -115,7 +115,7 @@ impl Project {
 
 /// The projects of the nearest folder around `path` that has any, with those that they refer to.
 pub fn around(program: &Program, path: &str) -> Vec<Rc<Project>> {
-    let find = |folder: &str, name| program.sources.find(&paths::join(folder, name)?);
+    let find = |folder: &str, name| program.sources.find_in(folder, name);
     let names = [
         "tsconfig.json",
         "jsconfig.json",

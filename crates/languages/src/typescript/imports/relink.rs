@@ -2,27 +2,24 @@
 
 use std::sync::LazyLock;
 
-use recut_index::linking::{Moves, Relinking};
-use recut_index::{FileId, Program, word_offsets};
+use recut_index::linking::{AnchoredTo, Migration, Relinking};
+use recut_index::{FileId, Program, has_word, word_offsets};
 use recut_model::{Refusal, Span, Status};
 use regex::Regex;
 
+use super::top_level::ANCHORS;
 use super::{settings, specifiers};
-use crate::import_editor::blocked;
 use crate::paths;
 use crate::typescript::{TypeScript, modules};
 
 /// A path that is looked up from the file's own place, outside an import.
 static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
-    let opening = r#"(?:\.resolve\(|\.u[nN]mock\(|\.importActual(?:<.*>)?\(|import\(|require\(|<reference path=|@import .* from |new URL\()\s*["'`]"#;
+    let opening = r#"(?:\.resolve\(|\.u[nN]mock\(|\.importActual(?:<.*>)?\(|import\(|require\(|<reference path=|@import .* from |new\s+URL\s*\()\s*["'`]"#;
     Regex::new(&format!(
-        r#"{opening}(\.\.?/[^"'`$*]*)(["'`]\s*\+|\$\{{|["'`](?:,\s*import\.meta)?)"#
+        r#"{opening}(\.\.?/[^"'`$*]*)(["'`]\s*\+|\$\{{|["'`])"#
     ))
     .expect("the pattern is valid")
 });
-
-/// Files that hold a module among markup, which recut doesn't parse.
-const COMPONENTS: [&str; 3] = ["astro", "svelte", "vue"];
 
 /// The specifier of an import or an export that starts a line of a component.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -63,7 +60,8 @@ pub fn companions(program: &Program, file: FileId, to: &str) -> Vec<(FileId, Str
     twins.chain(satellites).collect()
 }
 
-pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relinking, Refusal> {
+pub fn relink(migration: &Migration) -> Result<Relinking, Refusal> {
+    let Migration { program, moves, .. } = *migration;
     let paths = || {
         moves
             .iter()
@@ -81,29 +79,24 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
     words.sort();
     words.dedup();
     let has_index = paths().any(|it| paths::file_name(it).starts_with("index."));
-    let mut files = program.sources.search(Some(&TypeScript), |text| {
+    let mut files = migration.concerned(&TypeScript, |text| {
         has_index
-            || words.iter().any(|it| {
-                word_offsets(text, it).next().is_some() || (it.ends_with('(') && text.contains(it))
-            })
+            || words
+                .iter()
+                .any(|it| has_word(text, it) || (it.ends_with('(') && text.contains(it)))
     });
-    files.extend(
-        moves
-            .keys()
-            .filter(|&&it| program.sources.is_in(it, &TypeScript)),
-    );
     let is_component = |&it: &FileId| {
-        COMPONENTS.contains(&paths::extension(program.path(it)))
+        super::CONVENTIONS
+            .hosts
+            .contains(&paths::extension(program.path(it)))
             && program.sources.problem(it).is_none()
     };
     files.extend(program.sources.ids().filter(is_component));
     files.sort();
     files.dedup();
-    program.sources.preload(&files);
     let mut relinker = Relinker {
         program,
-        after,
-        moves,
+        migration,
         relinking: Relinking::default(),
     };
     for file in files {
@@ -114,23 +107,19 @@ pub fn relink(program: &Program, after: &Program, moves: &Moves) -> Result<Relin
 
 struct Relinker<'a> {
     program: &'a Program<'a>,
-    after: &'a Program<'a>,
-    moves: &'a Moves,
+    migration: &'a Migration<'a>,
     relinking: Relinking,
 }
 
 impl Relinker<'_> {
-    fn new_path(&self, file: FileId) -> &str {
-        self.moves
-            .get(&file)
-            .map_or(self.program.path(file), |it| it)
-    }
-
     fn file(&mut self, file: FileId) -> Result<(), Refusal> {
         let (source, old) = (self.program.file(file), self.program.path(file));
-        let new = self.new_path(file).to_owned();
-        if old != new {
-            self.require_same_kind(file, old, &new)?;
+        let new = self.migration.new_path(file).to_owned();
+        if let Some(reason) =
+            settings::kinds_differ((self.program, old), (self.migration.after, &new))
+        {
+            let next = "Keep the file's extension, and its package.";
+            return Err(self.program.blocked(file, 0, reason, next));
         }
         let written = source
             .facts
@@ -143,12 +132,21 @@ impl Relinker<'_> {
         if source.language.is_none() {
             self.component(file);
         }
-        for found in LOCATED.captures_iter(&source.text) {
+        // Some are in comments, and others have comments in them.
+        let code = self.program.uncommented(file);
+        for found in LOCATED
+            .captures_iter(&source.text)
+            .chain(LOCATED.captures_iter(&code))
+        {
             let (Some(path), Some(after)) = (found.get(1), found.get(2)) else {
                 continue;
             };
             let span = Span::from(path.range());
-            let is_url = found[0].starts_with("new URL");
+            let rest = Span::from(after.end()..source.text.len());
+            let is_from_here = || {
+                !found[0].starts_with("new")
+                    || self.program.compact(file, rest).starts_with(",import.meta")
+            };
             let is_of_module = !found[0].starts_with(".resolve")
                 || ["require", "meta"]
                     .iter()
@@ -156,31 +154,14 @@ impl Relinker<'_> {
             if after.as_str().ends_with(['+', '{']) {
                 self.computed(file, span)?;
             } else if is_of_module
-                && (!is_url || after.len() > 1)
+                && is_from_here()
                 && !source.facts.imports.iter().any(|it| it.span == span)
             {
                 self.specifier(file, span, path.as_str());
             }
         }
-        let marks = [
-            "__dirname",
-            "__filename",
-            "import.meta.dirname",
-            "import.meta.filename",
-            "import.meta.glob",
-            "fileURLToPath(import.meta.url",
-            "require.context",
-        ];
-        let hits = marks
-            .into_iter()
-            .filter(|_| paths::folder(old) != paths::folder(&new));
-        for at in hits
-            .flat_map(|it| source.text.match_indices(it))
-            .map(|(at, _)| at as u32)
-            .filter(|&at| source.facts.text_at(at).is_none())
-        {
-            let reason = "this depends on the folder that the file is in".to_owned();
-            self.relinking.unknown.push((file, Span::at(at), reason));
+        if self.migration.changes_folder(file) {
+            self.relinking.doubt_anchors(self.program, file);
         }
         Ok(())
     }
@@ -195,49 +176,34 @@ impl Relinker<'_> {
         for found in specifiers.filter(|it| is_in_script(it.start())) {
             self.specifier(file, found.range().into(), found.as_str());
         }
+        let has_left = self.migration.changes_folder(file);
+        let anchors = ANCHORS
+            .iter()
+            .filter(|it| has_left && matches!(it.1, AnchoredTo::Path | AnchoredTo::Folder));
+        for at in anchors.filter_map(|it| text.find(it.0)) {
+            let reason = "this depends on the folder that the file is in";
+            self.relinking.doubt(file, Span::at(at as u32), reason);
+        }
         let name = crate::typescript::DESCRIPTOR.module_word(path);
         let own_tag = word_offsets(text, &format!("<{name}"))
             .next()
             .filter(|_| name.starts_with(char::is_uppercase));
-        if let Some(at) = own_tag
-            .filter(|_| name != crate::typescript::DESCRIPTOR.module_word(self.new_path(file)))
-        {
-            let reason = "a component calls itself by the name of its file".to_owned();
-            self.relinking
-                .unknown
-                .push((file, Span::at(at as u32), reason));
+        if let Some(at) = own_tag.filter(|_| {
+            name != crate::typescript::DESCRIPTOR.module_word(self.migration.new_path(file))
+        }) {
+            let reason = "a component calls itself by the name of its file";
+            self.relinking.doubt(file, Span::at(at as u32), reason);
         }
     }
 
-    fn require_same_kind(&self, file: FileId, old: &str, new: &str) -> Result<(), Refusal> {
-        let reason = if settings::is_in_module_package(self.program, old)
-            != settings::is_in_module_package(self.after, new)
-        {
-            format!("one of {old} and {new} is an ES module, and the other is CommonJS")
-        } else if settings::is_typescript(old) != settings::is_typescript(new)
-            || old.contains(".d.") != new.contains(".d.")
-        {
-            format!("{old} and {new} are different kinds of file")
-        } else {
-            return Ok(());
-        };
-        Err(blocked(
-            self.program,
-            file,
-            0,
-            reason,
-            "Keep the file's extension, and its package.",
-        ))
-    }
-
     fn specifier(&mut self, file: FileId, span: Span, specifier: &str) {
-        let (program, after) = (self.program, self.after);
-        let Some(importer) = after.sources.find(self.new_path(file)) else {
+        let (program, after) = (self.program, self.migration.after);
+        let Some(importer) = after.sources.find(self.migration.new_path(file)) else {
             return;
         };
         let respelled = match specifiers::files(program, file, specifier).first() {
             Some(&target) => {
-                let to = self.new_path(target);
+                let to = self.migration.new_path(target);
                 let is_kept = specifiers::files(after, importer, specifier)
                     .iter()
                     .any(|&it| after.path(it) == to);
@@ -261,26 +227,21 @@ impl Relinker<'_> {
             self.program.sources.find(&old),
             self.program.sources.under(&old).next(),
         ) {
-            (Some(target), _) => self.new_path(target),
-            (None, Some(inner))
-                if self
-                    .program
-                    .sources
-                    .under(&old)
-                    .all(|it| self.moves.contains_key(&it)) =>
-            {
-                self.new_path(inner)
-                    .strip_suffix(&self.program.path(inner)[old.len()..])
-                    .unwrap_or(&old)
-            }
+            (Some(target), _) => self.migration.new_path(target),
+            (None, Some(inner)) if self.migration.takes_whole(&old) => self
+                .migration
+                .new_path(inner)
+                .strip_suffix(&self.program.path(inner)[old.len()..])
+                .unwrap_or(&old),
             _ => &old,
         };
         let slash = if path.ends_with('/') { "/" } else { "" };
-        let is_kept = paths::join(paths::folder(self.new_path(file)), path).as_deref() == Some(new);
+        let is_kept =
+            paths::join(paths::folder(self.migration.new_path(file)), path).as_deref() == Some(new);
         (!is_kept).then(|| {
             format!(
                 "{}{slash}{query}",
-                specifiers::relative(self.new_path(file), new)
+                specifiers::relative(self.migration.new_path(file), new)
             )
         })
     }
@@ -294,7 +255,7 @@ impl Relinker<'_> {
             .unwrap_or_else(|| folder.to_owned());
         let ends = (
             paths::join(paths::folder(program.path(file)), folder),
-            paths::join(paths::folder(self.new_path(file)), &respelled),
+            paths::join(paths::folder(self.migration.new_path(file)), &respelled),
         );
         let (Some(old), Some(new)) = ends else {
             return Ok(());
@@ -303,7 +264,7 @@ impl Relinker<'_> {
             let rest = paths::relative(&old, program.path(*it));
             *it != file
                 && rest.starts_with(start)
-                && rest != paths::relative(&new, self.new_path(*it))
+                && rest != paths::relative(&new, self.migration.new_path(*it))
         };
         if let Some(lost) = program.sources.under(&old).find(is_lost) {
             let reason = format!(

@@ -1,13 +1,13 @@
 //! What depends on the file that TypeScript code is in, though no import says so.
 
 use recut_index::facts::{Flags, Kind, ScopeId};
-use recut_index::linking::{Imported, Relocation, Risk};
-use recut_index::{FileId, Program, RefRef, word_offsets};
+use recut_index::linking::{Imported, Relocation};
+use recut_index::{FileId, Program, RefRef, Risk, word_offsets};
 use recut_model::Span;
 
 use super::{projects, settings, specifiers};
 use crate::paths;
-use crate::typescript::{TypeScript, extra, modules};
+use crate::typescript::{TypeScript, modules};
 
 /// Parts of a file's name by which a bundler compiles it differently, or only for some targets.
 const MARKS: [&str; 7] = [
@@ -19,15 +19,7 @@ pub fn of(program: &Program, it: &Relocation) -> Vec<Risk> {
     let mut risks = Vec::from_iter(left_project(program, it));
     risks.extend(changed_mark(program, it));
     if it.spans.is_some() {
-        risks.extend(mock_of(
-            program,
-            it.file,
-            "the moved code would no longer be replaced",
-        ));
         let destination = program.sources.find(it.to);
-        risks.extend(
-            destination.and_then(|to| mock_of(program, to, "the moved code would be replaced too")),
-        );
         risks.extend(
             [it.file]
                 .into_iter()
@@ -84,35 +76,12 @@ fn changed_mark(program: &Program, it: &Relocation) -> Option<Risk> {
     ))
 }
 
-fn mock_of(program: &Program, module: FileId, effect: &str) -> Option<Risk> {
-    let (test, span) = replacement(program, module)?;
-    let reason = format!("this replaces {}, so {effect}", program.path(module));
-    Some(Risk::new(test, span, "mocked", reason))
-}
-
-/// A test that replaces the whole module.
-pub fn replacement(program: &Program, module: FileId) -> Option<(FileId, Span)> {
-    let words = ["mock", "Mock"];
-    let tests = program.sources.containing(Some(&TypeScript), &words);
-    tests.into_iter().find_map(|test| {
-        let mocked = &extra(program, test)?.mocked;
-        let mock = program.facts(test).imports.iter().find(|import| {
-            mocked.contains(&import.span)
-                && modules::leads_to(program, test, &import.specifier, module)
-        })?;
-        Some((test, mock.span))
-    })
-}
-
 /// `typeof shapes`, where that is a whole module, is a type with a key for each export.
 fn type_of_module(program: &Program, module: FileId) -> Option<Risk> {
-    let files = program.files_with(
-        &TypeScript,
-        &crate::typescript::DESCRIPTOR.module_word(program.path(module)),
-    );
+    let files = program.files_naming_module(module);
     let mut files = files
         .iter()
-        .filter(|&&it| program.sources.text(it).contains("typeof "));
+        .filter(|&&it| program.sources.text(it).contains("typeof"));
     files.find_map(|&file| {
         let (source, top) = (program.file(file), program.top_level(file));
         let whole = top.entries.iter().filter(|it| {
@@ -122,7 +91,11 @@ fn type_of_module(program: &Program, module: FileId) -> Option<Risk> {
         let mut uses = whole
             .flat_map(|it| source.facts.bare_refs(&it.link.local))
             .map(|it| source.facts[it].span);
-        let span = uses.find(|it| source.text[..it.start as usize].ends_with("typeof "))?;
+        let span = uses.find(|it| {
+            program.uncommented(file)[..it.start as usize]
+                .trim_end()
+                .ends_with("typeof")
+        })?;
         let reason = format!(
             "this type has a key for each export of {}, and those change",
             program.path(module)
@@ -162,14 +135,7 @@ fn metadata_in_cycle(program: &Program, it: &Relocation) -> Option<Risk> {
 
 /// The framework that finds a module by its path.
 pub fn finder(program: &Program, path: &str) -> Option<String> {
-    let manifest_in = |folder| {
-        Some((
-            folder,
-            program
-                .sources
-                .find(&paths::join(folder, "package.json")?)?,
-        ))
-    };
+    let manifest_in = |folder| Some((folder, program.sources.find_in(folder, "package.json")?));
     let (folder, manifest) = paths::ancestors(path).find_map(manifest_in)?;
     let is_used = |package: &str| {
         program

@@ -2,6 +2,7 @@
 
 use recut_index::facts::Flags;
 use recut_index::{FileId, Program};
+use recut_model::Span;
 
 use super::projects::{self, Project};
 use crate::paths;
@@ -21,6 +22,10 @@ pub fn option(program: &Program, path: &str, name: &str) -> Option<String> {
     words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 
+pub fn is_on(program: &Program, path: &str, name: &str) -> bool {
+    option(program, path, name).as_deref() == Some("true")
+}
+
 /// Without a `tsconfig`, the types may only be stripped, which leaves every import in place.
 pub fn drops_unused_imports(program: &Program, path: &str) -> bool {
     const KEEPING: [&str; 3] = [
@@ -37,28 +42,16 @@ pub fn drops_unused_imports(program: &Program, path: &str) -> bool {
     is_typescript(path) && !projects.is_empty() && projects.iter().all(|it| drops(it))
 }
 
-/// TypeScript 7 has no `baseUrl`, so the server misses what the file imports by way of it.
-pub fn imports_by_base_url(program: &Program, file: FileId) -> bool {
-    let projects = projects::compiling(program, program.path(file));
-    let is_own = |specifier: &str| {
-        let module = crate::typescript::modules::resolve(program, file, specifier);
-        specifier.starts_with(char::is_alphabetic)
-            && matches!(module.values(), [recut_index::Value::Module(_)])
-    };
-    projects.iter().any(|it| it.options.contains_key("baseUrl"))
-        && program.facts(file).specifiers().any(|it| is_own(it))
-}
-
 /// Whether the types in the file's decorated signatures are needed as values.
 pub fn emits_metadata(program: &Program, file: FileId) -> bool {
-    option(program, program.path(file), "emitDecoratorMetadata").as_deref() == Some("true")
+    is_on(program, program.path(file), "emitDecoratorMetadata")
         && (program.facts(file).decls.iter()).any(|it| it.is(Flags::DECORATED))
 }
 
 /// Whether Node takes the file for an ES module.
 pub fn is_in_module_package(program: &Program, path: &str) -> bool {
-    let manifest = paths::ancestors(path)
-        .find_map(|it| program.sources.find(&paths::join(it, "package.json")?));
+    let manifest =
+        paths::ancestors(path).find_map(|it| program.sources.find_in(it, "package.json"));
     let json = manifest
         .and_then(|id| serde_json::from_str::<serde_json::Value>(program.sources.text(id)).ok());
     match paths::extension(path) {
@@ -69,9 +62,9 @@ pub fn is_in_module_package(program: &Program, path: &str) -> bool {
 }
 
 /// Whether a file with no `import` or `export` would be given those, rather than `require`.
-pub fn expects_modules(program: &Program, path: &str, text: &str) -> bool {
-    !text.contains("require(")
-        && !text.contains("exports")
+pub fn expects_modules(program: &Program, file: FileId) -> bool {
+    let (path, mut refs) = (program.path(file), program.facts(file).refs.iter());
+    !refs.any(|it| matches!(&*it.name, "require" | "exports"))
         && (is_typescript(path) || is_in_module_package(program, path))
 }
 
@@ -84,8 +77,25 @@ pub fn is_jsx_automatic(program: &Program, path: &str) -> bool {
     modes.any(|it| it.starts_with("react-jsx"))
 }
 
+pub fn has_directive(program: &Program, file: FileId, directive: &str) -> bool {
+    let is_it = |it: &Span| it.of(program.sources.text(file)) == directive;
+    program.top_level(file).directives.iter().any(is_it)
+}
+
 /// Whether the file starts with `"use client"`, and with `"use server"`.
-pub fn directives(program: &Program, file: recut_index::FileId) -> [bool; 2] {
-    let header = &program.sources.text(file)[..program.top_level(file).header_end as usize];
-    ["use client", "use server"].map(|it| header.contains(it))
+pub fn directives(program: &Program, file: FileId) -> [bool; 2] {
+    ["use client", "use server"].map(|it| has_directive(program, file, it))
+}
+
+/// Says how two paths, each in its tree, are compiled differently.
+pub fn kinds_differ(
+    (before, old): (&Program, &str),
+    (after, new): (&Program, &str),
+) -> Option<String> {
+    let kind = |path| (is_typescript(path), paths::file_name(path).contains(".d."));
+    if kind(old) != kind(new) {
+        return Some(format!("{old} and {new} are different kinds of file"));
+    }
+    (old != new && is_in_module_package(before, old) != is_in_module_package(after, new))
+        .then(|| format!("one of {old} and {new} is an ES module, and the other is CommonJS"))
 }

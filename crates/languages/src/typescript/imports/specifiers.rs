@@ -2,6 +2,8 @@
 
 use recut_index::linking::PlannedFile;
 use recut_index::{FileId, Program};
+use recut_model::{Edit, FileProposal, Provenance};
+use rustc_hash::FxHashSet;
 
 use super::{projects, settings};
 use crate::paths;
@@ -183,7 +185,7 @@ pub fn for_home(
 
 /// A model for a project that has no import to learn from.
 fn unprompted(program: &Program, from: &str) -> &'static str {
-    let is_on = |name| settings::option(program, from, name).as_deref() == Some("true");
+    let is_on = |name| settings::is_on(program, from, name);
     match settings::is_in_module_package(program, from) {
         _ if is_on("allowImportingTsExtensions") || is_on("rewriteRelativeImportExtensions") => {
             "x.ts"
@@ -194,4 +196,54 @@ fn unprompted(program: &Program, from: &str) -> &'static str {
         true => "x.js",
         false => "x",
     }
+}
+
+/// TypeScript 7 has no `baseUrl`, so its server takes what is imported by way of one for `any`.
+/// Makes such specifiers relative, in `roots` and in all that they or the declaration files import.
+pub fn without_base_url(program: &Program, roots: &[FileId]) -> Vec<FileProposal> {
+    let has_base_url = |&it: &FileId| {
+        projects::compiling(program, program.path(it))
+            .iter()
+            .any(|it| it.options.contains_key("baseUrl"))
+    };
+    let mut due = Vec::from_iter(roots.iter().copied().filter(has_base_url));
+    if !due.is_empty() {
+        due.extend(
+            program
+                .sources
+                .ids()
+                .filter(|&it| program.path(it).ends_with(".d.ts")),
+        );
+    }
+    let (mut seen, mut respelled) = (FxHashSet::default(), Vec::new());
+    while let Some(file) = due.pop() {
+        let (source, path, mut edits) = (program.file(file), program.path(file), Vec::new());
+        for import in seen
+            .insert(file)
+            .then_some(&source.facts.imports)
+            .into_iter()
+            .flatten()
+        {
+            let Some(&target) = files(program, file, &import.specifier).first() else {
+                continue;
+            };
+            due.push(target);
+            if !import.specifier.is_empty()
+                && !is_relative(&import.specifier)
+                && has_base_url(&file)
+            {
+                let (span, provenance) = (import.span, Provenance::Resolved);
+                let text = relative(path, &ending(program.path(target), "x.js"));
+                edits.push(Edit {
+                    span,
+                    text,
+                    provenance,
+                });
+            }
+        }
+        if !edits.is_empty() {
+            respelled.push(FileProposal::edited(path, source.text.clone(), edits));
+        }
+    }
+    respelled
 }

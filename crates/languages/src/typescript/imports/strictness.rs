@@ -9,11 +9,11 @@ use recut_model::{Refusal, Span};
 
 fn is_strict(program: &Program, file: FileId) -> bool {
     let (top, path) = (program.top_level(file), program.path(file));
-    let header = Span::new(0, top.header_end).of(&program.file(file).text);
+
     top.loading == Loading::Live
         || settings::is_typescript(path)
         || settings::is_in_module_package(program, path)
-        || header.contains("use strict")
+        || settings::has_directive(program, file, "use strict")
 }
 
 /// A write that may fail, which only strict code throws on, or something whose meaning differs.

@@ -44,7 +44,7 @@ impl Lower<'_> {
             let whole = Span::new(comment.span.start, comment.span.end);
             self.facts.text(whole, TextKind::Comment);
             let reads_types = !self.is_typescript && comment.is_jsdoc();
-            if reads_types || self.extra.has_jsx {
+            if reads_types || !self.extra.tags.is_empty() {
                 self.tags(whole, reads_types);
             }
         }

@@ -2,17 +2,16 @@
 
 use oxc_ast::ast::*;
 use recut_index::facts::{Expr, ExprId, Flags, Kind, ScopeId, Space};
+use recut_index::libraries::Fact;
 use recut_model::Span;
 
 use super::expressions::plain_string;
 use super::patterns::Binding;
 use super::{Lower, span};
+use crate::typescript::libraries;
 
 /// The specifier under which a file names itself.
 pub const OWN_MODULE: &str = "";
-
-/// Test runners' functions that take a module and a factory of its replacement.
-const MOCKS: [&str; 4] = ["doMock", "mock", "unstable_mockModule", "module"];
 
 fn first_string<'a>(call: &'a CallExpression) -> Option<(&'a str, Span)> {
     plain_string(call.arguments.first()?.as_expression()?)
@@ -65,18 +64,11 @@ impl Lower<'_> {
         let Expression::StaticMemberExpression(callee) = &it.callee else {
             return None;
         };
-        let is_runner = ["jest", "vi", "mock"]
-            .iter()
-            .any(|runner| callee.object.is_specific_id(runner));
-        if !MOCKS.contains(&callee.property.name.as_str()) {
-            return None;
-        }
-        if let Some(Argument::ImportExpression(import)) = it.arguments.first() {
-            let specifier = plain_string(&import.source);
-            self.extra.mocked.extend(specifier.map(|it| it.1));
-        }
-        let (specifier, at) = first_string(it).filter(|_| is_runner)?;
-        self.extra.mocked.push(at);
+        let runner = ["jest", "vi", "mock"]
+            .into_iter()
+            .find(|it| callee.object.is_specific_id(it))?;
+        let mocks = libraries().says_of_call(Fact::MocksModule, runner, &callee.property.name);
+        let (specifier, at) = first_string(it).filter(|_| mocks)?;
         self.value(&it.callee);
         self.type_arguments(it.type_arguments.as_deref());
         let module = self.module(specifier, at, false, true);

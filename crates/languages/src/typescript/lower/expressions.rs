@@ -5,7 +5,7 @@ use recut_model::Span;
 use super::{INDEXED, Lower, span, unquoted};
 
 /// The text of a string that has nothing interpolated, and where it is.
-pub(super) fn plain_string<'a>(expression: &'a Expression) -> Option<(&'a str, Span)> {
+pub fn plain_string<'a>(expression: &'a Expression) -> Option<(&'a str, Span)> {
     match expression {
         Expression::StringLiteral(it) => Some((it.value.as_str(), unquoted(&**it))),
         Expression::TemplateLiteral(it) if it.expressions.is_empty() => {
@@ -170,7 +170,7 @@ impl Lower<'_> {
                 member => self.member_expression(member.to_member_expression(), false),
             },
             E::JSXElement(it) => self.jsx_element(it),
-            E::JSXFragment(it) => self.jsx_children(&it.children),
+            E::JSXFragment(it) => self.jsx_children(it.span.start, &it.children),
             E::ImportMeta(_) | E::NewTarget(_) | E::V8IntrinsicExpression(_) => ExprId::UNKNOWN,
             E::ComputedMemberExpression(_)
             | E::StaticMemberExpression(_)

@@ -30,16 +30,18 @@ impl Lower<'_> {
                 ..Argument::positional(span(&**opening), value)
             });
         }
-        self.jsx_children(&it.children)
+        self.jsx_children(it.span.start, &it.children)
     }
 
-    pub(super) fn jsx_children(&mut self, children: &[JSXChild]) -> ExprId {
-        self.extra.has_jsx = true;
+    pub(super) fn jsx_children(&mut self, start: u32, children: &[JSXChild]) -> ExprId {
+        self.extra.tags.push(start);
         for child in children {
             self.nested((), |lower| match child {
                 JSXChild::Text(text) => lower.facts.text(span(&**text), TextKind::Shown),
                 JSXChild::Element(element) => _ = lower.jsx_element(element),
-                JSXChild::Fragment(fragment) => _ = lower.jsx_children(&fragment.children),
+                JSXChild::Fragment(fragment) => {
+                    _ = lower.jsx_children(fragment.span.start, &fragment.children)
+                }
                 JSXChild::Spread(spread) => _ = lower.value(&spread.expression),
                 JSXChild::ExpressionContainer(it) => {
                     _ = it
@@ -122,7 +124,9 @@ impl Lower<'_> {
                 .as_expression()
                 .map_or(ExprId::NOTHING, |value| lower.expr(value, expected)),
             Some(JSXAttributeValue::Element(element)) => lower.jsx_element(element),
-            Some(JSXAttributeValue::Fragment(fragment)) => lower.jsx_children(&fragment.children),
+            Some(JSXAttributeValue::Fragment(fragment)) => {
+                lower.jsx_children(fragment.span.start, &fragment.children)
+            }
             None => ExprId::NOTHING,
         });
         if let Some((_, key)) = key {

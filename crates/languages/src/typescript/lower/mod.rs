@@ -27,6 +27,7 @@ use recut_index::{Facts, Unreadable};
 use recut_model::Span;
 
 pub use commonjs::OWN_MODULE;
+pub use expressions::plain_string;
 
 /// The tag of [`Expr::Custom`] for what awaiting its operand gives.
 pub const AWAITED: u32 = 0;
@@ -45,7 +46,8 @@ const NAMESPACE: Space = Space::from_bits_retain(1 << 2);
 pub struct Extra {
     /// It has no imports or exports, so its top level may be shared with other scripts.
     pub is_script: bool,
-    pub has_jsx: bool,
+    /// Where each JSX element or fragment starts.
+    pub tags: Vec<u32>,
     /// The names in `@jsx` and `@jsxFrag` comments.
     pub jsx_pragmas: Vec<Name>,
     /// The bodies of `declare global`.
@@ -54,8 +56,7 @@ pub struct Extra {
     pub augmentations: Vec<ScopeId>,
     /// Modules that are used as values, rather than only to the left of a dot.
     pub loose_modules: Vec<ExprId>,
-    /// The specifiers of the modules that a test replaces whole.
-    pub mocked: Vec<Span>,
+
     /// String literals, each with the type that its context expects.
     pub typed_strings: Vec<(Span, ExprId)>,
     pub keyings: Vec<super::keyed_types::Keying>,
@@ -201,13 +202,13 @@ fn joined_lines(text: &str) -> Vec<(u32, String)> {
         .collect()
 }
 
-fn span(node: &impl GetSpan) -> Span {
+pub fn span(node: &impl GetSpan) -> Span {
     let span = node.span();
     Span::new(span.start, span.end)
 }
 
 /// The span of a literal without its quotes.
-fn unquoted(node: &impl GetSpan) -> Span {
+pub fn unquoted(node: &impl GetSpan) -> Span {
     let whole = span(node);
     Span::new(
         whole.start + 1,

@@ -78,9 +78,18 @@ impl Lower<'_> {
                     }
                     lower.bind(&property.value, member, binding);
                 }
-                it.rest
-                    .iter()
-                    .for_each(|rest| lower.bind(&rest.argument, value, binding));
+                if let Some(rest) = it
+                    .rest
+                    .as_ref()
+                    .and_then(|it| it.argument.get_binding_identifier())
+                {
+                    let rest = lower.bind_name(rest, value, binding);
+                    let keys = it.properties.iter().filter_map(|it| it.key.static_name());
+                    lower
+                        .facts
+                        .omissions
+                        .extend(keys.map(|key| (rest, key.into())));
+                }
             }
             BindingPattern::ArrayPattern(it) => {
                 for (position, element) in (0..).zip(&it.elements) {

@@ -5,6 +5,7 @@ use recut_index::facts::{CallId, DeclId, Expr, ExprId, Flags, Kind};
 
 use super::functions::Receiver;
 use super::{Lower, span};
+use crate::typescript::held::has_member;
 
 impl Lower<'_> {
     /// A capitalised function is taken for a constructor, and gets a class of the same name.
@@ -14,10 +15,11 @@ impl Lower<'_> {
         it: &Function,
     ) -> Option<Receiver> {
         let own = self.facts[function].clone();
-        let is_constructor = own.name.starts_with(char::is_uppercase)
-            && (span(it).of(self.text).contains("this.")
-                || self.text.contains(&format!("{}.prototype", own.name)));
-        if self.is_typescript || !is_constructor {
+        let is_constructor = !self.is_typescript
+            && own.name.starts_with(char::is_uppercase)
+            && (has_member(span(it).of(self.text), "this", "")
+                || has_member(self.text, &own.name, "prototype"));
+        if !is_constructor {
             return None;
         }
         let class = self.declare(own.scope, &own.name, own.span, Kind::Class);

@@ -10,7 +10,6 @@ use regex::Regex;
 
 use super::{Move, is_document, is_prose};
 use crate::Changes;
-use crate::moves::doubt;
 
 /// A path with a star in it.
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
@@ -72,7 +71,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         let is_live = |span: &Span| match source.facts.text_at(span.start) {
             _ if source.language.is_none() => !is_prose(path, &source.text, span.start as usize),
             Some(text) if text.kind == TextKind::Comment => {
-                text.span.of(&source.text).starts_with("//go:embed")
+                program.top_level(file).is_directive(*span)
             }
             Some(text) => text.kind != TextKind::Shown || !text.span.of(&source.text).contains(' '),
             // A shell's words are in no string.
@@ -88,13 +87,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         // The patterns on one line are usually alternatives.
         for line in spans.chunk_by(|a, b| source.line(a.start) == source.line(b.start)) {
             if let Some(reason) = difference(it, file, line) {
-                doubt(
-                    program,
-                    &mut changes.evidence,
-                    (file, line[0]),
-                    "glob",
-                    reason,
-                );
+                changes.doubt(file, line[0], "glob", reason);
             }
         }
     }

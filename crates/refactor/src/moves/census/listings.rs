@@ -1,38 +1,18 @@
 //! Code that reaches a file by way of its folder: it lists the folder, ends the path with a name
 //! that it builds, or goes through a link to the folder.
 
-use recut_index::facts::TextKind;
-use recut_index::{FileId, paths, word_offsets};
+use recut_index::facts::{Ref, TextKind};
+use recut_index::libraries::Fact;
+use recut_index::{FileId, Language, Program, has_word, paths};
 use recut_model::Span;
 
 use super::{Move, OldPath, line_around};
 use crate::Changes;
-use crate::moves::doubt;
-
-/// Calls that take in a folder's own files.
-const LISTERS: [&str; 7] = [
-    "ReadDir(",
-    "iterdir(",
-    "listdir(",
-    "read_dir(",
-    "readdir",
-    "scandir(",
-    "glob(",
-];
-
-/// Those that take in its folders' too.
-const WALKERS: [&str; 6] = [
-    "Walk",
-    "go:embed",
-    "include_dir!",
-    "require.context(",
-    "rglob(",
-    "walk(",
-];
+use crate::wiring::names;
 
 pub fn report(it: &Move, changes: &mut Changes) {
-    let sources = it.program.sources;
-    let listers = sources.containing(None, &[&LISTERS[..], &WALKERS].concat());
+    let (program, sources) = (it.program, it.program.sources);
+    let listers = listers(program);
     let mut folders: Vec<_> = [it.from, it.to]
         .into_iter()
         .flat_map(paths::ancestors)
@@ -41,7 +21,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
     folders.sort();
     folders.dedup();
     for folder in folders {
-        let (old, name) = (OldPath::new(sources, folder), paths::file_name(folder));
+        let (old, name) = (OldPath::new(program, folder), paths::file_name(folder));
         let is_direct = [it.from, it.to]
             .iter()
             .any(|path| paths::folder(path) == folder);
@@ -56,25 +36,34 @@ pub fn report(it: &Move, changes: &mut Changes) {
         {
             let source = it.program.file(file);
             let reaches = |&span: &Span| {
-                let (before, after) = line_around(&source.text, span.start as usize);
-                let has = |calls: &[&str]| {
-                    calls
-                        .iter()
-                        .any(|it| before.contains(it) || after.contains(it))
+                let after = line_around(&source.text, span.start as usize).1;
+                let before = &old.lead_in(program.path(file), &source.text, span);
+                let is_directive = || program.top_level(file).is_directive(span);
+                let has = |fact| {
+                    let is_beside =
+                        |it: &&Ref| source.line(it.span.start) == source.line(span.start);
+                    let mut beside = source.facts.refs.iter().filter(is_beside);
+                    names::is_in_call_with(program, file, span, fact)
+                        || beside.any(|it| names::has_fact(program, file, it, fact))
                 };
                 let is_live = (source.facts.text_at(span.start)).is_some_and(|text| {
                     let is_sentence =
                         text.kind == TextKind::Comment || text.span.of(&source.text).contains(' ');
-                    !is_sentence || before.starts_with("//go:embed")
+                    !is_sentence || is_directive()
                 });
                 // A pattern is judged by what it matches.
-                let lists = !after.contains('*') && (has(&WALKERS) || (is_direct && has(&LISTERS)));
+                let lists = || {
+                    !after.contains('*')
+                        && (is_directive()
+                            || has(Fact::WalksFolder)
+                            || (is_direct && has(Fact::ListsFolder)))
+                };
                 let is_open = folder == paths::folder(it.from)
                     && open_ends.iter().any(|it| after.contains(it));
                 let token = span.of(&source.text).trim_end_matches('/');
                 let is_named =
                     token == name || old.is_spelled(it.program.path(file), token, before);
-                is_live && is_named && (lists || (is_open && token.contains('/')))
+                is_live && is_named && (lists() || (is_open && token.contains('/')))
             };
             if let Some(span) = old
                 .tokens_in(&source.text)
@@ -85,17 +74,34 @@ pub fn report(it: &Move, changes: &mut Changes) {
                 let reason = format!(
                     "this takes files from {folder} by their paths, and the move changes those"
                 );
-                doubt(
-                    it.program,
-                    &mut changes.evidence,
-                    (file, span),
-                    "listed_folder",
-                    reason,
-                );
+                changes.doubt(file, span, "listed_folder", reason);
             }
         }
     }
     report_linked_folders(it, changes);
+}
+
+/// The files that may take in a folder, by a call or by a directive.
+fn listers(program: &Program) -> Vec<FileId> {
+    let of_language = |&language: &&'static dyn Language| {
+        let libraries = program.libraries(language);
+        let names = [Fact::ListsFolder, Fact::WalksFolder].map(|it| libraries.names_with(it));
+        let words: Vec<_> = names
+            .iter()
+            .flatten()
+            .map(|it| it.trim_matches('*'))
+            .collect();
+        match words.is_empty() {
+            true => Vec::new(),
+            false => program.sources.containing(Some(language), &words),
+        }
+    };
+    program
+        .sources
+        .languages()
+        .iter()
+        .flat_map(of_language)
+        .collect()
 }
 
 fn report_linked_folders(it: &Move, changes: &mut Changes) {
@@ -111,11 +117,7 @@ fn report_linked_folders(it: &Move, changes: &mut Changes) {
     for (link, target) in program.sources.inner_links(language) {
         let through = |&file: &FileId| {
             let mut imports = program.facts(file).imports.iter();
-            let import = imports.find(|it| {
-                word_offsets(&it.specifier, paths::file_name(&link))
-                    .next()
-                    .is_some()
-            })?;
+            let import = imports.find(|it| has_word(&it.specifier, paths::file_name(&link)))?;
             let mut edits = changes.edits(file).iter();
             (!edits.any(|it| it.0.covers(import.span))).then_some((file, import.span))
         };
@@ -126,7 +128,7 @@ fn report_linked_folders(it: &Move, changes: &mut Changes) {
                 "this may reach {} through {link}, a link to {target}",
                 it.from
             );
-            doubt(program, &mut changes.evidence, place, "linked_file", reason);
+            changes.doubt(place.0, place.1, "linked_file", reason);
         }
     }
 }

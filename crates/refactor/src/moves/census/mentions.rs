@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use recut_index::facts::TextKind;
 use recut_index::linking::{Imported, PlannedFile};
-use recut_index::{FileId, OutsideKind, Program, Sought, Value, paths, word_offsets};
+use recut_index::{FileId, OutsideKind, Program, Sought, Value, has_word, paths, word_offsets};
 use recut_model::Span;
 
 use super::spelling::module_spellings;
 use super::{Move, OldPath, is_document, is_edited, is_module_directive, is_prose, line_around};
 use crate::Changes;
-use crate::moves::{doubt, mention};
 use crate::wiring::loads::unit_files;
 
 const RUNNERS: [&str; 12] = [
@@ -64,7 +63,7 @@ fn follow_directives(
 }
 
 pub fn report(it: &Move, changes: &mut Changes) {
-    let (program, old) = (it.program, OldPath::new(it.program.sources, it.from));
+    let (program, old) = (it.program, OldPath::new(it.program, it.from));
     let (modules, mut words) = (changed_modules(it), old.words());
     words.extend(
         modules
@@ -92,11 +91,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         hits.filter(|hit| is_in_import(line_around(text, hit.start as usize).0))
             .min()
     };
-    let holds_word = |text: &str| {
-        words
-            .iter()
-            .any(|it| word_offsets(text, it).next().is_some())
-    };
+    let holds_word = |text: &str| words.iter().any(|it| has_word(text, it));
     let files = program.sources.search(None, holds_word);
     program.sources.preload(&files);
     for file in files {
@@ -142,15 +137,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         place: &place,
         home,
     });
-    for it in unseen {
-        doubt(
-            program,
-            &mut changes.evidence,
-            (it.file, it.span),
-            it.kind,
-            it.reason,
-        );
-    }
+    changes.risk(unseen);
 }
 
 fn is_in_import(line: &str) -> bool {
@@ -186,7 +173,7 @@ fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Chang
         }
         _ if source.problem.is_some() => None,
         Some(text) if text.kind == TextKind::Inert => return,
-        Some(_) if line.starts_with(">>> ") || line.starts_with("//go:") => None,
+        Some(_) if line.starts_with(">>> ") || program.top_level(file).is_directive(span) => None,
         Some(text) if text.kind == TextKind::Comment => Some("comment"),
         Some(text) => Some("string").filter(|_| {
             let string = text.span.of(&source.text);
@@ -201,7 +188,7 @@ fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Chang
         None => None,
     };
     let (kind, reason) = match (prose, &source.problem) {
-        (Some(kind), _) => return mention(program, &mut changes.evidence, (file, span), kind),
+        (Some(kind), _) => return changes.mention(file, span, kind),
         (None, Some(problem)) => (
             "unreadable_file",
             format!("the file may name the old path, but {problem}"),
@@ -211,7 +198,7 @@ fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Chang
             "this names the old path or module, and recut doesn't edit it".to_owned(),
         ),
     };
-    doubt(program, &mut changes.evidence, (file, span), kind, reason);
+    changes.doubt(file, span, kind, reason);
 }
 
 /// Imports of `file` that lead to none of the repository's files, and that look like `from`: by a
@@ -241,7 +228,7 @@ pub fn report_unresolved_imports(
         let is_library =
             |it: &Value| matches!(it, Value::Outside(it) if it.kind == OutsideKind::Module);
         let is_unknown = module.has_unknown();
-        if !is_unknown && !module.values().iter().any(is_library) {
+        if !is_unknown && !module.any(is_library) {
             continue;
         }
         let path = specifier.split('?').next().unwrap_or_default();
@@ -264,25 +251,20 @@ pub fn report_unresolved_imports(
         } else if is_unknown && !path.starts_with('.') {
             tails.extend(path.split_once('/').map(|it| it.1.to_owned()));
         }
-        let may_be_ours = is_unknown || program.sources.text(file).contains("sys.path");
+        let may_be_ours = is_unknown || top.extends_module_path;
         let fits = |tail: &String| {
             let word = paths::file_name(from).split('.').next().unwrap_or_default();
             (specifier.contains(word) || tail.contains(word) || from.contains(tail.as_str()))
-                && OldPath::new(program.sources, from).ends_with(tail, may_be_ours)
+                && OldPath::new(program, from).ends_with(tail, may_be_ours)
         };
-        let is_listed = paths::join(paths::folder(program.path(file)), path)
-            .and_then(|it| program.sources.find(&it));
+        let is_listed = program
+            .sources
+            .find_in(paths::folder(program.path(file)), path);
         if is_listed.is_none() && (own_name.as_deref() == Some(specifier) || tails.iter().any(fits))
         {
             let reason =
                 format!("recut can't tell where `{specifier}` leads, and it may be to {from}");
-            doubt(
-                program,
-                &mut changes.evidence,
-                (file, import.span),
-                "unresolved_import",
-                reason,
-            );
+            changes.doubt(file, import.span, "unresolved_import", reason);
         }
     }
 }

@@ -20,11 +20,9 @@ use recut_index::{FileId, Program, paths};
 use recut_model::Span;
 
 use crate::Changes;
-use crate::moves::doubt;
 pub use mentions::report_unresolved_imports;
 pub use neighbours::report_relative_paths;
 use spelling::OldPath;
-pub use unimported::is_imported;
 
 const MANIFESTS: [&str; 5] = [
     "Cargo.toml",
@@ -44,9 +42,7 @@ struct Move<'a> {
 
 impl Move<'_> {
     fn new_path(&self, file: FileId) -> &str {
-        self.moves
-            .get(&file)
-            .map_or(self.program.path(file), |it| it)
+        self.program.path_after(self.moves, file)
     }
 
     /// The moved files, but for those whose whole project moves, and to which nothing changes.
@@ -95,15 +91,7 @@ pub fn report_risks(program: &Program, relocation: &Relocation, changes: &mut Ch
     let risks = program
         .linker(relocation.file)
         .map(|it| it.risks(program, relocation));
-    for risk in risks.into_iter().flatten() {
-        doubt(
-            program,
-            &mut changes.evidence,
-            (risk.file, risk.span),
-            risk.kind,
-            risk.reason,
-        );
-    }
+    changes.risk(risks.into_iter().flatten());
 }
 
 /// An import that suits a file's own folder may not suit that of a link to it.
@@ -124,13 +112,7 @@ pub fn report_links(program: &Program, changes: &mut Changes) {
             let reason = format!(
                 "the file is also loaded as {link}, from where its new imports may lead nowhere"
             );
-            doubt(
-                program,
-                &mut changes.evidence,
-                (file, span),
-                "linked_file",
-                reason,
-            );
+            changes.doubt(file, span, "linked_file", reason);
         }
     }
 }

@@ -10,7 +10,6 @@ use regex::Regex;
 
 use super::{Move, is_edited, is_prose};
 use crate::Changes;
-use crate::moves::{doubt, mention};
 
 static RELATIVE_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"["'`(](\.\.?/[^\s"'`()?#*$]*)"#).expect("the pattern is valid"));
@@ -79,10 +78,10 @@ pub fn report_relative_paths(
             None => source.language.is_none() && is_prose(from, &source.text, at.start as usize),
         };
         match is_read {
-            true => mention(program, &mut changes.evidence, (file, at), "document"),
+            true => changes.mention(file, at, "document"),
             false => {
                 let reason = format!("from {to}, this wouldn't lead to {old}");
-                doubt(program, &mut changes.evidence, (file, at), "path", reason);
+                changes.doubt(file, at, "path", reason);
             }
         }
     }
@@ -119,12 +118,6 @@ pub fn report_companions(it: &Move, changes: &mut Changes) {
             "a tool finds this by the name and place of {}, and it stays behind",
             sources.path(moved)
         );
-        doubt(
-            it.program,
-            &mut changes.evidence,
-            (file, Span::default()),
-            "companion",
-            reason,
-        );
+        changes.doubt(file, Span::default(), "companion", reason);
     }
 }

@@ -1,6 +1,7 @@
 //! The ways in which text may spell a path or a module's name.
 
-use recut_index::{Sources, is_word_char, paths, word_offsets};
+use recut_index::facts::Call;
+use recut_index::{Program, Sources, is_word_char, paths, word_offsets};
 use recut_model::Span;
 
 use super::line_around;
@@ -39,6 +40,7 @@ fn token_at(text: &str, word: Span) -> Span {
 
 /// A file or a folder, at the place that it leaves.
 pub struct OldPath<'a> {
+    program: &'a Program<'a>,
     sources: &'a Sources,
     path: &'a str,
     is_folder: bool,
@@ -47,9 +49,11 @@ pub struct OldPath<'a> {
 }
 
 impl<'a> OldPath<'a> {
-    pub fn new(sources: &'a Sources, path: &'a str) -> Self {
+    pub fn new(program: &'a Program<'a>, path: &'a str) -> Self {
+        let sources = program.sources;
         let names = sources.ids().map(|it| paths::file_name(sources.path(it)));
         Self {
+            program,
             sources,
             path,
             is_folder: sources.find(path).is_none(),
@@ -85,14 +89,26 @@ impl<'a> OldPath<'a> {
     /// Where the text of the file at `holder` may spell it.
     pub fn spellings_in(&self, holder: &str, text: &str) -> Vec<Span> {
         let mut spans = self.tokens_in(text);
-        spans.retain(|span| {
-            self.is_spelled(
-                holder,
-                span.of(text),
-                line_around(text, span.start as usize).0,
-            )
+        spans.retain(|&span| {
+            self.is_spelled(holder, span.of(text), &self.lead_in(holder, text, span))
         });
         spans
+    }
+
+    /// What comes before a token: on its line, or in the call that it is given to if that is more.
+    pub fn lead_in(&self, holder: &str, text: &str, token: Span) -> String {
+        let line = line_around(text, token.start as usize).0;
+        let in_call = self.sources.find(holder).and_then(|file| {
+            let is_given = |it: &&Call| {
+                it.args
+                    .iter()
+                    .any(|it| it.span.covers(token) && it.span.start + 2 >= token.start)
+            };
+            let call = self.program.facts(file).calls.iter().find(is_given)?;
+            let before = Span::new(call.span.start, token.start);
+            (before.len() as usize > line.len()).then(|| self.program.compact(file, before))
+        });
+        in_call.unwrap_or(line.to_owned())
     }
 
     fn is_at(&self, full: &str, token: &str) -> bool {
@@ -105,7 +121,7 @@ impl<'a> OldPath<'a> {
         }
     }
 
-    /// `before` is what precedes the token on its line.
+    /// `before` is the token's [lead-in](Self::lead_in).
     pub fn is_spelled(&self, holder: &str, token: &str, before: &str) -> bool {
         let moves_along = self.is_folder && paths::is_within(holder, self.path);
         let [near, from_root] =

@@ -2,12 +2,11 @@
 //! it, moving it is an unknown. So is moving one that a framework is known to find by its place.
 
 use recut_index::facts::TextKind;
-use recut_index::{FileId, Program, Value, paths, word_offsets};
+use recut_index::{FileId, Program, has_word, paths, word_offsets};
 use recut_model::Span;
 
 use super::{Move, is_document, is_prose};
 use crate::Changes;
-use crate::moves::doubt;
 use crate::moves::file::linkers;
 
 const FOUND_BY_PLACE: &str = "found_by_place";
@@ -24,40 +23,6 @@ const SERVED_FOLDERS: [&str; 6] = [
     "static",
     "templates",
 ];
-
-/// Whether another file imports it.
-pub fn is_imported(program: &Program, file: FileId) -> bool {
-    let (Some(language), Some(linker)) = (program.sources.language(file), program.linker(file))
-    else {
-        return false;
-    };
-    let (path, word) = (program.path(file), language.module_word(program.path(file)));
-    let is_it = |value: &Value| linker.is_module_of(program, value, file);
-    let imports = |other: FileId| {
-        let mut specifiers = program.facts(other).specifiers();
-        specifiers.any(|it| {
-            language
-                .module(program, other, it)
-                .values()
-                .iter()
-                .any(is_it)
-        }) || (program.top_level(other).entries.iter()).any(|it| {
-            linker
-                .target(program, other, &it.link)
-                .files()
-                .contains(&file)
-        })
-    };
-    // A folder's own module may be imported as `.` from inside it.
-    let is_folders = paths::file_name(paths::folder(path)) == word;
-    let inner = program
-        .sources
-        .under(paths::folder(path))
-        .filter(|_| is_folders);
-    let named = program.files_with(language, &word);
-    let mut others = named.iter().copied().chain(inner);
-    others.any(|it| it != file && program.sources.is_in(it, language) && imports(it))
-}
 
 /// The framework that would find `file` at `path`. A component is in no language of its own.
 fn finder(program: &Program, file: FileId, path: &str) -> Option<String> {
@@ -83,13 +48,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
     if let Some((file, reason)) = placed {
         let mut doubts = changes.evidence.uncertain_references.iter();
         if !doubts.any(|it| it.kind == FOUND_BY_PLACE && it.file == program.path(file)) {
-            doubt(
-                program,
-                &mut changes.evidence,
-                (file, Span::default()),
-                FOUND_BY_PLACE,
-                reason,
-            );
+            changes.doubt(file, Span::default(), FOUND_BY_PLACE, reason);
         }
         return report_namings(it, file, changes);
     }
@@ -116,13 +75,7 @@ pub fn report(it: &Move, changes: &mut Changes) {
         let reason = format!(
             "nothing imports {subject} may go by the old path: a framework, a script or a person"
         );
-        doubt(
-            program,
-            &mut changes.evidence,
-            (file, Span::default()),
-            "not_imported",
-            reason,
-        );
+        changes.doubt(file, Span::default(), "not_imported", reason);
     }
 }
 
@@ -136,17 +89,13 @@ fn is_accounted_for(program: &Program, file: FileId, to: &str, edited: &[FileId]
     };
     let is_named_by = |word: &str, is_fit: &dyn Fn(FileId) -> bool| {
         let mut others = edited.iter().filter(|&&it| it != file && is_fit(it));
-        others.any(|&it| {
-            word_offsets(program.sources.text(it), word)
-                .next()
-                .is_some()
-        })
+        others.any(|&it| has_word(program.sources.text(it), word))
     };
     match (program.linker(file), program.sources.language(file)) {
         (Some(linker), Some(language)) => {
             let is_component = |it| program.linker(it).is_none() && !is_document(program.path(it));
             linker.is_taken_in(program, file, to)
-                || is_imported(program, file)
+                || program.importers(file).next().is_some()
                 || is_named_by(&language.module_word(path), &is_component)
         }
         _ if is_document(path) => !is_in(&SERVED_FOLDERS),
@@ -184,6 +133,6 @@ fn report_namings(it: &Move, file: FileId, changes: &mut Changes) {
         .filter(|&it| it != file);
     for place in holders.filter_map(naming).take(MAX_NAMINGS) {
         let reason = format!("this may call {} by its name", program.path(file));
-        doubt(program, &mut changes.evidence, place, "path", reason);
+        changes.doubt(place.0, place.1, "path", reason);
     }
 }

@@ -6,9 +6,12 @@
 //! // src/main.ts                              // src/main.ts
 //! import { quote } from "./price.js";         import { quote } from "./billing/price.js";
 //! ```
+//!
+//! It is safe because each import leads to the same file afterwards, which the recheck confirms.
+//! Whatever else may reach the file by its path, or depend on its place, is found by [`census`].
 
-use recut_index::linking::{Linker, Loading, Moves, PlannedFile};
-use recut_index::{FileId, Overlay, Program, Unreadable};
+use recut_index::linking::{Linker, Loading, Migration, Moves, PlannedFile};
+use recut_index::{FileId, Overlay, Program, Unreadable, paths};
 use recut_model::{Proposal, Refusal, Status};
 
 use super::{absorb, census, normalised, symbol};
@@ -37,13 +40,13 @@ pub fn move_file(program: &Program, from: &str, to: &str) -> Result<(Proposal, P
         .with_overlay(&gone.chain(arrived).collect::<Overlay>());
     let after = Program::new(&sources, program.answers());
     let (mut changes, mut wiring) = (Changes::new(program), Wiring::new(program));
+    let migration = Migration {
+        program,
+        after: &after,
+        moves: &moves,
+    };
     for linker in linkers(program) {
-        absorb(
-            program,
-            linker.relink(program, &after, &moves)?,
-            &mut wiring,
-            &mut changes,
-        );
+        absorb(linker.relink(&migration)?, &mut wiring, &mut changes);
     }
     wiring.write_deletions(&mut changes);
     for (&file, to) in &moves {
@@ -75,10 +78,7 @@ pub fn ends(program: &Program, from: &str, given: &str) -> Result<(String, Strin
         ));
     }
     if given.ends_with('/') || to.is_empty() || (is_folder(&to) && !is_folder(&from)) {
-        to = normalised(
-            program,
-            &format!("./{to}/{}", from.rsplit('/').next().unwrap_or_default()),
-        )?;
+        to = normalised(program, &format!("./{to}/{}", paths::file_name(&from)))?;
     }
     match to.strip_prefix(&from) {
         Some("") => Err(Refusal::new(
@@ -115,7 +115,7 @@ fn gather(program: &Program, from: &str, to: &str) -> Result<Moves, Refusal> {
     }
     for (&file, to) in &moves {
         let path = program.path(file);
-        let has_extension = |path: &str| path.rsplit('/').next().is_some_and(|it| it.contains('.'));
+
         if program.sources.find(to).is_some() || program.sources.under(to).next().is_some() {
             return Err(Refusal::new(
                 Status::Conflict,
@@ -124,7 +124,7 @@ fn gather(program: &Program, from: &str, to: &str) -> Result<Moves, Refusal> {
             ));
         }
         match (program.sources.language(file), &program.file(file).problem) {
-            (Some(language), _) if has_extension(path) && !language.claims(to) => {
+            (Some(language), _) if !paths::extension(path).is_empty() && !language.claims(to) => {
                 let reason = format!("{to} wouldn't be a {} file", language.id());
                 return Err(Refusal::new(
                     Status::InvalidArgs,
@@ -166,12 +166,9 @@ fn leaving_unit(program: &Program, moves: &Moves) -> Result<Option<FileId>, Refu
     let (Some((&file, to)), 1) = (moves.first_key_value(), moves.len()) else {
         return Ok(None);
     };
-    let Some(linker) = program
-        .linker(file)
-        .filter(|_| program.top_level(file).loading == Loading::Acyclic)
-    else {
+    if program.top_level(file).loading != Loading::Acyclic {
         return Ok(None);
-    };
+    }
     let (old, new) = (
         PlannedFile::of(program, file),
         PlannedFile {
@@ -182,7 +179,7 @@ fn leaving_unit(program: &Program, moves: &Moves) -> Result<Option<FileId>, Refu
     );
     let is_alone =
         loads::unit_files(program, &old).len() == 1 && loads::unit_files(program, &new).is_empty();
-    Ok((linker.unit(program, &old) != linker.unit(program, &new) && !is_alone).then_some(file))
+    Ok((old.unit(program) != new.unit(program) && !is_alone).then_some(file))
 }
 
 /// The files of one unit are initialised in the order of their names.
@@ -205,10 +202,7 @@ fn require_same_initialisation(program: &Program, moves: &Moves) -> Result<(), R
         .filter(|it| program.top_level(*it.0).loading == Loading::Acyclic)
     {
         for other in loads::unit_files(program, &PlannedFile::of(program, file)) {
-            let (was, is) = (
-                program.path(other),
-                moves.get(&other).map_or(program.path(other), |it| it),
-            );
+            let (was, is) = (program.path(other), program.path_after(moves, other));
             if (program.path(file) < was) == (to.as_str() < is) {
                 continue;
             }
@@ -221,12 +215,12 @@ fn require_same_initialisation(program: &Program, moves: &Moves) -> Result<(), R
                 "{} and {was} would be initialised in the other order",
                 program.path(file)
             );
-            return Err(Refusal::new(
-                Status::Blocked,
+            return Err(program.blocked(
+                spot.0,
+                spot.1,
                 reason,
                 "Choose a name that sorts as the old one does.",
-            )
-            .at(program.place(spot.0, spot.1, "an effect")));
+            ));
         }
     }
     Ok(())

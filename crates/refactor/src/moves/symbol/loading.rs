@@ -1,11 +1,12 @@
 //! What loading the edited tree does differently.
 
 use recut_index::linking::{Loading, PlannedFile};
-use recut_index::{FileId, Program};
+use recut_index::{FileId, Program, Risk, paths};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use super::Selection;
-use crate::moves::{doubt, overlay};
+use crate::moves::overlay;
+use crate::rename::add_risk;
 use crate::wiring::{effects, loads};
 
 pub fn check(moved: &Selection, proposal: &mut Proposal) -> Result<(), Refusal> {
@@ -13,11 +14,7 @@ pub fn check(moved: &Selection, proposal: &mut Proposal) -> Result<(), Refusal> 
     let sources = before.sources.with_overlay(&overlay(&proposal.files));
     let after = Program::new(&sources, before.answers());
     require_same_loading(before, &after, proposal)?;
-    let folder = moved.to.path.rsplit_once('/').map_or("", |it| it.0);
-    let beside = before
-        .sources
-        .under(folder)
-        .filter(|&it| before.path(it).matches('/').count() == moved.to.path.matches('/').count());
+    let beside = before.sources.directly_in(paths::folder(&moved.to.path));
     let mut beside = beside.filter(|_| {
         moved.to.file.is_some() && before.top_level(moved.file).loading == Loading::Copying
     });
@@ -36,12 +33,10 @@ pub fn check(moved: &Selection, proposal: &mut Proposal) -> Result<(), Refusal> 
             "importing {} would now load `{module}`, which it didn't need",
             before.path(entry)
         );
-        doubt(
+        add_risk(
             before,
             &mut proposal.evidence,
-            (moved.file, moved.items[0].span),
-            "loaded_earlier",
-            reason,
+            Risk::new(moved.file, moved.items[0].span, "loaded_earlier", reason),
         );
     }
     Ok(())
@@ -125,12 +120,10 @@ fn require_same_loading(
                 .find(path)
                 .and_then(|it| effects::of_file(before, it));
             let (file, offset) = spot.unwrap_or((old, 0));
-            doubt(
+            add_risk(
                 before,
                 &mut proposal.evidence,
-                (file, Span::at(offset)),
-                loads::LOAD_EFFECT,
-                reason,
+                Risk::new(file, Span::at(offset), loads::LOAD_EFFECT, reason),
             );
         }
     }

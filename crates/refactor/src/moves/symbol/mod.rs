@@ -8,6 +8,11 @@
 //!                                  import re
 //!                                  def squeeze(s): re.sub(…)
 //! ```
+//!
+//! The code means what it meant because every name in it, and every use of it, gets an import that the
+//! recheck follows. What is left is time and state, as the declaration is now made when another file
+//! loads: [`hazards`] refuses one that acts, or that shares a variable which is reassigned, and
+//! [`loading`] a cycle that could be entered too early.
 
 mod hazards;
 mod loading;
@@ -17,23 +22,22 @@ mod unknowns;
 mod users;
 
 use recut_index::linking::{Loading, PlannedFile};
-use recut_index::{Code, FileId, Found, Program, code};
+use recut_index::{Code, DeclRef, FileId, Found, Program, code};
 use recut_model::{Proposal, Refusal, Span, Status};
 
 use super::{absorb, census, normalised};
 use crate::wiring::{Moving, linker_of, names};
 use crate::{Changes, Promise, Wiring};
-pub(super) use module::require_free_module_name;
 use selection::Selection;
+
+pub(super) use module::require_free_module_name;
 
 pub fn move_symbol(
     program: &Program,
     symbol: &str,
     to_file: &str,
 ) -> Result<(Proposal, Promise), Refusal> {
-    let located = program
-        .locate(symbol)
-        .or_else(|refusal| only_top_level(program, refusal))?;
+    let located = locate(program, symbol)?;
     let ends = names::ends(program, &Found::of([located]));
     let decl = if ends.contains(&located) {
         located
@@ -47,18 +51,14 @@ pub fn move_symbol(
     carry_out(&moved, "move_symbol", summary)
 }
 
-/// Namesakes at the top of one file move together, and nothing else among the candidates can move.
-fn only_top_level(program: &Program, refusal: Refusal) -> Result<recut_index::DeclRef, Refusal> {
-    let all = refusal
-        .candidates
-        .iter()
-        .filter_map(|it| program.locate(it).ok());
-    let top: Vec<_> = all.filter(|&it| names::is_top_level(program, it)).collect();
-    let is_ambiguous = refusal.reason.contains("could be any");
-    top.first()
-        .copied()
-        .filter(|first| is_ambiguous && top.iter().all(|it| it.file == first.file))
-        .ok_or(refusal)
+/// Namesakes at the top of one file move together, and nothing else of that name can move.
+fn locate(program: &Program, symbol: &str) -> Result<DeclRef, Refusal> {
+    let mut all = program.symbols_named(symbol)?;
+    all.retain(|&it| names::is_top_level(program, it));
+    match all.first() {
+        Some(&first) if all.iter().all(|it| it.file == first.file) => Ok(first),
+        _ => program.locate(symbol),
+    }
 }
 
 /// Moves a file out of its unit, which is to move all that it declares.
@@ -122,7 +122,7 @@ fn carry_out(
     if moved.is_whole_file {
         changes.create(&to.path, moved.opening_comments());
     }
-    absorb(program, relinking, &mut wiring, &mut changes);
+    absorb(relinking, &mut wiring, &mut changes);
     hazards::require_free_names(moved)?;
     if to.file.is_none() {
         require_free_module_name(program, moved.file, &to.path, &|it| moved.holds(it))?;
@@ -164,7 +164,7 @@ fn carry_out(
             &mut changes,
         );
     }
-    unknowns::report(moved, &mut changes.evidence);
+    unknowns::report(moved, &mut changes);
     module::report(moved, &mut changes);
     let (mut proposal, promise) = changes.finish(operation, summary)?;
     module::report_erased_imports(moved, &mut proposal);

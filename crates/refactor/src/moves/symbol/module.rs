@@ -2,12 +2,13 @@
 
 use recut_index::facts::{Flags, Space};
 use recut_index::linking::{Entry, Loading, Moves, Relocation};
-use recut_index::{DeclRef, FileId, Found, Program, word_offsets};
+use recut_index::{DeclRef, FileId, Found, Program, Risk, has_word};
 use recut_model::{Proposal, Refusal};
 
 use super::Selection;
 use crate::Changes;
-use crate::moves::{census, doubt, overlay};
+use crate::moves::{census, overlay};
+use crate::rename::add_risk;
 use crate::wiring::names;
 
 /// Refuses a new module that would take the place of a name, unless that name is for what moves.
@@ -59,13 +60,9 @@ pub fn report(moved: &Selection, changes: &mut Changes) {
         return;
     }
     census::report_links(program, changes);
-    let language = program.language(file);
-    for &other in program
-        .files_with(language, &language.module_word(program.path(file)))
-        .iter()
-    {
+    for &other in program.files_naming_module(file).iter() {
         let text = program.sources.text(other);
-        let is_named = |&it: &DeclRef| word_offsets(text, &program.decl(it).name).next().is_some();
+        let is_named = |&it: &DeclRef| has_word(text, &program.decl(it).name);
         if other != file && moved.decls.iter().any(is_named) {
             census::report_unresolved_imports(program, other, program.path(file), changes);
         }
@@ -124,7 +121,7 @@ fn report_lost_export(moved: &Selection, changes: &mut Changes) {
             format!("{finder} gives a meaning to what {to} exports"),
         ),
         _ if is_flagged
-            || census::is_imported(program, file)
+            || program.importers(file).next().is_some()
             || linker.is_taken_in(program, file, to) =>
         {
             return;
@@ -137,13 +134,7 @@ fn report_lost_export(moved: &Selection, changes: &mut Changes) {
             ),
         ),
     };
-    doubt(
-        program,
-        &mut changes.evidence,
-        (file, own.span),
-        kind,
-        reason,
-    );
+    changes.doubt(file, own.span, kind, reason);
 }
 
 /// A name that is imported only for type checkers is missing when annotations are read at run time.
@@ -175,6 +166,10 @@ pub fn report_erased_imports(moved: &Selection, proposal: &mut Proposal) {
         ))
     });
     if let Some(reason) = erased {
-        doubt(before, &mut proposal.evidence, reader, "annotation", reason);
+        add_risk(
+            before,
+            &mut proposal.evidence,
+            Risk::new(reader.0, reader.1, "annotation", reason),
+        );
     }
 }

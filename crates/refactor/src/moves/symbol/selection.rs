@@ -3,7 +3,7 @@
 use recut_index::facts::{Kind, ScopeId, TextKind};
 use recut_index::linking::{Item, Linker, Loading, PlannedFile};
 use recut_index::{Code, DeclRef, FileId, Program, RefRef};
-use recut_model::{Refusal, Span, Status};
+use recut_model::{Refusal, Span};
 
 use crate::wiring::{linker_of, loads, names};
 
@@ -65,8 +65,7 @@ impl<'a> Selection<'a> {
         Ok(Self {
             spans,
             decls: items.iter().flat_map(declared).collect(),
-            leaves_unit: linker.unit(program, &to)
-                != linker.unit(program, &PlannedFile::of(program, file)),
+            leaves_unit: to.unit(program) != program.unit_of(file),
             is_whole_file: false,
             program,
             linker,
@@ -84,11 +83,7 @@ impl<'a> Selection<'a> {
         let (own, top) = (program.decl(decl), program.top_level(decl.file));
         let refuse = |why: &str, next: &str| {
             let reason = format!("`{}` can't be moved: {why}", own.name);
-            Refusal::new(Status::Blocked, reason, next).at(program.place(
-                decl.file,
-                own.span.start,
-                "the declaration",
-            ))
+            program.blocked(decl.file, own.span.start, reason, next)
         };
         let is_own_statement = |item: &&Item| match own.kind {
             Kind::Method => item.span == own.extent && item.extends.is_some(),
@@ -120,10 +115,7 @@ impl<'a> Selection<'a> {
                 "Move the type.",
             ));
         }
-        let namesakes = program
-            .facts(decl.file)
-            .named_in(ScopeId::FILE, &own.name)
-            .map(|id| decl.with(id));
+        let namesakes = program.top_level_named(decl.file, &own.name);
         let namesakes: Vec<_> = namesakes
             .filter(|it| own.kind != Kind::Method && program.decl(*it).space.intersects(own.space))
             .collect();
@@ -176,25 +168,21 @@ impl<'a> Selection<'a> {
         {
             let reason =
                 "the file imports a package for its effects, which its old package would lose";
-            return Err(Refusal::new(
-                Status::Blocked,
+            return Err(program.blocked(
+                file,
+                entry.span.start,
                 reason,
                 "Move that import to another file first.",
-            )
-            .at(program.place(file, entry.span.start, "the import")));
+            ));
         }
         moved.require_separable().map(|()| moved)
     }
 
     fn require_separable(&self) -> Result<(), Refusal> {
         let program = self.program;
-        let refuse =
-            |file, item: &Item, reason: String| {
-                Err(
-                    Refusal::new(Status::Blocked, reason, "Make the move by hand.")
-                        .at(program.place(file, item.span.start, "the statement")),
-                )
-            };
+        let refuse = |file, item: &Item, reason: String| {
+            Err(program.blocked(file, item.span.start, reason, "Make the move by hand."))
+        };
         if let Some((item, why)) = self.items.iter().find_map(|it| Some((it, it.obstacle?))) {
             return refuse(
                 self.file,
@@ -234,13 +222,6 @@ impl<'a> Selection<'a> {
         self.covers(decl.file, self.program.decl(decl).span)
     }
 
-    pub fn references(&self) -> Vec<RefRef> {
-        self.spans
-            .iter()
-            .flat_map(|&span| names::within(self.program, self.file, span))
-            .collect()
-    }
-
     /// The declaration among those that move that a reference means.
     pub fn meant_by(&self, reference: RefRef) -> Option<DeclRef> {
         names::of_reference(self.program, reference)
@@ -274,7 +255,14 @@ impl<'a> Selection<'a> {
             .and_then(|_| source.text.find("\n\n"))
             .filter(|&at| at < self.program.top_level(self.file).header_end as usize);
         end.map(|at| &source.text[..at + 2])
-            .filter(|it| !it.contains(":build"))
+            .filter(|it| {
+                !self
+                    .program
+                    .top_level(self.file)
+                    .directives
+                    .iter()
+                    .any(|at| (at.start as usize) < it.len())
+            })
             .unwrap_or_default()
             .into()
     }

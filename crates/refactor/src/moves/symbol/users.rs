@@ -2,8 +2,8 @@
 
 use recut_index::facts::{Kind, RefKind, ScopeKind};
 use recut_index::linking::{Entry, Imported, Loading, Nesting, PlannedFile};
-use recut_index::{Code, DeclRef, FileId, Program, Query, RefRef, is_word_char};
-use recut_model::{Refusal, Span};
+use recut_index::{Code, DeclRef, FileId, Program, Query, RefRef};
+use recut_model::Refusal;
 
 use super::Selection;
 use crate::wiring::{Need, names, uses};
@@ -91,13 +91,7 @@ impl Users<'_, '_> {
     }
 
     fn is_destination(&self, file: FileId) -> bool {
-        let unit = |home: &PlannedFile| self.moved.linker.unit(self.program, home);
-        unit(&self.home(file)) == unit(&self.moved.to)
-    }
-
-    fn leads_to(&self, file: FileId, entry: &Entry, module: Option<FileId>) -> bool {
-        let target = self.moved.linker.target(self.program, file, &entry.link);
-        module.is_some_and(|it| target.files().contains(&it))
+        self.program.unit_of(file) == self.moved.to.unit(self.program)
     }
 
     fn entries(&mut self, file: FileId) -> Result<(), Refusal> {
@@ -112,9 +106,9 @@ impl Users<'_, '_> {
                 Imported::Name(name) => {
                     let may_be = name == "default"
                         || entry.link.specifier.is_empty()
-                        || self.leads_to(file, entry, Some(moved.file));
+                        || entry.leads_to(program, moved.file);
                     let ends = if may_be {
-                        names::of_entry(program, file, entry)
+                        names::of_entry(program, entry)
                     } else {
                         Vec::new()
                     };
@@ -124,12 +118,12 @@ impl Users<'_, '_> {
                 }
                 Imported::Everything
                     if (entry.link.exports || top.is_entry || self.brings_trait(file))
-                        && self.leads_to(file, entry, Some(moved.file)) =>
+                        && entry.leads_to(program, moved.file) =>
                 {
                     let takes_all = |it: &Entry| {
                         it.link.imported == Imported::Everything
                             && it.link.exports == entry.link.exports
-                            && self.leads_to(file, it, moved.to.file)
+                            && moved.to.file.is_some_and(|to| it.leads_to(program, to))
                     };
                     let is_served = self.is_destination(file) || top.entries.iter().any(takes_all);
                     for &decl in moved.decls.iter().filter(|_| !is_served) {
@@ -191,7 +185,7 @@ impl Users<'_, '_> {
             }
             return Ok(());
         }
-        if !self.leads_to(file, entry, Some(moved.file)) {
+        if !entry.leads_to(program, moved.file) {
             return Ok(());
         }
         self.wiring.kill(file, index);
@@ -261,20 +255,11 @@ impl Users<'_, '_> {
             self.program.reference(reference),
         );
         let separator = self.moved.linker.conventions().separator;
-        let before = &program.file(file).text[..own.span.start as usize];
-        let mut start = before;
-        while let Some(rest) = start.strip_suffix(separator) {
-            start = rest.trim_end_matches(is_word_char);
-            if start.len() == rest.len() {
-                start = before;
-                break;
-            }
-        }
-        if start.len() == before.len() {
+        let span = program.qualified(file, own.span, separator);
+        let Some(span) = span.filter(|it| *it != own.span) else {
             self.passed_on.push(decl);
             return Ok(());
-        }
-        let span = Span::new(start.len() as u32, own.span.end);
+        };
         if self.moved.covers(file, span) {
             self.wiring.edit(file, span, Code::naming(&own.name, decl));
             return Ok(());
@@ -310,13 +295,11 @@ impl Users<'_, '_> {
         let serves = |it: &Entry| {
             let is_near =
                 it.nesting != Nesting::Inner || item.is_some_and(|item| item.covers(it.span));
-            it.link.imported == Imported::Everything
-                && is_near
-                && self.leads_to(file, it, Some(moved.file))
+            it.link.imported == Imported::Everything && is_near && it.leads_to(program, moved.file)
         };
         let is_passed_on =
             self.passed_on.contains(&decl) && moved.linker.conventions().shares_imports;
-        let unit = |file| moved.linker.unit(program, &self.home(file));
+        let unit = |file| program.unit_of(file);
         match top.entries.iter().rposition(serves) {
             _ if is_passed_on || self.is_destination(file) => Ok(()),
             Some(glob) => self.wiring.relink(decl, file, glob, false),
@@ -340,34 +323,33 @@ impl Users<'_, '_> {
     /// Opens the members of what moves to the code that stays behind and uses them.
     fn members(&mut self) -> Result<(), Refusal> {
         let (program, moved) = (self.program, self.moved);
-        if matches!(
+        let has_closed_members = matches!(
             program.top_level(moved.file).loading,
-            Loading::Copying | Loading::Live
-        ) {
-            return Ok(());
-        }
+            Loading::Never | Loading::Acyclic
+        );
         let all = program
             .facts(moved.file)
             .decl_ids()
             .map(|id| DeclRef::new(moved.file, id));
-        for member in
-            all.filter(|&it| moved.holds(it) && program.scope_kind(it) == ScopeKind::Members)
-        {
+        for member in all.filter(|&it| {
+            has_closed_members && moved.holds(it) && program.scope_kind(it) == ScopeKind::Members
+        }) {
             let name = &program.decl(member).name;
             for &file in program
                 .files_with(program.language(moved.file), name)
                 .iter()
             {
-                let facts = program.facts(file);
-                let named = facts
-                    .ref_ids()
-                    .filter(|&id| facts[id].name == *name && !moved.covers(file, facts[id].span));
-                let may_mean = |id| {
-                    let found = program.find(RefRef::new(file, id));
-                    found.decls.iter().any(|it| it.0 == member)
+                let may_mean = |reference| {
+                    let found = program.find(reference);
+                    found.declarations().any(|it| it == member)
                         || (!found.exists() && file == moved.file)
                 };
-                if named.into_iter().any(may_mean) {
+                let stays = |&it: &RefRef| !moved.covers(file, program.reference(it).span);
+                if program
+                    .references_named(file, name)
+                    .filter(stays)
+                    .any(may_mean)
+                {
                     self.wiring.expose(member, &self.home(file))?;
                 }
             }

@@ -1,29 +1,14 @@
 //! The ways in which moving a declaration changes behaviour though every name keeps its meaning.
 
-mod state;
-
-use recut_index::facts::{Kind, TextKind};
+use recut_index::facts::Kind;
 use recut_index::linking::{Item, Loading, MutationKind, PlannedFile};
 use recut_index::{DeclRef, FileId, Program};
-use recut_model::{Evidence, Refusal, Span, Status};
+use recut_model::Refusal;
 
 use super::Selection;
-use crate::moves::doubt;
 use crate::wiring::effects::{self, Spot};
 use crate::wiring::namesakes::NewName;
-use crate::wiring::{loads, names, subclasses};
-pub use state::require_same_state;
-use state::shared_names;
-
-pub fn blocked(
-    program: &Program,
-    reason: String,
-    next: &str,
-    (file, offset): Spot,
-    note: &str,
-) -> Refusal {
-    Refusal::new(Status::Blocked, reason, next).at(program.place(file, offset, note))
-}
+use crate::wiring::{carry, loads, names};
 
 pub fn require_free_names(moved: &Selection) -> Result<(), Refusal> {
     let program = moved.program;
@@ -58,6 +43,50 @@ pub fn require_free_names(moved: &Selection) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Refuses to part state that the moved code shares with the code that stays.
+pub fn require_same_state(moved: &Selection) -> Result<(), Refusal> {
+    carry::require_no_split_variable(moved.program, moved.file, &moved.spans)?;
+    match moved.program.top_level(moved.file).loading {
+        Loading::Never => Ok(()),
+        Loading::Copying => {
+            require_no_outside_assignment(moved).and_then(|()| require_timeless(moved))
+        }
+        Loading::Acyclic | Loading::Live => require_timeless(moved),
+    }
+}
+
+/// `module.name = …` elsewhere would no longer reach the code that reads the name.
+fn require_no_outside_assignment(moved: &Selection) -> Result<(), Refusal> {
+    let (program, language) = (moved.program, moved.program.language(moved.file));
+    let shared = names::shared(program, moved.file, &moved.spans);
+    let module = language.module_word(program.path(moved.file));
+    for &file in program.files_with(language, &module).iter() {
+        for mutation in &program.top_level(file).mutations {
+            let MutationKind::Sets(member) = mutation.kind else {
+                continue;
+            };
+            let name = member.of(&program.file(file).text);
+            let is_of_module = |&it: &_| names::is_member_of(program, it, moved.file);
+            if shared.contains(&name)
+                && names::within(program, file, member)
+                    .iter()
+                    .any(is_of_module)
+            {
+                let reason = format!(
+                    "`{name}` is replaced from outside its module, which the moved code wouldn't see"
+                );
+                return Err(program.blocked(
+                    file,
+                    member.start,
+                    reason,
+                    "Make the move by hand, with that assignment.",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// The declarations will be made at another time, so that time must not matter.
 fn require_timeless(moved: &Selection) -> Result<(), Refusal> {
     const NEXT: &str = "Make it happen in a function that is called, then try again.";
@@ -70,7 +99,7 @@ fn require_timeless(moved: &Selection) -> Result<(), Refusal> {
     if let Some(&spot) = run.effects.first() {
         let reason =
             "loading the declaration has effects, which would happen in another order".to_owned();
-        return Err(blocked(program, reason, NEXT, spot, "the effect"));
+        return Err(program.blocked(spot.0, spot.1, reason, NEXT));
     }
     for &(variable, _) in run
         .reads
@@ -82,7 +111,7 @@ fn require_timeless(moved: &Selection) -> Result<(), Refusal> {
                 "the declaration reads `{}` as it loads, and that changes over time",
                 program.decl(variable).name
             );
-            return Err(blocked(program, reason, NEXT, spot, "the change"));
+            return Err(program.blocked(spot.0, spot.1, reason, NEXT));
         }
     }
     let rest: Vec<&Item> = top
@@ -102,12 +131,11 @@ fn require_timeless(moved: &Selection) -> Result<(), Refusal> {
             let reason =
                 "its file changes it after declaring it, which the new file's importers would miss"
                     .to_owned();
-            Err(blocked(
-                program,
+            Err(program.blocked(
+                spot.0,
+                spot.1,
                 reason,
                 "Make that change part of the declaration, then try again.",
-                spot,
-                "the change",
             ))
         }
         None => Ok(()),
@@ -164,118 +192,13 @@ pub fn position(moved: &Selection) -> Result<Option<u32>, Refusal> {
                 "{} needs the declaration before it has declared `{}`, which that needs",
                 moved.to.path, own.name
             );
-            Err(blocked(
-                program,
+            Err(program.blocked(
+                file,
+                own.span.start,
                 reason,
                 "Reorder that file, then try again.",
-                (file, own.span.start),
-                "the later declaration",
             ))
         }
         None => Ok(position),
     }
-}
-
-/// A class in another file is loaded at another time, or not at all.
-pub(crate) fn report_subclass_listings(moved: &Selection, class: DeclRef, evidence: &mut Evidence) {
-    let (program, own) = (moved.program, moved.program.decl(class));
-    if moved.is_whole_file {
-        return;
-    }
-    for at in subclasses::listings(program, class) {
-        let reason = format!("`{}` is listed here only once its file is loaded", own.name);
-        doubt(program, evidence, at, "enumerated", reason);
-    }
-}
-
-/// Whether a hit that a rename would doubt may depend on the module, rather than only on the name.
-pub(crate) fn is_about_place(
-    moved: &Selection,
-    file: FileId,
-    span: Span,
-    kind: &str,
-    names_module: bool,
-) -> bool {
-    let is_code = moved
-        .program
-        .facts(file)
-        .text_at(span.start)
-        .is_some_and(|it| it.kind == TextKind::Code);
-    match kind {
-        _ if moved.covers(file, span) => false,
-        "unreadable_file" | "computed_name" | "enumerated" | "linked_file" => true,
-        _ if !moved.program.sources.in_repository(file) => true,
-        "untyped_receiver"
-            if names_module && imports_by_value(moved.program.sources.text(file)) =>
-        {
-            true
-        }
-        // A value of unknown type may be the old module where the file has that as a value.
-        "untyped_receiver" if moved.program.sources.language(file).is_some() => {
-            let is_whole = |it: &recut_index::linking::Entry| {
-                it.link.is_module()
-                    && moved
-                        .linker
-                        .target(moved.program, file, &it.link)
-                        .files()
-                        .contains(&moved.file)
-            };
-            let language = moved.program.language(file);
-            let module = language.module_word(moved.program.path(moved.file));
-            let is_lazy = moved
-                .program
-                .facts(file)
-                .imports
-                .iter()
-                .any(|it| it.lazy && it.specifier.contains(&module));
-            is_lazy
-                || moved.program.top_level(file).entries.iter().any(is_whole)
-                || moved.program.file(file).text.contains("import_module")
-        }
-        _ if file == moved.file => is_code || kind == "unknown_syntax",
-        _ => names_module,
-    }
-}
-
-/// A test that replaces one of the old module's names by a string no longer reaches the moved code.
-pub(crate) fn report_patches(moved: &Selection, module: &str, evidence: &mut Evidence) {
-    let (program, shared) = (moved.program, shared_names(moved));
-    for &file in program
-        .files_with(program.language(moved.file), module)
-        .iter()
-    {
-        let source = program.file(file);
-        for text in &source.facts.texts {
-            let written = text.span.of(&source.text);
-            let shows = |&decl: &DeclRef| {
-                written
-                    .replace('\\', "")
-                    .contains(&format!("{module}.{}", program.decl(decl).name))
-            };
-            if text.kind != TextKind::Comment
-                && written.contains('<')
-                && !written.contains('\n')
-                && moved.decls.iter().any(shows)
-            {
-                let reason =
-                    "this shows the declaration by its module's name, which changes".to_owned();
-                doubt(program, evidence, (file, text.span), "string", reason);
-            }
-        }
-    }
-    let patches = crate::wiring::patches::patches(program, moved.file);
-    for (at, name) in patches.into_iter().filter(|(_, it)| shared.contains(it)) {
-        let reason = format!(
-            "this may replace `{name}` in the old module, where the moved code no longer looks"
-        );
-        doubt(program, evidence, at, "string", reason);
-    }
-}
-
-/// Whether the text loads a module whose path isn't written in the call.
-fn imports_by_value(text: &str) -> bool {
-    let mut calls = ["import(", "require("]
-        .into_iter()
-        .flat_map(|it| text.split(it).skip(1));
-    calls.any(|rest| !rest.trim_start().starts_with(['"', '\'']))
 }

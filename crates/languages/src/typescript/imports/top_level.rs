@@ -1,25 +1,48 @@
 //! A file's imports, exports and other top-level statements.
 
-mod commonjs;
-
 use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::ScopeFlags;
 use oxc_span::GetSpan;
 use recut_index::FileId;
+use recut_index::libraries::{Fact, Libraries};
 use recut_index::linking::{
-    Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
+    AnchoredTo, Entry, Imported, Item, Link, Loading, Mutation, MutationKind, Nesting, TopLevel,
 };
 use recut_model::Span;
 
 use super::settings;
 use crate::import_editor::opening_comments_end;
-use crate::typescript::{lower, modules};
-use commonjs::{commonjs_statement, is_exports, requiring};
+use crate::typescript::lower::span;
+use crate::typescript::{TypeScript, lower, modules};
 
-fn span(node: &impl GetSpan) -> Span {
-    Span::new(node.span().start, node.span().end)
+/// The names whose meaning depends on where they are written.
+pub const ANCHORS: [(&str, AnchoredTo); 12] = [
+    ("__dirname", AnchoredTo::Folder),
+    ("__filename", AnchoredTo::Path),
+    ("import.meta.dirname", AnchoredTo::Folder),
+    ("import.meta.filename", AnchoredTo::Path),
+    ("import.meta.glob", AnchoredTo::Folder),
+    ("import.meta.globEager", AnchoredTo::Folder),
+    ("import.meta.main", AnchoredTo::Module),
+    ("import.meta.resolve", AnchoredTo::Neighbours),
+    ("import.meta.url", AnchoredTo::Module),
+    ("require.context", AnchoredTo::Folder),
+    ("require.main", AnchoredTo::Module),
+    ("require.resolve", AnchoredTo::Neighbours),
+];
+
+/// A chain of names as it is written, without what stands between them.
+fn dotted(it: &Expression) -> String {
+    match it.get_inner_expression() {
+        Expression::Identifier(it) => it.name.to_string(),
+        Expression::ImportMeta(_) => "import.meta".to_owned(),
+        Expression::StaticMemberExpression(it) => {
+            format!("{}.{}", dotted(&it.object), it.property.name)
+        }
+        _ => String::new(),
+    }
 }
 
 pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
@@ -27,6 +50,8 @@ pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
     let allocator = Allocator::default();
     let tree = lower::parse(&allocator, path, &source.text).program;
     let mut reader = Reader {
+        file,
+        libraries: &program.libraries(&TypeScript),
         text: &source.text,
         top: TopLevel::default(),
         calls: Vec::new(),
@@ -46,6 +71,7 @@ pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
             .any(|it| it.statement.covers(import.span))
         {
             top.entries.push(Entry {
+                file,
                 statement: import.span,
                 span: import.span,
                 link: link(&import.specifier, Imported::Nothing, ""),
@@ -62,7 +88,7 @@ pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
     let directives_end = tree.directives.last().map_or(0, |it| it.span.end);
     top.header_end = opening_comments_end(source, first).max(directives_end);
     let is_module = tree.body.iter().any(Statement::is_module_declaration);
-    top.loading = match is_module || settings::expects_modules(program, path, &source.text) {
+    top.loading = match is_module || settings::expects_modules(program, file) {
         true => Loading::Live,
         false => Loading::Copying,
     };
@@ -80,6 +106,11 @@ pub fn of(program: &recut_index::Program, file: FileId) -> TopLevel {
         .or(exports)
         .filter(|_| !is_module)
         .map(|it| source.with_comments(it).start);
+    top.directives.extend(
+        tree.directives
+            .iter()
+            .map(|it| lower::unquoted(&it.expression)),
+    );
     top.drops_unused = settings::drops_unused_imports(program, path);
     let may_be_entry = !top.items.is_empty();
     top.is_entry = may_be_entry
@@ -102,6 +133,8 @@ fn named(name: &str) -> Imported {
 }
 
 struct Reader<'t> {
+    file: FileId,
+    libraries: &'t Libraries,
     text: &'t str,
     top: TopLevel,
     calls: Vec<Span>,
@@ -118,6 +151,7 @@ impl Reader<'_> {
                 .top
                 .entries
                 .extend(links.into_iter().map(|(span, link)| Entry {
+                    file: self.file,
                     statement,
                     span,
                     link,
@@ -207,11 +241,46 @@ impl Reader<'_> {
             at = object;
         }
         let root = match at.get_inner_expression() {
-            it if is_exports(it) || it.is_specific_id("module") => return,
+            it if is_exports(it) || it.is_specific_id("module") => {
+                return self.top.anchor(span(it), "exports", AnchoredTo::Module);
+            }
             it @ Expression::Identifier(_) => span(it),
             it => Span::at(it.span().start),
         };
         self.top.mutations.push(Mutation { root, kind });
+    }
+
+    /// Notes the argument of `import()` or `require()`.
+    fn loaded(&mut self, specifier: &Expression, call: &str) {
+        self.top.has_computed_import |= !specifier.is_string_literal();
+        if matches!(
+            specifier,
+            Expression::TemplateLiteral(_) | Expression::BinaryExpression(_)
+        ) {
+            self.top
+                .anchor(span(specifier), call, AnchoredTo::Neighbours);
+        }
+    }
+
+    fn note_call(&mut self, callee: &Expression, first: &Expression) {
+        let callee = dotted(callee);
+        let mut parts = callee.rsplit('.');
+        let (name, receiver) = (parts.next().unwrap_or_default(), parts.next());
+        let specifier = match first {
+            Expression::ImportExpression(it) => &it.source,
+            other => other,
+        };
+        let mocks = |it| self.libraries.says_of_call(Fact::MocksModule, it, name);
+        match (name, lower::plain_string(specifier)) {
+            ("require", _) => self.loaded(first, name),
+            ("fileURLToPath", _) if dotted(first) == "import.meta.url" => {
+                self.top.anchor(span(first), name, AnchoredTo::Path)
+            }
+            (_, Some((specifier, at))) if receiver.is_some_and(mocks) => {
+                self.top.mocks.push((specifier.into(), at))
+            }
+            _ => {}
+        }
     }
 
     fn discarded(&mut self, expression: &Expression) {
@@ -252,6 +321,7 @@ impl Reader<'_> {
 
 /// Returns the class, if it is one.
 fn describe<'d, 'a>(it: &'d Declaration<'a>, item: &mut Item) -> Option<&'d Class<'a>> {
+    item.is_ambient = it.declare();
     match it {
         Declaration::VariableDeclaration(it) => {
             let names = it
@@ -318,7 +388,30 @@ impl<'a> Visit<'a> for Reader<'_> {
         walk::walk_property_definition(self, it);
     }
 
+    fn visit_expression(&mut self, it: &Expression<'a>) {
+        let (name, is_export) = match it {
+            Expression::Identifier(it) => (it.name.as_str(), false),
+            Expression::StaticMemberExpression(it) => {
+                (it.property.name.as_str(), is_exports(&it.object))
+            }
+            _ => ("", false),
+        };
+        let is_it = |anchor: &&(&str, _)| {
+            anchor.0.rsplit('.').next() == Some(name) && anchor.0 == dotted(it)
+        };
+        match (it, ANCHORS.iter().find(is_it)) {
+            (_, Some(&(name, to))) => self.top.anchor(span(it), name, to),
+            (Expression::ImportExpression(it), _) => self.loaded(&it.source, "import"),
+            _ if is_export => self.top.anchor(span(it), "exports", AnchoredTo::Module),
+            _ => {}
+        }
+        walk::walk_expression(self, it);
+    }
+
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        if let Some(first) = it.arguments.first().and_then(Argument::as_expression) {
+            self.note_call(&it.callee, first);
+        }
         self.calls.push(span(it));
         // A function that is called where it is written, or is handed to a list's method, runs now.
         let walks_list = matches!(
@@ -377,5 +470,80 @@ impl<'a> Visit<'a> for Reader<'_> {
                 .for_each(|it| self.mutation(it, MutationKind::Rebinds)),
         }
         walk::walk_simple_assignment_target(self, it);
+    }
+}
+
+fn required<'a>(expression: &'a Expression) -> Option<&'a str> {
+    let Expression::CallExpression(call) = expression else {
+        return None;
+    };
+    call.common_js_require().map(|it| it.value.as_str())
+}
+
+fn is_exports(expression: &Expression) -> bool {
+    expression.is_specific_id("exports")
+        || expression.is_specific_member_access("module", "exports")
+}
+
+fn requiring(it: &VariableDeclaration) -> Option<Vec<(Span, Link)>> {
+    let [only] = &it.declarations[..] else {
+        return None;
+    };
+    let specifier = required(only.init.as_ref()?)?;
+    match &only.id {
+        BindingPattern::BindingIdentifier(id) => Some(vec![(
+            span(&**id),
+            link(specifier, Imported::Module, &id.name),
+        )]),
+        BindingPattern::ObjectPattern(list)
+            if list.rest.is_none() && !list.properties.is_empty() =>
+        {
+            let each = list.properties.iter().map(|one| {
+                let BindingPattern::BindingIdentifier(local) = &one.value else {
+                    return None;
+                };
+                Some((
+                    span(one),
+                    link(specifier, named(&one.key.static_name()?), &local.name),
+                ))
+            });
+            each.collect()
+        }
+        _ => None,
+    }
+}
+
+/// `require("x")`, `exports.a = a` and `module.exports = { a, b: c }`.
+fn commonjs_statement(it: &Expression) -> Option<Vec<(Span, Link)>> {
+    if let Some(specifier) = required(it) {
+        return Some(vec![(span(it), link(specifier, Imported::Nothing, ""))]);
+    }
+    let Expression::AssignmentExpression(assignment) = it else {
+        return None;
+    };
+    let AssignmentTarget::StaticMemberExpression(target) = &assignment.left else {
+        return None;
+    };
+    let export = |at: Span, key: &str, value: &Expression| {
+        let mut link = link("", named(&value.get_identifier_reference()?.name), key);
+        link.exports = true;
+        Some((at, link))
+    };
+    match &assignment.right {
+        value if is_exports(&target.object) => {
+            Some(vec![export(span(it), &target.property.name, value)?])
+        }
+        Expression::ObjectExpression(list)
+            if target.object.is_specific_id("module")
+                && target.property.name == "exports"
+                && !list.properties.is_empty() =>
+        {
+            let each = list.properties.iter().map(|one| {
+                let one = one.as_property()?;
+                export(span(one), &one.key.static_name()?, &one.value)
+            });
+            each.collect()
+        }
+        _ => None,
     }
 }

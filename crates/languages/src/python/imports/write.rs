@@ -1,20 +1,16 @@
 //! Writes imports in the groups and the form that the file has.
 
-mod blocks;
-mod spelling;
+use std::collections::BTreeMap;
 
 use recut_index::linking::{
     Addition, Entry, ImportChanges, ImportEdits, Imported, Link, Nesting, PlannedFile, TopLevel,
 };
-use recut_index::{File, Program};
+use recut_index::{File, Program, word_offsets};
 use recut_model::Span;
 
 use super::specifiers;
 use crate::import_editor::{self, Editor};
 use crate::python::library::is_standard;
-use blocks::fill_emptied_blocks;
-use spelling::{is_from, is_listed, statement};
-pub use spelling::{line, name};
 
 const CHECKING: &str = "TYPE_CHECKING";
 
@@ -345,20 +341,146 @@ impl Writer<'_> {
             editor.below(entry.statement, line);
             return true;
         }
-        let earlier = peers
-            .iter()
-            .rfind(|it| goes_last || self.key(&it.link) <= key);
-        let later = peers
-            .iter()
-            .find(|it| !goes_last && self.key(&it.link) > key);
-        let is_alike = |it: &Entry| self.key(&it.link).0 == key.0 || link.is_type;
-        match (earlier, later) {
-            (Some(earlier), _) if is_alike(earlier) => editor.below(earlier.statement, line),
-            (_, Some(later)) if is_alike(later) => editor.above(later.statement, line),
-            (Some(earlier), _) => editor.below_apart(earlier.statement, line),
-            (None, Some(later)) => editor.above_apart(later.statement, line),
-            (None, None) => return false,
+        // A block for type checkers has no sections.
+        let section = |link: &Link| if link.is_type { 0 } else { self.key(link).0 };
+        let place = |it: &&Entry| (it.statement, section(&it.link), self.key(&it.link));
+        match peers.last().filter(|_| goes_last).map(place) {
+            Some((last, own, _)) => {
+                editor.insert(&[(last, 0, ())], u8::from(own != section(link)), (), line)
+            }
+            None => editor.insert(
+                &Vec::from_iter(peers.iter().map(place)),
+                section(link),
+                key,
+                line,
+            ),
         }
-        true
+    }
+}
+
+impl Writer<'_> {
+    /// The `if TYPE_CHECKING:` block, if it holds only imports and loses them all.
+    fn emptied_block(&self, source: &File, groups: &[Vec<Addition>]) -> Option<Span> {
+        let types = self.leading(true);
+        let (first, last) = (types.first()?.statement, types.last()?.statement);
+        let start = source.text[..first.start as usize].rfind("\nif ")? as u32 + 1;
+        let block = Span::new(start, last.end);
+        let is_in_use = self.kept().any(|it| block.covers(it.span))
+            || groups.iter().any(|it| it[0].link.is_type);
+        let holds_more = self
+            .top
+            .items
+            .iter()
+            .any(|it| it.span.start < block.end && block.start < it.span.end);
+        (!is_in_use && !holds_more).then_some(block)
+    }
+
+    /// The import that serves only the test of that block.
+    fn lone_guard_import(&self, source: &File) -> Option<usize> {
+        self.top.entries.iter().position(|it| {
+            let is_guard = it.link.local == CHECKING
+                || (it.link.imported == Imported::Module && it.link.specifier == "typing");
+            let uses = source
+                .facts
+                .refs
+                .iter()
+                .filter(|one| one.name == it.link.local && !it.span.covers(one.span));
+            is_guard
+                && !it.is_pinned
+                && uses.count() == 1
+                && word_offsets(&source.text, CHECKING).count() <= 2
+        })
+    }
+}
+
+fn fill_emptied_blocks(
+    source: &File,
+    statements: &BTreeMap<Span, Vec<usize>>,
+    editor: &mut Editor,
+) {
+    for &statement in statements.keys() {
+        if editor.is_gone(statement)
+            && is_whole_block(
+                source,
+                statement,
+                &statements
+                    .keys()
+                    .copied()
+                    .filter(|it| editor.is_gone(*it))
+                    .collect::<Vec<_>>(),
+            )
+        {
+            editor.below(statement, "pass".to_owned());
+        }
+    }
+}
+
+/// Whether an indented statement is the first of a block that holds only statements that go.
+fn is_whole_block(source: &File, statement: Span, gone: &[Span]) -> bool {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let above = source.text[..source.line_start(statement.start) as usize]
+        .lines()
+        .rfind(is_code);
+    let margin = source.indentation(statement.start);
+    let mut end = statement.end;
+    for next in gone.iter().filter(|it| it.start > statement.start) {
+        if Span::new(end, next.start)
+            .of(&source.text)
+            .lines()
+            .all(|it| !is_code(&it))
+        {
+            end = next.end;
+        }
+    }
+    let below = source.text[end as usize..].lines().skip(1).find(is_code);
+    let opens = |line: &str| !line.starts_with(margin);
+    !margin.is_empty() && above.is_some_and(opens) && below.is_none_or(opens)
+}
+
+const WIDTH: usize = 88;
+
+pub fn name(link: &Link) -> String {
+    let own = match &link.imported {
+        Imported::Name(name) | Imported::Submodule(name) => name,
+        Imported::Everything => return "*".to_owned(),
+        Imported::Module | Imported::Nothing => &link.specifier,
+    };
+    match *own == link.local && link.attributes != crate::python::imports::RESTATED {
+        true => own.to_string(),
+        false => format!("{own} as {}", link.local),
+    }
+}
+
+fn is_from(link: &Link) -> bool {
+    !matches!(link.imported, Imported::Module | Imported::Nothing)
+}
+
+fn is_listed(link: &Link) -> bool {
+    matches!(link.imported, Imported::Name(_) | Imported::Submodule(_))
+}
+
+fn statement(group: &[Addition], unit: &str) -> String {
+    let first = &group[0].link;
+    let mut names: Vec<_> = group.iter().map(|it| name(&it.link)).collect();
+    names.sort_by_key(|it| it.to_lowercase());
+    names.dedup();
+    let line = match is_from(first) {
+        true => format!("from {} import {}", first.specifier, names.join(", ")),
+        false => format!("import {}", names[0]),
+    };
+    match line.len() > WIDTH && is_listed(first) {
+        true => format!(
+            "from {} import (\n{unit}{},\n)",
+            first.specifier,
+            names.join(&format!(",\n{unit}"))
+        ),
+        false => line,
+    }
+}
+
+pub fn line(link: &Link) -> String {
+    match is_from(link) {
+        true => format!("from {} import {}", link.specifier, name(link)),
+        false => format!("import {}", name(link)),
     }
 }
