@@ -33,7 +33,7 @@ pub fn lines_of(tree: &Tree, span: Span) -> (u32, u32) {
 /// How many aren't blank, and don't start in a comment or a string.
 pub fn code_lines(tree: &Tree, (first, last): (u32, u32)) -> u32 {
     let lines = (first..=last)
-        .filter_map(|it| tree.line(it))
+        .filter_map(|it| tree.line_span(it))
         .map(|it| tree.trimmed(it));
     let is_code = |it: &Span| !it.is_empty() && tree.source().facts.text_at(it.start).is_none();
     lines.filter(is_code).count() as u32
