@@ -39,6 +39,15 @@ NEW_PARAMETER = {
     ".go": ["--type", "int"],
     ".rs": ["--type", "u8"],
 }
+SCRIPT_VARIABLE = r"^ *(?:export )?(?:const|let) (\w+)(?:: [^=\n]+)? = "
+VARIABLES = {
+    ".ts": SCRIPT_VARIABLE,
+    ".js": SCRIPT_VARIABLE,
+    ".py": r"^ *(\w+)(?:: [^=\n]+)? = ",
+    ".go": r"^\t+(\w+) := |^(?:\t*const|\t+var) (\w+)(?: \S+)? = ",
+    ".rs": r"^ *(?:pub\S* )?(?:let|const) (\w+)(?:: [^=\n]+)? = ",
+    ".sh": r"^ *(?:local |readonly )?(\w+)=",
+}
 COMMENT = ("//", "/*", "*", "#")
 
 
@@ -98,6 +107,11 @@ def inlinings(source: Source, _: random.Random) -> Iterator[list[str]]:
         uses = [line for line in code if re.search(rf"\b{name}\(", line)]
         if any(not re.match(FUNCTIONS[source.path.suffix], line) for line in uses):
             yield ["inline", symbol]
+
+
+def variable_inlinings(source: Source, _: random.Random) -> Iterator[list[str]]:
+    for symbol, _rest in source.symbols(VARIABLES[source.path.suffix]):
+        yield ["inline", symbol]
 
 
 def body_at(source: Source, line: int) -> tuple[str, str]:
@@ -248,6 +262,7 @@ OPERATIONS: dict[str, Generator] = {
     "signature": signatures,
     "extract": extractions,
     "inline": inlinings,
+    "inline-variable": variable_inlinings,
     "move-symbol": symbol_moves,
     "move-symbol-beside": symbol_merges,
     "move-file": file_moves,

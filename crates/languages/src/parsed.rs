@@ -224,3 +224,12 @@ pub fn number(text: &str) -> Form {
     let value = value.filter(|_| is_decimal);
     Form::Literal(value.map_or(Constant::Null, |value| Constant::Number(value.into())))
 }
+
+/// Whether an expression indexes, or divides by something other than a literal.
+pub fn may_fail(at: &Parsed, node: Node) -> bool {
+    let is_variable = field(node, "right").is_some_and(|it| !it.kind().ends_with("_literal"));
+    is_listed(
+        "index_expression slice_expression type_assertion_expression",
+        node.kind(),
+    ) || (is_variable && is_listed("/ %", at.source_in(node, "operator")))
+}

@@ -9,6 +9,7 @@ mod edit_symbol;
 mod extract;
 mod flow;
 mod inline;
+mod inline_variable;
 pub mod loading;
 mod moves;
 pub mod naming;

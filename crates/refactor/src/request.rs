@@ -14,6 +14,7 @@ use recut_model::{Proposal, Refusal, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::inline_variable::{applies_to, inline_variable};
 use crate::{Lines, Promise, Rename, RenameRequest};
 
 /// Paths start from the root. An agent is shown the first paragraph of each doc comment on every
@@ -53,6 +54,8 @@ pub enum Refactoring {
     Inline { symbol: String },
     /// Replace every call by the function's body, and remove it
     InlineFunction { symbol: String },
+    /// Replace every use of a variable or constant by its value, and remove it
+    InlineVariable { symbol: String },
     /// Merge copies that differ only in local names and literals
     Deduplicate {
         locations: Vec<Lines>,
@@ -109,6 +112,10 @@ impl Refactoring {
                 };
                 crate::extract::extract_function(program, &lines, name)
             }
+            Self::InlineVariable { symbol } => inline_variable(program, symbol),
+            Self::Inline { symbol } if applies_to(program, symbol) => {
+                inline_variable(program, symbol)
+            }
             Self::Inline { symbol } | Self::InlineFunction { symbol } => {
                 crate::inline::inline_function(program, symbol)
             }
@@ -137,6 +144,7 @@ impl Refactoring {
             | Self::ChangeSignature { symbol, .. }
             | Self::Inline { symbol }
             | Self::InlineFunction { symbol }
+            | Self::InlineVariable { symbol }
             | Self::DeleteSymbol { symbol }
             | Self::MoveSymbol { symbol, .. } => *symbol = id(symbol),
             Self::ExtractFunction { file, .. }

@@ -50,6 +50,11 @@ impl Uses {
         Self::gather(program, target, |_, _| {})
     }
 
+    /// The uses of a variable, which needn't hold a function.
+    pub fn of_variable(program: &Program, target: DeclRef) -> Result<Self, Refusal> {
+        Self::collect(program, target, target, |_, _| {})
+    }
+
     /// The calls of a function of which there is no other use, known or unknown.
     pub fn only_calls(program: &Program, function: DeclRef) -> Option<Vec<(FileId, CallId)>> {
         let uses = Self::of(program, function).ok()?;
@@ -72,6 +77,16 @@ impl Uses {
             );
             program.blocked(target.file, own.span.start, reason, "Name a function.")
         })?;
+        Self::collect(program, target, function, settle)
+    }
+
+    fn collect(
+        program: &Program,
+        target: DeclRef,
+        function: DeclRef,
+        settle: impl Fn(&mut Census, &mut Evidence),
+    ) -> Result<Self, Refusal> {
+        let own = program.decl(target);
         let role = program.language(target.file).role(program, target);
         if let Some(Role::Test | Role::EntryPoint) = role {
             let reason = format!("a test runner or the runtime calls `{}`", own.name);

@@ -312,7 +312,9 @@ impl<'a> Leftover<'a> {
         let has = |is_it: fn(&Refactoring) -> bool| refused.values().any(|it| is_it(&it.step));
         let is_telling = |step: &Refactoring| match step {
             Refactoring::RenameRelatedSymbols { renames, .. } => renames.len() == 1,
-            Refactoring::OrganizeImports { .. } | Refactoring::RemoveDeadBranch { .. } => false,
+            Refactoring::OrganizeImports { .. }
+            | Refactoring::RemoveDeadBranch { .. }
+            | Refactoring::InlineVariable { .. } => false,
             Refactoring::Inline { .. } | Refactoring::DeleteSymbol { .. } => !has(|it| {
                 it.is_rename() || it.is_move() || matches!(it, Refactoring::Deduplicate { .. })
             }),

@@ -45,6 +45,8 @@ pub struct Semantics {
     pub spreads_whole_lists: bool,
     /// Any value can be tested: zero, the empty string and null are false.
     pub has_truthiness: bool,
+    /// An empty collection is false too, so a test looks inside an object.
+    pub tests_contents: bool,
     /// A block's last expression is its value, and a jump is an expression.
     pub has_block_values: bool,
     /// A function with a result must be seen to return or throw on every path.
@@ -53,8 +55,12 @@ pub struct Semantics {
     pub falls_through: bool,
     /// A loop or a `try` can have an `else`, which runs unless a `break` or a handler did.
     pub has_else_clauses: bool,
-    /// Members of the standard library that are modules themselves, and so never change.
+    /// Names and members of the standard library that never change, as a module doesn't.
     pub fixed_members: &'static [&'static str],
+    /// Functions and methods of the standard library that only read, and give a number or a truth.
+    pub reading_functions: &'static [&'static str],
+    /// Where operators look inside objects: the types whose values have nothing that can change.
+    pub immutable_types: &'static [&'static str],
     pub is_snake_case: bool,
     pub checking: Checking,
 }

@@ -1,7 +1,7 @@
 //! What evaluating an expression can do or depend on.
 
 use super::{Access, Form, Node, Tree, Use};
-use crate::facts::{Kind, RefId, RefKind};
+use crate::facts::{Flags, Kind, RefId, RefKind};
 use crate::{DeclRef, RefRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +63,35 @@ impl Tree<'_> {
             | Form::Unmodelled(_) => Effect::Acts,
             _ => Effect::Constant,
         }
+    }
+
+    /// Whether a variable of this file is declared as a number, a string or the like.
+    pub fn has_immutable_type(&self, variable: DeclRef) -> bool {
+        let written = self.annotation(variable).map(|it| self.text(it));
+        written.is_some_and(|it| self.semantics.immutable_types.contains(&it))
+            && !self.decl(variable).is(Flags::REST)
+    }
+
+    /// Whether a call is of one of the language's own functions that only read.
+    pub fn only_reads(&self, call: &Node) -> bool {
+        let (program, facts) = (self.program, &self.source().facts);
+        let is_listed = |name| self.semantics.reading_functions.contains(&name);
+        let Some(callee) = call
+            .callee()
+            .filter(|it| self.last_name(it).is_some_and(is_listed))
+        else {
+            return false;
+        };
+        let named = facts
+            .ref_ids()
+            .find(|&id| facts[id].span.end == callee.span.end);
+        named.is_some_and(|id| {
+            let decls = program.meaning(RefRef::new(self.file, id)).decls;
+            (callee.is_name() || !decls.is_empty())
+                && !decls
+                    .iter()
+                    .any(|it| program.sources.in_repository(it.file))
+        })
     }
 
     fn effect_of_reading(&self, decl: DeclRef) -> Effect {

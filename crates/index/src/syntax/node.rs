@@ -21,7 +21,8 @@ pub struct Node {
     pub binds: u8,
     /// How tightly an expression in this position must hold together to go without brackets.
     pub needs: u8,
-    /// On the test of an `if`: why that must stay whole even if the test is constant.
+    /// On the test of an `if`: why that must stay whole even if the test is constant. On a
+    /// declaration: why it can't be removed.
     pub pinned: Option<&'static str>,
 }
 
@@ -204,6 +205,8 @@ bitflags::bitflags! {
         const TAKES_MEMBER = 1 << 32;
         const TAKES_VARIABLE = 1 << 33;
         const TAKES_UNDECLARED = 1 << 34;
+        /// It raises an error for some operands, as a division or an index does.
+        const MAY_FAIL = 1 << 40;
         const _ = !0;
     }
 }

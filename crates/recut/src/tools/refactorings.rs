@@ -16,6 +16,7 @@ pub const TOOLS: &[Tool] = &[
     Tool::refactoring("change_signature", OTHER).command::<Signature>("signature"),
     Tool::refactoring("extract_function", OTHER).command::<Extract>("extract"),
     Tool::refactoring("inline_function", OTHER).command::<Inline>("inline"),
+    Tool::refactoring("inline_variable", OTHER),
     Tool::refactoring("deduplicate", OTHER).command::<Deduplicate>("dedupe"),
     Tool::refactoring("remove_dead_branch", OTHER).command::<DeadBranch>("dead-branch"),
     Tool::refactoring("organize_imports", OTHER).command::<Imports>("imports"),
@@ -173,7 +174,7 @@ impl Run for Extract {
     }
 }
 
-/// Replace every call by the function's body, and remove it
+/// Replace every use of a function or a variable by its body or value, and remove it
 #[derive(clap::Args)]
 struct Inline {
     /// path#name[@line], Class.member or name

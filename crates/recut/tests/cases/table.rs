@@ -21,7 +21,7 @@ const LANGUAGES: [(&[&str], &str, &str); 10] = [
 ];
 
 /// The folder of its cases, and its heading.
-const OPERATIONS: [(&str, &str); 9] = [
+const OPERATIONS: [(&str, &str); 10] = [
     ("rename", "rename"),
     ("change_signature", "signature"),
     ("organize_imports", "imports"),
@@ -29,6 +29,7 @@ const OPERATIONS: [(&str, &str); 9] = [
     ("move_symbol", "move symbol"),
     ("extract_function", "extract"),
     ("inline_function", "inline"),
+    ("inline_variable", "inline variable"),
     ("deduplicate", "dedupe"),
     ("remove_dead_branch", "dead branch"),
 ];

@@ -114,6 +114,7 @@ pub fn guesses(scene: &Scene) -> Vec<Guess> {
     all.extend(statements::extractions(&turnover, &pairs));
     all.extend(turnover.removals());
     all.extend(pairs.iter().flat_map(statements::dead_branches));
+    all.extend(pairs.iter().flat_map(statements::inlined_variables));
     all.extend(turnover.unextractions());
     all.extend(pairs.iter().filter_map(unused_imports));
     all

@@ -1,5 +1,7 @@
-//! Statements that became a function, and branches that went.
+//! Statements that became a function, and branches and variables that went.
 
+use recut_index::DeclRef;
+use recut_index::facts::{DeclId, Kind};
 use recut_index::shape::Shape;
 use recut_index::syntax::{Form, Node};
 use recut_model::Span;
@@ -7,7 +9,7 @@ use recut_refactor::function_of;
 
 use super::Guess;
 use super::symbols::{Symbol, Turnover};
-use super::{Pair, lines, tokens_in};
+use super::{Pair, lines, symbol, tokens_in};
 use crate::likeness::Bag;
 use crate::tree::View;
 use recut_refactor::Refactoring;
@@ -203,4 +205,21 @@ pub fn dead_branches(pair: &Pair) -> Vec<Guess> {
         .filter(|(_, (_, test))| pair.touches(*test))
         .map(guess)
         .collect()
+}
+
+/// The variables on changed lines whose names the new file declares less often.
+pub fn inlined_variables(pair: &Pair) -> Vec<Guess> {
+    let (old, new, path) = (pair.old.facts(), pair.new.facts(), pair.old.path());
+    let is_gone = |id: &DeclId| {
+        let own = &old[*id];
+        matches!(own.kind, Kind::Variable | Kind::Other("constant"))
+            && pair.touches(own.span)
+            && new.named(&own.name).len() < old.named(&own.name).len()
+    };
+    let guess = |id| {
+        let symbol = symbol(pair.old.program, DeclRef::new(pair.old.file, id));
+        let about = format!("inlining the variable `{}` of {path}", old[id].name);
+        Guess::new(about, path, vec![Refactoring::InlineVariable { symbol }])
+    };
+    old.decl_ids().filter(is_gone).map(guess).collect()
 }

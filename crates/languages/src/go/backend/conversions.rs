@@ -106,8 +106,12 @@ pub fn convert(
 ) -> Result<Operand, Refusal> {
     let (program, at, own) = (tree.program, &parsed(tree)?, tree.decl(to));
     let (wanted, given) = (wanted(program, to), typing::of(at, at.at(node.span)));
+    let mut is_operand = false;
     if let Some((home, used)) = place {
         let home = &parsed(home)?;
+        is_operand = home.at(used.span).parent().is_some_and(|it| {
+            it.kind().ends_with("ary_expression") || it.kind() == "parenthesized_expression"
+        });
         if own.kind != Kind::Other("constant")
             && super::constants::may_not_compile(home, home.at(used.span), at, at.at(node.span))
         {
@@ -129,19 +133,30 @@ pub fn convert(
     let may_widen = !own.kind.is_function()
         && matches!(given, Some(Ty::Untyped("int" | "rune")))
         && open(program, to.file).is_some_and(has_fraction);
+    // Arithmetic on untyped constants is exact, and on a variable it is rounded.
+    let is_exact = own.kind == Kind::Variable && matches!(given, Some(Ty::Untyped("float64")));
     // What has a variable's type only because that was inferred from it has it anywhere.
     let is_inferred = own.kind == Kind::Variable
         && !own.is(Flags::TYPED)
         && !matches!(given, Some(Ty::Untyped(_)));
+    let is_bare_constant = own.kind == Kind::Other("constant") && tree.annotation(to).is_none();
     if is_inferred
+        || is_bare_constant
         || matches!(wanted, Some(Ty::Tuple(_) | Ty::Untyped(_)))
-        || (wanted.is_some() && given.map(Ty::defaulted) == wanted && !may_widen)
+        || (wanted.is_some()
+            && given.map(Ty::defaulted) == wanted
+            && !may_widen
+            && !(is_exact && is_operand))
     {
         return Ok(value);
     }
+    // An argument or a result lands in the caller, and a variable's value at its use.
+    let is_variable = !own.kind.is_function() && own.kind != Kind::Parameter;
+    let (lands_in, landing) = place.filter(|_| is_variable).unwrap_or((tree, node));
+    let there = &parsed(lands_in)?;
     let spelled = wanted
-        .and_then(|it| it.spell(at))
-        .filter(|text| !is_hidden(at, node.span, text));
+        .and_then(|it| it.spell(there))
+        .filter(|text| !is_hidden(there, landing.span, text));
     let spelled = spelled.ok_or_else(|| {
         tree.blocked(
             node.span,

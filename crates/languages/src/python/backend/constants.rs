@@ -1,7 +1,7 @@
 //! Python has no constants, so a module's variable counts as one only if it is meant as one and
 //! nothing in the repository may assign it again.
 
-use recut_index::facts::{Expr, Kind, LookupKind, ScopeId, TextKind};
+use recut_index::facts::{Expr, Kind, LookupKind, Ref, RefKind, ScopeId, TextKind};
 use recut_index::{DeclRef, FileId, Program, Value, word_offsets};
 
 use crate::python::Python;
@@ -50,7 +50,10 @@ fn may_assign(program: &Program, file: FileId, name: &str) -> bool {
     };
     let is_in_string = |at: usize| {
         let around = facts.text_at(at as u32);
+        // A plain name in a string is an export or an annotation.
+        let is_read = |it: &Ref| it.span.start == at as u32 && it.kind == RefKind::Name;
         around.is_some_and(|text| !matches!(text.kind, TextKind::Comment | TextKind::Shown))
+            && !facts.refs.iter().any(is_read)
     };
     facts
         .assignments

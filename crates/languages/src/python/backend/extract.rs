@@ -91,25 +91,28 @@ fn hazard(extraction: &Extraction, fragment: &Fragment) -> Option<&'static str> 
     })
 }
 
-/// Whether a statement keeps a temporary file, or an object with a `__del__`, in a variable that
-/// isn't handed back.
+/// Whether a statement keeps an object that cleans up in a variable that isn't handed back.
 fn drops_temporary(fragment: &Fragment, statement: &Node) -> bool {
-    let (tree, program) = (fragment.tree, fragment.tree.program);
     let Some((call, target)) = statement.value().zip(statement.target()) else {
         return false;
     };
     let is_dropped =
         |it: &&Variable| !it.is_output && it.uses.iter().any(|(at, _)| *at == target.span);
+    let mut dropped = fragment.variables.iter().filter(is_dropped);
+    dropped.any(|it| cleans_up(fragment.tree, call, it.decl))
+}
+
+/// Whether a variable's value makes a temporary file, or an object with a `__del__`.
+pub fn cleans_up(tree: &Tree, value: &Node, variable: DeclRef) -> bool {
+    let program = tree.program;
     let has_finaliser = |made: Type| {
         let found = program.member(&made, Query::implied("__del__", tree.file));
         (found.decls.iter()).any(|it| program.sources.in_repository(it.0.file))
     };
     let is_temporary = tree
-        .last_name(call)
+        .last_name(value)
         .is_some_and(|it| it.contains("Temporary"));
-    let mut dropped = fragment.variables.iter().filter(is_dropped);
-    call.form == Form::Call
-        && dropped.any(|it| is_temporary || has_finaliser(program.type_of_decl(it.decl)))
+    value.form == Form::Call && (is_temporary || has_finaliser(program.type_of_decl(variable)))
 }
 
 /// A library's object goes with its last name, and may take along what was read from it: the path

@@ -46,8 +46,11 @@ impl Backend for Python {
             evaluates_defaults_once: true,
             checks_arity: true,
             fixed_members: &["os.path", "collections.abc", "urllib.parse"],
+            reading_functions: &["len", "isinstance"],
+            immutable_types: &["int", "float", "bool", "str", "bytes"],
             is_snake_case: true,
             has_truthiness: true,
+            tests_contents: true,
             has_else_clauses: true,
             ..Semantics::default()
         }
@@ -90,11 +93,15 @@ impl Backend for Python {
 
     fn convert(
         &self,
-        _: DeclRef,
+        to: DeclRef,
         value: (&Tree, &Node),
         place: Option<(&Tree, &Node)>,
         operand: Operand,
     ) -> Result<Operand, Refusal> {
+        if value.0.decl(to).kind == Kind::Variable && extract::cleans_up(value.0, value.1, to) {
+            let reason = "this object cleans up when it is freed, which would be sooner";
+            return Err(value.0.blocked(value.1.span, reason));
+        }
         let fitted = place.map_or(Some(operand.clone()), |it| {
             inline::fit_into_strings(it, operand)
         });

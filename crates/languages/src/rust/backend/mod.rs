@@ -143,6 +143,7 @@ impl Backend for Rust {
         Semantics {
             drops_at_scope_end: true,
             has_block_values: true,
+            reading_functions: &["len", "is_empty", "is_some", "is_none", "is_ok", "is_err"],
             checks_arity: true,
             is_snake_case: true,
             checking: Checking::IfInstalled,

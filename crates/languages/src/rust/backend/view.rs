@@ -70,11 +70,10 @@ pub fn parse(text: &str) -> Option<Tree> {
 /// The name of the macro that a call stands for, if it stands for one.
 pub fn macro_name<'a>(at: &Parsed<'a>, call: Node) -> Option<&'a str> {
     let callee = call.child_by_field_name("function")?;
-    let is_macro = at
-        .text
-        .get(callee.end_byte()..)?
-        .trim_start()
-        .starts_with('!');
+    // The `!` is blanked out of the tree, and follows the name or a comment.
+    let before = std::iter::successors(Some(callee), Node::next_sibling);
+    let mut before = before.take_while(|it| it.kind() != "arguments");
+    let is_macro = before.any(|it| at.text[it.end_byte()..].trim_start().starts_with('!'));
     at.source(callee).rsplit("::").next().filter(|_| is_macro)
 }
 

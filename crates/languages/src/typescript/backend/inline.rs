@@ -1,10 +1,11 @@
 //! What JavaScript asks of inlining beyond the common rules.
 
 use recut_index::facts::{Expr, Flags, Kind, ScopeKind};
-use recut_index::syntax::{Form, Inlining, Landing, Limits, Node, Tags, Tree};
+use recut_index::syntax::{Form, Inlining, Landing, Limits, Node, Operand, Tags, Tree};
 use recut_index::{DeclRef, code};
 use recut_model::Refusal;
 
+use super::tree::expressions::FRAGILE;
 use super::tree::tags::{DEFINED, OPTIONAL};
 use super::{identity, is_typescript, types};
 use crate::parsed::has_word;
@@ -167,4 +168,61 @@ pub fn landing(inlining: &Inlining, fresh: &mut dyn FnMut(&str) -> String) -> La
         targets: vec![target],
         is_whole: own.is_some(),
     }
+}
+
+/// A variable's value, as it must be at one of its uses.
+pub fn in_place_of_variable(
+    (home, value): (&Tree, &Node),
+    (tree, place): (&Tree, &Node),
+    mut operand: Operand,
+) -> Result<Operand, Refusal> {
+    let path = tree.path_to(place.span);
+    let is_head = |it: &&Node| {
+        it.children
+            .first()
+            .is_some_and(|it| it.span.start == place.span.start)
+    };
+    let heads = || path.iter().copied().filter(is_head);
+    // `new make()()` would construct `make`.
+    if value.has(&Form::Call) && heads().any(|it| it.form == Form::Call && it.is(Tags::ALLOCATES)) {
+        operand.binds = 0;
+    }
+    let fitted = tree.fit(place, operand.clone()).map(|it| it.code.text());
+    let opens = fitted.is_some_and(|it| it.starts_with(['(', '[', '`', '/', '+', '-', '<']));
+    let is_declaration = |it: &Node| home.file == tree.file && it.span.covers(value.span);
+    let continues = |block: &&Node| {
+        let at = block
+            .children
+            .iter()
+            .position(|it| it.span.start == place.span.start);
+        let above = block.children[..at.unwrap_or(0)]
+            .iter()
+            .rfind(|it| !is_declaration(it));
+        let is_closed = |text: &str| {
+            text.ends_with(';')
+                || (text.ends_with('}') && tree.printer().notation.terminator == ";")
+        };
+        block.form == Form::Block && above.is_some_and(|it| !is_closed(tree.text(it.span)))
+    };
+    // Without semicolons, the one that guards the next line belongs to the declaration.
+    let guards_next =
+        |it: &&Node| home.text(it.span).ends_with(';') && home.starts_line(it.span.end - 1);
+    let is_anonymous =
+        value.form == Form::Function || (value.is(Tags::ALLOCATES) && value.binds == FRAGILE);
+    let reason = if (opens && path.iter().any(continues))
+        || home.path_to(value.span).iter().skip(1).any(guards_next)
+    {
+        "without a semicolon, a line would continue the one above"
+    } else if path.iter().any(|it| it.is(Tags::INTERPOLATED))
+        && tree.follows(place.span.start, &['<'])
+    {
+        "only a name can be the tag of an element"
+    } else if is_anonymous
+        && heads().any(|it| it.form == Form::Load && tree.last_name(it) == Some("name"))
+    {
+        "a function or a class takes its `name` from its variable"
+    } else {
+        return Ok(operand);
+    };
+    Err(tree.blocked(place.span, reason))
 }

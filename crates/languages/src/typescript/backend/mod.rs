@@ -73,6 +73,8 @@ impl Backend for TypeScript {
                 Checking::Never
             },
             erases_types: true,
+            fixed_members: &["Infinity", "NaN"],
+            immutable_types: &["number", "bigint", "boolean", "string"],
             has_truthiness: true,
             checks_returns: true,
             falls_through: true,
@@ -128,9 +130,12 @@ impl Backend for TypeScript {
         &self,
         to: DeclRef,
         (tree, node): (&Tree, &Node),
-        _: Option<(&Tree, &Node)>,
+        place: Option<(&Tree, &Node)>,
         operand: Operand,
     ) -> Result<Operand, Refusal> {
+        if let Some(place) = place.filter(|_| tree.decl(to).kind == Kind::Variable) {
+            return inline::in_place_of_variable((tree, node), place, operand);
+        }
         inline::require_no_default(to, tree, node).map(|()| operand)
     }
 

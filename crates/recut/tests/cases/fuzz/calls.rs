@@ -97,6 +97,7 @@ fn aimed_at(rng: &mut Rng, file: &str, text: &str, other: &str) -> Vec<(&'static
     ];
     for tool in [
         "inline_function",
+        "inline_variable",
         "delete_readiness",
         "context_bundle",
         "get_dependents",

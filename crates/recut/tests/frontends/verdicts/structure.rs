@@ -330,3 +330,14 @@ fn a_refactoring_that_recut_would_not_make_is_unexplained_with_the_reason() {
         "{messages}"
     );
 }
+
+#[test]
+fn an_inlined_variable_is_explained_if_its_value_is_the_same_at_the_use() {
+    let before =
+        "RATE = 3\n\n\ndef cost(n: int, fee: int):\n    net = n + fee\n    return net * RATE\n";
+    for (result, is_conserved) in [("(n + fee) * 3", true), ("n + fee * 3", false)] {
+        let after = format!("def cost(n: int, fee: int):\n    return {result}\n");
+        let reply = verdict(&[("a.py", before)], &[("a.py", &after)]);
+        assert_eq!(reply["structure"] == "CONSERVED", is_conserved, "{reply:#}");
+    }
+}

@@ -8,7 +8,7 @@ use recut_model::Span;
 use tree_sitter::Node as Syntax;
 
 use super::FUNCTIONS;
-use crate::parsed::{Parsed, descendants, enclosing, field, parts, parts_in};
+use crate::parsed::{Parsed, contains, descendants, enclosing, field, may_fail, parts, parts_in};
 use crate::syntax::{field_children, span};
 use crate::tree_builder::{BuildTree, nothing};
 use crate::tree_builder::{with_braces, with_header};
@@ -28,12 +28,14 @@ pub fn names_in<'t>(function: Syntax<'t>, list: &str) -> Vec<Syntax<'t>> {
 
 impl BuildTree for Builder<'_> {
     fn node(&self, node: Syntax) -> Node {
-        let mut own = self.build(node);
+        let mut own = self
+            .build(node)
+            .tagged_if(may_fail(self.0, node), Tags::MAY_FAIL);
         own.tags |= match node.kind() {
             "block" => Tags::BRACED,
             "parenthesized_expression" => Tags::BRACKETED,
             "variadic_argument" => Tags::SPREAD,
-            "type_declaration" => Tags::SINGLETON,
+            "type_declaration" | "iota" => Tags::SINGLETON,
             "composite_literal" => Tags::ALLOCATES | Tags::HAS_BRACE,
             "slice_expression" | "type_conversion_expression" => Tags::ALLOCATES,
             "if_statement"
@@ -151,6 +153,12 @@ impl Builder<'_> {
         });
         let values = self.each(parts_in(node, "value"));
         let mut own = assigning(span(node), values, targets.collect(), true);
+        let mut later =
+            std::iter::successors(node.next_named_sibling(), Syntax::next_named_sibling);
+        let counts = |it: Syntax| field(it, "value").is_none() || contains(it, &["iota"]);
+        if later.any(|it| it.kind() == "const_spec" && counts(it)) {
+            own.pinned = Some("a later constant of its group takes its value from its place there");
+        }
         if let Some(declared) = field(node, "type") {
             own = Node::plain(span(node), vec![self.node(declared), own]);
         }

@@ -160,8 +160,11 @@ impl Builder<'_> {
                     self.value(&it.value, PRIMARY),
                     self.value(&it.slice, LAMBDA),
                 ];
-                node(access(it.ctx.is_load()), parts)
-                    .tagged_if(it.slice.is_slice_expr(), Tags::ALLOCATES)
+                node(access(it.ctx.is_load()), parts).tagged(if it.slice.is_slice_expr() {
+                    Tags::ALLOCATES
+                } else {
+                    Tags::MAY_FAIL
+                })
             }
             Expr::Slice(it) => {
                 let bounds = [&it.lower, &it.upper, &it.step].into_iter().flatten();
@@ -200,6 +203,14 @@ impl Builder<'_> {
             Expr::Starred(it) => {
                 Node::plain(at, vec![self.value(&it.value, BIT_OR), acts(at)]).tagged(Tags::SPREAD)
             }
+            // Unpacking looks inside the value.
+            Expr::Tuple(ast::ExprTuple { ctx, .. }) | Expr::List(ast::ExprList { ctx, .. })
+                if ctx.is_store() =>
+            {
+                let mut targets = self.collection(expr, at);
+                targets.children.insert(0, inspects(at));
+                targets
+            }
             _ => self
                 .collection(expr, at)
                 .tagged_if(!expr.is_f_string_expr(), Tags::ALLOCATES),
@@ -218,7 +229,12 @@ impl Builder<'_> {
             self.value(&it.right, right),
             inspects(at),
         ];
-        Node::plain(at, parts).binding(own)
+        let divides = matches!(it.op, Operator::Div | Operator::FloorDiv | Operator::Mod)
+            && !parts[1].is_literal()
+            && !it.left.is_string_literal_expr();
+        Node::plain(at, parts)
+            .binding(own)
+            .tagged_if(divides, Tags::MAY_FAIL)
     }
 
     fn lambda(&mut self, it: &ast::ExprLambda, at: Span) -> Node {

@@ -13,7 +13,7 @@ use super::types::Ty;
 use super::view;
 use crate::parsed::{
     Parsed, binary_form, contains, descendants, enclosing, field, has_child, has_word, is_listed,
-    number, parts, parts_in,
+    may_fail, number, parts, parts_in,
 };
 use crate::syntax::span;
 use crate::tree_builder::{BuildTree, nothing};
@@ -32,7 +32,8 @@ const OPERAND_HOLDERS: &str = "arguments array_expression assignment_expression 
 
 impl BuildTree for Builder<'_> {
     fn node(&self, node: Syntax) -> Node {
-        let (at, mut own) = (self.0, self.build(node));
+        let (at, own) = (self.0, self.build(node));
+        let mut own = own.tagged_if(may_fail(at, node), Tags::MAY_FAIL);
         if node.kind() != "expression_statement" {
             (own.binds, own.needs) = (binds(at, node), needs(at, node));
         }

@@ -56,6 +56,8 @@ fn binary(operator: BinaryOperator, at: Span, children: Vec<Node>) -> Node {
             equal: text.ends_with('='),
             greater: text.starts_with('>'),
         },
+        // These two look inside an object.
+        false if operator.is_relational() => Form::Load,
         false => Form::Plain,
     };
     let binds = precedence(operator);

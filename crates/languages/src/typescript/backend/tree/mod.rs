@@ -45,6 +45,16 @@ fn tied(what: Tie, at: Span, mut children: Vec<Node>) -> Node {
     Node::plain(at, children)
 }
 
+/// A default in a pattern, which runs only if that part is missing.
+fn fallback(default: Node) -> Node {
+    let at = default.span;
+    Node::new(
+        Form::And,
+        at,
+        vec![Node::empty(at.start), default.needing(ASSIGNMENT)],
+    )
+}
+
 fn annotation(
     written: &Option<oxc_allocator::Box<oxc_ast::ast::TSTypeAnnotation>>,
 ) -> Option<Span> {
@@ -156,6 +166,19 @@ impl Builder {
             K::TSInterfaceDeclaration(_) | K::TSTypeAliasDeclaration(_) => {
                 children.retain(|child| child.form == Form::Function || child.form == Form::Plain);
                 Form::Plain
+            }
+            // A pattern looks inside its value, and its one name isn't that value.
+            K::ObjectPattern(_)
+            | K::ArrayPattern(_)
+            | K::ObjectAssignmentTarget(_)
+            | K::ArrayAssignmentTarget(_) => {
+                children.insert(0, Node::leaf(Form::Load, Span::at(at.start)));
+                Form::Plain
+            }
+            K::AssignmentPattern(_) | K::AssignmentTargetWithDefault(_) => {
+                let default = children.pop().map(fallback);
+                children.splice(..0, default);
+                return Err(children);
             }
             K::VariableDeclarator(it) => return Ok(self.declarator(it, at, children)),
             K::V8IntrinsicExpression(_) => Form::Unmodelled("an intrinsic"),
@@ -366,9 +389,12 @@ impl<'a> Visit<'a> for Builder {
         &mut self,
         it: &AssignmentTargetPropertyIdentifier<'a>,
     ) {
-        it.init
-            .iter()
-            .for_each(|default| self.visit_expression(default));
+        if let Some(default) = &it.init {
+            self.visit_expression(default);
+            if let Some(node) = self.last() {
+                *node = fallback(node.clone());
+            }
+        }
         self.visit_identifier_reference(&it.binding);
         self.last().into_iter().for_each(Self::assigned);
     }
