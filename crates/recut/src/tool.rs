@@ -13,6 +13,8 @@ use crate::settling::{Settled, Settling};
 
 pub type Outcome = Result<Box<dyn Reply>, Refusal>;
 
+type Parsed = Result<Box<dyn Run>, Refusal>;
+
 /// A tool's arguments, and what it does with them. The doc comments of the implementing struct
 /// are the help: an agent gets the first paragraph of each, and `--help` prints them all.
 pub trait Run: Send + 'static {
@@ -71,7 +73,7 @@ pub struct AsMcp {
     profiles: &'static [Profile],
     /// Both take the tool's name first.
     schema: fn(&str, &mut SchemaGenerator) -> Schema,
-    parse: fn(&str, Value) -> Result<Box<dyn Run>, Refusal>,
+    parse: fn(&str, Value) -> Parsed,
 }
 
 impl Tool {
@@ -156,7 +158,7 @@ impl AsMcp {
         (self.schema)(self.name, generator)
     }
 
-    pub fn parse(&self, effect: Effect, mut arguments: Value) -> Result<Box<dyn Run>, Refusal> {
+    pub fn parse(&self, effect: Effect, mut arguments: Value) -> Parsed {
         if effect != Effect::Edits {
             return (self.parse)(self.name, arguments);
         }

@@ -197,7 +197,7 @@ fn local<'f>(fragment: &'f Fragment, node: &Node) -> Option<&'f Variable> {
 pub fn filled_function<'a>(fragment: &Fragment<'a>) -> Option<&'a str> {
     let body = fragment.function()?.body()?;
     (body.statements().as_ptr_range() == fragment.statements.as_ptr_range()).then_some(())?;
-    let decls = fragment.tree.source().facts.decls.iter();
+    let decls = fragment.tree.facts().decls.iter();
     let named = decls
         .filter(|it| it.kind.is_function() && !it.name.is_empty() && it.extent.covers(body.span));
     Some(&named.min_by_key(|it| it.extent.len())?.name)
@@ -461,7 +461,7 @@ pub fn changed(node: &Node) -> Option<&Node> {
 /// What statements that are one `if` ask about, where that is one thing: `if self.deprecated`.
 fn guard(fragment: &Fragment) -> Option<Words> {
     let (tree, (last, before)) = (fragment.tree, fragment.statements.split_last()?);
-    let is_brief = |it: &Node| tree.source().line(it.span.start) == tree.source().line(it.span.end);
+    let is_brief = |it: &Node| tree.line(it.span.start) == tree.line(it.span.end);
     (last.otherwise().is_none() && before.len() <= 1 && before.iter().all(is_brief))
         .then_some(())?;
     let test = last.condition()?;
@@ -532,7 +532,7 @@ fn by_effect(fragment: &Fragment) -> Option<Guess> {
 
 /// The last member that is named in a span.
 fn last_member<'a>(tree: &Tree<'a>, span: Span) -> Option<&'a str> {
-    let refs = tree.source().facts.refs.iter();
+    let refs = tree.facts().refs.iter();
     let members = refs.filter(|it| matches!(it.kind, RefKind::Member(_)) && span.covers(it.span));
     Some(&members.max_by_key(|it| it.span)?.name)
 }

@@ -27,7 +27,7 @@ pub fn span_of(statements: &[Node]) -> Span {
 /// Its first and its last.
 pub fn lines_of(tree: &Tree, span: Span) -> (u32, u32) {
     let last = span.end.saturating_sub(1).max(span.start);
-    (tree.source().line(span.start), tree.source().line(last))
+    (tree.line(span.start), tree.line(last))
 }
 
 /// How many aren't blank, and don't start in a comment or a string.
@@ -35,7 +35,7 @@ pub fn code_lines(tree: &Tree, (first, last): (u32, u32)) -> u32 {
     let lines = (first..=last)
         .filter_map(|it| tree.line_span(it))
         .map(|it| tree.trimmed(it));
-    let is_code = |it: &Span| !it.is_empty() && tree.source().facts.text_at(it.start).is_none();
+    let is_code = |it: &Span| !it.is_empty() && tree.facts().text_at(it.start).is_none();
     lines.filter(is_code).count() as u32
 }
 
@@ -45,7 +45,7 @@ pub fn size(fragment: &Fragment) -> u32 {
 
 /// The innermost named function that holds the span.
 pub fn function_around<'a>(tree: &Tree<'a>, span: Span) -> Option<&'a Decl> {
-    let all = tree.source().facts.decls.iter();
+    let all = tree.facts().decls.iter();
     let around =
         all.filter(|it| it.kind.is_function() && !it.name.is_empty() && it.extent.covers(span));
     around.min_by_key(|it| it.extent.len())
@@ -120,7 +120,7 @@ pub fn reason_to_stay(fragment: &Fragment) -> Option<String> {
         ));
     }
     function_around(tree, span).filter(|it| is_among(language.constructors, &it.name))?;
-    let mut decls = tree.source().facts.decls.iter();
+    let mut decls = tree.facts().decls.iter();
     let field = decls.find(|it| it.kind == Kind::Field && span.covers(it.span))?;
     Some(format!(
         "`{}` would no longer be declared by the constructor",
