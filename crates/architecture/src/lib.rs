@@ -17,7 +17,7 @@ pub use check::spelling::words;
 pub use check::{Code, Finding, ReadyRename, Report, State, check};
 pub use compare::{Comparison, Difference, compare, new_violations};
 pub use graph::{Cycle, Edge, EdgeKind, Mention, ModuleGraph, Node, package_of};
-pub use overview::{Dependency, Grain, Overview, Package, is_within};
+pub use overview::{Dependency, Granularity, Overview, Package, is_within};
 pub use rules::{Pattern, Prose, Severity};
 pub use settings::Settings;
 

@@ -11,7 +11,7 @@ use crate::{Edge, EdgeKind, ModuleGraph, Node, package_of};
 const READABLE: usize = 32;
 
 #[derive(Clone, Copy)]
-pub enum Grain {
+pub enum Granularity {
     /// Level by level, the largest folders are opened first.
     Fitting,
     /// Folders this many levels down.
@@ -100,16 +100,16 @@ fn fitting<'g>(files: &[&'g Node], depth: usize) -> Groups<'g> {
 
 impl ModuleGraph {
     /// `focus` is a folder or a file.
-    pub fn overview(&self, focus: &str, grain: Grain) -> Overview<'_> {
+    pub fn overview(&self, focus: &str, granularity: Granularity) -> Overview<'_> {
         let inside = self
             .files()
             .iter()
             .filter(|node| is_within(&node.path, focus));
         let (files, depth) = (inside.collect::<Vec<_>>(), depth_of(focus));
-        let by_file = matches!(grain, Grain::Files) || self.index_of(focus).is_some();
-        let groups = match grain {
+        let by_file = matches!(granularity, Granularity::Files) || self.index_of(focus).is_some();
+        let groups = match granularity {
             _ if by_file || files.is_empty() => grouped(&files, |path| path),
-            Grain::Depth(more) => {
+            Granularity::Depth(more) => {
                 grouped(&files, |path| folder_at(path, depth.saturating_add(more)))
             }
             _ => fitting(&files, depth),

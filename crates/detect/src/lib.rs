@@ -29,7 +29,7 @@ mod sketch;
 pub use changelog::{Changelog, Entry, Release, changelog};
 pub use ci::{Failure, FailureType, Ignored, Sweep, ci_failures};
 pub use debt::{Debt, Hotspot, Signal, tech_debt};
-pub use docs::{DocsImpact, Fate, Mention, docs_impact};
+pub use docs::{ChangeKind, DocsImpact, Mention, docs_impact};
 pub use recut_index::Sources;
 pub use refactor::{Differences, Hint, HintKind, Hints, Location, find_duplicates, refactor_hints};
 pub use report::{Cap, Error, Report};

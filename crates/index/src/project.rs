@@ -23,6 +23,8 @@ recut_model::with_defaults! {
         pub export_maps: &'static str = "",
         /// The folders that an installer or the runtime fills. They are never listed.
         pub installed: &'static str = "",
+        /// The folders among installed packages in which tools keep what they compile.
+        pub caches: &'static str = "",
         /// The folder with an entry for each installed package, or for each `@scope` of them. A
         /// workspace's own packages are links there.
         pub package_folder: &'static str = "",
@@ -35,8 +37,6 @@ recut_model::with_defaults! {
         pub generated_files: &'static str = "",
         /// The commands that run a file which is named after them.
         pub runners: &'static str = "",
-        /// What the comments start with whose paths a tool reads.
-        pub live_comments: &'static str = "",
         /// What a comment starts with that compiles the files that it names into the program.
         pub embed_directive: &'static str = "",
         pub tests: Tests = Tests::DEFAULT,

@@ -29,9 +29,8 @@ pub fn may_hold(mut folders: Vec<PathBuf>, name: &str) -> bool {
             };
             if about.is_dir() {
                 // What a tool has compiled from the repository itself.
-                let is_cache = [".cache", ".vite", "__pycache__"]
-                    .iter()
-                    .any(|it| path.ends_with(it));
+                let name = entry.file_name();
+                let is_cache = crate::ALL.lists(|it| it.project.caches, &name.to_string_lossy());
                 folders.extend((!is_cache).then_some(path));
             } else if about.is_file() {
                 bytes += about.len();

@@ -19,7 +19,7 @@ const WITHOUT_SERVER: &str =
     "uses that need type inference stay unknown, so more renames are PARTIAL";
 
 #[derive(Debug, Serialize)]
-pub struct Checkup {
+pub struct Diagnosis {
     pub tools: Vec<Tool>,
     pub warnings: Vec<String>,
 }
@@ -58,7 +58,7 @@ pub enum ToolState {
 }
 
 /// Checks the tools of these language ids. Each server that is found is started once, to prove it.
-pub fn doctor(host: &Host, languages: &[impl AsRef<str>]) -> Checkup {
+pub fn doctor(host: &Host, languages: &[impl AsRef<str>]) -> Diagnosis {
     let mut tools = Vec::new();
     for language in ALL.descriptors() {
         if languages.iter().any(|id| id.as_ref() == language.id) {
@@ -81,7 +81,7 @@ pub fn doctor(host: &Host, languages: &[impl AsRef<str>]) -> Checkup {
     let warnings = ["RECUT_SERVER_TIMEOUT", "RECUT_SERVER_IDLE"]
         .into_iter()
         .filter_map(bad_duration);
-    Checkup {
+    Diagnosis {
         tools,
         warnings: warnings.collect(),
     }

@@ -23,7 +23,7 @@ mod snapshot;
 pub use changes::{
     Blob, BlobKind, Changed, changed_files, changes_from, changes_from_checkout, merge_base,
 };
-pub use doctor::{Checkup, Role, Tool, ToolState, doctor};
+pub use doctor::{Diagnosis, Role, Tool, ToolState, doctor};
 pub use git::{exclude_files, staged_texts, tracked_files};
 pub use git_index::GitIndex;
 pub use github::{GitHub, GitHubError, Listed, Remote};

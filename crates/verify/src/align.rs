@@ -3,7 +3,7 @@
 use recut_index::shape::Shape;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use crate::likeness::Bag;
+use crate::similarity::Bag;
 
 /// Parts less alike than this are different code, not two versions of the same.
 const ALIKE: f64 = 0.5;
@@ -106,12 +106,12 @@ fn ranked_pairs(removed: &[Unmatched], added: &[Unmatched]) -> Vec<(usize, usize
                 continue;
             }
             let bags = old_bags[from].as_ref().zip(new_bags[to].as_ref());
-            let likeness = bags.map_or(0.0, |(a, b)| a.likeness(b));
+            let similarity = bags.map_or(0.0, |(a, b)| a.similarity(b));
             let is_same_kind = a.label == b.label || (a.is_token() && a.class == b.class);
             let score = match () {
-                _ if are_named && a.name == b.name => 3.0 + likeness,
-                _ if a.skeleton == b.skeleton => 2.0 + likeness,
-                _ if is_same_kind && likeness >= ALIKE => 1.0 + likeness,
+                _ if are_named && a.name == b.name => 3.0 + similarity,
+                _ if a.skeleton == b.skeleton => 2.0 + similarity,
+                _ if is_same_kind && similarity >= ALIKE => 1.0 + similarity,
                 _ if are_named || !weighs => continue,
                 _ if is_alone(removed, one.hunk) && is_alone(added, other.hunk) => 0.0,
                 _ => continue,

@@ -24,11 +24,11 @@ mod documents;
 mod explanation;
 mod guess;
 mod leftover;
-mod likeness;
 mod mirror;
 mod policy;
 mod replay;
 mod same;
+mod similarity;
 
 mod test_code;
 mod tree;
@@ -75,7 +75,7 @@ pub fn verify(
     let distance = |one, other| search.distance(one, other) as f64;
     let unexplained =
         distance(&replay.old, &replay.new) / distance(&diff.base, &diff.work).max(1.0);
-    let moves = guess::likely_moves(&replay, &search.ruler);
+    let moves = guess::likely_moves(&replay, &search.metric);
     drop(search);
 
     progress.stage("checking what is left");

@@ -12,9 +12,9 @@ use recut_workflow::{Rehearsal, cancelled, rehearse};
 
 use crate::Diff;
 use crate::guess::{Guess, Scene, guesses};
-use crate::likeness::Ruler;
 use crate::mirror::Mirror;
 use crate::same::unequal_paths;
+use crate::similarity::Metric;
 use crate::tree::Tree;
 use recut_refactor::Refactoring;
 
@@ -73,7 +73,7 @@ impl Replay {
 }
 
 pub struct Search<'a> {
-    pub ruler: Ruler,
+    pub metric: Metric,
     progress: &'a dyn Progress,
     allow_commands: bool,
     mirror: Option<Mirror>,
@@ -83,7 +83,7 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(progress: &'a dyn Progress, allow_commands: bool) -> Self {
         Self {
-            ruler: Ruler::default(),
+            metric: Metric::default(),
             progress,
             allow_commands,
             mirror: None,
@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
         let before = Program::new(&old.sources, &answers);
         let after = Program::new(&new.sources, &answers);
         replay.unequal = unequal_paths(replay, &before, &after);
-        let all = guesses(&Scene::new(replay, &before, &after, &self.ruler));
+        let all = guesses(&Scene::new(replay, &before, &after, &self.metric));
         let is_open = |about: &String| all.iter().any(|guess| guess.about == *about);
         replay.refused.retain(|about, _| is_open(about));
         for step in all.iter().flat_map(|guess| &guess.steps) {
@@ -217,7 +217,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn distance(&self, one: &Tree, other: &Tree) -> usize {
-        self.ruler.distance(one, other, &one.differing(other))
+        self.metric.distance(one, other, &one.differing(other))
     }
 
     /// A `COMPLETE` proposal, and whether it has had every check. A server is slow to start, so it

@@ -11,7 +11,7 @@ use crate::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fate {
+pub enum ChangeKind {
     Changed,
     /// For a symbol, also renamed or moved.
     Removed,
@@ -27,7 +27,7 @@ pub struct Mention {
     pub line: u32,
     /// The path or the symbol, as it was.
     pub name: String,
-    pub change: Fate,
+    pub change: ChangeKind,
     /// The file that has it, or had it.
     pub source: String,
 }
@@ -38,7 +38,7 @@ impl Mention {
             path: config.to_owned(),
             line: 1,
             name: page.to_owned(),
-            change: Fate::Unlisted,
+            change: ChangeKind::Unlisted,
             source: page.to_owned(),
         }
     }
@@ -46,16 +46,16 @@ impl Mention {
 
 struct Subject {
     name: String,
-    fate: Fate,
+    change: ChangeKind,
     source: String,
     has_namesake: OnceLock<bool>,
 }
 
 impl Subject {
-    fn new(name: &str, fate: Fate, source: &str) -> Self {
+    fn new(name: &str, change: ChangeKind, source: &str) -> Self {
         Self {
             name: name.to_owned(),
-            fate,
+            change,
             source: source.to_owned(),
             has_namesake: OnceLock::new(),
         }
@@ -106,19 +106,19 @@ impl<'a> Subjects<'a> {
         }
     }
 
-    pub fn add_path(&mut self, path: &str, fate: Fate, source: &str) {
+    pub fn add_path(&mut self, path: &str, change: ChangeKind, source: &str) {
         let last = path
             .rsplit(|it| it == '/' || !is_path_char(it))
             .next()
             .unwrap_or(path);
         let subjects = self.paths.entry(last.to_owned()).or_default();
-        subjects.push(Subject::new(path, fate, source));
+        subjects.push(Subject::new(path, change, source));
     }
 
-    pub fn add_symbol(&mut self, name: &str, fate: Fate, source: &str) {
+    pub fn add_symbol(&mut self, name: &str, change: ChangeKind, source: &str) {
         let last = name.rsplit('.').next().unwrap_or(name);
         let subjects = self.symbols.entry(last.to_owned()).or_default();
-        subjects.push(Subject::new(name, fate, source));
+        subjects.push(Subject::new(name, change, source));
     }
 
     pub fn mentions_in(&self, doc: FileId) -> Vec<Mention> {
@@ -138,7 +138,7 @@ impl<'a> Subjects<'a> {
                     path: path.to_owned(),
                     line: number,
                     name: subject.name.clone(),
-                    change: subject.fate,
+                    change: subject.change,
                     source: subject.source.clone(),
                 };
                 if !mentions[start..].contains(&mention) {

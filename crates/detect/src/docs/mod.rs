@@ -12,7 +12,7 @@ use crate::report::Notes;
 use crate::settings::Settings;
 use crate::{Error, Report, Request, paths};
 use mentions::Subjects;
-pub use mentions::{Fate, Mention};
+pub use mentions::{ChangeKind, Mention};
 
 #[derive(Debug, Default, Serialize)]
 pub struct DocsImpact {
@@ -108,20 +108,20 @@ impl DocsImpact {
             match (&change.old, &change.new) {
                 (Some(old), None) => {
                     self.deleted_files.push(old.path.clone());
-                    subjects.add_path(&old.path, Fate::Removed, &old.path);
+                    subjects.add_path(&old.path, ChangeKind::Removed, &old.path);
                 }
                 (Some(old), Some(new)) if old.path != new.path => {
                     self.renamed_files
                         .push(format!("{}->{}", old.path, new.path));
                     self.changed_files
                         .extend((old.blob != new.blob).then(|| new.path.clone()));
-                    subjects.add_path(&old.path, Fate::Renamed, &new.path);
+                    subjects.add_path(&old.path, ChangeKind::Renamed, &new.path);
                 }
                 (old, Some(new)) => {
                     self.changed_files.push(new.path.clone());
                     // A link to a page stays right when the page is edited.
                     if old.is_some() && !paths::is_doc(&new.path) {
-                        subjects.add_path(&new.path, Fate::Changed, &new.path);
+                        subjects.add_path(&new.path, ChangeKind::Changed, &new.path);
                     }
                 }
                 (None, None) => {}
@@ -202,12 +202,12 @@ fn note_symbols(
         }
     }
     for changed in symbols {
-        let fate = match changed.change {
+        let change = match changed.change {
             Change::Added => continue,
-            Change::Changed => Fate::Changed,
-            Change::Removed => Fate::Removed,
+            Change::Changed => ChangeKind::Changed,
+            Change::Removed => ChangeKind::Removed,
         };
-        subjects.add_symbol(&changed.symbol.name, fate, &changed.symbol.file);
+        subjects.add_symbol(&changed.symbol.name, change, &changed.symbol.file);
     }
     Ok(())
 }

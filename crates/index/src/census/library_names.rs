@@ -204,7 +204,7 @@ impl Classifier<'_> {
         if program.sources.language(file).is_none() {
             let is_code = || {
                 matches!(
-                    unparsed::classify(program.path(file), text, span),
+                    unparsed::classify(program.sources.languages(), program.path(file), text, span),
                     Class::Unknown(_)
                 )
             };

@@ -324,7 +324,10 @@ impl Classifier<'_> {
         let path = self.program.path(id);
         if let Some(problem) = &file.problem {
             let is_prose = |&span: &Span| {
-                matches!(unparsed::classify(path, &file.text, span), Class::Prose(_))
+                matches!(
+                    unparsed::classify(self.program.sources.languages(), path, &file.text, span),
+                    Class::Prose(_)
+                )
             };
             let first = spans.peek().copied().unwrap_or_default();
             if file.language.is_none() && is_prose(&first) && spans.all(|span| is_prose(&span)) {
@@ -342,7 +345,10 @@ impl Classifier<'_> {
         if file.language.is_none() {
             let classify = |span| match self.is_part_of_file_name(path, &file.text, span) {
                 true => hit(span, Class::Prose("document")),
-                false => hit(span, unparsed::classify(path, &file.text, span)),
+                false => hit(
+                    span,
+                    unparsed::classify(self.program.sources.languages(), path, &file.text, span),
+                ),
             };
             return uncovered.into_iter().map(classify).collect();
         }

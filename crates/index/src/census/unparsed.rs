@@ -1,5 +1,6 @@
 //! Hits in files of no language that recut knows: each is prose or unknown, never ignored.
 
+use crate::{Registry, is_among};
 use recut_model::Span;
 
 use super::{Class, Unknown};
@@ -32,31 +33,16 @@ const MARKUP_EXTENSIONS: [&str; 18] = [
     "yml",
 ];
 
-/// Files whose vocabulary belongs to a tool, and never names a symbol.
-const TOOL_FILES: [&str; 14] = [
-    ".editorconfig",
-    ".gitattributes",
-    ".gitignore",
-    ".gitmodules",
-    ".npmignore",
-    ".prettierignore",
-    "Cargo.toml",
-    "PKG-INFO",
-    "go.mod",
-    "go.sum",
-    "jsconfig.json",
-    "package-lock.json",
-    "package.json",
-    "pnpm-lock.yaml",
-];
+/// Files whose vocabulary belongs to a tool, and never names a symbol. Each language has more.
+const TOOL_FILES: &str = ".editorconfig .gitattributes .gitignore .gitmodules";
 
-fn is_document(file: &str, extension: &str) -> bool {
+fn is_document(languages: Registry, file: &str, extension: &str) -> bool {
     let shouts = !file.contains('.') && !file.contains(char::is_lowercase);
     shouts
         || DOCUMENT_EXTENSIONS.contains(&extension)
-        || TOOL_FILES.contains(&file)
+        || is_among(TOOL_FILES, file)
         || matches!(extension, "lock" | "css" | "scss")
-        || (file.starts_with("tsconfig") && extension == "json")
+        || languages.lists(|it| it.project.tool_files, file)
 }
 
 /// Whether the text before the hit has opened a template's code, or a script, and not closed it.
@@ -103,14 +89,14 @@ pub fn file_stem_before<'t>(path: &str, text: &'t str, hit: Span) -> Option<&'t 
     Some(&before[start.len()..]).filter(|stem| is_word && is_plain && !stem.is_empty())
 }
 
-pub fn classify(path: &str, text: &str, hit: Span) -> Class {
+pub fn classify(languages: Registry, path: &str, text: &str, hit: Span) -> Class {
     const LOOK_BACK: usize = 1 << 16;
     let file = paths::file_name(path);
     let extension = paths::extension(path).to_lowercase();
     let from = text.ceil_char_boundary((hit.start as usize).saturating_sub(LOOK_BACK));
     let (before, after) = (&text[from..hit.start as usize], &text[hit.end as usize..]);
     let line_before = before.rsplit('\n').next().unwrap_or_default();
-    let is_prose = match is_document(file, &extension) {
+    let is_prose = match is_document(languages, file, &extension) {
         // Templates are often plain text, and a doctest is run.
         true => !(extension == "txt" && is_in_code(line_before)),
         false => {
@@ -144,7 +130,7 @@ mod tests {
         ];
         for (path, text, is_prose) in samples {
             let at = text.find("total").unwrap();
-            let class = classify(path, text, (at..at + 5).into());
+            let class = classify(Registry(&[]), path, text, (at..at + 5).into());
             assert_eq!(matches!(class, Class::Prose(_)), is_prose, "{path}: {text}");
         }
     }

@@ -52,8 +52,12 @@ impl Classifier<'_> {
         let mut spans = words.find_in(text).map(Span::from).peekable();
         let first = *spans.peek()?;
         if !self.language.claims(path) {
-            let is_code =
-                |&span: &Span| !matches!(unparsed::classify(path, text, span), Class::Prose(_));
+            let is_code = |&span: &Span| {
+                !matches!(
+                    unparsed::classify(self.program.sources.languages(), path, text, span),
+                    Class::Prose(_)
+                )
+            };
             return spans.find(is_code).filter(|_| self.reach == Reach::Project);
         }
         let file = File::of_text(path, text, self.language);

@@ -87,8 +87,12 @@ impl Classifier<'_> {
                     text[start..at].matches('(').count() > text[start..at].matches(')').count()
                 };
                 if call.is_some_and(is_open)
-                    && let Class::Unknown(unknown) =
-                        unparsed::classify(program.path(file), text, span)
+                    && let Class::Unknown(unknown) = unparsed::classify(
+                        program.sources.languages(),
+                        program.path(file),
+                        text,
+                        span,
+                    )
                 {
                     uses.push(Hit::unknown(file, span, unknown));
                 }

@@ -16,7 +16,6 @@ pub const PROJECT: Project = Project {
     tool_files: "go.mod go.sum",
     generated_files: "*.pb.go",
     runners: "go",
-    live_comments: "//go:",
     embed_directive: "//go:embed",
     tests: Tests {
         runner_files: "*_test.go",

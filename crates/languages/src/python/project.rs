@@ -31,12 +31,12 @@ pub const PROJECT: Project = Project {
     ],
     tool_files: "PKG-INFO",
     installed: "__pycache__ site-packages",
+    caches: "__pycache__",
     environment_marker: "pyvenv.cfg",
     package_marker: "__init__.py",
     foreign_folders: ".venv .tox htmlcov",
     generated_files: "*_pb2.py *_pb2_grpc.py",
     runners: "pytest python python3 uv",
-    live_comments: ">>>",
     tests: Tests {
         files: "conftest.*",
         runner_files: "test_*.py *_test.py",

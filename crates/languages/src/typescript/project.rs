@@ -20,6 +20,7 @@ pub const PROJECT: Project = Project {
     compiler_settings: "tsconfig*.json jsconfig*.json",
     export_maps: "package.json",
     installed: "node_modules",
+    caches: ".cache .vite",
     package_folder: "node_modules",
     foreign_folders: "bower_components .yarn .next .nuxt .svelte-kit",
     generated_files: "*.min.js *.bundle.js",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand, builder::PossibleValuesParser};
 use recut_model::{Refusal, Status};
-use recut_toolchain::{Checkup, Host, Installed, Role, Tool, ToolState};
+use recut_toolchain::{Diagnosis, Host, Installed, Role, Tool, ToolState};
 use serde_json::{Value, json};
 
 use crate::page::{BAD, DOUBT, FAINT, GOOD, PLAIN, Page, STRONG};
@@ -120,7 +120,7 @@ impl Reply for Vec<Installed> {
     }
 }
 
-impl Reply for Checkup {
+impl Reply for Diagnosis {
     fn json(&self) -> Value {
         json!({"status": Status::Ok, "tools": self.tools, "warnings": self.warnings})
     }

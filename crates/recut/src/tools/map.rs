@@ -1,4 +1,4 @@
-use recut_architecture::{EdgeKind, Grain, ModuleGraph, is_within};
+use recut_architecture::{EdgeKind, Granularity, ModuleGraph, is_within};
 use recut_model::{Refusal, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -105,10 +105,10 @@ impl Run for ModuleMap {
             graph,
             focus,
             project: project.to_string_lossy().into_owned(),
-            grain: match self.depth {
-                _ if self.files => Grain::Files,
-                Some(depth) => Grain::Depth(depth),
-                None => Grain::Fitting,
+            granularity: match self.depth {
+                _ if self.files => Granularity::Files,
+                Some(depth) => Granularity::Depth(depth),
+                None => Granularity::Fitting,
             },
             limit: self.limit,
             format: if self.mermaid {

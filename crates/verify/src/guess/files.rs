@@ -6,18 +6,18 @@ use recut_index::paths;
 use recut_refactor::Refactoring;
 
 use super::{Guess, Scene};
-use crate::likeness::Ruler;
 use crate::replay::Replay;
+use crate::similarity::Metric;
 
 /// A short file is mostly imports, which a move rewrites, so the bar is low.
 const ALIKE: f64 = 0.3;
 
 /// Pairs each file that is gone with the new file that is most like it.
-pub fn likely_moves(replay: &Replay, ruler: &Ruler) -> Vec<(String, String)> {
+pub fn likely_moves(replay: &Replay, metric: &Metric) -> Vec<(String, String)> {
     let only_in = |own, other: &crate::tree::Tree| -> Vec<_> {
         let paths = replay.unequal.iter().filter(|it| other.text(it).is_none());
         paths
-            .filter_map(|it| Some((it, ruler.bag(own, it)?)))
+            .filter_map(|it| Some((it, metric.bag(own, it)?)))
             .collect()
     };
     let gone = only_in(&replay.old, &replay.new);
@@ -28,7 +28,7 @@ pub fn likely_moves(replay: &Replay, ruler: &Ruler) -> Vec<(String, String)> {
         let is_namesake = |to: &str| paths::file_name(from) == paths::file_name(to);
         let has_namesake = come.len() > 50 && come.iter().any(|(to, _)| is_namesake(to));
         for (to, new) in come.iter().filter(|it| !has_namesake || is_namesake(it.0)) {
-            let score = old.likeness(new) + f64::from(is_namesake(to)) * 0.2;
+            let score = old.similarity(new) + f64::from(is_namesake(to)) * 0.2;
             ranked.extend((score >= ALIKE).then_some((score, *from, *to)));
         }
     }

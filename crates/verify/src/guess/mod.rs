@@ -12,8 +12,8 @@ use recut_index::{DeclRef, Program};
 use recut_model::Span;
 
 use crate::align::{Difference, differences};
-use crate::likeness::Ruler;
 use crate::replay::Replay;
+use crate::similarity::Metric;
 use crate::tree::View;
 pub use files::likely_moves;
 use recut_refactor::{Lines, Refactoring};
@@ -66,9 +66,9 @@ impl<'a> Scene<'a> {
         replay: &'a Replay,
         before: &'a Program<'a>,
         after: &'a Program<'a>,
-        ruler: &Ruler,
+        metric: &Metric,
     ) -> Self {
-        let moves = files::likely_moves(replay, ruler);
+        let moves = files::likely_moves(replay, metric);
         let is_source = |path: &&String| !moves.iter().any(|(_, to)| to == *path);
         let views = |path: &String| {
             let moved = moves.iter().find(|(from, _)| from == path);

@@ -10,7 +10,7 @@ use recut_refactor::function_of;
 use super::Guess;
 use super::symbols::{Symbol, Turnover};
 use super::{Pair, lines, symbol, tokens_in};
-use crate::likeness::Bag;
+use crate::similarity::Bag;
 use crate::tree::View;
 use recut_refactor::Refactoring;
 
@@ -162,7 +162,7 @@ fn runs_in<'a>(
                 view,
                 span: Span::new(block[first].span.start, block[last].span.end),
                 skeleton: tokens.iter().map(|it: &&Shape| it.skeleton).collect(),
-                score: Bag::of(tokens.iter().copied()).likeness(body) + fit / 4.0,
+                score: Bag::of(tokens.iter().copied()).similarity(body) + fit / 4.0,
             });
         }
     }

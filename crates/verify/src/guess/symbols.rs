@@ -9,8 +9,8 @@ use recut_refactor::function_of;
 
 use super::Guess;
 use super::{Pair, Scene, lines, symbol, tokens_in};
-use crate::likeness::Bag;
 use crate::same::is_defined_in_time;
+use crate::similarity::Bag;
 use crate::tree::View;
 use recut_refactor::Refactoring;
 
@@ -111,7 +111,7 @@ impl<'a> Turnover<'a> {
                 .iter()
                 .filter(|it| it.0.view.path() != gone.view.path());
             let scored = elsewhere
-                .map(|(it, other)| (bag.likeness(other) + f64::from(it.name == gone.name), it));
+                .map(|(it, other)| (bag.similarity(other) + f64::from(it.name == gone.name), it));
             let Some((_, come)) = scored
                 .filter(|it| it.0 >= ALIKE)
                 .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -174,8 +174,8 @@ impl<'a> Turnover<'a> {
                     .old
                     .view(program, program.path(decl.file))?;
                 let extent = program.decl(decl).extent;
-                let likeness = Bag::of(tokens_in(&view.shape, extent)).likeness(&bag);
-                (likeness >= ALIKE).then(|| (likeness, lines(&view, extent)))
+                let similarity = Bag::of(tokens_in(&view.shape, extent)).similarity(&bag);
+                (similarity >= ALIKE).then(|| (similarity, lines(&view, extent)))
             });
             if let Some((_, kept)) = alike.max_by(|a, b| a.0.total_cmp(&b.0)) {
                 let locations = vec![kept, lines(copy.view, copy.own().extent)];

@@ -1,6 +1,8 @@
 //! What the detectors besides refactor found.
 
-use recut_detect::{Changelog, Debt, DocsImpact, Failure, Fate, Location, Mention, Signal, Sweep};
+use recut_detect::{
+    ChangeKind, Changelog, Debt, DocsImpact, Failure, Location, Mention, Signal, Sweep,
+};
 
 use super::{Finding, Found};
 use crate::page::{ACCENT, BAD, DOUBT, FAINT, PLAIN, Page, STRONG, clip, count};
@@ -26,12 +28,12 @@ fn short(sha: &str) -> &str {
 fn why(mention: &Mention) -> String {
     let Mention { name, source, .. } = mention;
     match (mention.change, name == source) {
-        (Fate::Changed, true) => format!("names {name}, which changed"),
-        (Fate::Changed, false) => format!("names {name}, which changed in {source}"),
-        (Fate::Removed, true) => format!("names {name}, which was deleted"),
-        (Fate::Removed, false) => format!("names {name}, which is no longer in {source}"),
-        (Fate::Renamed, _) => format!("names {name}, which is now {source}"),
-        (Fate::Unlisted, _) => format!("doesn't list the new page {name}"),
+        (ChangeKind::Changed, true) => format!("names {name}, which changed"),
+        (ChangeKind::Changed, false) => format!("names {name}, which changed in {source}"),
+        (ChangeKind::Removed, true) => format!("names {name}, which was deleted"),
+        (ChangeKind::Removed, false) => format!("names {name}, which is no longer in {source}"),
+        (ChangeKind::Renamed, _) => format!("names {name}, which is now {source}"),
+        (ChangeKind::Unlisted, _) => format!("doesn't list the new page {name}"),
     }
 }
 

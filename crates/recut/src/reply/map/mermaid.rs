@@ -19,7 +19,7 @@ fn label(name: &str) -> String {
 
 /// The heaviest dependencies. A dotted arrow is one that no runtime import is part of.
 pub fn chart(map: &Map) -> String {
-    let mut overview = map.graph.overview(&map.focus, map.grain);
+    let mut overview = map.graph.overview(&map.focus, map.granularity);
     let (cap, total) = (map.limit.unwrap_or(ARROWS), overview.dependencies.len());
     overview
         .dependencies

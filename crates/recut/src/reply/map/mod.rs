@@ -6,7 +6,7 @@ mod text;
 
 use std::collections::BTreeMap;
 
-use recut_architecture::{Cycle, Edge, Grain, Mention, ModuleGraph, is_within};
+use recut_architecture::{Cycle, Edge, Granularity, Mention, ModuleGraph, is_within};
 use recut_model::{Place, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ pub struct Map {
     pub graph: ModuleGraph,
     pub project: String,
     pub focus: String,
-    pub grain: Grain,
+    pub granularity: Granularity,
     pub limit: Option<usize>,
     pub format: Format,
 }
@@ -75,7 +75,7 @@ impl Map {
     }
 
     fn data(&self) -> Value {
-        let overview = self.graph.overview(&self.focus, self.grain);
+        let overview = self.graph.overview(&self.focus, self.granularity);
         let outside = self.outside().into_iter();
         let outside = outside.map(|(name, count)| json!({"name": name, "count": count}));
         let reply = json!({

@@ -12,7 +12,7 @@ pub fn remark(kind: EdgeKind) -> String {
 }
 
 pub fn write(map: &Map, page: &mut Page) {
-    let overview = map.graph.overview(&map.focus, map.grain);
+    let overview = map.graph.overview(&map.focus, map.granularity);
     let files = overview.packages.iter().map(|package| package.files).sum();
     let place = if map.focus == "." {
         &map.project

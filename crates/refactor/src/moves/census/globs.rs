@@ -1,5 +1,6 @@
 //! Patterns that match a moved file at only one of its two places.
 
+use recut_index::Registry;
 use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -25,17 +26,16 @@ fn is_telling(token: &str) -> bool {
 }
 
 /// Whether another check reads the file's patterns, or they only concern tools that run no code.
-fn is_exempt(path: &str) -> bool {
+fn is_exempt(languages: Registry, path: &str) -> bool {
     let name = paths::file_name(path);
     is_document(path)
         || name.ends_with("ignore")
         || [".editorconfig", ".gitattributes"].contains(&name)
-        || (name.ends_with(".json")
-            && (name.starts_with("tsconfig") || name.starts_with("jsconfig")))
+        || languages.lists(|it| it.project.compiler_settings, name)
 }
 
 /// What the pattern may match, written in the file at `holder`.
-fn matchers(pattern: &str, holder: &str, is_code: bool) -> Vec<GlobMatcher> {
+fn matchers(languages: Registry, pattern: &str, holder: &str, is_code: bool) -> Vec<GlobMatcher> {
     let rest = pattern
         .trim_start_matches(['@', '~'])
         .trim_start_matches('/');
@@ -48,7 +48,8 @@ fn matchers(pattern: &str, holder: &str, is_code: bool) -> Vec<GlobMatcher> {
         forms.push(paths::join(&folder, &format!("**/{rest}")));
     }
     // In a manifest's `exports` and `imports`, a star takes in slashes too.
-    let spans_folders = paths::file_name(holder) == "package.json" && pattern.starts_with("./");
+    let is_map = languages.lists(|it| it.project.export_maps, paths::file_name(holder));
+    let spans_folders = is_map && pattern.starts_with("./");
     let compile = |form: String| {
         GlobBuilder::new(&form)
             .literal_separator(!spans_folders)
@@ -60,11 +61,11 @@ fn matchers(pattern: &str, holder: &str, is_code: bool) -> Vec<GlobMatcher> {
 }
 
 pub fn report(it: &Move, changes: &mut Changes) {
-    let program = it.program;
+    let (program, languages) = (it.program, it.program.sources.languages());
     let holders = program.sources.containing(None, &["/*", "*."]);
     let has_pattern = |text: &str| PATTERN.find_iter(text).any(|it| is_telling(it.as_str()));
     let mut holders = program.sources.search_among(&holders, None, has_pattern);
-    holders.retain(|&file| !is_exempt(program.path(file)));
+    holders.retain(|&file| !is_exempt(languages, program.path(file)));
     program.sources.preload(&holders);
     for file in holders {
         let (source, path) = (program.file(file), program.path(file));
@@ -95,9 +96,10 @@ pub fn report(it: &Move, changes: &mut Changes) {
 
 fn difference(it: &Move, holder: FileId, patterns: &[Span]) -> Option<String> {
     let (program, source) = (it.program, it.program.file(holder));
+    let languages = program.sources.languages();
     let [before, after] = [program.path(holder), it.new_path(holder)].map(|path| {
         let each = patterns.iter().map(|span| span.of(&source.text));
-        each.flat_map(|it| matchers(it, path, source.language.is_some()))
+        each.flat_map(|it| matchers(languages, it, path, source.language.is_some()))
             .collect::<Vec<_>>()
     });
     let matches = |globs: &[GlobMatcher], path: &str| globs.iter().any(|it| it.is_match(path));

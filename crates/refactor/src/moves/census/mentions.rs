@@ -12,10 +12,6 @@ use super::{Move, OldPath, is_document, is_edited, is_module_directive, is_prose
 use crate::Changes;
 use crate::wiring::loads::unit_files;
 
-const RUNNERS: [&str; 12] = [
-    "bash", "bun", "deno", "go", "node", "npx", "pytest", "python", "python3", "sh", "tsx", "uv",
-];
-
 /// The old and the new name of each outermost module that the move renames.
 fn changed_modules(it: &Move) -> Vec<(String, String)> {
     let program = it.program;
@@ -150,13 +146,13 @@ fn is_in_import(line: &str) -> bool {
 }
 
 /// Whether a string with spaces in it is run rather than read.
-fn is_command(string: &str) -> bool {
+fn is_command(program: &Program, string: &str) -> bool {
     let first = string
         .trim_start_matches(['"', '\''])
         .split_whitespace()
         .next()
         .unwrap_or_default();
-    RUNNERS.contains(&first)
+    (program.sources.languages()).lists(|it| it.project.runners, first)
         || matches!(first, "import" | "from")
         || first.starts_with("./")
         || string.contains("-m ")
@@ -167,6 +163,7 @@ fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Chang
     let line = line_around(&source.text, span.start as usize)
         .0
         .trim_start();
+
     let prose = match source.facts.text_at(span.start) {
         _ if source.language.is_none() => {
             Some("document").filter(|_| is_prose(path, &source.text, span.start as usize))
@@ -179,7 +176,7 @@ fn classify(program: &Program, (file, span): (FileId, Span), changes: &mut Chang
             let string = text.span.of(&source.text);
             let statement = line.rsplit(['"', '\'', ';']).next().unwrap_or_default();
             let is_run = text.kind == TextKind::Code
-                || (text.kind == TextKind::Data && is_command(string))
+                || (text.kind == TextKind::Data && is_command(program, string))
                 || matches!(statement.trim_start(), "from " | "import ")
                 || (statement.trim_start().starts_with("from ") && statement.contains(" import "));
             string.contains(' ') && !is_run

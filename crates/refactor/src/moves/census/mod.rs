@@ -24,14 +24,6 @@ pub use mentions::report_unresolved_imports;
 pub use neighbours::report_relative_paths;
 use spelling::OldPath;
 
-const MANIFESTS: [&str; 5] = [
-    "Cargo.toml",
-    "go.mod",
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-];
-
 /// A file or a folder that moves.
 struct Move<'a> {
     program: &'a Program<'a>,
@@ -48,8 +40,8 @@ impl Move<'_> {
     /// The moved files, but for those whose whole project moves, and to which nothing changes.
     fn displaced(&self) -> Vec<(FileId, &str)> {
         let paths = self.moves.keys().map(|&file| self.program.path(file));
-        let manifests =
-            paths.filter(|it| *it != self.from && MANIFESTS.contains(&paths::file_name(it)));
+        let is_root = |path| (self.program.sources.languages()).lists(|it| it.project.roots, path);
+        let manifests = paths.filter(|it| *it != self.from && is_root(paths::file_name(it)));
         let projects: Vec<_> = manifests.map(paths::folder).collect();
         let stays =
             |file| !(projects.iter()).any(|it| paths::is_within(self.program.path(file), it));
@@ -141,7 +133,7 @@ fn is_document(path: &str) -> bool {
     let name = paths::file_name(path);
     let is_settings = name.contains("requirements") || name == "CMakeLists.txt";
     match paths::extension(name) {
-        _ if name.contains("checksum") || name.contains("-lock.") || name == "go.sum" => true,
+        _ if name.contains("checksum") || name.contains("-lock.") || name.ends_with(".sum") => true,
         "" => !name.contains(char::is_lowercase) && name != "CODEOWNERS" && name != "BUILD",
         extension => EXTENSIONS.contains(&extension) && !is_settings,
     }

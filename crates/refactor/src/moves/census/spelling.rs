@@ -14,16 +14,6 @@ const JOINERS: [&str; 8] = [
     "oin(", "oinpath(", "resolve(", "Path(", "Path::", " / ", " + ", "dir",
 ];
 
-/// A path without what a specifier may leave out.
-fn bare(path: &str) -> &str {
-    let bare = paths::without_extension(path);
-    let bare = bare.strip_suffix(".d").unwrap_or(bare);
-    match paths::file_name(bare) {
-        "index" | "__init__" if bare.contains('/') => paths::folder(bare),
-        _ => bare,
-    }
-}
-
 fn ends_with_parts(path: &str, tail: &str) -> bool {
     !tail.is_empty()
         && (path.strip_suffix(tail)).is_some_and(|it| it.is_empty() || it.ends_with('/'))
@@ -61,11 +51,24 @@ impl<'a> OldPath<'a> {
         }
     }
 
+    /// A path without what a specifier may leave out.
+    fn bare<'p>(&self, path: &'p str) -> &'p str {
+        let bare = paths::without_extension(path);
+        let bare = bare.strip_suffix(".d").unwrap_or(bare);
+        let is_index =
+            (self.sources.languages()).lists(|it| it.index_stems, paths::file_name(bare));
+        if is_index && bare.contains('/') {
+            paths::folder(bare)
+        } else {
+            bare
+        }
+    }
+
     /// Every spelling of it holds one of these.
     pub fn words(&self) -> Vec<String> {
         let mut words = match self.is_folder {
             true => vec![self.path],
-            false => vec![paths::without_extension(self.path), bare(self.path)],
+            false => vec![paths::without_extension(self.path), self.bare(self.path)],
         };
         words.dedup();
         words
@@ -116,7 +119,8 @@ impl<'a> OldPath<'a> {
             true => paths::is_within(full, self.path),
             false => {
                 let may_be_short = token.contains('/') && self.sources.find(full).is_none();
-                full == self.path || (may_be_short && [full, bare(full)].contains(&bare(self.path)))
+                full == self.path
+                    || (may_be_short && [full, self.bare(full)].contains(&self.bare(self.path)))
             }
         }
     }
@@ -147,9 +151,12 @@ impl<'a> OldPath<'a> {
             return false;
         }
         let name = paths::file_name(token);
-        let is_built = paths::file_name(holder) == "package.json" && token.contains('/');
+        let is_built = (self.sources.languages())
+            .lists(|it| it.project.export_maps, paths::file_name(holder))
+            && token.contains('/');
         let is_named = (name == paths::file_name(self.path) && name.contains('.'))
-            || (is_built && paths::file_name(bare(token)) == paths::file_name(bare(self.path)));
+            || (is_built
+                && paths::file_name(self.bare(token)) == paths::file_name(self.bare(self.path)));
         if is_named && (self.is_unique || (is_joined && name == token)) {
             return true;
         }
@@ -175,11 +182,11 @@ impl<'a> OldPath<'a> {
     pub fn ends_with(&self, tail: &str, is_surely_a_path: bool) -> bool {
         let tail = tail.trim_end_matches('/');
         if !self.is_folder {
-            let mut forms = [tail, bare(tail)]
+            let mut forms = [tail, self.bare(tail)]
                 .into_iter()
                 .filter(|it| is_surely_a_path || it.contains('/'));
             return (ends_with_parts(self.path, tail) && tail.contains('/'))
-                || forms.any(|it| ends_with_parts(bare(self.path), it));
+                || forms.any(|it| ends_with_parts(self.bare(self.path), it));
         }
         let ends = tail.match_indices('/').map(|it| it.0).chain([tail.len()]);
         ends.map(|at| tail.split_at(at)).any(|(head, rest)| {
@@ -191,9 +198,9 @@ impl<'a> OldPath<'a> {
             ends_with_parts(self.path, head)
                 && match rest.is_empty() {
                     true => is_surely_a_path || head.contains('/'),
-                    false => {
-                        files.any(|it| paths::is_within(it, &inner) || bare(it) == bare(&inner))
-                    }
+                    false => files.any(|it| {
+                        paths::is_within(it, &inner) || self.bare(it) == self.bare(&inner)
+                    }),
                 }
         })
     }

@@ -82,7 +82,7 @@ impl Bag {
     }
 
     /// From 0, with nothing in common, to 1.
-    pub fn likeness(&self, other: &Bag) -> f64 {
+    pub fn similarity(&self, other: &Bag) -> f64 {
         let mut unshared = 0;
         self.compare(other, |_, _| unshared += 1);
         1.0 - f64::from(unshared) / (self.0.len() + other.0.len()).max(1) as f64
@@ -91,12 +91,12 @@ impl Bag {
 
 /// Measures trees, and remembers each text that it has read.
 #[derive(Default)]
-pub struct Ruler(RefCell<FxHashMap<Version, Rc<Bag>>>);
+pub struct Metric(RefCell<FxHashMap<Version, Rc<Bag>>>);
 
 /// A path, and one text of it.
 type Version = (String, Arc<str>);
 
-impl Ruler {
+impl Metric {
     pub fn bag(&self, tree: &Tree, path: &str) -> Option<Rc<Bag>> {
         let text = tree.sources.file(tree.sources.find(path)?).text.clone();
         let mut known = self.0.borrow_mut();
