@@ -1,7 +1,7 @@
 //! Checks that tests which show no new failure aren't hiding one: that all of them ran, and that no
 //! old failure stopped the rest.
 
-use recut_index::paths::is_test_path;
+use recut_languages::is_test_path;
 use recut_model::Refusal;
 
 use crate::GateKind;

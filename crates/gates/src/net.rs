@@ -1,8 +1,8 @@
 //! Grades the safety net: how well the gates would catch a mistake in the changed lines.
 
+use recut_languages::is_test_path;
 use std::collections::{BTreeMap, BTreeSet};
 
-use recut_index::paths::is_test_path;
 use recut_toolchain::Blob;
 
 use crate::change::text;

@@ -3,7 +3,7 @@
 use recut_gates::{Subject, characterize};
 use recut_index::facts::ScopeKind;
 use recut_index::{Answers, DeclRef, Program};
-use recut_insight::is_test_path;
+use recut_languages::is_test_path;
 use recut_model::{Provenance, Refusal, Status};
 
 use crate::draft::Draft;

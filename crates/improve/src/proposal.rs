@@ -1,11 +1,11 @@
 //! The answer to a request about architecture: what the module graph shows, cut into slices.
 
 use recut_index::paths::file_name;
+use recut_languages::is_test_path;
 use std::collections::BTreeMap;
 
 use recut_architecture::{EdgeKind, ModuleGraph, package_of};
 use recut_index::Program;
-use recut_insight::is_test_path;
 use recut_model::Refusal;
 use recut_verify::Tier;
 use serde::Serialize;

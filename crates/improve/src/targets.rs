@@ -1,13 +1,13 @@
 //! What there is to improve, best first.
 
 use recut_index::paths::file_name;
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 
 use recut_architecture::{Finding, ReadyRename, Severity, check};
 use recut_detect::{Hint, HintKind, Location, Request, Scope as Cursor, refactor_hints};
 use recut_index::facts::Kind;
 use recut_index::{DeclRef, Program};
-use recut_insight::is_test_path;
 use recut_model::{Refusal, Status, sha256};
 
 use crate::job::Scope;

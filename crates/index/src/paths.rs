@@ -63,24 +63,3 @@ pub fn is_within(path: &str, outer: &str) -> bool {
     let rest = path.strip_prefix(outer);
     outer.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
-
-/// Whether a path is where tests conventionally are.
-pub fn is_test_path(path: &str) -> bool {
-    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
-    let is_word = |word: &str| matches!(word, "test" | "tests" | "spec" | "conftest" | "bats");
-    let stem = file.split('.').next().unwrap_or(file);
-    let parts: Vec<_> = folders.split('/').collect();
-    // `test` deeper down is often a library for tests, except in a Maven layout.
-    let is_test_folder = |(depth, folder): (usize, &&str)| match *folder {
-        "test" | "spec" => depth == 0 || parts[depth - 1] == "src" || parts[0] == "packages",
-        other => matches!(other, "tests" | "__tests__") || other.ends_with(".Tests"),
-    };
-    parts.iter().enumerate().any(is_test_folder)
-        || file.split('.').skip(1).any(is_word)
-        || matches!(stem, "tests" | "conftest")
-        || stem.starts_with("test_")
-        || file.ends_with(".t.sol")
-        || ["_test", "-test", "-spec", "Test", "Tests"]
-            .iter()
-            .any(|end| stem.ends_with(end))
-}

@@ -114,6 +114,11 @@ impl Registry {
         all.find(|it| fits_any(it.files, paths::file_name(path)) || fits_any(it.files, path))
     }
 
+    /// Whether a path is where tests conventionally are.
+    pub fn is_test_path(self, path: &str) -> bool {
+        looks_like_test(path) || self.lists(|it| it.project.tests.files, paths::file_name(path))
+    }
+
     /// Whether a path is in a folder of other people's code, or of none, even if nothing ignores it.
     pub fn is_dependency(self, path: &Path) -> bool {
         let mut parts = path.iter().filter_map(|part| part.to_str());
@@ -127,4 +132,24 @@ impl Registry {
     pub fn is_environment(self, folder: &Path) -> bool {
         (self.words(|it| it.project.environment_marker)).any(|it| folder.join(it).exists())
     }
+}
+
+/// Whether a path has one of the forms that most languages give to tests.
+fn looks_like_test(path: &str) -> bool {
+    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_word = |word: &str| matches!(word, "test" | "tests" | "spec");
+    let stem = file.split('.').next().unwrap_or(file);
+    let parts: Vec<_> = folders.split('/').collect();
+    // `test` deeper down is often a library for tests, except in a Maven layout.
+    let is_test_folder = |(depth, folder): (usize, &&str)| match *folder {
+        "test" | "spec" => depth == 0 || parts[depth - 1] == "src" || parts[0] == "packages",
+        other => matches!(other, "tests" | "__tests__") || other.ends_with(".Tests"),
+    };
+    parts.iter().enumerate().any(is_test_folder)
+        || file.split('.').skip(1).any(is_word)
+        || stem == "tests"
+        || stem.starts_with("test_")
+        || ["_test", "-test", "-spec", "Test", "Tests"]
+            .iter()
+            .any(|end| stem.ends_with(end))
 }

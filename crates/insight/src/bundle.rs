@@ -5,7 +5,6 @@ use recut_index::{DeclRef, Program};
 use recut_model::{Refusal, Span, Status};
 use serde::Serialize;
 
-use crate::is_test_path;
 use crate::references::Usage;
 use crate::symbol_tree::{SymbolTree, first_declaration};
 use crate::{Symbol, text};
@@ -204,7 +203,7 @@ fn users(program: &Program, usage: &Usage) -> Vec<Excerpt> {
     let mut references: Vec<_> = outside.map(|it| it.describe(program)).collect();
     references.retain(|it| it.kind != "import");
     references.dedup_by(|a, b| a.file == b.file && a.within == b.within);
-    references.sort_by_key(|it| is_test_path(&it.file));
+    references.sort_by_key(|it| program.sources.languages().is_test_path(&it.file));
     let excerpt = |it: crate::Reference| Excerpt {
         id: (it.within).unwrap_or_else(|| format!("{}:{}", it.file, it.line)),
         start_line: it.line,

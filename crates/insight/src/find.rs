@@ -6,7 +6,6 @@ use recut_model::{Refusal, Status};
 use serde::Serialize;
 
 use crate::Symbol;
-use crate::is_test_path;
 use crate::symbol::qualified;
 use crate::symbol_tree::{source_files, symbols_in};
 
@@ -164,7 +163,10 @@ fn ranked(
             && is_wanted(decl)
         {
             let is_data = matches!(own.kind, Kind::Field | Kind::Variable);
-            let in_test = is_test_path(program.path(decl.file));
+            let in_test = program
+                .sources
+                .languages()
+                .is_test_path(program.path(decl.file));
             let is_loose = fit > Fit::Folded;
             found.push(((is_loose, in_test, fit, is_data, own.name.len()), decl));
         }

@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::changes::CodeBySymbol;
-use crate::is_test_path;
 use crate::references::Usage;
 use crate::symbol::qualified;
 use crate::symbol_tree::{first_declaration, holder};
@@ -185,16 +184,19 @@ impl<'p, 's> Walk<'p, 's> {
             kept.map(|&path| path.to_owned()).collect()
         };
         let doubted = self.unsettled.iter().map(|it| it.file.as_str());
-        let doubted = doubted.filter(|&path| is_test_path(path) && seen.insert(path));
+        let doubted = doubted
+            .filter(|&path| program.sources.languages().is_test_path(path) && seen.insert(path));
         Impact {
             changed,
             completeness: completeness(
                 self.unsettled.len() + not_followed.len() + self.at_depth_limit == 0,
             ),
             symbols,
-            files: those(&|path| !is_test_path(path)),
+            files: those(&|path| !program.sources.languages().is_test_path(path)),
             tests,
-            test_files: those(&|path| is_test_path(path) || with_tests.contains(path)),
+            test_files: those(&|path| {
+                program.sources.languages().is_test_path(path) || with_tests.contains(path)
+            }),
             possible_test_files: doubted.map(str::to_owned).collect(),
             uncertain_references: self.unsettled,
             not_followed,

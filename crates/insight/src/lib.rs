@@ -21,6 +21,6 @@ pub use deletion::{
 };
 pub use find::{Matches, Search, find_symbol};
 pub use impact::{Dependents, Impact, Reached, diff_impact, get_dependents, symbol_impact};
-pub use recut_index::paths::is_test_path;
+
 pub use references::{Reference, Unsettled};
 pub use symbol::{Inspection, Symbol, inspect_symbol};

@@ -46,3 +46,8 @@ pub const ALL: Registry = Registry(&[
     &csharp::CSharp,
     &solidity::Solidity,
 ]);
+
+/// Whether a path is where tests conventionally are.
+pub fn is_test_path(path: &str) -> bool {
+    ALL.is_test_path(path)
+}

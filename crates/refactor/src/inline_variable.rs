@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind, TextKind};
 use recut_index::syntax::{ATOM, Access, Checking, Effect, Form, Node, Operation, Tags, Tie, Tree};
-use recut_index::{Code, DeclRef, FileId, Obstacle, Program, Role, Typing, paths};
+use recut_index::{Code, DeclRef, FileId, Obstacle, Program, Role, Typing};
 use recut_model::{Proposal, Refusal, Span};
 
 use crate::flow::function_of;
@@ -313,7 +313,11 @@ impl<'a> Variable<'a> {
             is_sure |= !route.is_conditional && !route.passed.iter().any(acts);
             if effect >= Effect::Acts
                 && route.is_asserted
-                && !paths::is_test_path(tree.program.path(tree.file))
+                && !tree
+                    .program
+                    .sources
+                    .languages()
+                    .is_test_path(tree.program.path(tree.file))
             {
                 let reason = "the value wouldn't be evaluated where assertions are off".to_owned();
                 changes.doubt(tree.file, used.span, "asserted", reason);

@@ -2,8 +2,8 @@
 
 use recut_index::shape::{Class, Shape};
 use recut_index::{Descriptor, fits_any, is_among, paths};
-use recut_insight::is_test_path;
 use recut_languages::ALL;
+use recut_languages::is_test_path;
 
 use crate::tree::View;
 

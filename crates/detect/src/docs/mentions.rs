@@ -1,9 +1,9 @@
 //! Finds the lines of a doc that name a path or a symbol.
 
+use recut_languages::is_test_path;
 use std::sync::OnceLock;
 
 use recut_index::{FileId, Sources, is_word_char, word_offsets};
-use recut_insight::is_test_path;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

@@ -3,7 +3,8 @@
 mod mentions;
 
 use recut_index::{Answers, FileId, Overlay, Program, Sources};
-use recut_insight::{Change, changed_symbols, is_test_path};
+use recut_insight::{Change, changed_symbols};
+use recut_languages::is_test_path;
 use recut_toolchain::{FileChange, Version};
 use serde::Serialize;
 

@@ -5,11 +5,11 @@ mod hint;
 mod repeats;
 mod worth;
 
+use recut_languages::is_test_path;
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 use recut_index::{FileId, Program, Sources, Unreadable};
-use recut_insight::is_test_path;
 use recut_model::{Refusal, Status};
 
 use crate::axis::{Axis, Globs, is_generated};

@@ -7,10 +7,10 @@
 mod search;
 mod target;
 
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use recut_index::paths::is_test_path;
 use recut_model::Refusal;
 
 use crate::coverage::Hit;

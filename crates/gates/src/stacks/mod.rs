@@ -16,12 +16,12 @@ mod rust;
 mod shell;
 mod terraform;
 
+use recut_languages::is_test_path;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use recut_index::Language;
-use recut_index::paths::is_test_path;
 use recut_index::testing::{Callable, TestFile, Testing};
 use recut_toolchain::Job;
 

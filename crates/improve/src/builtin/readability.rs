@@ -3,7 +3,7 @@
 use recut_index::facts::{Flags, ScopeKind};
 use recut_index::syntax::{Access, Form, Node, Tags, Tree};
 use recut_index::{DeclRef, Program};
-use recut_insight::is_test_path;
+use recut_languages::is_test_path;
 use recut_refactor::Refactoring;
 
 use crate::draft::{Draft, Versions};

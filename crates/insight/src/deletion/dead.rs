@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::{Readiness, Reason, Safe, intrinsic_reason, judge};
 use crate::find::{files_under, unreadable};
-use crate::is_test_path;
 use crate::symbol_tree::{source_files, symbols_in};
 use crate::uses::{Uses, is_open};
 use crate::{Lines, Symbol, text};
@@ -160,7 +159,10 @@ fn is_candidate(program: &Program, decl: DeclRef) -> bool {
     !is_data
         && match program.language(decl.file).role(program, decl) {
             None => true,
-            Some(Role::Public) => !is_test_path(program.path(decl.file)),
+            Some(Role::Public) => !program
+                .sources
+                .languages()
+                .is_test_path(program.path(decl.file)),
             Some(_) => false,
         }
 }

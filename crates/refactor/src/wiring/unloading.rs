@@ -3,7 +3,6 @@
 use recut_index::facts::{Kind, RefKind, ScopeId};
 use recut_index::libraries::Fact;
 use recut_index::linking::{Entry, Imported, Target};
-use recut_index::paths::is_test_path;
 use recut_index::{DeclRef, FileId, Program, Value, has_word};
 
 use super::{loads, uses};
@@ -161,7 +160,11 @@ impl Removal<'_> {
 
     fn is_test(&self, file: FileId) -> bool {
         let (program, path) = (self.program, self.program.path(file));
-        is_test_path(path) && !is_test_path(program.path(self.file))
+        program.sources.languages().is_test_path(path)
+            && !program
+                .sources
+                .languages()
+                .is_test_path(program.path(self.file))
     }
 
     fn kept_in(&self, file: FileId) -> Vec<Entry> {

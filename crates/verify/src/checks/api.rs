@@ -1,11 +1,11 @@
 //! Names that code outside the repository can use, and that are gone or take other parameters.
 
+use recut_languages::is_test_path;
 use std::collections::BTreeMap;
 
 use recut_index::facts::{Flags, ScopeKind};
 use recut_index::linking::{Loading, PlannedFile};
 use recut_index::{DeclRef, Program, Role};
-use recut_insight::is_test_path;
 use recut_refactor::function_of;
 
 use super::Subject;

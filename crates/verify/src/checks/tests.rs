@@ -1,10 +1,10 @@
 //! Tests that no longer ask what they did, and tests that a specification names and that are gone.
 
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 
 use recut_index::shape::{Class, Shape};
 use recut_index::word_offsets;
-use recut_insight::is_test_path;
 use recut_model::Refusal;
 
 use super::Subject;

@@ -132,7 +132,7 @@ impl<'a> Imports<'a> {
                 format!("the import of {} is gone", describe(entry)),
             ));
         }
-        let is_for_tests = has_new_tests && recut_insight::is_test_path(new.view.path());
+        let is_for_tests = has_new_tests && recut_languages::is_test_path(new.view.path());
         let may_come = |it: &Entry| {
             gone.iter().any(|old| self.is_respelled(old, new, it))
                 || (new.is_plainly_used(it) && (is_for_tests || self.has_the_like(new, it)))

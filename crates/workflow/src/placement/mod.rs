@@ -64,7 +64,8 @@ fn carried(root: &Path, changes: &[Change]) -> Vec<String> {
             shown.join(", ")
         ));
     }
-    let environments = (names.iter()).filter(|it| root.join(it).join("pyvenv.cfg").exists());
+    let environments =
+        (names.iter()).filter(|it| recut_languages::ALL.is_environment(&root.join(it)));
     warnings.extend(environments.map(|it| {
         format!("{it} is a virtual environment, whose scripts hold its old path; make it again")
     }));

@@ -5,10 +5,10 @@ mod packages;
 mod runners;
 mod v8;
 
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use recut_index::paths::is_test_path;
 use recut_toolchain::{Ending, Job};
 use serde_json::Value;
 

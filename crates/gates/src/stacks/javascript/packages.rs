@@ -1,8 +1,8 @@
 //! The repository's own packages: who uses whom, what runs their scripts, and which are built.
 
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 
-use recut_index::paths::is_test_path;
 use serde_json::Value;
 
 use super::{MANIFEST, manifest};

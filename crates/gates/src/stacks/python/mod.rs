@@ -3,9 +3,9 @@
 mod environment;
 mod measure;
 
+use recut_languages::is_test_path;
 use std::collections::BTreeSet;
 
-use recut_index::paths::is_test_path;
 use recut_index::testing::{Callable, TestFile};
 use recut_index::word_offsets;
 use recut_toolchain::{Ending, Job};

@@ -2,9 +2,9 @@
 
 mod trace;
 
+use recut_languages::is_test_path;
 use std::fs;
 
-use recut_index::paths::is_test_path;
 use recut_index::testing::{Callable, TestFile};
 use recut_toolchain::Job;
 

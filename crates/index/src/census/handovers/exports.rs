@@ -7,13 +7,13 @@ use super::subject::Subject;
 use super::{Handover, Way};
 use crate::facts::{Kind, Space};
 use crate::libraries::Reads;
-use crate::paths::is_test_path;
 use crate::{DeclRef, FileId, Program, RefRef, has_word};
 
 impl Program<'_> {
     /// A test imports a handler without being what it is there for.
     fn is_imported(&self, file: FileId) -> bool {
-        self.importers(file).any(|it| !is_test_path(self.path(it)))
+        self.importers(file)
+            .any(|it| !self.sources.languages().is_test_path(self.path(it)))
     }
 
     fn is_export_used(&self, export: DeclRef) -> bool {
@@ -33,7 +33,7 @@ impl Program<'_> {
                 meant.iter().any(|it| *it == export || own.contains(it))
             };
             file != export.file
-                && !is_test_path(self.path(file))
+                && !self.sources.languages().is_test_path(self.path(file))
                 && (facts.ref_ids()).any(|id| facts[id].name == *name && means_it(id))
         };
         let files = self.files_with(self.language(export.file), name);
@@ -82,7 +82,7 @@ pub fn handovers(
         (is_named || is_followed || !subject.functions.is_empty()).then_some(())?;
         let (library, by_place) = match libraries.finder(program.path(file), &own.name) {
             Some((library, by_place)) => (library.to_owned(), by_place),
-            None if is_test_path(program.path(file)) => return None,
+            None if program.sources.languages().is_test_path(program.path(file)) => return None,
             None => (
                 language.framework_for(program, file, Some(export.id))?,
                 false,

@@ -5,7 +5,6 @@ use super::reach::{Access, Walk};
 use super::{Handover, Subject, Way};
 use crate::facts::{Call, Decoration, Expr, ExprId, Kind, RefKind};
 use crate::libraries::{Api, GLOBAL, Reads};
-use crate::paths::is_test_path;
 use crate::{DeclRef, FileId, Program, RefRef, Typing, Value};
 
 /// How many of the repository's own functions a value is followed through.
@@ -171,7 +170,7 @@ impl Search<'_> {
             return;
         };
         if program.eval(file, receiver).values() != [Value::Unknown]
-            || is_test_path(program.path(file))
+            || program.sources.languages().is_test_path(program.path(file))
             || language.framework_for(program, file, None).is_none()
         {
             return;

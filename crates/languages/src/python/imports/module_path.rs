@@ -27,7 +27,7 @@ pub fn unreachable(
     (after, new): (&Program, FileId),
 ) -> Option<String> {
     let is_started = before.top_level(old).as_program.is_some()
-        || paths::is_test_path(before.path(old))
+        || crate::is_test_path(before.path(old))
         || before.importers(old).next().is_none();
     is_started.then_some(())?;
     let (path, top) = (after.path(new), after.top_level(new));
