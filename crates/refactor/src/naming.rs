@@ -242,7 +242,7 @@ fn heading(fragment: &Fragment) -> Vec<Span> {
 
 fn by_comment(fragment: &Fragment) -> Option<Guess> {
     let comments = heading(fragment).into_iter();
-    let lines = comments.flat_map(|it| fragment.tree.text(it).lines());
+    let lines = comments.flat_map(|it| fragment.tree.comment(it).lines());
     let lines = lines.map(|it| it.trim_matches(|c: char| " \t/*#-=".contains(c)));
     let all = lines.flat_map(str::split_whitespace);
     let mut all = all.skip_while(|it| is_among(OPENERS, &it.trim_end_matches(',').to_lowercase()));

@@ -35,6 +35,8 @@ pub struct Semantics {
     pub infers_generators: bool,
     /// A default is evaluated when the function is defined, not at each call.
     pub evaluates_defaults_once: bool,
+    /// A call may give an argument by its parameter's name.
+    pub names_arguments: bool,
     /// A caller can't pass arguments that the function doesn't declare.
     pub checks_arity: bool,
     /// Types have no effect at run time, so a checker's word that the result compiles is enough.

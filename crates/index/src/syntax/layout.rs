@@ -29,6 +29,14 @@ impl<'a> Tree<'a> {
         Quote(self.text(span))
     }
 
+    /// The prose of the comment at a span, which is empty if code is there.
+    pub fn comment(&self, span: Span) -> &'a str {
+        let found = self.facts().text_at(span.start);
+        found
+            .filter(|it| it.kind == TextKind::Comment)
+            .map_or("", |_| self.text(span))
+    }
+
     /// The 1-based number of the line at an offset.
     pub fn line(&self, offset: u32) -> u32 {
         self.source().line(offset)

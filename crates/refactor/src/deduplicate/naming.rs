@@ -53,8 +53,7 @@ pub fn for_literal(tree: &Tree, literal: &Node) -> String {
 fn parameter_name(tree: &Tree, call: &Node, literal: &Node) -> Option<String> {
     let program = tree.program;
     let facts = tree
-        .source()
-        .facts
+        .facts()
         .calls
         .iter()
         .find(|facts| facts.span == call.span)?;

@@ -50,8 +50,10 @@ impl Seen<'_> {
         let must_share = self
             .reason_to_share(is_declared_here, is_changed, is_live_in_handler)
             .filter(|_| !tree.semantics.has_dynamic_scope);
-        if let Some(reason) =
-            must_share.filter(|_| is_declared_here && self.outside().next().is_some())
+        let outlives_a_turn =
+            tree.semantics.declares_by_assignment && self.is_in_loop_with(own.span);
+        if let Some(reason) = must_share
+            .filter(|_| is_declared_here && (self.outside().next().is_some() || outlives_a_turn))
         {
             let reason = format!("`{}` would be split in two: {reason}", own.name);
             return Err(tree
@@ -167,9 +169,11 @@ impl Seen<'_> {
         let changes_later = self
             .uses
             .iter()
-            .filter(is_reassigned)
+            .filter(|one| {
+                is_reassigned(one) || (one.access.changes() && self.is_in_loop_with(one.span))
+            })
             .filter(may_come_after)
-            .any(|one| !is_declared_here || !fragment.span.covers(one.span));
+            .any(|one| !is_new_to_it || !fragment.span.covers(one.span));
         if self
             .inside()
             .filter(is_captured)

@@ -10,7 +10,7 @@ use recut_index::{DeclRef, Program};
 
 pub use assigned::{assigned_before, completes};
 pub use liveness::{Liveness, Set};
-pub use order::{Step, is_read_first, steps};
+pub use order::{Step, is_read_first, may_be_read_late, steps};
 
 /// The function that a declaration is, or that a variable or field is declared as.
 pub fn function_of(program: &Program, decl: DeclRef) -> Option<DeclRef> {

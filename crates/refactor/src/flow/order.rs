@@ -61,3 +61,26 @@ pub fn is_read_first(tree: &Tree, statements: &[Node], variable: DeclRef) -> boo
         .find(|it| ends(it.node) || access(it).is_some());
     first.is_some_and(|it| !it.is_conditional && access(&it).is_some_and(|it| it.1.reads()))
 }
+
+/// Whether a call further right in its expression may run before what stands at the end of `path` is
+/// read, which only a language that orders nothing but calls allows.
+pub fn may_be_read_late(tree: &Tree, path: &[&Node]) -> bool {
+    if !tree.semantics.orders_only_calls {
+        return false;
+    }
+    for pair in path.windows(2).rev() {
+        let (parent, position) = (pair[0], pair[0].position_of(pair[1]).unwrap_or(0));
+        if !parent.always_runs(position + 1) && position + 1 < parent.children.len()
+            || parent.form == Form::Block
+        {
+            break;
+        }
+        let mut later = parent.children[position + 1..].iter().flat_map(Node::own);
+        if later.any(|it| it.form == Form::Call) {
+            return true;
+        } else if parent.form == Form::Call {
+            break;
+        }
+    }
+    false
+}

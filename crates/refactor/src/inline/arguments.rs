@@ -1,15 +1,15 @@
 //! Decides, for one call, which arguments can stand in for their parameters and which must be
 //! evaluated first. Each is still evaluated at most once, and none changes places with an effect.
 
-use recut_index::Value;
 use recut_index::facts::Ref;
 use recut_index::syntax::{Effect, Form, Node, Tags, Tree};
+use recut_index::{DeclRef, Value};
 use recut_model::Refusal;
 
 use super::callee::{Callee, Input};
 use super::site::Site;
 use super::site::Style;
-use crate::flow::Step;
+use crate::flow::{Step, may_be_read_late};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
@@ -184,6 +184,8 @@ fn choose<'a>(site: &Site<'a, '_>, arguments: &mut [Argument<'a>]) {
         is_atom(part)
             || (style == Style::Terse && part.form == Form::Load && !part.is(Tags::ALLOCATES))
     };
+    let is_read_late =
+        |used: &&Node| may_be_read_late(callee.tree, &callee.tree.path_to(used.span));
     for argument in arguments.iter_mut() {
         let input = argument.input.map(|position| &callee.inputs[position]);
         let Some(input) = input.filter(|input| !input.uses.is_empty()) else {
@@ -207,6 +209,8 @@ fn choose<'a>(site: &Site<'a, '_>, arguments: &mut [Argument<'a>]) {
                 .iter()
                 .any(|used| site.stand_in(argument, input, used).is_none())
             || input.is_changed
+            || (argument.effect >= Effect::Memory && input.uses.iter().any(is_read_late))
+            || meets_a_named_parameter(site, argument, input)
             || !(is_once || can_repeat)
             || (input.is_captured
                 && (argument.effect >= Effect::Memory
@@ -223,6 +227,17 @@ fn choose<'a>(site: &Site<'a, '_>, arguments: &mut [Argument<'a>]) {
             one.passing = Passing::Bound;
         }
     }
+}
+
+/// Whether the argument would land in a closure with a parameter that has one of its names, and
+/// that can't be renamed because a call may name it.
+fn meets_a_named_parameter(site: &Site, argument: &Argument, input: &Input) -> bool {
+    let is_met = |&(decl, _): &(DeclRef, _)| {
+        let name = &site.caller.decl(decl).name;
+        site.callee.is_named_by_calls(decl)
+            && (argument.node).is_some_and(|it| site.caller.is_mentioned(name, it.span))
+    };
+    input.is_captured && site.callee.locals.iter().any(is_met)
 }
 
 fn is_tested_literal(argument: &Argument, input: &Input, steps: &[Step]) -> bool {

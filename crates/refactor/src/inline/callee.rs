@@ -1,7 +1,7 @@
 //! The function being inlined, taken apart.
 
 use recut_index::DeclRef;
-use recut_index::facts::Flags;
+use recut_index::facts::{Flags, Kind};
 use recut_index::syntax::{Effect, Form, Limits, Node, Tags, Tie, Tree};
 use recut_model::{Refusal, Span};
 
@@ -154,6 +154,11 @@ impl<'a> Callee<'a> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether one of its variables is a closure's parameter, which a call may name.
+    pub fn is_named_by_calls(&self, local: DeclRef) -> bool {
+        self.tree.semantics.names_arguments && self.tree.decl(local).kind == Kind::Parameter
     }
 
     pub fn steps(&self) -> Vec<Step<'a>> {

@@ -127,7 +127,13 @@ impl<'s> Site<'s, '_> {
         // What goes ahead overtakes, in turn, whatever stood before it.
         let mut overtaken = Vec::new();
         for (parent, node) in earlier.into_iter().rev() {
-            let own = self.caller.effect(node);
+            let is_shown = parent.is(Tags::INTERPOLATED) && !node.is_literal();
+            let least = if is_shown {
+                Effect::Memory
+            } else {
+                Effect::Constant
+            };
+            let own = self.caller.effect(node).max(least);
             if !own.commutes_with(effect) {
                 overtaken.insert(0, (parent, node));
                 effect = effect.max(own);

@@ -102,8 +102,8 @@ impl<'s> Site<'s, '_> {
             let in_arguments = self.caller.is_mentioned(&own.name, call)
                 || self.inlining.inner.iter().any(|it| call.covers(it.0));
             // An import can't take another name in place, so the backend has seen that its own is free.
-            if own.kind != Kind::Import && Some(*decl) != adopted && (joins_caller || in_arguments)
-            {
+            let is_fixed = own.kind == Kind::Import || callee.is_named_by_calls(*decl);
+            if !is_fixed && Some(*decl) != adopted && (joins_caller || in_arguments) {
                 let fresh = self.free_name(&own.name, true);
                 self.rename(mentions, &fresh);
             }

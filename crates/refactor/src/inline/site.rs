@@ -6,6 +6,7 @@ use recut_model::{Refusal, Span};
 
 use super::arguments::{self, Argument, Passing};
 use super::callee::{Callee, Input};
+use crate::flow::may_be_read_late;
 use crate::rewrites::Rewrites;
 
 /// The ways to write one call, in the order that they are tried.
@@ -132,15 +133,37 @@ impl<'s, 'a> Site<'s, 'a> {
                     let result = result.or(self.print.notation.absent.map(Operand::atom));
                     let result = result
                         .ok_or_else(|| self.refuse("the function gives no value to put here"))?;
-                    self.hoist(
-                        statements,
-                        self.effect_of(&arguments, callee.statements),
-                        result,
-                    )?;
+                    self.place_result(&arguments, statements, result)?;
                 }
             }
         }
         Ok(self.done)
+    }
+
+    /// Puts the result in the place of the call, through a variable if it might be read too late there.
+    fn place_result(
+        &mut self,
+        arguments: &[Argument],
+        mut statements: Vec<Code>,
+        mut result: Operand,
+    ) -> Result<(), Refusal> {
+        let (callee, caller) = (self.callee, self.caller);
+        let mut effect = self.effect_of(arguments, callee.statements);
+        if may_be_read_late(caller, self.path)
+            && callee.result.is_some_and(|it| it.form != Form::Call)
+        {
+            let given = arguments.iter().map(|it| it.effect);
+            let whole = given.fold(
+                self.effect_of(arguments, callee.body.statements()),
+                Effect::max,
+            );
+            if whole >= Effect::Memory {
+                let name = self.new_name("result");
+                statements.push(self.print.declare(&name, false, result));
+                (result, effect) = (Operand::atom(name), whole);
+            }
+        }
+        self.hoist(statements, effect, result)
     }
 
     /// An argument as it is to stand for its parameter: at one use, or in a new variable.

@@ -1,6 +1,6 @@
 //! Tests that replace a module, or its names. Code that leaves it no longer sees the replacement.
 
-use recut_index::facts::{Text, TextKind};
+use recut_index::facts::{RefKind, Text, TextKind};
 use recut_index::libraries::Fact;
 use recut_index::linking::Loading;
 use recut_index::{FileId, Program, Risk};
@@ -13,7 +13,8 @@ pub(crate) fn risks(program: &Program, module: FileId, names: &[&str]) -> Vec<Ri
         program.path(module),
     );
     if program.top_level(module).loading == Loading::Copying && !names.is_empty() {
-        for (file, span, name) in patches(program, module) {
+        let assigned = names.iter().flat_map(|it| assignments(program, module, it));
+        for (file, span, name) in patches(program, module).into_iter().chain(assigned) {
             let reason = format!(
                 "this may replace `{name}` in {path}, and the change has other code look there, or no longer"
             );
@@ -25,6 +26,29 @@ pub(crate) fn risks(program: &Program, module: FileId, names: &[&str]) -> Vec<Ri
         }
     }
     risks
+}
+
+/// The places that assign `name` through its module, as in `clock.time = fake`.
+fn assignments<'a>(
+    program: &Program,
+    module: FileId,
+    name: &'a str,
+) -> Vec<(FileId, Span, &'a str)> {
+    let mut found = Vec::new();
+    for &file in program.files_with(program.language(module), name).iter() {
+        let facts = program.facts(file);
+        let is_module = |of| {
+            program
+                .eval(file, of)
+                .any(|it| program.is_module_of(it, module))
+        };
+        let targets = facts.assignments.iter().map(|it| &facts[it.0]);
+        let through_module = targets.filter(|it| {
+            it.name == name && matches!(it.kind, RefKind::Member(of) if is_module(of))
+        });
+        found.extend(through_module.map(|it| (file, it.span, name)));
+    }
+    found
 }
 
 fn mock_of(program: &Program, module: FileId) -> Option<Risk> {

@@ -193,9 +193,7 @@ impl Comparison<'_> {
         // A function's own import can become a parameter, like any of its variables.
         let is_rewritten =
             |(decl, _): &(DeclRef, _)| self.conserved.redirected.get(decl) == Some(&None);
-        if found.decls.iter().any(is_rewritten) {
-            return Ok(());
-        }
+        let is_redeclared = found.decls.iter().any(is_rewritten);
         let Some(was) = ends(self.before, &found, 0) else {
             return Ok(());
         };
@@ -225,6 +223,9 @@ impl Comparison<'_> {
                 continue;
             };
             let holds = match ends(self.after, &self.after.find(new), 0) {
+                _ if is_redeclared => {
+                    own.kind != RefKind::Name || !self.after.find(new).decls.is_empty()
+                }
                 // A library's member may be known by its type in one place, and by a path in the other.
                 Some(is)
                     if !self.is_resolved_statically(old)

@@ -5,6 +5,7 @@ use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Operand, Tags, T
 use recut_index::{DeclRef, Value};
 use recut_model::Refusal;
 
+use super::extract::cleans_up;
 use super::{has_mangled_name, is_in_class_body};
 use crate::paths;
 use crate::python::notes::Notes;
@@ -91,12 +92,31 @@ fn in_body(inlining: &Inlining) -> Option<&'static str> {
                 .any(|it| it.binds == 0 && it.children.last().is_some_and(assigns))
         {
             "a `:=` in the body would assign the caller's variable"
+        } else if body.own().any(|it| is_released_on_return(inlining, it)) {
+            "the body keeps a file or another object that is released when the function returns"
         } else if body.form == Form::Plain && body.children.len() > 1 {
             "its statements share the line of its `def`"
         } else {
             return None;
         },
     )
+}
+
+/// Whether a statement puts an object that cleans up in a variable that is neither closed nor returned.
+fn is_released_on_return(inlining: &Inlining, statement: &Node) -> bool {
+    let home = inlining.home;
+    let variable = statement.target().and_then(|it| home.variable(it));
+    let Some((value, (variable, _))) = statement.value().zip(variable) else {
+        return false;
+    };
+    let is_it = |node: &Node| home.variable(node).is_some_and(|it| it.0 == variable);
+    let disposes = |node: &Node| {
+        (node.form == Form::Return
+            || (node.form == Form::Load && home.last_name(node) == Some("close")))
+            && node.children.iter().any(is_it)
+    };
+    let opens = value.form == Form::Call && home.last_name(value) == Some("open");
+    (opens || cleans_up(home, value, variable)) && !inlining.body.own().any(disposes)
 }
 
 /// A class method's `cls` is then what stands before the dot.

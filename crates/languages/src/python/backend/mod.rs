@@ -44,6 +44,7 @@ impl Backend for Python {
             declares_by_assignment: true,
             infers_generators: true,
             evaluates_defaults_once: true,
+            names_arguments: true,
             checks_arity: true,
             fixed_members: &["os.path", "collections.abc", "urllib.parse"],
             reading_functions: &["len", "isinstance"],

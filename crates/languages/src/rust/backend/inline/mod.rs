@@ -73,6 +73,30 @@ fn is_place(node: Syntax) -> bool {
     }
 }
 
+/// Whether a place that stood here would be borrowed while other code runs.
+fn stays_borrowed(at: &Parsed, place: Syntax) -> bool {
+    let Some(outer) = place.parent() else {
+        return false;
+    };
+    match outer.kind() {
+        "reference_expression" => true,
+        "match_expression" | "let_condition" | "let_declaration" => {
+            descendants(outer).any(|it| it.kind() == "ref")
+        }
+        "arguments" => {
+            let in_macro = outer
+                .parent()
+                .and_then(|it| super::view::macro_name(at, it));
+            let mut later = parts(outer)
+                .into_iter()
+                .skip_while(|it| *it != place)
+                .skip(1);
+            in_macro.is_some() && later.any(|it| contains(it, EFFECTS))
+        }
+        _ => false,
+    }
+}
+
 /// Whether a brace here would be taken for the start of a statement's block.
 fn is_in_header(node: Syntax) -> bool {
     let mut around = ancestors(node).take_while(|one| {
@@ -347,9 +371,7 @@ impl<'a> Site<'a> {
                     one.kind(),
                 )
             });
-        let is_lent = place
-            .parent()
-            .is_some_and(|outer| outer.kind() == "reference_expression")
+        let is_lent = stays_borrowed(at, place)
             && only.is_some_and(|one| {
                 is_place(one) || is_listed("unary_expression index_expression", one.kind())
             });

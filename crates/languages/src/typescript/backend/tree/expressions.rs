@@ -3,7 +3,7 @@
 use oxc_ast::AstKind as K;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
-use recut_index::syntax::{Access, Constant, Form, Node, Tags, Tie};
+use recut_index::syntax::{ATOM, Access, Constant, Form, Node, Tags, Tie};
 use recut_model::Span;
 
 use super::{span, take};
@@ -78,6 +78,14 @@ fn updated(mut target: Node) -> Node {
     target
 }
 
+/// `new` would take the arguments of a call anywhere on the way to its class.
+fn as_constructor(callee: &mut Node) {
+    callee.needs = ATOM;
+    if callee.form == Form::Load {
+        callee.children.iter_mut().take(1).for_each(as_constructor);
+    }
+}
+
 /// Gives the children back if `kind` isn't an expression.
 pub fn expression(kind: K, at: Span, children: Vec<Node>) -> Result<Node, Vec<Node>> {
     let node = |form, children, needs: &[u8], binds| {
@@ -112,12 +120,16 @@ pub fn expression(kind: K, at: Span, children: Vec<Node>) -> Result<Node, Vec<No
             UNARY,
         ),
         K::AssignmentExpression(it) => assignment(it, at, children),
-        K::NewExpression(it) if it.span.end == it.callee.span().end => {
-            node(Form::Call, children, &[CALL], FRAGILE)
+        K::NewExpression(it) => {
+            let has_arguments = it.span.end != it.callee.span().end;
+            let binds = if has_arguments { CALL } else { FRAGILE };
+            let mut made = node(Form::Call, children, &[CALL, ASSIGNMENT], binds);
+            made.children.iter_mut().take(1).for_each(as_constructor);
+            made
         }
         // It reads the contents of whatever it shows.
         K::TemplateLiteral(_) if !children.is_empty() => Node::new(Form::Load, at, children),
-        K::CallExpression(_) | K::NewExpression(_) | K::TaggedTemplateExpression(_) => {
+        K::CallExpression(_) | K::TaggedTemplateExpression(_) => {
             node(Form::Call, children, &[CALL, ASSIGNMENT], CALL)
         }
         K::ImportExpression(_) | K::JSXElement(_) | K::JSXFragment(_) => {

@@ -224,9 +224,27 @@ impl<'a> Site<'a> {
             .iter()
             .any(|sign| home.source(self.body).contains(sign))
             && contains(self.body, &["if_expression", "match_expression"]);
+        let is_zero_divisor = |one: &Passed| {
+            let mut around = one.uses.iter().filter_map(|it| it.parent());
+            self.at.source(one.argument) == "0"
+                && around.any(|it| is_listed("/ %", home.source_in(it, "operator")))
+        };
         for (position, (one, value)) in all.iter().zip(values.iter().cloned()).enumerate() {
             if is_risky && one.argument.kind() == "integer_literal" {
                 return Err(self.refuse("with a constant for this argument, the compiler might reject a branch of the body"));
+            }
+            if is_zero_divisor(one) {
+                return Err(self.refuse("the compiler rejects a division by a constant zero"));
+            }
+            let is_moved_in = ancestors(self.call).any(|it| {
+                it.kind() == "closure_expression" && crate::parsed::has_child(it, "move")
+            });
+            let owner = typing::of(self.at, receivers::lent(one.argument));
+            if is_moved_in
+                && !matches!(owner, Ty::Ref(..))
+                && !drops::is_silent(home.program, &owner)
+            {
+                return Err(self.refuse("the `move` closure might capture only part of this argument, and drop the rest later"));
             }
             let is_exclusive = matches!(one.wanted, Ty::Ref(true, ..));
             let root = self
