@@ -68,6 +68,8 @@ pub struct AsCommand {
     pub parse: fn(&ArgMatches) -> Result<Box<dyn Run>, clap::Error>,
 }
 
+type Parse = fn(&str, Value) -> Result<Box<dyn Run>, Refusal>;
+
 pub struct AsMcp {
     pub name: &'static str,
     profiles: &'static [Profile],

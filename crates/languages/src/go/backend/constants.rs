@@ -25,8 +25,9 @@ pub fn may_not_compile(home: &Parsed, used: Syntax, at: &Parsed, argument: Synta
         names.all(may_be_constant) && !contains(node, &["selector_expression", "index_expression"])
     };
     let is_wide = typing::of(home, used).is_some_and(|own| {
-        // Constants are exact, so arithmetic on them would skip the rounding of floats.
-        ["int", "int64", "string", "bool"].map(basic).contains(&own)
+        ["int", "int64", "float64", "string", "bool"]
+            .map(basic)
+            .contains(&own)
     });
     let mut inner = used;
     for outer in ancestors(used).skip(1) {

@@ -134,7 +134,8 @@ pub fn convert(
         && matches!(given, Some(Ty::Untyped("int" | "rune")))
         && open(program, to.file).is_some_and(has_fraction);
     // Arithmetic on untyped constants is exact, and on a variable it is rounded.
-    let is_exact = own.kind == Kind::Variable && matches!(given, Some(Ty::Untyped("float64")));
+    let is_exact =
+        own.kind != Kind::Other("constant") && matches!(given, Some(Ty::Untyped("float64")));
     // What has a variable's type only because that was inferred from it has it anywhere.
     let is_inferred = own.kind == Kind::Variable
         && !own.is(Flags::TYPED)
