@@ -68,8 +68,6 @@ pub struct AsCommand {
     pub parse: fn(&ArgMatches) -> Result<Box<dyn Run>, clap::Error>,
 }
 
-type Parse = fn(&str, Value) -> Result<Box<dyn Run>, Refusal>;
-
 pub struct AsMcp {
     pub name: &'static str,
     profiles: &'static [Profile],

@@ -16,7 +16,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recut_index::facts::{Flags, Kind, ScopeId, ScopeKind, TextKind};
-use recut_index::syntax::{ATOM, Access, Checking, Effect, Form, Node, Operation, Tags, Tie, Tree};
+use recut_index::syntax::{
+    ATOM, Access, Checking, Effect, Form, Node, Operation, Tags, Tie, Tree, Use,
+};
 use recut_index::{Code, DeclRef, FileId, Obstacle, Program, Role, Typing};
 use recut_model::{Proposal, Refusal, Span};
 
@@ -291,6 +293,10 @@ impl<'a> Variable<'a> {
             let is_once = count == 1 && !route.is_repeated && !route.is_conditional;
             if effect >= Effect::Acts && !is_once {
                 return Err(self.refuse(value, "may have an effect, and wouldn't run exactly once"));
+            } else if effect >= Effect::Acts && route.follows_shown {
+                return Err(
+                    self.refuse(value, "would run after its string has shown another value")
+                );
             } else if route.is_in_handler && (effect >= Effect::Memory || self.may_fail()) {
                 return Err(self.refuse(used, "is under a handler that would see the value fail"));
             } else if !route.functions.is_empty() {
@@ -400,7 +406,9 @@ impl<'a> Variable<'a> {
         let is_per_turn = holder.is_none_or(|it| !it.is_loop())
             && !tree.semantics.declares_by_assignment
             && !path.iter().any(|it| it.is(Tags::HOISTED));
+        let is_unset = |it: &Use| it.access == Access::Declare && it.span >= at;
         !tree.is_reassigned(decl)
+            && !tree.uses(decl).iter().any(is_unset)
             && at < self.assignment.span
             && (is_per_turn || !path.iter().any(|it| it.is_loop()))
     }
@@ -521,6 +529,9 @@ impl<'a> Variable<'a> {
             let is_turn = parent.is_loop() && position > 0;
             route.is_repeated |= is_turn || parent.form == Form::Function;
             route.is_in_handler |= parent.is_try();
+            route.follows_shown |= parent.is(Tags::INTERPOLATED)
+                && !(parent.children[..position].iter())
+                    .all(|it| is_immutable(self.tree, it, MAX_STEPS));
             route
                 .functions
                 .extend((parent.form == Form::Function).then_some(parent));
@@ -674,6 +685,8 @@ struct Route<'a> {
     is_conditional: bool,
     is_repeated: bool,
     is_in_handler: bool,
+    /// A string has shown an object by the time that it reaches the use.
+    follows_shown: bool,
     is_asserted: bool,
 }
 

@@ -21,7 +21,7 @@ use recut_model::{Proposal, Refusal, Span, Status};
 
 use crate::extract::{extract, select, span_of};
 use crate::wiring::loads;
-use crate::{Lines, Promise};
+use crate::{Changes, Lines, Promise};
 use functions::Function;
 use matching::Stretch;
 
@@ -68,7 +68,12 @@ pub fn deduplicate<'a>(
         .map(|tree| tree.semantics.checking)
         .max()
         .unwrap_or_default();
-    let summary = |name: &str| format!("merge {} copies into {name}", locations.len());
+    let warning = differing_comment(&trees, &spans);
+    let finish = |mut changes: Changes, name: &str| {
+        changes.evidence.warnings.extend(warning.clone());
+        let summary = format!("merge {} copies into {name}", locations.len());
+        changes.finish_checked(OPERATION.name, summary, checking)
+    };
     let whole: Option<Vec<_>> = trees
         .iter()
         .zip(&spans)
@@ -77,7 +82,7 @@ pub fn deduplicate<'a>(
     if let Some(whole) = &whole {
         if let Some(merged) = functions::merge(program, whole) {
             let (changes, kept) = merged?;
-            return changes.finish_checked(OPERATION.name, summary(&kept), checking);
+            return finish(changes, &kept);
         }
         spans = whole.iter().map(Function::inside).collect();
     }
@@ -88,15 +93,31 @@ pub fn deduplicate<'a>(
             .collect::<Result<_, _>>()?;
         let name = name.map_or_else(|| crate::naming::choose(&fragments).into(), Name::from);
         let varying = varying(&fragments)?;
-        extract(program, fragments, varying, &name)?.finish_checked(
-            OPERATION.name,
-            summary(&name),
-            checking,
-        )
+        finish(extract(program, fragments, varying, &name)?, &name)
     };
     let homes = homes(&trees);
     let mut others = homes[1..].iter();
     attempt(homes[0]).or_else(|refusal| others.find_map(|&home| attempt(home).ok()).ok_or(refusal))
+}
+
+/// A warning that names a comment which only some of the copies have.
+fn differing_comment(trees: &[Tree], spans: &[Span]) -> Option<String> {
+    let copies = || {
+        trees
+            .iter()
+            .zip(spans)
+            .map(|(tree, &span)| (tree, tree.comments(span)))
+    };
+    copies().find_map(|(tree, comments)| {
+        let is_in_all = |&at: &Span| {
+            copies().all(|(other, its)| its.iter().any(|&it| other.comment(it) == tree.comment(at)))
+        };
+        let at = comments.into_iter().find(|it| !is_in_all(it))?;
+        let (path, line) = (tree.program.path(tree.file), tree.line(at.start));
+        Some(format!(
+            "the copies' comments differ, as at {path}:{line}, and only one copy's are kept"
+        ))
+    })
 }
 
 /// The positions of the copies whose files could hold the function: first, those that the most

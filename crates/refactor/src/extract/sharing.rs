@@ -50,8 +50,8 @@ impl Seen<'_> {
         let must_share = self
             .reason_to_share(is_declared_here, is_changed, is_live_in_handler)
             .filter(|_| !tree.semantics.has_dynamic_scope);
-        let outlives_a_turn =
-            tree.semantics.declares_by_assignment && self.is_in_loop_with(own.span);
+        let outlives_a_turn = self.is_in_loop_with(own.span)
+            && (tree.semantics.declares_by_assignment || !self.is_scoped_to_loop());
         if let Some(reason) = must_share
             .filter(|_| is_declared_here && (self.outside().next().is_some() || outlives_a_turn))
         {
@@ -60,9 +60,10 @@ impl Seen<'_> {
                 .blocked(own.span, reason)
                 .next("Leave its declaration out of the range."));
         }
+        let is_declaration = own.kind.is_function() || !tree.semantics.declares_by_assignment;
         if let Some(early) = self
             .outside()
-            .find(|one| is_declared_here && one.span < fragment.span && own.kind.is_function())
+            .find(|one| is_declared_here && one.span < fragment.span && is_declaration)
         {
             return Err(tree
                 .blocked(
@@ -172,8 +173,7 @@ impl Seen<'_> {
             .filter(|one| {
                 is_reassigned(one) || (one.access.changes() && self.is_in_loop_with(one.span))
             })
-            .filter(may_come_after)
-            .any(|one| !is_new_to_it || !fragment.span.covers(one.span));
+            .any(|one| may_come_after(&one));
         if self
             .inside()
             .filter(is_captured)

@@ -3,7 +3,7 @@
 use crate::go::notes::is_exported;
 use recut_index::DeclRef;
 use recut_index::facts::{Kind, RefKind};
-use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Tie};
+use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Tie, Tree};
 use recut_model::Refusal;
 use tree_sitter::Node as Syntax;
 
@@ -25,6 +25,8 @@ struct Site<'a> {
     body: Syntax<'a>,
     call: Syntax<'a>,
     definition: &'a Node,
+    /// The function's file.
+    tree: &'a Tree<'a>,
 }
 
 pub fn limits(inlining: &Inlining) -> Result<Limits, Refusal> {
@@ -41,6 +43,7 @@ pub fn limits(inlining: &Inlining) -> Result<Limits, Refusal> {
         body: field(function, "body").unwrap_or(function),
         call,
         definition,
+        tree: inlining.home,
     };
     let refuse = |reason| inlining.caller.blocked(inlining.call.span, reason);
     site.in_body()
@@ -127,6 +130,19 @@ impl<'a> Site<'a> {
                         .iter()
                         .any(|own| name.starts_with(own)))
         };
+        let reassigns_shared = |it: Syntax| {
+            let tree = self.tree;
+            let is_shared = |name: &Syntax| {
+                let earlier = self
+                    .home
+                    .decl(*name)
+                    .filter(|it| tree.decl(*it).span != span(*name));
+                let uses = earlier.map_or(Vec::new(), |it| tree.uses(it));
+                uses.iter()
+                    .any(|it| it.access == Access::Alias || it.function != uses[0].function)
+            };
+            it.kind() == "short_var_declaration" && parts_in(it, "left").iter().any(is_shared)
+        };
         Some(
             if contains(self.body, &["labeled_statement", "type_declaration"])
                 || descendants(self.body).any(would_hide)
@@ -135,6 +151,8 @@ impl<'a> Site<'a> {
             } else if (self.definition.body()?.own()).any(|it| it.form == Form::Tied(Tie::Deferral))
             {
                 "the body defers a call"
+            } else if !self.returns().is_empty() && descendants(self.body).any(reassigns_shared) {
+                "in a block of its own, a `:=` would declare anew a variable that is shared"
             } else if named_results
                 .iter()
                 .any(|&name| !self.uses_of(name).is_empty())

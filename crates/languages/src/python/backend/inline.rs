@@ -169,7 +169,13 @@ fn at_call(inlining: &Inlining) -> Option<&'static str> {
         .iter()
         .map(|&id| home.decl(function.with(id)));
     let required = params.filter(|it| !it.is(Flags::OPTIONAL | Flags::REST | Flags::RECEIVER));
-    Some(if is_in_class_body(path) {
+    let is_temporary = |it: &Node| {
+        let mut params = home.decl(function).params.iter();
+        params.any(|&id| cleans_up(caller, it, function.with(id)))
+    };
+    Some(if path.last()?.children.iter().skip(1).any(is_temporary) {
+        "an argument cleans up when it is freed, which would no longer be when the function returns"
+    } else if is_in_class_body(path) {
         "this call is in a class's body, where the function's variables would become attributes"
     } else if has_mangled_name(home, body.span)
         && class(home, body.span.start) != class(caller, call.span.start)

@@ -92,6 +92,12 @@ pub fn convert(
         });
     } else if is_open || (is_annotated && !given.equals(&wanted)) {
         "its value might get another type without it"
+    } else if inline::is_place(node)
+        && inline::stays_borrowed(at, used)
+        && wanted.is_copy(program) == Some(true)
+    {
+        // The variable was a copy, which could be borrowed while the place changed.
+        return Ok(Operand::new(code!["{ ", operand.code, " }"], 1));
     } else {
         return Ok(operand);
     };

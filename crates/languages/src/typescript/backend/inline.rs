@@ -54,22 +54,16 @@ pub fn hazard(inlining: &Inlining) -> Option<&'static str> {
 
 pub fn limits(inlining: &Inlining) -> Limits {
     let hoists = inlining.body.own().any(|it| it.is(Tags::HOISTED));
-    let is_used_above = |definition: &Node| {
-        let name = definition.children.first();
-        let declared = name.and_then(|it| inlining.home.variable(it));
-        declared.is_some_and(|(decl, _)| {
-            let uses = inlining.home.uses(decl);
-            uses.iter().any(|it| it.span < definition.span)
-        })
+    let Inlining { home, body, .. } = *inlining;
+    let is_early = |name: &Node| {
+        let declared = home.variable(name).map(|it| it.0);
+        declared
+            .is_some_and(|it| home.is_declared_in(it, body.span) && name.span < home.decl(it).span)
     };
-    let mut definitions = inlining.body.own().filter(|it| {
-        matches!(&it.children[..], [name, function] if name.is_name() && function.form == Form::Function)
-            && it.form == Form::Plain
-    });
     let needs_literal = if hoists {
         Some("a `var` in the body would keep its value from one call to the next")
     } else {
-        (definitions.any(is_used_above)).then_some("the body uses a function above its declaration")
+        (body.all().any(is_early)).then_some("the body uses a name above its declaration")
     };
     Limits {
         needs_literal,

@@ -65,7 +65,7 @@ struct Passed<'a> {
     is_object: bool,
 }
 
-fn is_place(node: Syntax) -> bool {
+pub fn is_place(node: Syntax) -> bool {
     match node.kind() {
         "identifier" | "self" => true,
         "field_expression" => field(node, "value").is_some_and(is_place),
@@ -74,15 +74,15 @@ fn is_place(node: Syntax) -> bool {
 }
 
 /// Whether a place that stood here would be borrowed while other code runs.
-fn stays_borrowed(at: &Parsed, place: Syntax) -> bool {
+pub fn stays_borrowed(at: &Parsed, place: Syntax) -> bool {
     let Some(outer) = place.parent() else {
         return false;
     };
     match outer.kind() {
         "reference_expression" => true,
-        "match_expression" | "let_condition" | "let_declaration" => {
-            descendants(outer).any(|it| it.kind() == "ref")
-        }
+        "match_expression" | "let_condition" | "let_declaration" => descendants(outer).any(|it| {
+            it.kind() == "ref" || (it.kind() == "match_pattern" && field(it, "condition").is_some())
+        }),
         "arguments" => {
             let in_macro = outer
                 .parent()
@@ -220,6 +220,18 @@ impl<'a> Site<'a> {
             && result.is_copy(at.program) != Some(true);
         let needs_type = !self.keeps_type(&exits);
         let needs_let = holds_guard || moves_place || (needs_type && !is_untyped_let);
+        let is_temporary = |one: &Passed| {
+            let lent = receivers::lent(one.argument);
+            matches!(one.wanted, Ty::Ref(..))
+                && !is_place(lent)
+                && !matches!(typing::of(at, lent), Ty::Ref(..))
+        };
+        if needs_let && result.borrows(at.program, false) && self.passed()?.iter().any(is_temporary)
+        {
+            return Err(self.refuse(
+                "the result may borrow from a temporary, which would be dropped too soon",
+            ));
+        }
         let body = self.body_code(&exits, needs_let, &mut edits, &mut lines)?;
         let only = last.filter(|_| {
             is_single
