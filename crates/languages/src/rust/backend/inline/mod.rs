@@ -81,7 +81,8 @@ pub fn stays_borrowed(at: &Parsed, place: Syntax) -> bool {
     match outer.kind() {
         "reference_expression" => true,
         "match_expression" | "let_condition" | "let_declaration" => descendants(outer).any(|it| {
-            it.kind() == "ref" || (it.kind() == "match_pattern" && field(it, "condition").is_some())
+            has_child(it, "ref")
+                || (it.kind() == "match_pattern" && field(it, "condition").is_some())
         }),
         "arguments" => {
             let in_macro = outer

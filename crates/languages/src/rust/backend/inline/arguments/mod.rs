@@ -236,9 +236,8 @@ impl<'a> Site<'a> {
             if is_zero_divisor(one) {
                 return Err(self.refuse("the compiler rejects a division by a constant zero"));
             }
-            let is_moved_in = ancestors(self.call).any(|it| {
-                it.kind() == "closure_expression" && crate::parsed::has_child(it, "move")
-            });
+            let is_moved_in = ancestors(self.call)
+                .any(|it| it.kind() == "closure_expression" && has_child(it, "move"));
             let owner = typing::of(self.at, receivers::lent(one.argument));
             if is_moved_in
                 && !matches!(owner, Ty::Ref(..))
