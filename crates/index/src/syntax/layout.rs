@@ -147,9 +147,13 @@ impl<'a> Tree<'a> {
     /// What lies between the round brackets that hold a list. `first` is where its first item
     /// starts or, for an empty one, its closing bracket; `end` is just past that bracket.
     pub fn inside_brackets(&self, from: u32, first: u32, end: u32) -> Option<Span> {
-        let tokens = self.tokens(Span::new(from, first), &[]);
-        let open = tokens.iter().rfind(|it| self.text(it.span) == "(")?;
-        (self.before(end).ends_with(')')).then(|| Span::new(open.span.end, end - 1))
+        // A call may itself be in a comment, as an example is.
+        let is_comment =
+            |at| (self.facts().text_at(at)).is_some_and(|it| it.kind == TextKind::Comment);
+        let brackets = self.text(Span::new(from, first)).rmatch_indices('(');
+        let mut brackets = brackets.map(|(at, _)| from + at as u32);
+        let open = brackets.find(|&at| !is_comment(at) || is_comment(from))?;
+        (self.before(end).ends_with(')')).then(|| Span::new(open + 1, end - 1))
     }
 
     pub fn is_in_brackets(&self, span: Span) -> bool {
