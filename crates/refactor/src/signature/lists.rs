@@ -18,7 +18,8 @@ pub fn rewrite(tree: &Tree, inside: Span, old: &[Span], new: Vec<Code>) -> (Span
     let is_same = |(span, code): (&Span, &Code)| tree.copy(*span, &[]).reads_as(code);
     let same = old.iter().zip(&new).take_while(|&it| is_same(it)).count();
     let mut comments = tree.comments(inside);
-    comments.retain(|&at| !old.iter().any(|it| it.covers(at)));
+    // The lines of an example in documentation are comments that the items cross.
+    comments.retain(|&at| !old.iter().any(|it| it.start < at.end && at.start < it.end));
     if !comments.is_empty() {
         return (inside, commented(tree, inside, old, new, &comments));
     } else if new.len() == old.len() + 1 && old[same..].iter().zip(&new[same + 1..]).all(is_same) {
