@@ -233,6 +233,11 @@ impl<'a> Site<'a> {
                 "the result may borrow from a temporary, which would be dropped too soon",
             ));
         }
+        if holds_guard && exits.is_restructured && contains(self.body, &["let_declaration"]) {
+            let reason =
+                "the result's temporaries would be dropped before a variable that they outlive";
+            return Err(self.refuse(reason));
+        }
         let body = self.body_code(&exits, needs_let, &mut edits, &mut lines)?;
         let only = last.filter(|_| {
             is_single
