@@ -104,15 +104,20 @@ fn drops_temporary(fragment: &Fragment, statement: &Node) -> bool {
 
 /// Whether a variable's value makes a temporary file, or an object with a `__del__`.
 pub fn cleans_up(tree: &Tree, value: &Node, variable: DeclRef) -> bool {
+    makes_finalised(tree, value, &tree.program.type_of_decl(variable))
+}
+
+/// The same for a value whose type is `made`.
+pub fn makes_finalised(tree: &Tree, value: &Node, made: &Type) -> bool {
     let program = tree.program;
-    let has_finaliser = |made: Type| {
-        let found = program.member(&made, Query::implied("__del__", tree.file));
+    let has_finaliser = || {
+        let found = program.member(made, Query::implied("__del__", tree.file));
         (found.decls.iter()).any(|it| program.sources.in_repository(it.0.file))
     };
     let is_temporary = tree
         .last_name(value)
         .is_some_and(|it| it.contains("Temporary"));
-    value.form == Form::Call && (is_temporary || has_finaliser(program.type_of_decl(variable)))
+    value.form == Form::Call && (is_temporary || has_finaliser())
 }
 
 /// A library's object goes with its last name, and may take along what was read from it: the path

@@ -5,7 +5,7 @@ use recut_index::syntax::{Access, Form, Inlining, Limits, Node, Operand, Tags, T
 use recut_index::{DeclRef, Value};
 use recut_model::Refusal;
 
-use super::extract::cleans_up;
+use super::extract::{cleans_up, makes_finalised};
 use super::{has_mangled_name, is_in_class_body};
 use crate::paths;
 use crate::python::notes::Notes;
@@ -170,8 +170,8 @@ fn at_call(inlining: &Inlining) -> Option<&'static str> {
         .map(|&id| home.decl(function.with(id)));
     let required = params.filter(|it| !it.is(Flags::OPTIONAL | Flags::REST | Flags::RECEIVER));
     let is_temporary = |it: &Node| {
-        let mut params = home.decl(function).params.iter();
-        params.any(|&id| cleans_up(caller, it, function.with(id)))
+        let mut given = call.args.iter().filter(|arg| arg.span.end == it.span.end);
+        given.any(|arg| makes_finalised(caller, it, &caller.program.eval(caller.file, arg.value)))
     };
     Some(if path.last()?.children.iter().skip(1).any(is_temporary) {
         "an argument cleans up when it is freed, which would no longer be when the function returns"
