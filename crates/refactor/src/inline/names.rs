@@ -57,7 +57,9 @@ impl<'s> Site<'s, '_> {
                     .uses(theirs)
                     .iter()
                     .all(|it| !it.access.assigns() || it.span == target.span);
-                caller.decl(theirs).span == target.span && is_set_once
+                // A closure above could be called while the variable isn't set yet.
+                let is_used_above = caller.uses(theirs).iter().any(|it| it.span < target.span);
+                caller.decl(theirs).span == target.span && is_set_once && !is_used_above
             }
         };
         let is_unconverted = self
