@@ -291,6 +291,13 @@ impl<'a> Tree<'a> {
         uses
     }
 
+    /// Whether a closure or a pointer may use a variable.
+    pub fn is_shared(&self, variable: DeclRef) -> bool {
+        let uses = self.uses(variable);
+        uses.iter()
+            .any(|one| one.function != uses[0].function || one.access == Access::Alias)
+    }
+
     /// Whether a variable is given another value than the one that it is declared with.
     pub fn is_reassigned(&self, variable: DeclRef) -> bool {
         let declared = self.decl(variable).span;

@@ -21,13 +21,6 @@ pub fn word_for(tree: &Tree, node: &Node) -> Option<String> {
     })
 }
 
-/// Whether a closure or a pointer may use a variable.
-fn is_shared(tree: &Tree, variable: DeclRef) -> bool {
-    let uses = tree.uses(variable);
-    uses.iter()
-        .any(|one| one.function != uses[0].function || one.access == Access::Alias)
-}
-
 impl<'s> Site<'s, '_> {
     /// The variable, with no written type, that the call's statement does nothing but give the
     /// call's value.
@@ -51,7 +44,7 @@ impl<'s> Site<'s, '_> {
         let (name, own) = (caller.name(target)?, home.decl(ours));
         let can_take_over = match caller.semantics.declares_by_assignment {
             // A handler would see the value that it had partway.
-            true => !self.path.iter().any(|it| it.is_try()) && !is_shared(caller, theirs),
+            true => !self.path.iter().any(|it| it.is_try()) && !caller.is_shared(theirs),
             false => {
                 let is_set_once = caller
                     .uses(theirs)
@@ -71,7 +64,7 @@ impl<'s> Site<'s, '_> {
             && is_unconverted
             && caller.is_local(theirs)
             && own.kind == Kind::Variable
-            && !is_shared(home, ours)
+            && !home.is_shared(ours)
             && !caller.is_mentioned(name, self.node().span)
             && (own.name == name || !home.is_mentioned(name, callee.definition.span));
         can_adopt.then_some(())?;

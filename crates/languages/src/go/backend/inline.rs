@@ -137,9 +137,7 @@ impl<'a> Site<'a> {
                     .home
                     .decl(*name)
                     .filter(|it| tree.decl(*it).span != span(*name));
-                let uses = earlier.map_or(Vec::new(), |it| tree.uses(it));
-                uses.iter()
-                    .any(|it| it.access == Access::Alias || it.function != uses[0].function)
+                earlier.is_some_and(|it| tree.is_shared(it))
             };
             it.kind() == "short_var_declaration" && parts_in(it, "left").iter().any(is_shared)
         };
